@@ -1,0 +1,41 @@
+#!/usr/bin/env bash
+# Runs the test suites on the sanitized build, and sums up their results. See `./dev help`.
+set -uo pipefail
+build=build/sanitized
+results=$(mktemp -d)
+trap 'rm -rf "$results"' EXIT
+export GLIDEPATH=$PWD/$build/glidepath UBSAN_OPTIONS=print_stacktrace=1
+
+suites=()
+while (($# > 0)) && [[ $1 != -- ]]; do suites+=("$1") && shift; done
+(($# == 0)) || shift
+((${#suites[@]} > 0)) || suites=(unit vectors simulation system)
+
+run_suite() {
+  case $1 in
+    unit) $build/tests/unit-tests "${@:2}" ;;
+    vectors) xz -dcf tests/vectors/{named.jsonl,random.jsonl.xz} | $build/tests/conformance - ;;
+    simulation) $build/tests/simulate "${@:2}" ;;
+    system) python3 -m pytest -q -n 3 -p no:cacheprovider "${@:2}" tests/system ;;
+    *) echo "unknown suite '$1'" && return 2 ;;
+  esac
+}
+
+# The number before WORD on the suite's closing line.
+count() {
+  grep -E '[0-9]+ (passed|failed)' "$results/log" | grep -v 'assertions:' | tail -1 |
+    grep -oE "[0-9]+ $1" | awk '{ sum += $1 } END { print sum + 0 }'
+}
+
+passed=0 failed=0
+for suite in "${suites[@]}"; do
+  echo "== $suite"
+  run_suite "$suite" "$@" 2>&1 | tee "$results/log"
+  status=$?
+  failures=$(count '(failed|error)')
+  # A suite that crashed, leaked or ran nothing has failed, whatever it printed.
+  if ((failures == 0 && (status != 0 || $(count passed) == 0))); then failures=1; fi
+  passed=$((passed + $(count passed))) failed=$((failed + failures))
+done
+echo "$passed passed, $failed failed"
+((failed == 0))

@@ -1,0 +1,83 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <set>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "classad/value.hpp"
+#include "util/result.hpp"
+
+namespace classad {
+class ClassAd;
+class ExprTree;
+}  // namespace classad
+
+namespace glidepath {
+
+using AttributeNames = std::set<std::string, LessIgnoringCase>;
+
+/// What an expression said. `undefined`, and any value that is not a truth value, is a plain `no`.
+enum class Verdict : std::uint8_t { no, yes, error };
+
+/// An ad in libclassad's form, made once to be evaluated many times. For one thread at a time.
+class Operand {
+ public:
+  explicit Operand(const Ad& ad);
+
+ private:
+  friend class Expression;
+  friend class Matcher;
+  std::shared_ptr<classad::ClassAd> ad_;
+};
+
+/// A parsed ClassAd expression, immutable and cheap to copy.
+class Expression {
+ public:
+  /// Which attributes an expression reads: bare or `MY.x`, `job.x`, `entry.x` and `TARGET.x`.
+  struct References {
+    AttributeNames own, job, entry, target;
+  };
+
+  /// Refuses unknown functions, and the forms that hide which attributes they read.
+  static Result<Expression> parse(std::string_view text);
+  static Expression constant(bool value);
+
+  /// Both must hold.
+  friend Expression operator&&(const Expression& a, const Expression& b);
+
+  [[nodiscard]] const std::string& text() const;
+  [[nodiscard]] const References& references() const;
+
+  /// The operands of the outermost `&&`s. Any one that says no decides the whole.
+  [[nodiscard]] std::vector<Expression> clauses() const;
+
+  [[nodiscard]] Verdict test(const Operand& ad) const;
+  [[nodiscard]] Verdict test(const Ad& ad) const { return test(Operand(ad)); }
+
+ private:
+  friend class Matcher;
+  struct Parsed;
+  explicit Expression(std::shared_ptr<const Parsed> parsed) : parsed_(std::move(parsed)) {}
+
+  std::shared_ptr<const Parsed> parsed_;
+};
+
+/// Evaluates expressions over `job` and `entry`. For one thread at a time.
+class Matcher {
+ public:
+  Matcher();
+  Verdict test(const Expression& match, const Operand& job, const Operand& entry);
+
+ private:
+  std::shared_ptr<classad::ClassAd> scope_;
+  classad::ClassAd* job_;    // Owned by scope_.
+  classad::ClassAd* entry_;  // Likewise.
+};
+
+/// Reads `[a = 1; b = a + 1]` and evaluates each attribute.
+Result<Ad> parse_ad(std::string_view text);
+
+}  // namespace glidepath

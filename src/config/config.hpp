@@ -1,0 +1,102 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "classad/expression.hpp"
+#include "config/limits.hpp"
+#include "config/staging.hpp"
+#include "util/files.hpp"
+#include "util/time.hpp"
+
+/// A validated configuration. docs/configuration.md describes every key.
+namespace glidepath::config {
+
+struct Pool {
+  std::vector<std::string> collectors;
+  Expression exclude_schedds = Expression::constant(false);
+  Path token_dir;
+  std::string trust_domain;  // Empty for the host's TRUST_DOMAIN.
+  std::optional<Path> pilot_signing_key;
+  Seconds pilot_token_lifetime = std::chrono::hours{24};
+};
+
+struct Schedds {
+  bool all = false;
+  std::set<std::string> names;
+
+  [[nodiscard]] bool include(const std::string& name) const { return all || names.contains(name); }
+  bool operator==(const Schedds&) const = default;
+};
+
+struct Factory {
+  std::string collector;
+  std::string identity;
+  std::string my_identity;
+  Path token_dir;
+  bool lease = true;
+
+  bool operator==(const Factory&) const = default;
+};
+
+struct Credential {
+  Path file;
+  std::string file_as_written;  // The Factory knows a credential by the hash of this text.
+  std::string trust_domain = "grid";
+  std::string security_class = "frontend";
+};
+
+enum class WhenBlind : std::uint8_t { hold, withdraw };
+
+struct Safety {
+  Seconds query_timeout{45};
+  Seconds settle = std::chrono::minutes{10};
+  Seconds lease = std::chrono::minutes{5};
+  Seconds collector_warmup = std::chrono::minutes{15};
+  Seconds forget_schedd_after = std::chrono::hours{1};
+  double removal_budget_percent = 10;
+  WhenBlind when_blind = WhenBlind::hold;
+};
+
+/// An enabled group, with the top level's lists and expressions merged into its own.
+struct Group {
+  std::string name;
+  std::string client_name;  // <frontend>.<group>
+  std::string security_name;
+  Schedds schedds;
+  std::set<std::string> factories;  // By collector.
+  std::vector<Credential> credentials;
+  Expression jobs = Expression::constant(true);
+  Expression entries = Expression::constant(true);
+  Expression match = Expression::constant(true);
+  GroupLimits limits;
+  RemovalPolicy removal;
+  Staging staging;  // The group's own: a pilot fetches the two levels separately.
+};
+
+struct Config {
+  std::string name;
+  Seconds interval{60};
+  Path state_dir = "/var/lib/glidepath";
+  Pool pool;
+  std::vector<Factory> factories;  // Those that an enabled group uses, each once.
+  Stage stage;
+  Safety safety;
+  FrontendLimits limits;
+  Staging staging;
+  std::vector<Group> groups;
+
+  /// Every schedd that some group reads.
+  [[nodiscard]] Schedds schedds() const;
+
+  /// The job attributes that some group's expressions need.
+  [[nodiscard]] AttributeNames job_attributes() const;
+};
+
+/// Whether the two read the same sources through the same expressions.
+bool see_alike(const Config& a, const Config& b);
+
+}  // namespace glidepath::config

@@ -1,0 +1,129 @@
+#include "config/load.hpp"
+
+#include <algorithm>
+#include <charconv>
+
+#include "config/expressions.hpp"
+#include "config/reader.hpp"
+#include "config/sources.hpp"
+
+namespace glidepath::config {
+namespace {
+
+constexpr std::size_t largest_file = std::size_t{4} << 20U;
+
+void read_percentage(const Field& field, double& percent) {
+  std::string text;
+  if (!field.read(text)) return;
+  double value = -1;
+  const auto* const end = text.data() + text.size();
+  const std::string_view unit(std::from_chars(text.data(), end, value).ptr, end);
+  if (trim(unit) == "%" && value >= 0 && value <= 100) {
+    percent = value;
+  } else {
+    field.error(fmt::format("'{}' is not a percentage from 0% to 100%, such as 10%", text));
+  }
+}
+
+Safety read_safety(Section& top, Seconds interval) {
+  Safety safety;
+  auto section = top["safety"].section();
+  section["query_timeout"].read(safety.query_timeout);
+  section["settle"].read(safety.settle);
+  section["lease"].read(safety.lease);
+  section["collector_warmup"].read(safety.collector_warmup);
+  section["forget_schedd_after"].read(safety.forget_schedd_after);
+  read_percentage(section["removal_budget"], safety.removal_budget_percent);
+  section["when_blind"].choose(safety.when_blind, {{"hold", WhenBlind::hold}, {"withdraw", WhenBlind::withdraw}});
+
+  if (const auto renewal = interval + 2 * safety.query_timeout; safety.lease <= renewal) {
+    const auto blamed = section["lease"] ? section["lease"] : top["safety"] ? top["safety"] : top["interval"];
+    blamed.error(fmt::format(
+        "safety.lease ({}) must be longer than interval + 2 × query_timeout ({}), or removals would lapse "
+        "before they are renewed; try lease: {}",
+        format_duration(safety.lease), format_duration(renewal), format_duration(2 * renewal)));
+  }
+  return safety;
+}
+
+/// Adds what both the top level and a group may state to what `group` already holds.
+void read_shared_keys(Section& section, Group& group, FactoryList& factories) {
+  section["security_name"].read_name(group.security_name, "._-@");
+  read_schedds(section["schedds"], group.schedds);
+  group.factories.merge(factories.read(section["factories"]));
+  read_credentials(section["credentials"], group.credentials);
+  group.jobs = group.jobs && read_constraint(section["jobs"]);
+  group.entries = group.entries && read_constraint(section["entries"]);
+  group.match = group.match && read_match(section["match"]);
+}
+
+void read_groups(const Field& field, const Group& inherited, FactoryList& factories, Config& config) {
+  const auto written = field.named_items();
+  for (const auto& [name, item] : written) {
+    if (!is_name(name, "_-") || name.starts_with("XPVO")) {
+      item.error("a group's name may use only letters, digits, _ and -, and may not start with XPVO");
+    }
+    auto section = item.section();
+    bool enabled = true;
+    section["enabled"].read(enabled);
+
+    Group group = inherited;
+    group.name = name;
+    group.client_name = fmt::format("{}.{}", config.name, name);
+    read_shared_keys(section, group, factories);
+    group.limits = read_group_limits(section, config.limits);
+    group.removal = read_removal(section);
+    group.staging = read_staging(section, enabled ? Level::group : Level::disabled_group);
+    if (!enabled) continue;
+
+    if (group.schedds == Schedds{}) item.error("has no schedd: set pool.schedds, or schedds in the group");
+    if (group.factories.empty()) item.error("has no Factory: set factories, at the top level or in the group");
+    if (group.credentials.empty()) item.warn("has no credential, so it can request no pilots");
+    config.groups.push_back(std::move(group));
+  }
+  if (field && written.empty()) field.error("needs at least one group");
+  if (!written.empty() && config.groups.empty()) field.warn("no group is enabled, so nothing will be requested");
+}
+
+Config read_config(const Field& root) {
+  Config config;
+  Group inherited;
+  FactoryList factories;
+  auto top = root.section();
+  top["name"].required().read_name(config.name, "_-");
+  inherited.security_name = config.name;
+  top["interval"].read(config.interval);
+  top["state_dir"].read(config.state_dir);
+  config.pool = read_pool(top["pool"].required(), inherited.schedds);
+  config.stage = read_stage(top["stage"].required(), config.state_dir);
+  config.safety = read_safety(top, config.interval);
+  config.limits = read_frontend_limits(top);
+  config.staging = read_staging(top, Level::frontend);
+  read_shared_keys(top, inherited, factories);
+  read_groups(top["groups"].required(), inherited, factories, config);
+  config.factories = factories.used_by(config.groups);
+
+  auto monitor = top["monitor"].section();
+  if (read_listen(monitor["listen"])) monitor["listen"].warn("has no effect: this version serves no monitoring");
+  return config;
+}
+
+}  // namespace
+
+Loaded load(const Path& file) {
+  const auto text = read_file(file, largest_file);
+  return text ? load(file, *text) : Loaded{.config = nullptr, .errors = {text.error()}, .warnings = {}};
+}
+
+Loaded load(const Path& file, const std::string& text) {
+  Document document(file, text);
+  Loaded loaded;
+  if (document.root()) loaded.config = std::make_shared<Config>(read_config(document.root()));
+  for (auto& problem : document.problems()) {
+    (problem.fatal ? loaded.errors : loaded.warnings).push_back(std::move(problem.text));
+  }
+  if (!loaded.errors.empty()) loaded.config = nullptr;
+  return loaded;
+}
+
+}  // namespace glidepath::config

@@ -1,0 +1,246 @@
+#include "config/reader.hpp"
+
+#include <fmt/ranges.h>
+#include <yaml-cpp/eventhandler.h>
+#include <yaml-cpp/yaml.h>
+
+#include <algorithm>
+#include <charconv>
+#include <sstream>
+
+#include "util/text.hpp"
+
+namespace glidepath::config {
+namespace {
+
+constexpr std::int64_t largest_number = 1'000'000'000;
+
+std::shared_ptr<const YAML::Node> share(const YAML::Node& node) { return std::make_shared<YAML::Node>(node); }
+
+/// The line at which a second document with any content starts. YAML::Load would drop it silently.
+std::optional<int> second_document(const std::string& text) {
+  struct FirstContent : YAML::EventHandler {
+    using Mark = const YAML::Mark&;
+    using Text = const std::string&;
+    std::optional<int> line;
+    void note(Mark mark) { line = line.value_or(mark.line + 1); }
+    void OnScalar(Mark mark, Text, YAML::anchor_t, Text) override { note(mark); }
+    void OnSequenceStart(Mark mark, Text, YAML::anchor_t, YAML::EmitterStyle::value) override { note(mark); }
+    void OnMapStart(Mark mark, Text, YAML::anchor_t, YAML::EmitterStyle::value) override { note(mark); }
+    void OnAlias(Mark mark, YAML::anchor_t) override { note(mark); }
+    void OnDocumentStart(Mark) override {}
+    void OnDocumentEnd() override {}
+    void OnNull(Mark, YAML::anchor_t) override {}
+    void OnSequenceEnd() override {}
+    void OnMapEnd() override {}
+  };
+  std::istringstream stream(text);
+  YAML::Parser parser(stream);
+  FirstContent first;
+  FirstContent later;
+  parser.HandleNextDocument(first);
+  // Bounded, because on a stray comma the parser yields empty documents for ever.
+  for (int tries = 0; tries < 8 && parser.HandleNextDocument(later);) ++tries;
+  return later.line;
+}
+
+}  // namespace
+
+Document::Document(Path file, const std::string& text) : file_(std::move(file)), text_(text) {
+  try {
+    const auto root = YAML::Load(text);
+    if (!root.IsMap()) {
+      report(true, 1, "expected keys such as name, pool, factories and groups");
+    } else if (const auto line = second_document(text)) {
+      report(true, *line, "text after the end of the first YAML document");
+    } else {
+      root_ = share(root);
+    }
+  } catch (const YAML::Exception& error) {
+    report(true, std::max(error.mark.line, 0) + 1, "not valid YAML: " + error.msg);
+  }
+}
+
+void Document::report(bool fatal, int line, std::string_view message) {
+  problems_.push_back({fatal, line, printable(fmt::format("{}:{}: {}", file_.string(), line, message))});
+}
+
+std::vector<Problem> Document::problems() const {
+  auto sorted = problems_;
+  std::ranges::stable_sort(sorted, {}, &Problem::line);
+  return sorted;
+}
+
+void Field::error(std::string_view message) const {
+  document_->report(true, line_, fmt::format("{}: {}", key_, message));
+}
+
+void Field::warn(std::string_view message) const {
+  document_->report(false, line_, fmt::format("{}: {}", key_, message));
+}
+
+bool Field::is_scalar() const { return node_ && node_->IsScalar(); }
+bool Field::is_section() const { return node_ && node_->IsMap(); }
+bool Field::is_plain() const { return is_scalar() && node_->Tag() == "?"; }
+
+// YAML drops the `!x` of `!x && y` and the `!` of `! x`, and the rest might still parse. The second
+// form leaves the same tag as quotes do, so only the text can tell them apart.
+bool Field::has_tag() const {
+  if (node_->Tag() != "!") return !is_plain() && !node_->Tag().starts_with("tag:yaml.org");
+  const std::string_view text = document_->text_;
+  const auto start = static_cast<std::size_t>(node_->Mark().pos) + (text.starts_with("\xef\xbb\xbf") ? 3 : 0);
+  return start < text.size() && text.substr(start).starts_with("! ");
+}
+
+Field Field::required() const {
+  if (node_ || excused_) return *this;
+  error("is required");
+  Field reported = *this;
+  reported.excused_ = true;
+  return reported;
+}
+
+bool Field::read(std::string& text) const {
+  if (!node_) return false;
+  if (!node_->IsScalar()) {
+    error(node_->IsNull() ? "has no value" : "expected a single value, not a list or a mapping");
+    return false;
+  }
+  if (has_tag()) {
+    error("YAML reads a leading '!' as a tag: put the value in quotes");
+    return false;
+  }
+  text = node_->Scalar();
+  return true;
+}
+
+bool Field::read(bool& flag) const {
+  std::string text;
+  if (!read(text)) return false;
+  if (YAML::convert<bool>::decode(*node_, flag)) return true;
+  error(fmt::format("'{}' is not true or false; did you mean '{}'?", text,
+                    nearest(text, std::vector<std::string>{"true", "false"})));
+  return false;
+}
+
+bool Field::read(std::int64_t& count) const {
+  std::string text;
+  if (!read(text)) return false;
+  const auto value = parse_integer(text);
+  if (!value || *value < 0 || *value > largest_number) {
+    error(fmt::format("'{}' is not a whole number from 0 to {}", text, largest_number));
+    return false;
+  }
+  count = *value;
+  return true;
+}
+
+bool Field::read(double& number) const {
+  std::string text;
+  if (!read(text)) return false;
+  double value = -1;
+  const auto* const end = text.data() + text.size();
+  if (std::from_chars(text.data(), end, value).ptr != end || !(value >= 0 && value <= 1e6)) {
+    error(fmt::format("'{}' is not a number from 0 to 1000000, such as 1.5", text));
+    return false;
+  }
+  number = value;
+  return true;
+}
+
+bool Field::read(Seconds& duration) const {
+  std::string text;
+  if (!read(text)) return false;
+  const auto value = parse_duration(text);
+  if (!value) error(value.error());
+  duration = value.value_or(duration);
+  return value.has_value();
+}
+
+bool Field::read(Path& path) const {
+  std::string text;
+  if (!read(text)) return false;
+  if (text.empty() || !is_plain_text(text)) {
+    error("is not a usable path");
+    return false;
+  }
+  path = (std::filesystem::absolute(document_->file_).parent_path() / text).lexically_normal();
+  return true;
+}
+
+bool Field::read_name(std::string& name, std::string_view punctuation) const {
+  std::string text;
+  if (!read(text)) return false;
+  if (!is_name(text, punctuation)) {
+    error(fmt::format("'{}' may use only letters, digits and any of {}", text, punctuation));
+    return false;
+  }
+  name = text;
+  return true;
+}
+
+std::optional<std::size_t> Field::find_word(const std::vector<std::string>& words) const {
+  std::string text;
+  if (!read(text)) return std::nullopt;
+  const auto found = std::ranges::find(words, lower(text));
+  if (found != words.end()) return found - words.begin();
+  error(fmt::format("unknown value '{}'; did you mean '{}'? (valid: {})", text, nearest(text, words),
+                    fmt::join(words, ", ")));
+  return std::nullopt;
+}
+
+std::string Field::key_of(std::string_view child) const {
+  return key_.empty() ? std::string(child) : fmt::format("{}.{}", key_, child);
+}
+
+std::vector<Field> Field::items() const {
+  if (!node_ || node_->IsNull()) return {};
+  if (!node_->IsSequence()) return {*this};
+  std::vector<Field> fields;
+  for (const auto& item : *node_) {
+    fields.push_back({document_, share(item), fmt::format("{}[{}]", key_, fields.size()), item.Mark().line + 1});
+  }
+  return fields;
+}
+
+std::vector<std::pair<std::string, Field>> Field::named_items() const {
+  if (!node_ || node_->IsNull()) return {};
+  if (!node_->IsMap()) {
+    error("expected a mapping of keys to values");
+    return {};
+  }
+  std::vector<std::pair<std::string, Field>> fields;
+  for (const auto& item : *node_) {
+    const auto& name = item.first.Scalar();
+    Field field(document_, share(item.second), key_of(name), item.first.Mark().line + 1);
+    const auto earlier = std::ranges::find(fields, name, [](const auto& pair) { return pair.first; });
+    if (earlier != fields.end()) {
+      field.error(fmt::format("is already set on line {}", earlier->second.line_));
+    } else {
+      fields.emplace_back(name, std::move(field));
+    }
+  }
+  return fields;
+}
+
+Section Field::section() const { return Section(*this); }
+
+Field Section::operator[](const std::string& key) {
+  known_.push_back(key);
+  for (const auto& [name, field] : written_) {
+    if (name == key) return field;
+  }
+  Field absent(self_.document_, nullptr, self_.key_of(key), self_.line_);
+  absent.excused_ = self_.excused_ || (self_ && !self_.is_section() && !self_.node_->IsNull());
+  return absent;
+}
+
+Section::~Section() {
+  for (const auto& [name, field] : written_) {
+    if (known_.empty() || std::ranges::contains(known_, name)) continue;
+    field.error(name == "<<" ? "merge keys are not supported; an alias for a whole value is"
+                             : fmt::format("unknown key; did you mean '{}'?", nearest(name, known_)));
+  }
+}
+
+}  // namespace glidepath::config
