@@ -1,0 +1,75 @@
+"""A real condor_schedd, and the jobs in its queue."""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+from .account import ACCOUNT, write_file
+from .ads import Ad, literal, parse_ads
+from .daemon import Daemon
+from .domain import TrustDomain
+from .waiting import wait_for
+
+IDLE, RUNNING = 1, 2
+
+# A job runs until it is told to finish, so that no story depends on the machine's speed.
+JOB_SCRIPT = 'until [ -e "$1" ]; do /usr/bin/sleep 0.3; done\n'
+
+
+class Schedd(Daemon):
+    def __init__(self, folder: Path, domain: TrustDomain, name: str, settings: Mapping[str, str]) -> None:
+        self._address_file = folder / "address"
+        super().__init__("condor_schedd", folder, {
+            **domain.daemon_settings(),
+            "SCHEDD_NAME": name,
+            "SCHEDD_ADDRESS_FILE": str(self._address_file),
+            "SCHEDD_INTERVAL": "2",
+            "SCHEDD_MIN_INTERVAL": "1",
+            "MAX_JOBS_RUNNING": "1000",
+            **settings,
+        })
+        self.name = name
+        self.domain = domain
+        self._script = write_file(folder / "job.sh", JOB_SCRIPT)
+
+    def start(self) -> None:
+        super().start()
+        wait_for(f"{self.name} to write its address", self._address_file.exists, poll=0.02)
+
+    def submit(self, count: int, commands: str = "", **attributes: object) -> None:
+        """Queues jobs with further submit commands and custom attributes."""
+        description = [
+            "executable = /usr/bin/sh",
+            f"arguments = {self._script} {self.folder}/finish.$(Cluster).$(Process)",
+            f"initialdir = {self.folder}",
+            "transfer_executable = false",
+            "should_transfer_files = yes",
+            "request_memory = 16",
+            "request_disk = 16",
+            commands,
+            *(f"My.{name} = {literal(value)}" for name, value in attributes.items()),
+            f"queue {count}\n",
+        ]
+        self.run("condor_submit", "-", stdin="\n".join(description))
+
+    def jobs(self, status: int | None = None) -> list[Ad]:
+        constraint = f"JobStatus == {status}" if status else "true"
+        return parse_ads(self.run("condor_q", "-allusers", "-constraint", constraint, "-long",
+                                  "-attributes", "ClusterId,ProcId,JobStatus,RemoteHost,NumJobStarts"))
+
+    def let_finish(self, job: Ad) -> None:
+        write_file(self.folder / f"finish.{job['ClusterId']}.{job['ProcId']}", "")
+
+    def completed(self) -> list[Ad]:
+        """The jobs that ran to their end and exited 0."""
+        history = self.folder / "spool" / "history"
+        if not history.exists():
+            return []
+        return parse_ads(self.run("condor_history", "-file", str(history), "-long",
+                                  "-constraint", "JobStatus == 4 && ExitCode == 0"))
+
+    def remove_jobs(self, constraint: str = "true") -> None:
+        self.run("condor_rm", "-constraint", constraint)
+
+    def run(self, *command: str, stdin: str = "") -> str:
+        """Runs a tool against this schedd as the jobs' owner, without asking a collector."""
+        return self.domain.run(*command, user=ACCOUNT.pw_name, stdin=stdin, SCHEDD_ADDRESS_FILE=str(self._address_file))

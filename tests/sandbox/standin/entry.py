@@ -1,0 +1,82 @@
+"""One entry: a site, and the Factory's queue of pilots for it."""
+
+import enum
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from ..daemon import Daemon
+from .requests import Request
+
+SUBMISSIONS_PER_CYCLE = 100
+REMOVALS_PER_CYCLE = 5
+
+
+class State(enum.Enum):
+    WAITING = "not yet at the site"
+    QUEUED = "queued at the site"
+    RUNNING = "running"
+
+
+# The states that each removal may take pilots from, in the order tried. Any other word removes nothing.
+TIERS = {
+    "WAIT": [State.WAITING],
+    "IDLE": [State.WAITING, State.QUEUED],
+    "ALL": [State.WAITING, State.QUEUED, State.RUNNING],
+}
+
+
+@dataclass(eq=False)
+class Pilot:
+    number: int
+    request: Request
+    state: State = State.WAITING
+    startd: Daemon | None = None
+
+
+@dataclass
+class Entry:
+    name: str
+    attributes: Mapping[str, object] = field(default_factory=dict)
+    capacity: int = 0  # the site runs this many pilots, and is too busy for the rest
+    pilots: list[Pilot] = field(default_factory=list)
+    removed: list[Pilot] = field(default_factory=list)
+    requests: dict[str, Request] = field(default_factory=dict)  # the last accepted from each client
+    submitted: int = 0
+
+    @property
+    def idle(self) -> list[Pilot]:
+        return [pilot for pilot in self.pilots if pilot.state is not State.RUNNING]
+
+    @property
+    def running(self) -> list[Pilot]:
+        return [pilot for pilot in self.pilots if pilot.state is State.RUNNING]
+
+    def serve(self, request: Request) -> None:
+        self.requests[request.ad["ClientName"]] = request
+        own = [pilot for pilot in self.pilots if pilot.request.owner == request.owner]
+        own_idle = sum(pilot.state is not State.RUNNING for pilot in own)
+        lacking = min(request.ad["ReqIdleGlideins"] - own_idle, request.ad["ReqMaxGlideins"] - len(own))
+        if lacking > 0:
+            self.submit(request, min(lacking, SUBMISSIONS_PER_CYCLE))
+        else:
+            self._remove_excess(request, own)
+
+    def submit(self, request: Request, count: int, state: State = State.WAITING) -> None:
+        for _ in range(count):
+            self.submitted += 1
+            self.pilots.append(Pilot(self.submitted, request, state))
+
+    def _remove_excess(self, request: Request, own: list[Pilot]) -> None:
+        """The excess is counted over every group's pilots, but taken from the request's own."""
+        removal = request.ad.get("ReqRemoveExcess", "NO")
+        wanted, maximum = request.ad["ReqIdleGlideins"], request.ad["ReqMaxGlideins"]
+        margin = request.ad["ReqRemoveExcessMargin"]
+        excess = len(self.idle) - wanted - margin
+        if removal == "ALL" and len(self.pilots) > maximum + margin and len(self.running) + wanted > maximum:
+            excess = len(self.pilots) - maximum - margin
+        tiers = ([pilot for pilot in own if pilot.state is state] for state in TIERS.get(removal, []))
+        for pilot in next(filter(None, tiers), [])[:max(0, min(excess, REMOVALS_PER_CYCLE))]:
+            if pilot.startd:
+                pilot.startd.kill()
+            self.removed.append(pilot)
+            self.pilots.remove(pilot)
