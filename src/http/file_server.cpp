@@ -1,6 +1,7 @@
 #include "http/file_server.hpp"
 
 #include <fmt/chrono.h>
+#include <netinet/tcp.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
@@ -8,13 +9,12 @@
 #include <boost/asio/co_spawn.hpp>
 #include <boost/asio/io_context.hpp>
 #include <boost/asio/ip/tcp.hpp>
+#include <boost/asio/read_until.hpp>
 #include <boost/asio/steady_timer.hpp>
 #include <boost/asio/use_awaitable.hpp>
-#include <boost/beast/core/flat_buffer.hpp>
 #include <boost/beast/core/tcp_stream.hpp>
 #include <boost/beast/http/empty_body.hpp>
 #include <boost/beast/http/parser.hpp>
-#include <boost/beast/http/read.hpp>
 #include <thread>
 
 #include "http/site.hpp"
@@ -28,12 +28,13 @@ namespace asio = boost::asio;
 namespace beast = boost::beast;
 using asio::awaitable;
 using asio::ip::tcp;
+using Request = beast::http::request<beast::http::empty_body>;
 using Status = beast::http::status;
 using Verb = beast::http::verb;
 
 constexpr auto awaited = asio::as_tuple(asio::use_awaitable);
 
-constexpr std::uint32_t largest_request = 8192;
+constexpr std::size_t largest_request = 8192;
 constexpr std::size_t block_size = 32768;
 constexpr Seconds lingering_time{2};
 
@@ -47,15 +48,26 @@ std::string response_head(Status status, std::uint64_t length, std::string_view 
       status == Status::method_not_allowed ? "Allow: GET, HEAD\r\n" : "");
 }
 
-/// What to tell a client whose request could not be read. Nothing, if it left or fell silent.
-std::optional<Status> complaint_about(const beast::error_code& error) {
-  using Error = beast::http::error;
-  if (error == Error::header_limit || error == Error::buffer_overflow)
-    return Status::request_header_fields_too_large;
-  if (error == Error::body_limit) return Status::payload_too_large;
-  if (error == Error::end_of_stream || error.category() != make_error_code(Error::bad_method).category())
-    return {};
-  return Status::bad_request;
+/// Takes the head of a request, up to and with its blank line.
+std::expected<Request, Status> parse_request(std::string_view head) {
+  beast::http::request_parser<beast::http::empty_body> parser;
+  beast::error_code error;
+  parser.put(asio::buffer(head), error);
+  if (error && error != beast::http::error::body_limit) return std::unexpected(Status::bad_request);
+  const auto method = parser.get().method();
+  if (method != Verb::get && method != Verb::head) return std::unexpected(Status::method_not_allowed);
+  if (!parser.is_done()) return std::unexpected(Status::payload_too_large);
+  return parser.release();
+}
+
+/// Best effort: the connection works without either.
+void tune(tcp::socket& socket) {
+  // A head and a small file are two writes, and the second must not wait for an acknowledgement.
+  const int on = 1;
+  ::setsockopt(socket.native_handle(), IPPROTO_TCP, TCP_NODELAY, &on, sizeof on);
+  // Otherwise the kernel queues megabytes for a slow client, and its progress looks like a stall.
+  const int queued = 4 * block_size;
+  ::setsockopt(socket.native_handle(), IPPROTO_TCP, TCP_NOTSENT_LOWAT, &queued, sizeof queued);
 }
 
 /// One client. It holds at most two descriptors and one block of a file, and every wait has a deadline.
@@ -66,28 +78,24 @@ class Connection {
 
   /// Returns whether the connection is good for another request.
   awaitable<bool> answer(bool may_keep_alive) {
-    beast::http::request_parser<beast::http::empty_body> parser;
-    parser.header_limit(largest_request);
+    // Not Beast's own reading, whose limit counts only what it has yet to parse.
     stream_.expires_after(limits_.request_time);
-    const auto [error, size] = co_await beast::http::async_read_header(stream_, received_, parser, awaited);
-    if (error) {
-      if (const auto complaint = complaint_about(error)) co_await refuse(*complaint);
-      co_return false;
-    }
-    const auto& request = parser.get();
-    if (request.method() != Verb::get && request.method() != Verb::head) {
-      co_return co_await refuse(Status::method_not_allowed);
-    }
-    if (!parser.is_done()) co_return co_await refuse(Status::payload_too_large);
+    const auto [error, size] = co_await asio::async_read_until(
+        stream_, asio::dynamic_buffer(received_, largest_request), "\r\n\r\n", awaited);
+    if (error == asio::error::not_found) co_return co_await refuse(Status::request_header_fields_too_large);
+    if (error) co_return false;
+    const auto request = parse_request(std::string_view(received_).substr(0, size));
+    received_.erase(0, size);
+    if (!request) co_return co_await refuse(request.error());
 
-    const auto file = site_.open(request.target());
+    const auto file = site_.open(request->target());
     if (!file) {
       co_return co_await refuse(file.error() == Site::Refusal::not_found ? Status::not_found
                                                                          : Status::service_unavailable);
     }
-    const bool keep_alive = may_keep_alive && request.keep_alive();
+    const bool keep_alive = may_keep_alive && request->keep_alive();
     bool sent = co_await send(response_head(Status::ok, file->size, file->cache_control, keep_alive));
-    if (sent && request.method() == Verb::get) sent = co_await send(*file);
+    if (sent && request->method() == Verb::get) sent = co_await send(*file);
     co_return sent&& keep_alive;
   }
 
@@ -96,10 +104,9 @@ class Connection {
     beast::error_code error;
     if (stream_.socket().shutdown(tcp::socket::shutdown_send, error)) co_return;
     stream_.expires_after(lingering_time);
-    received_.clear();
+    received_.resize(largest_request);
     while (!error) {
-      std::tie(error, std::ignore) =
-          co_await stream_.async_read_some(received_.prepare(largest_request), awaited);
+      std::tie(error, std::ignore) = co_await stream_.async_read_some(asio::buffer(received_), awaited);
     }
   }
 
@@ -133,7 +140,7 @@ class Connection {
   }
 
   beast::tcp_stream stream_;
-  beast::flat_buffer received_{largest_request};
+  std::string received_;
   const Site& site_;
   const FileServer::Limits& limits_;
 };
@@ -185,8 +192,7 @@ class FileServer::Loop {
   }
 
   awaitable<void> serve(tcp::socket socket) {
-    // A head and a small file are two writes, and the second must not wait for an acknowledgement.
-    if (beast::error_code error; socket.set_option(tcp::no_delay(true), error)) co_return;
+    tune(socket);
     Connection connection(std::move(socket), site_, limits_);
     // Once half the places are taken, none goes to a client that may have nothing more to ask.
     for (bool open = true; open;) open = co_await connection.answer(2 * connections_ <= limits_.connections);
