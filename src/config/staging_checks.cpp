@@ -40,12 +40,17 @@ std::vector<PrivatePath> private_paths(const Config& config) {
   return paths;
 }
 
+Path resolved(const Path& path) {
+  std::error_code error;
+  const auto real = fs::weakly_canonical(path, error);
+  return error ? path : real;
+}
+
 /// Whether `path` is `place` or lies below it, through any links. Neither need exist yet.
 bool is_within(const Path& path, const Path& place) {
   std::error_code error;
   if (fs::equivalent(path, place, error)) return true;
-  const auto relative =
-      fs::weakly_canonical(path, error).lexically_relative(fs::weakly_canonical(place, error));
+  const auto relative = resolved(path).lexically_relative(resolved(place));
   return !relative.empty() && *relative.begin() != "..";
 }
 

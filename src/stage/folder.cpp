@@ -16,6 +16,7 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr unsigned readable_by_all = 0644;
+constexpr auto open_to_all = fs::perms::all & ~(fs::perms::group_write | fs::perms::others_write);
 
 bool is_absent(const Path& path) {
   struct stat status{};
@@ -40,11 +41,10 @@ std::string sha1_of(std::string_view content) { return crypto::hex(crypto::sha1(
 
 Result<> make_folder(const Path& folder) {
   std::error_code error;
-  if (folder.empty() || fs::is_directory(folder, error)) return {};
-  if (auto parent = make_folder(folder.parent_path()); !parent) return parent;
-  // The second step undoes a strict umask, and keeps what a shared parent handed down.
-  if (fs::create_directory(folder, error))
-    fs::permissions(folder, fs::perms{0755}, fs::perm_options::add, error);
+  // Undoes a strict umask, but not for the parents: one of them may be the state_dir.
+  if (fs::create_directories(folder, error)) {
+    fs::permissions(folder, open_to_all, fs::perm_options::add, error);
+  }
   if (error) return fail("cannot make {}: {}", folder.string(), error.message());
   return {};
 }
@@ -79,7 +79,9 @@ Result<> put_editable(const Path& path, std::string_view content) {
     return recorded == sha1 ? Result<>{} : replace_file(record, sha1, readable_by_all);
   };
 
-  if (is_absent(path)) return create_file(path, content).and_then(update_record);
+  if (is_absent(path)) {
+    if (auto created = create_file(path, content); !created) return created;
+  }
   const auto served = read_file(path, config::StagedFile::largest).transform(sha1_of);
   if (!served) return std::unexpected(served.error());
   if (served == sha1) return update_record();

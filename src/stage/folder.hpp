@@ -14,7 +14,7 @@ inline constexpr std::string_view partial_prefix = ".partial-";
 /// In lower-case hexadecimal, as `sha1sum` prints it.
 std::string sha1_of(std::string_view content);
 
-/// Makes a folder and its parents, if need be, such that any web server can read them.
+/// Makes a folder that any web server can read, unless it exists.
 Result<> make_folder(const Path& folder);
 
 /// Reads a file if any web server would serve it: it is no link, and open to all.

@@ -44,8 +44,7 @@ Result<> renew_levels(const Path& root, const Manifest& manifest) {
     std::ranges::move(renew_level(folder, seal), std::back_inserter(damage));
   }
   if (damage.empty()) return {};
-  return fail("the stage is damaged, and `glidepath stage` or a reload repairs it: {}",
-              fmt::join(damage, "; "));
+  return fail("the stage is damaged: {}", fmt::join(damage, "; "));
 }
 
 Result<Manifest> write_and_verify(const config::Config& config) {
@@ -67,10 +66,11 @@ Result<Manifest> build(const config::Config& config) {
 
 Result<> keep_alive(const config::Config& config, const Manifest& manifest) {
   const auto& root = config.stage.dir;
-  auto renewed = with_pruning_held_off(root, [&] { return renew_levels(root, manifest); });
-  // A damaged description hides which names are in use.
-  if (renewed) prune(root);
-  return renewed;
+  const auto renewed = with_pruning_held_off(root, [&] { return renew_levels(root, manifest); });
+  // No pruning then, since a damaged description hides which names are in use.
+  if (!renewed) return fail("{}; reload, or run `glidepath stage`, to repair it", renewed.error());
+  prune(root);
+  return {};
 }
 
 }  // namespace glidepath::stage
