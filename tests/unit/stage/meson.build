@@ -1,1 +1,5 @@
-unit_sources += files()
+unit_sources += files(
+  'build_test.cpp',
+  'server_test.cpp',
+  'upkeep_test.cpp',
+)
