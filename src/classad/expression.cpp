@@ -51,7 +51,8 @@ class Inspector {
       std::string name;
       call->GetComponents(name, children);
       if (!call->FunctionIsDefined()) refuse(fmt::format("unknown function '{}'", name));
-      if (equal_ignoring_case(name, "eval")) refuse("eval() hides which attributes it needs; name them directly");
+      if (equal_ignoring_case(name, "eval"))
+        refuse("eval() hides which attributes it needs; name them directly");
     } else if (const auto* list = dynamic_cast<const classad::ExprList*>(&tree)) {
       list->GetComponents(children);
     } else if (const auto* ad = dynamic_cast<const classad::ClassAd*>(&tree)) {
@@ -74,11 +75,13 @@ class Inspector {
   void note(const Reference& reference) {
     if (reference.scope == nullptr) {
       if (names_in(reference.name) != nullptr) {
-        refuse(fmt::format("write {0}.Name: `{0}` alone or with [] hides which attributes it needs", reference.name));
+        refuse(fmt::format("write {0}.Name: `{0}` alone or with [] hides which attributes it needs",
+                           reference.name));
       } else if (!equal_ignoring_case(reference.name, "CurrentTime")) {
         found.own.insert(reference.name);
       }
-    } else if (const Reference scope(*reference.scope); scope.scope == nullptr && names_in(scope.name) != nullptr) {
+    } else if (const Reference scope(*reference.scope);
+               scope.scope == nullptr && names_in(scope.name) != nullptr) {
       if (!is_name(reference.name, "_")) refuse(fmt::format("'{}' is not an attribute name", reference.name));
       names_in(scope.name)->insert(reference.name);
     } else {
@@ -107,9 +110,10 @@ void collect_clauses(const ExprTree& tree, std::vector<Expression>& clauses) {
 
 Verdict evaluate(const classad::ClassAd& scope, const ExprTree& tree) {
   classad::Value value;
-  if (!scope.EvaluateExpr(&tree, value) || value.IsErrorValue()) return Verdict::error;
+  if (!scope.EvaluateExpr(&tree, value)) return Verdict::error;
   bool holds = false;
-  return value.IsBooleanValueEquiv(holds) && holds ? Verdict::yes : Verdict::no;
+  if (!value.IsBooleanValueEquiv(holds) && !value.IsUndefinedValue()) return Verdict::error;
+  return holds ? Verdict::yes : Verdict::no;
 }
 
 classad::ClassAd* add_child(classad::ClassAd& parent, const std::string& name) {
@@ -130,7 +134,8 @@ Result<Expression> Expression::parse(std::string_view text) {
   Inspector inspector;
   inspector.visit(*tree);
   if (!inspector.refusal.empty()) return std::unexpected(inspector.refusal);
-  return Expression(std::make_shared<Parsed>(std::string(trim(text)), std::move(tree), std::move(inspector.found)));
+  return Expression(
+      std::make_shared<Parsed>(std::string(trim(text)), std::move(tree), std::move(inspector.found)));
 }
 
 Expression Expression::constant(bool value) { return parse(value ? "true" : "false").value(); }
@@ -142,7 +147,8 @@ Expression operator&&(const Expression& a, const Expression& b) {
   const auto enclosed = [](const Expression& expression) {
     return Operation::MakeOperation(Operation::PARENTHESES_OP, expression.parsed_->tree->Copy());
   };
-  std::unique_ptr<ExprTree> tree(Operation::MakeOperation(Operation::LOGICAL_AND_OP, enclosed(a), enclosed(b)));
+  std::unique_ptr<ExprTree> tree(
+      Operation::MakeOperation(Operation::LOGICAL_AND_OP, enclosed(a), enclosed(b)));
   Inspector inspector;
   inspector.visit(*tree);
   return Expression(std::make_shared<Expression::Parsed>(fmt::format("({}) && ({})", a.text(), b.text()),

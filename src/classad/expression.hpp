@@ -19,7 +19,7 @@ namespace glidepath {
 
 using AttributeNames = std::set<std::string, LessIgnoringCase>;
 
-/// What an expression said. `undefined`, and any value that is not a truth value, is a plain `no`.
+/// What an expression said. `undefined` is a plain `no`; a string or a list is an `error`.
 enum class Verdict : std::uint8_t { no, yes, error };
 
 /// An ad in libclassad's form, made once to be evaluated many times. For one thread at a time.

@@ -20,7 +20,8 @@ std::unique_ptr<classad::ExprTree> parse(std::string_view text) {
   std::call_once(once, set_up);
   if (text.contains('\0')) return nullptr;
   const std::scoped_lock lock(mutex);
-  return std::unique_ptr<classad::ExprTree>(classad::ClassAdParser{}.ParseExpression(std::string(text), true));
+  return std::unique_ptr<classad::ExprTree>(
+      classad::ClassAdParser{}.ParseExpression(std::string(text), true));
 }
 
 Value from_library(const classad::Value& value) {

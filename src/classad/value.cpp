@@ -75,7 +75,8 @@ std::optional<std::int64_t> Value::integer() const {
 
 std::optional<double> Value::number() const {
   if (const auto value = integer()) return static_cast<double>(*value);
-  if (const auto* value = std::get_if<double>(&value_); value != nullptr && std::isfinite(*value)) return *value;
+  if (const auto* value = std::get_if<double>(&value_); value != nullptr && std::isfinite(*value))
+    return *value;
   return std::nullopt;
 }
 

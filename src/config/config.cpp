@@ -1,9 +1,16 @@
 #include "config/config.hpp"
 
 #include <algorithm>
+#include <stdexcept>
 #include <tuple>
 
 namespace glidepath::config {
+
+const Factory& Config::factory(const std::string& collector) const {
+  const auto found = std::ranges::find(factories, collector, &Factory::collector);
+  if (found == factories.end()) throw std::out_of_range("no such Factory: " + collector);
+  return *found;
+}
 
 Schedds Config::schedds() const {
   Schedds every;
@@ -26,7 +33,7 @@ AttributeNames Config::job_attributes() const {
 bool see_alike(const Config& a, const Config& b) {
   const auto sources = [](const Config& c) {
     return std::tie(c.name, c.pool.collectors, c.pool.exclude_schedds.text(), c.pool.token_dir, c.factories,
-                    c.safety.collector_warmup);
+                    c.safety.collector_warmup, c.standby);
   };
   const auto view = [](const Group& g) {
     return std::tie(g.name, g.schedds, g.factories, g.jobs.text(), g.entries.text(), g.match.text());

@@ -36,6 +36,7 @@ struct Factory {
   std::string collector;
   std::string identity;
   std::string my_identity;
+  std::string primary_identity;  // Under which a standby's primary publishes there.
   Path token_dir;
   bool lease = true;
 
@@ -59,6 +60,14 @@ struct Safety {
   Seconds forget_schedd_after = std::chrono::hours{1};
   double removal_budget_percent = 10;
   WhenBlind when_blind = WhenBlind::hold;
+};
+
+/// Makes this frontend idle for as long as another one publishes requests.
+struct Standby {
+  std::string primary;
+  Seconds takeover_after{};
+
+  bool operator==(const Standby&) const = default;
 };
 
 /// An enabled group, with the top level's lists and expressions merged into its own.
@@ -85,9 +94,13 @@ struct Config {
   std::vector<Factory> factories;  // Those that an enabled group uses, each once.
   Stage stage;
   Safety safety;
+  std::optional<Standby> standby;
+  bool monitoring_ads = true;
   FrontendLimits limits;
   Staging staging;
   std::vector<Group> groups;
+
+  [[nodiscard]] const Factory& factory(const std::string& collector) const;
 
   /// Every schedd that some group reads.
   [[nodiscard]] Schedds schedds() const;

@@ -33,7 +33,8 @@ Expression read_match(const Field& field) {
   auto match = read_expression(field, true);
   for (const auto* unscoped : {&match.references().own, &match.references().target}) {
     for (const auto& name : *unscoped) {
-      field.error(fmt::format("'{0}' is always undefined here; did you mean 'job.{0}' or 'entry.{0}'?", name));
+      field.error(
+          fmt::format("'{0}' is always undefined here; did you mean 'job.{0}' or 'entry.{0}'?", name));
     }
   }
   return match;

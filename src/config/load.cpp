@@ -34,7 +34,8 @@ Safety read_safety(Section& top, Seconds interval) {
   section["collector_warmup"].read(safety.collector_warmup);
   section["forget_schedd_after"].read(safety.forget_schedd_after);
   read_percentage(section["removal_budget"], safety.removal_budget_percent);
-  section["when_blind"].choose(safety.when_blind, {{"hold", WhenBlind::hold}, {"withdraw", WhenBlind::withdraw}});
+  section["when_blind"].choose(safety.when_blind,
+                               {{"hold", WhenBlind::hold}, {"withdraw", WhenBlind::withdraw}});
 
   if (const auto renewal = interval + 2 * safety.query_timeout; safety.lease <= renewal) {
     const auto blamed = section["lease"] ? section["lease"] : top["safety"] ? top["safety"] : top["interval"];
@@ -44,6 +45,16 @@ Safety read_safety(Section& top, Seconds interval) {
         format_duration(safety.lease), format_duration(renewal), format_duration(2 * renewal)));
   }
   return safety;
+}
+
+std::optional<Standby> read_standby(const Field& field, const Config& config) {
+  if (!field) return std::nullopt;
+  Standby standby{.primary = {}, .takeover_after = 3 * config.interval};
+  auto section = field.section();
+  section["primary"].required().read_name(standby.primary, "_-");
+  section["takeover_after"].read(standby.takeover_after);
+  if (standby.primary == config.name) section["primary"].error("a standby needs a name of its own");
+  return standby;
 }
 
 /// Adds what both the top level and a group may state to what `group` already holds.
@@ -77,12 +88,14 @@ void read_groups(const Field& field, const Group& inherited, FactoryList& factor
     if (!enabled) continue;
 
     if (group.schedds == Schedds{}) item.error("has no schedd: set pool.schedds, or schedds in the group");
-    if (group.factories.empty()) item.error("has no Factory: set factories, at the top level or in the group");
+    if (group.factories.empty())
+      item.error("has no Factory: set factories, at the top level or in the group");
     if (group.credentials.empty()) item.warn("has no credential, so it can request no pilots");
     config.groups.push_back(std::move(group));
   }
   if (field && written.empty()) field.error("needs at least one group");
-  if (!written.empty() && config.groups.empty()) field.warn("no group is enabled, so nothing will be requested");
+  if (!written.empty() && config.groups.empty())
+    field.warn("no group is enabled, so nothing will be requested");
 }
 
 Config read_config(const Field& root) {
@@ -97,6 +110,7 @@ Config read_config(const Field& root) {
   config.pool = read_pool(top["pool"].required(), inherited.schedds);
   config.stage = read_stage(top["stage"].required(), config.state_dir);
   config.safety = read_safety(top, config.interval);
+  config.standby = read_standby(top["standby"], config);
   config.limits = read_frontend_limits(top);
   config.staging = read_staging(top, Level::frontend);
   read_shared_keys(top, inherited, factories);
@@ -104,7 +118,9 @@ Config read_config(const Field& root) {
   config.factories = factories.used_by(config.groups);
 
   auto monitor = top["monitor"].section();
-  if (read_listen(monitor["listen"])) monitor["listen"].warn("has no effect: this version serves no monitoring");
+  monitor["ads"].read(config.monitoring_ads);
+  if (read_listen(monitor["listen"]))
+    monitor["listen"].warn("has no effect: this version serves no monitoring");
   return config;
 }
 

@@ -198,7 +198,8 @@ std::vector<Field> Field::items() const {
   if (!node_->IsSequence()) return {*this};
   std::vector<Field> fields;
   for (const auto& item : *node_) {
-    fields.push_back({document_, share(item), fmt::format("{}[{}]", key_, fields.size()), item.Mark().line + 1});
+    fields.push_back(
+        {document_, share(item), fmt::format("{}[{}]", key_, fields.size()), item.Mark().line + 1});
   }
   return fields;
 }

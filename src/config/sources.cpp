@@ -14,11 +14,13 @@ void read_collector(const Field& field, std::string& address) {
   const auto socket = std::string_view(address).substr(node.size());
   const auto colon = node.find(':', node.starts_with('[') ? node.find(']') : 0);
   const auto host = node.substr(0, colon);
-  const auto port = colon == std::string_view::npos ? 9618 : parse_integer(node.substr(colon + 1)).value_or(0);
-  if (!is_name(host, host.starts_with('[') ? "[]:." : "._-") || host.starts_with('-') || port < 1 || port > 65535 ||
+  const auto port =
+      colon == std::string_view::npos ? 9618 : parse_integer(node.substr(colon + 1)).value_or(0);
+  if (!is_name(host, host.starts_with('[') ? "[]:." : "._-") || host.starts_with('-') || port < 1 ||
+      port > 65535 ||
       !(socket.empty() || (socket.starts_with("?sock=") && is_name(socket.substr(6), "._-")))) {
-    field.error(fmt::format("'{}' is not one collector's address: write host, host:port or host:port?sock=name",
-                            address));
+    field.error(fmt::format(
+        "'{}' is not one collector's address: write host, host:port or host:port?sock=name", address));
   }
 }
 
@@ -89,6 +91,8 @@ std::set<std::string> FactoryList::read(const Field& field) {
     read_collector(section["collector"].required(), factory.collector);
     read_identity(section["identity"].required(), factory.identity);
     read_identity(section["my_identity"].required(), factory.my_identity);
+    factory.primary_identity = factory.my_identity;
+    read_identity(section["primary_identity"], factory.primary_identity);
     section["token_dir"].required().read(factory.token_dir);
     section["lease"].read(factory.lease);
 
@@ -96,7 +100,8 @@ std::set<std::string> FactoryList::read(const Field& field) {
     if (earlier == factories_.end()) {
       factories_.push_back(factory);
     } else if (*earlier != factory) {
-      item.error(fmt::format("{} is listed elsewhere with other settings; make the two agree", factory.collector));
+      item.error(
+          fmt::format("{} is listed elsewhere with other settings; make the two agree", factory.collector));
     }
     listed.insert(factory.collector);
   }
@@ -106,7 +111,8 @@ std::set<std::string> FactoryList::read(const Field& field) {
 std::vector<Factory> FactoryList::used_by(const std::vector<Group>& groups) const {
   auto used = factories_;
   std::erase_if(used, [&](const Factory& factory) {
-    return std::ranges::none_of(groups, [&](const Group& g) { return g.factories.contains(factory.collector); });
+    return std::ranges::none_of(groups,
+                                [&](const Group& g) { return g.factories.contains(factory.collector); });
   });
   return used;
 }

@@ -19,7 +19,9 @@ namespace {
 template <class T, auto Free>
 using Owned = std::unique_ptr<T, decltype([](T* object) { Free(object); })>;
 
-const unsigned char* in(std::string_view text) { return reinterpret_cast<const unsigned char*>(text.begin()); }
+const unsigned char* in(std::string_view text) {
+  return reinterpret_cast<const unsigned char*>(text.begin());
+}
 unsigned char* out(std::string& text) { return reinterpret_cast<unsigned char*>(text.data()); }
 int length(std::string_view text) { return static_cast<int>(text.size()); }
 
@@ -46,7 +48,8 @@ std::string sha1(std::string_view data) { return digest(EVP_sha1(), data); }
 
 std::string hmac_sha256(std::string_view key, std::string_view data) {
   std::string mac(32, '\0');
-  require(HMAC(EVP_sha256(), in(key), length(key), in(data), data.size(), out(mac), nullptr) != nullptr, "HMAC");
+  require(HMAC(EVP_sha256(), in(key), length(key), in(data), data.size(), out(mac), nullptr) != nullptr,
+          "HMAC");
   return mac;
 }
 

@@ -20,7 +20,7 @@ std::string last_error() { return std::generic_category().message(errno); }
 Result<std::string> read_file(const Path& path, std::size_t limit) {
   // O_NONBLOCK: opening a FIFO would otherwise wait for a writer.
   const Descriptor file(::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
-  struct stat status {};
+  struct stat status{};
   if (!file || ::fstat(file.get(), &status) != 0) {
     return fail("cannot read {}: {}", path.string(), last_error());
   }

@@ -91,7 +91,8 @@ bool is_plain_text(std::string_view text) {
 
 bool is_name(std::string_view text, std::string_view punctuation) {
   return !text.empty() && std::ranges::all_of(text, [&](char c) {
-    return (lower_char(c) >= 'a' && lower_char(c) <= 'z') || (c >= '0' && c <= '9') || punctuation.contains(c);
+    return (lower_char(c) >= 'a' && lower_char(c) <= 'z') || (c >= '0' && c <= '9') ||
+           punctuation.contains(c);
   });
 }
 
@@ -110,9 +111,8 @@ std::string printable(std::string_view text) {
 }
 
 std::string nearest(std::string_view word, std::span<const std::string> candidates) {
-  return *std::ranges::min_element(candidates, {}, [&](const std::string& candidate) {
-    return edit_distance(word, candidate);
-  });
+  return *std::ranges::min_element(
+      candidates, {}, [&](const std::string& candidate) { return edit_distance(word, candidate); });
 }
 
 std::uint64_t stable_hash(std::string_view text) {

@@ -1,0 +1,239 @@
+#include "condor/processes.hpp"
+
+#include <fcntl.h>
+#include <spawn.h>
+#include <sys/mman.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <array>
+#include <boost/asio/executor_work_guard.hpp>
+#include <boost/asio/io_context.hpp>
+#include <boost/asio/posix/stream_descriptor.hpp>
+#include <boost/asio/post.hpp>
+#include <boost/asio/steady_timer.hpp>
+#include <csignal>
+#include <future>
+#include <thread>
+
+#include "util/files.hpp"
+#include "util/text.hpp"
+
+namespace glidepath::condor {
+namespace {
+
+namespace asio = boost::asio;
+using boost::system::error_code;
+
+constexpr std::size_t errors_limit = 65536;
+
+Result<Path> find_program(const std::string& name) {
+  if (name.contains('/')) return name;
+  const char* path = ::secure_getenv("PATH");
+  // condor_advertise is in /usr/sbin, which an ordinary user's PATH lacks.
+  const auto folders = fmt::format("{}:/usr/bin:/usr/sbin", path != nullptr ? path : "");
+  for (const auto folder : split(folders, ":")) {
+    if (auto program = Path(folder) / name; ::access(program.c_str(), X_OK) == 0) return program;
+  }
+  return fail("{} is not on PATH", name);
+}
+
+/// A file in memory: the child needs no feeding, and nothing is left on a disk.
+Descriptor memory_file(std::string_view content) {
+  Descriptor file(::memfd_create("glidepath", MFD_CLOEXEC));
+  if (!file || !write_all(file.get(), content) || ::lseek(file.get(), 0, SEEK_SET) != 0) return {};
+  return file;
+}
+
+std::vector<char*> pointers_to(std::vector<std::string>& strings) {
+  std::vector<char*> pointers;
+  pointers.reserve(strings.size() + 1);
+  for (auto& each : strings) pointers.push_back(each.data());
+  pointers.push_back(nullptr);
+  return pointers;
+}
+
+/// Starts the command in a process group of its own, with `files` as its descriptors 0 to 3.
+Result<pid_t> spawn(Command& command, const std::array<Descriptor, 4>& files) {
+  const auto program = find_program(command.arguments.at(0));
+  if (!program) return std::unexpected(program.error());
+
+  posix_spawn_file_actions_t actions;
+  posix_spawn_file_actions_init(&actions);
+  int next = 0;
+  for (const auto& file : files) posix_spawn_file_actions_adddup2(&actions, file.get(), next++);
+  posix_spawn_file_actions_addclosefrom_np(&actions, next);
+
+  sigset_t none;
+  sigset_t all;
+  sigemptyset(&none);
+  sigfillset(&all);
+  posix_spawnattr_t attributes;
+  posix_spawnattr_init(&attributes);
+  posix_spawnattr_setsigmask(&attributes, &none);
+  posix_spawnattr_setsigdefault(&attributes, &all);
+  posix_spawnattr_setflags(&attributes,
+                           POSIX_SPAWN_SETPGROUP | POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF);
+
+  pid_t pid = 0;
+  const int error =
+      ::posix_spawn(&pid, program->c_str(), &actions, &attributes, pointers_to(command.arguments).data(),
+                    pointers_to(command.environment).data());
+  posix_spawnattr_destroy(&attributes);
+  posix_spawn_file_actions_destroy(&actions);
+  if (error != 0) return fail("{}: {}", program->string(), std::generic_category().message(error));
+  return pid;
+}
+
+/// One child, from its start to its reaping. Lives on the Asio thread, held by its own handlers.
+class Process : public std::enable_shared_from_this<Process> {
+ public:
+  Process(asio::io_context& io, std::function<void(Exit)> on_exit)
+      : on_exit_(std::move(on_exit)), output_(io), errors_(io), ended_(io), deadline_(io) {}
+
+  void start(Command command) {
+    if (const auto started = open(command); !started) {
+      on_exit_({.how = Exit::How::not_started, .errors = started.error()});
+      return;
+    }
+    output_limit_ = command.output_limit;
+    deadline_.expires_after(command.timeout);
+    deadline_.async_wait([self = shared_from_this()](error_code error) {
+      if (!error) self->kill(Exit::How::timed_out);
+    });
+    drain(output_);
+    drain(errors_);
+    ended_.async_wait(asio::posix::descriptor_base::wait_read, [self = shared_from_this()](error_code) {
+      ::kill(-self->pid_, SIGKILL);  // Anything it left behind would hold the pipes open.
+      self->one_wait_fewer();
+    });
+  }
+
+  void kill(Exit::How why) {
+    if (waits_ == 0 || exit_.how != Exit::How::exited) return;
+    exit_.how = why;
+    ::kill(-pid_, SIGKILL);
+    output_.close();
+    errors_.close();
+  }
+
+ private:
+  using Stream = asio::posix::stream_descriptor;
+
+  static Descriptor open_pipe(Stream& reader) {
+    std::array<int, 2> ends{};
+    if (::pipe2(ends.data(), O_CLOEXEC) != 0) return {};
+    reader.assign(ends[0]);
+    return Descriptor(ends[1]);
+  }
+
+  Result<> open(Command& command) {
+    const std::array files{memory_file(command.input), open_pipe(output_), open_pipe(errors_),
+                           memory_file(command.attachment)};
+    if (!std::ranges::all_of(files, [](const Descriptor& file) { return bool(file); }))
+      return fail("{}", last_error());
+    const auto pid = spawn(command, files);
+    if (!pid) return std::unexpected(pid.error());
+    pid_ = *pid;
+    const auto watch = static_cast<int>(::syscall(SYS_pidfd_open, pid_, 0));
+    if (watch < 0) {
+      const auto reason = last_error();
+      ::kill(-pid_, SIGKILL);
+      ::waitpid(pid_, nullptr, 0);
+      return fail("pidfd_open: {}", reason);
+    }
+    ended_.assign(watch);
+    waits_ = 3;
+    return {};
+  }
+
+  void drain(Stream& stream) {
+    auto& block = &stream == &output_ ? output_block_ : errors_block_;
+    stream.async_read_some(asio::buffer(block),
+                           [self = shared_from_this(), &stream, &block](error_code error, std::size_t size) {
+                             if (error) return self->one_wait_fewer();
+                             self->keep(stream, {block.data(), size});
+                             self->drain(stream);
+                           });
+  }
+
+  void keep(const Stream& stream, std::string_view data) {
+    if (&stream == &errors_) {
+      exit_.errors += data.substr(0, errors_limit - exit_.errors.size());
+    } else if (exit_.output.size() + data.size() > output_limit_) {
+      kill(Exit::How::too_much_output);
+    } else {
+      exit_.output += data;
+    }
+  }
+
+  // Reaping comes last, so that the id we signal cannot have gone to another process.
+  void one_wait_fewer() {
+    if (--waits_ > 0) return;
+    deadline_.cancel();
+    int status = 0;
+    const bool reaped = ::waitpid(pid_, &status, 0) == pid_;
+    if (exit_.how == Exit::How::exited && !(reaped && WIFEXITED(status))) exit_.how = Exit::How::signalled;
+    exit_.code = WIFEXITED(status) ? WEXITSTATUS(status) : WTERMSIG(status);
+    on_exit_(std::move(exit_));
+  }
+
+  std::function<void(Exit)> on_exit_;
+  Stream output_, errors_, ended_;
+  asio::steady_timer deadline_;
+  std::array<char, 65536> output_block_{}, errors_block_{};
+  std::size_t output_limit_ = 0;
+  pid_t pid_ = 0;
+  int waits_ = 0;
+  Exit exit_;
+};
+
+class Handle final : public Launcher::Child {
+ public:
+  Handle(asio::io_context& io, std::weak_ptr<Process> process) : io_(io), process_(std::move(process)) {}
+  ~Handle() override {
+    asio::post(io_, [weak = process_] {
+      if (const auto process = weak.lock()) process->kill(Exit::How::signalled);
+    });
+  }
+
+ private:
+  asio::io_context& io_;
+  std::weak_ptr<Process> process_;
+};
+
+}  // namespace
+
+struct Processes::Loop {
+  asio::io_context io;
+  asio::executor_work_guard<asio::io_context::executor_type> work{io.get_executor()};
+  std::jthread thread{[this] { io.run(); }};
+};
+
+Processes::Processes() : loop_(std::make_unique<Loop>()) {
+  std::signal(SIGCHLD, SIG_DFL);  // Inherited as ignored, it would leave no exit status to read.
+}
+
+Processes::~Processes() { loop_->work.reset(); }
+
+std::unique_ptr<Launcher::Child> Processes::launch(Command command, std::function<void(Exit)> on_exit) {
+  const auto process = std::make_shared<Process>(loop_->io, std::move(on_exit));
+  asio::post(loop_->io,
+             [process, command = std::move(command)]() mutable { process->start(std::move(command)); });
+  return std::make_unique<Handle>(loop_->io, process);
+}
+
+Exit Processes::run(Command command) {
+  const auto result = std::make_shared<std::promise<Exit>>();
+  const auto child = launch(std::move(command), [result](Exit exit) { result->set_value(std::move(exit)); });
+  return result->get_future().get();
+}
+
+std::vector<std::string> inherited_environment() {
+  std::vector<std::string> variables;
+  for (char** each = environ; *each != nullptr; ++each) variables.emplace_back(*each);
+  return variables;
+}
+
+}  // namespace glidepath::condor

@@ -1,0 +1,29 @@
+#pragma once
+
+#include "condor/session.hpp"
+#include "config/load.hpp"
+#include "snapshot/offers.hpp"
+#include "snapshot/pool.hpp"
+#include "snapshot/queue.hpp"
+
+/// Whole reads of each kind of source. HTCondor's tools can exit 0 with an empty or partial answer,
+/// so each read returns a snapshot only with a proof that it is complete.
+namespace glidepath::condor {
+
+/// Asks the members of the HA set in turn, from `preferred`, which is left on the one that answered.
+Task<Answer<PoolPtr>> read_pool(Session session, config::ConfigPtr config, std::size_t& preferred);
+
+Task<Answer<QueuePtr>> read_queue(Session session, std::string schedd, ScheddAddress address,
+                                  AttributeNames wanted);
+
+Task<Answer<OffersPtr>> read_offers(Session session, config::ConfigPtr config, config::Factory factory);
+
+/// Rows that meet `constraint`, proven by the collector's own ad in the same reply. MyType must come first.
+Task<Answer<>> read_rows(Session session, std::string collector, std::string constraint,
+                         std::vector<std::string> columns, RowHandler on_row);
+
+/// The same for whole ads. Fails on one that does not parse, unless `unreadable` is there to count it.
+Task<Answer<std::vector<Ad>>> read_ads(Session session, std::string collector, std::string constraint,
+                                       std::size_t* unreadable = nullptr);
+
+}  // namespace glidepath::condor

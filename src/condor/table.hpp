@@ -1,0 +1,39 @@
+#pragma once
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "snapshot/row.hpp"
+#include "util/result.hpp"
+
+namespace glidepath::condor {
+
+/// A print format for condor_q and condor_status, and the parser of what they print with it.
+///
+/// The tools evaluate each column but do not escape a line break, so a job's owner could forge rows
+/// in any fixed layout. The separators therefore hold a mark that is drawn anew for each query.
+class Table {
+ public:
+  explicit Table(std::vector<std::string> columns, std::vector<std::string> summary_columns = {});
+  Table(std::vector<std::string> columns, std::vector<std::string> summary_columns, std::string_view mark);
+
+  /// For `-pr`.
+  [[nodiscard]] std::string format() const;
+
+  /// Passes on each row, and returns the summary. Fails on anything that does not fit the layout.
+  Result<Ad> parse(std::string_view output, const std::function<void(const Row&)>& on_row) const;
+
+ private:
+  void split_cells(std::string_view text, std::vector<std::string_view>& cells) const;
+
+  std::vector<std::string> columns_;
+  std::vector<std::string> summary_columns_;
+  std::string cell_end_;
+  std::string row_end_;
+};
+
+/// Parses `-long:new` output, which has one ad on each line. Counts the lines that are not ads.
+std::vector<Ad> parse_long(std::string_view output, std::size_t& unreadable);
+
+}  // namespace glidepath::condor

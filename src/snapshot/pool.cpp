@@ -1,0 +1,142 @@
+#include "snapshot/pool.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+
+namespace glidepath {
+namespace {
+
+// clang-format off
+enum Column : std::uint8_t {
+  my_type, name, state, activity, slot_type, partitionable, total_slots, cpus, memory, total_cpus,
+  monitor_vm, client, entry_name, glidein_name, factory_name, credential, factory_schedd,
+  first_of_schedd,
+};
+constexpr std::array slot_columns{
+  "MyType", "Name", "State", "Activity", "SlotType", "PartitionableSlot", "TotalSlots", "Cpus", "Memory",
+  "TotalSlotCpus", "IS_MONITOR_VM", "GLIDECLIENT_Name", "GLIDEIN_Entry_Name", "GLIDEIN_Name", "GLIDEIN_Factory",
+  "GLIDEIN_CredentialIdentifier", "GLIDEIN_Schedd",
+};
+// clang-format on
+static_assert(slot_columns.size() == first_of_schedd);
+
+Slot::Use use_of(std::string_view state, std::string_view activity) {
+  if (state == "Unclaimed" && activity == "Idle") return Slot::Use::unclaimed;
+  if (state == "Claimed" && (activity == "Busy" || activity == "Retiring")) return Slot::Use::busy;
+  if (state == "Drained" && activity == "Retiring") return Slot::Use::failed;
+  if (state == "Claimed" || state == "Preempting" || activity == "Busy") return Slot::Use::claimed;
+  return Slot::Use::other;
+}
+
+/// Reads cells, and remembers whether any was not what it should be.
+struct SlotCells {
+  const Row& row;
+  bool odd = false;
+
+  std::string optional_text(Column column) {
+    const auto value = row[column];
+    if (value.is_undefined()) return {};
+    if (value.string() && is_plain_text(*value.string())) return std::string(*value.string());
+    odd = true;
+    return {};
+  }
+
+  std::string text(Column column) {
+    auto value = optional_text(column);
+    odd |= value.empty();
+    return value;
+  }
+
+  double number(Column column, double absent) {
+    const auto value = row[column];
+    // An overcommitted partitionable slot may report less than nothing left.
+    const auto magnitude = value.number().transform([](double x) { return std::abs(x); });
+    odd |= !value.is_absent() && !(magnitude && *magnitude <= 1e9);
+    return odd ? absent : value.number().value_or(absent);
+  }
+};
+
+bool nearly_reaches(const Value& count, const Value& limit) {
+  return count.number() && limit.number() && *count.number() >= std::trunc(*limit.number() * 0.95 + 0.5);
+}
+
+bool is_curbed(const Ad& ad) {
+  return nearly_reaches(ad["TotalRunningJobs"], ad["MaxJobsRunning"]) ||
+         (ad["TransferQueueMaxUploading"].number() > 0.0 &&
+          nearly_reaches(ad["TransferQueueNumUploading"], ad["TransferQueueMaxUploading"])) ||
+         ad["CurbMatchmaking"].says_true();
+}
+
+}  // namespace
+
+std::string_view host_of(std::string_view node) {
+  node.remove_prefix(node.rfind('@') + 1);  // Nothing, when npos wraps to 0.
+  return node.substr(0, node.find(':'));
+}
+
+PoolBuilder::PoolBuilder(Expression exclude_schedds)
+    : exclude_schedds_(std::move(exclude_schedds)), columns_(slot_columns.begin(), slot_columns.end()) {
+  AttributeNames of_schedd{"MyAddress",       "CondorVersion",
+                           "CondorPlatform",  "TotalRunningJobs",
+                           "MaxJobsRunning",  "TransferQueueNumUploading",
+                           "CurbMatchmaking", "TransferQueueMaxUploading"};
+  of_schedd.merge(AttributeNames(exclude_schedds_.references().own));
+  columns_.insert(columns_.end(), of_schedd.begin(), of_schedd.end());
+}
+
+void PoolBuilder::add(const Row& ad) {
+  const auto type = ad.text(my_type);
+  if (equal_ignoring_case(type, "Scheduler")) add_schedd(ad);
+  if (equal_ignoring_case(type, "Machine") || equal_ignoring_case(type, "Slot")) add_slot(ad);
+}
+
+void PoolBuilder::add_slot(const Row& ad) {
+  SlotCells cells{ad};
+  Origin origin{.client = cells.optional_text(client), .entry = {}, .credential = {}, .factory_host = {}};
+  const bool may_be_pilot = !ad[client].is_undefined() && ad[monitor_vm] != Value(true);
+  const std::array parts{cells.optional_text(entry_name), cells.optional_text(glidein_name),
+                         cells.optional_text(factory_name)};
+  if (std::ranges::none_of(parts, &std::string::empty)) {
+    origin.entry = fmt::format("{}@{}@{}", parts[0], parts[1], parts[2]);
+  }
+
+  auto slot_name = cells.text(name);
+  Slot slot{.use = use_of(cells.text(state), cells.text(activity)),
+            .partitionable = ad[partitionable] == Value(true),
+            .dynamic = ad.text(slot_type) == "Dynamic",
+            .total_slots = static_cast<Count>(cells.number(total_slots, 1)),
+            .cpus = cells.number(cpus, 0),
+            .total_cpus = cells.number(total_cpus, 0),
+            .memory = cells.number(memory, 2501)};
+
+  if (may_be_pilot && (cells.odd || origin.entry.empty())) {
+    pool_->skipped.try_emplace(origin, ad.cells()[name]);
+  } else if (may_be_pilot) {
+    origin.credential = ad.text(credential);
+    origin.factory_host = host_of(ad.text(factory_schedd));
+    slot.origin = &*pool_->origins.insert(std::move(origin)).first;
+  }
+  // Even a skipped ad takes room in the pool, so it counts towards the global limit.
+  if (cells.odd) slot = {};
+  pool_->slots.insert_or_assign(std::move(slot_name), slot);
+}
+
+void PoolBuilder::add_schedd(const Row& row) {
+  Ad ad;
+  for (std::size_t column = 0; column < columns_.size(); ++column) ad.set(columns_[column], row[column]);
+  const auto schedd = ad.text("Name");
+  if (schedd.empty() || !is_plain_text(schedd)) {
+    pool_->warnings.push_back(
+        fmt::format("skipped a schedd ad with the unreadable name {}", row.cells()[name]));
+    return;
+  }
+  pool_->schedds[schedd] = {
+      .address = {ad.text("MyAddress"), ad.text("CondorVersion"), ad.text("CondorPlatform")},
+      .curbed = is_curbed(ad),
+      .excluded = exclude_schedds_.test(ad) == Verdict::yes};
+}
+
+}  // namespace glidepath
