@@ -1,0 +1,35 @@
+#include "demand/removal.hpp"
+
+namespace glidepath::demand {
+namespace {
+
+Removal automatic_level(const History& history) {
+  if (history.no_idle_jobs <= 5) return Removal::no;
+  if (history.no_slots > 10) return Removal::all;
+  if (history.no_slot_in_use > 10) return Removal::idle;
+  return Removal::wait;
+}
+
+}  // namespace
+
+History History::after(Count idle_jobs, const SlotTotals& slots, bool saw_every_schedd) const {
+  const auto streak = [&](Count before, bool holds) {
+    return holds ? before + (saw_every_schedd ? 1 : 0) : 0;
+  };
+  return {.no_idle_jobs = streak(no_idle_jobs, idle_jobs == 0),
+          .no_slot_in_use = streak(no_slot_in_use, slots.idle >= slots.total),
+          .no_slots = streak(no_slots, slots.total == 0)};
+}
+
+Proposal propose_removal(const History& history, const config::RemovalPolicy& policy) {
+  if (policy.disabled) return {};
+  const auto automatic = automatic_level(history);
+  const auto configured =
+      policy.track_requests || history.no_idle_jobs > policy.wait ? policy.type : Removal::no;
+  if (automatic > configured) return {.level = automatic};
+  return {.level = configured,
+          .margin = policy.track_requests ? policy.margin : 0,
+          .cause = Proposal::Cause::configured};
+}
+
+}  // namespace glidepath::demand

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "config/limits.hpp"
+#include "demand/census.hpp"
+
+namespace glidepath::demand {
+
+/// A limit that stopped a request, or a curb that halved it.
+struct Restraint {
+  std::string name;  // As GlideinWMS reports it, such as CurbIdleGlideinsPerEntry.
+  Count count;
+  Count threshold;
+};
+
+struct Need {
+  Count pilots_for_idle_jobs;
+  Count pilots_for_old_jobs;
+  Count pilots_running_jobs;
+  SlotTotals slots;
+};
+
+struct Size {
+  Count idle = 0;  // Before it is shared among credentials, and capped by each one's maximum.
+  Count max = 0;
+  std::vector<Restraint> restraints{};
+};
+
+/// How many pilots to keep queued at one entry, and how many to allow in all.
+Size size_request(const Need& need, const PoolTotals& pool, const config::GroupLimits& group,
+                  const config::FrontendLimits& frontend);
+
+}  // namespace glidepath::demand
