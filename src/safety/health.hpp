@@ -1,0 +1,70 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <random>
+#include <set>
+#include <variant>
+#include <vector>
+
+#include "demand/sight.hpp"
+#include "safety/source.hpp"
+#include "snapshot/failure.hpp"
+
+namespace glidepath::safety {
+
+using Snapshot = std::variant<std::monostate, PoolPtr, QueuePtr, OffersPtr>;
+
+/// The latest word from one source: a proven answer, a failure, or nothing yet.
+struct Standing {
+  struct Proof {
+    Instant asked;  // The answer is at least this fresh.
+    Snapshot snapshot;
+  };
+
+  std::variant<std::monostate, Proof, Failure> latest;
+  bool ignored = false;
+  int failures_in_a_row = 0;
+  Instant retry_at{};
+
+  [[nodiscard]] const Proof* proof() const { return std::get_if<Proof>(&latest); }
+  [[nodiscard]] const Failure* failure() const { return std::get_if<Failure>(&latest); }
+};
+
+/// Doubles from `interval` up to five times that, less up to half at random.
+Duration backoff(int failures_in_a_row, Duration interval, std::mt19937_64& random);
+
+/// How every source stands. A failure replaces the previous answer, so nothing can plan on both.
+class Health {
+ public:
+  /// Adds sources that are new, with no answer yet, and drops those not named.
+  void expect(const std::set<SourceId>& sources);
+
+  /// Takes back every answer and failure, as when the questions have changed.
+  void forget_answers();
+
+  /// Sets aside the schedds and Factory collectors with these names, and no others.
+  void ignore(const std::set<std::string>& names);
+
+  // Each passes over a source that is no longer expected.
+  void succeed(const SourceId& source, Instant asked, Snapshot snapshot = {});
+  void fail(const SourceId& source, Failure failure, Instant retry_at);
+  void retry_now(const SourceId& source);
+
+  [[nodiscard]] const std::map<SourceId, Standing>& sources() const { return sources_; }
+
+  /// Rules R1, R7 and R8: one reason for each source that is failing or has not answered yet.
+  [[nodiscard]] std::vector<Reason> blockers() const;
+
+  [[nodiscard]] demand::Sight sight() const;
+
+  /// When the oldest answer in `sight()` was asked for.
+  [[nodiscard]] std::optional<Instant> oldest_answer() const;
+
+  [[nodiscard]] bool ignores_a_schedd() const;
+
+ private:
+  std::map<SourceId, Standing> sources_;
+};
+
+}  // namespace glidepath::safety

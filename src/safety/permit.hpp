@@ -1,0 +1,25 @@
+#pragma once
+
+#include "config/limits.hpp"
+#include "util/time.hpp"
+
+namespace glidepath::safety {
+
+/// The gate's leave to ask for a removal. Nothing else can make one, and without one the encoder
+/// has no way to write anything but NO.
+class Permit {
+ public:
+  [[nodiscard]] Removal level() const { return level_; }
+
+  /// When the oldest answer behind it becomes too old to act on.
+  [[nodiscard]] Instant expires() const { return expires_; }
+
+ private:
+  friend class Gate;
+  Permit(Removal level, Instant expires) : level_(level), expires_(expires) {}
+
+  Removal level_;
+  Instant expires_;
+};
+
+}  // namespace glidepath::safety

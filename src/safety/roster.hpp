@@ -1,0 +1,38 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "config/config.hpp"
+#include "snapshot/pool.hpp"
+
+namespace glidepath::safety {
+
+/// Rule R8: the schedds that must answer, whether or not the collector still lists them.
+class Roster {
+ public:
+  struct Member {
+    /// Counts only time in which the collector was seen without it, so neither a stopped service
+    /// nor a jump of the clock makes us forget a schedd.
+    Duration missing_for{};
+    std::optional<Instant> last_missed{};
+  };
+
+  Roster() = default;
+  explicit Roster(std::map<std::string, Member> discovered) : discovered_(std::move(discovered)) {}
+
+  /// Takes in a proven answer of the pool collector. Returns the schedds now forgotten.
+  std::vector<std::string> update(const Pool& pool, const config::Config& config, Instant now);
+
+  [[nodiscard]] std::set<std::string> expected(const config::Config& config) const;
+  [[nodiscard]] const std::map<std::string, Member>& discovered() const { return discovered_; }
+
+ private:
+  std::map<std::string, Member> discovered_;
+  std::set<std::string> excluded_;
+};
+
+}  // namespace glidepath::safety
