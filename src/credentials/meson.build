@@ -1,0 +1,5 @@
+core_sources += files(
+  'jwt.cpp',
+  'pilot_token.cpp',
+  'wallet.cpp',
+)
