@@ -11,6 +11,8 @@ cxx = meson.get_compiler('cpp')
 # Requests must equal GlideinWMS's to the last pilot, and a fused multiply-add rounds differently.
 add_project_arguments('-ffp-contract=off', language: 'cpp')
 
+add_project_arguments(cxx.get_supported_arguments('-fpch-instantiate-templates'), language: 'cpp')
+
 caf = cxx.find_library('caf_core', has_headers: ['caf/fwd.hpp'])
 
 # Static, because the shared library's name changes with every HTCondor release.
@@ -30,4 +32,6 @@ libraries = [
 ]
 
 subdir('src')
+subdir('actors')
+executable('glidepath', cli_sources, dependencies: [actors, dependency('CLI11')], cpp_pch: 'pch/core.hpp', install: true)
 subdir('tests')

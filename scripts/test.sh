@@ -14,7 +14,7 @@ while (($# > 0)) && [[ $1 != -- ]]; do suites+=("$1") && shift; done
 run_suite() {
   case $1 in
     unit) $build/tests/unit-tests "${@:2}" ;;
-    vectors) xz -dcf tests/vectors/{named.jsonl,random.jsonl.xz} | $build/tests/conformance - ;;
+    vectors) xz -dcf tests/vectors/{named.jsonl,random.jsonl.xz} | $build/tests/run-conformance - ;;
     simulation) $build/tests/simulate "${@:2}" ;;
     system) python3 -m pytest -q -n 3 -p no:cacheprovider "${@:2}" tests/system ;;
     *) echo "unknown suite '$1'" && return 2 ;;

@@ -5,4 +5,6 @@ unit_sources = files(
 )
 subdir('unit/stage')
 
-executable('unit-tests', unit_sources, dependencies: core)
+executable('unit-tests', unit_sources, cpp_pch: '../pch/core.hpp', dependencies: core)
+
+executable('run-conformance', 'conformance/main.cpp', 'conformance/scenario.cpp', dependencies: core)

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+
+#include "actors/world.hpp"
+#include "service/ledger.hpp"
+
+namespace glidepath::actors {
+
+/// The running actors, for code that does not include CAF. Callbacks come from the actors' threads.
+class Runtime {
+ public:
+  /// `on_end` is called exactly once: with the last report, or with why the supervisor crashed.
+  Runtime(World& world, service::Setup setup, service::Mode mode,
+          std::function<void(Result<service::Report>)> on_end);
+
+  /// Stops the actors, and waits for them.
+  ~Runtime();
+
+  void reload(service::Setup setup);
+  void stop();
+
+  // Once the supervisor has ended, a reply is destroyed without being called.
+  void status(std::function<void(service::Report)> reply);
+  void instruct(service::Instruction instruction, std::function<void(Result<std::string>)> reply);
+
+ private:
+  struct System;
+  std::unique_ptr<System> system_;
+};
+
+}  // namespace glidepath::actors

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+
+#include "condor/launcher.hpp"
+#include "demand/plan.hpp"
+#include "service/store.hpp"
+
+namespace glidepath::actors {
+
+/// All that the actors take from outside, besides the actor system's clock. It must outlive them.
+struct World {
+  condor::Launcher& launcher;
+  service::Store& store;
+  std::uint64_t seed = 0;
+  std::function<UnixTime()> unix_time = [] { return Now::from_system().unix_time; };
+  std::function<demand::GroupPlan(const demand::Brief&, demand::GroupMemory)> plan = demand::plan_group;
+};
+
+}  // namespace glidepath::actors

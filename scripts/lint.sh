@@ -1,0 +1,48 @@
+#!/usr/bin/env bash
+# `format`, `lint` or `lint --changed`. See `./dev help`.
+set -euo pipefail
+
+sources() { git -c safe.directory='*' ls-files --cached --others --exclude-standard -- "$@"; }
+
+# What is uncommitted or not on origin/main. Where there is none of that, as in a fresh clone, the
+# last day's commits stand in for the change.
+changed() {
+  local git=(git -c safe.directory='*') base
+  base=$("${git[@]}" merge-base HEAD origin/main 2>/dev/null || true)
+  if [[ -z $base || $base == "$("${git[@]}" rev-parse HEAD)" ]]; then
+    base=$("${git[@]}" rev-list -1 --before="@$(($("${git[@]}" log -1 --format=%ct) - 86400))" HEAD)
+  fi
+  [[ -n $base ]] || { sources "$@"; return; }
+  "${git[@]}" diff --name-only --diff-filter=d "$base" -- "$@"
+  "${git[@]}" ls-files --others --exclude-standard -- "$@"
+}
+
+# A header is checked through the first source that includes it.
+changed_units() {
+  local header
+  changed '*.cpp'
+  for header in $(changed '*.hpp'); do
+    sources '*.cpp' | xargs grep -lF "${header#*/}\"" | sed -n 1p || true
+  done
+}
+
+if [[ $1 == format ]]; then
+  sources '*.cpp' '*.hpp' | xargs clang-format -i
+  exit
+fi
+
+if [[ ${2:-} == --changed ]]; then units=$(changed_units | sort -u); else units=$(sources '*.cpp'); fi
+
+status=0
+echo "== clang-format"
+sources '*.cpp' '*.hpp' | xargs clang-format --dry-run --Werror || status=1
+echo "== shellcheck"
+sources '*.sh' dev .ci/run | xargs shellcheck --external-sources || status=1
+echo "== flake8"
+flake8 tests || status=1
+echo "== mypy"
+mypy --cache-dir build/mypy tests/sandbox || status=1
+echo "== clang-tidy, on $(wc -w <<<"$units") files"
+xargs -r -n 1 -P "$(nproc)" clang-tidy --quiet -p build/sanitized --extra-arg=-fno-caret-diagnostics <<<"$units" ||
+  status=1
+exit $status

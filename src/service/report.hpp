@@ -1,0 +1,46 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "safety/health.hpp"
+#include "wire/requests.hpp"
+
+namespace glidepath::service {
+
+/// What a publish has to tell, besides that it was proven.
+struct Receipt {
+  wire::Omissions omissions;
+  std::vector<std::string> warnings;
+};
+
+/// The supervisor's questions to its children.
+struct Traffic {
+  Count asked = 0;
+  Count answered = 0;
+  Count overdue = 0;  // Ended by the supervisor's own timer, which only a bug or a stall allows.
+};
+
+/// How the service stands. Cheap to make, so rendering it costs the supervisor nothing.
+struct Report {
+  config::ConfigPtr config;
+  Now now;
+  Count cycle = 0;
+  std::vector<safety::Reason> gate_reasons;
+  std::map<safety::SourceId, safety::Standing> sources;
+  wire::DecisionsPtr decisions;  // Null before the first cycle.
+  bool revoked = false;          // The gate has closed since those decisions.
+  bool asleep = false;           // A standby whose primary is there.
+  std::map<std::string, std::shared_ptr<const Receipt>> receipts;
+  std::map<std::string, UnixTime> ignored_until;
+  demand::Orders orders;
+  std::vector<std::string> warnings;
+  Traffic traffic;
+};
+
+/// The form that `status --json` and `plan --json` print.
+std::string to_json(const Report& report);
+
+}  // namespace glidepath::service
