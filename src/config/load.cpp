@@ -116,6 +116,7 @@ Config read_config(const Field& root) {
   read_shared_keys(top, inherited, factories);
   read_groups(top["groups"].required(), inherited, factories, config);
   config.factories = factories.used_by(config.groups);
+  check_staging(top, config);
 
   auto monitor = top["monitor"].section();
   monitor["ads"].read(config.monitoring_ads);

@@ -1,5 +1,6 @@
 unit_sources += files(
   'build_test.cpp',
+  'keys_test.cpp',
   'server_test.cpp',
   'upkeep_test.cpp',
 )
