@@ -104,10 +104,7 @@ class Process : public std::enable_shared_from_this<Process> {
     });
     drain(output_);
     drain(errors_);
-    ended_.async_wait(asio::posix::descriptor_base::wait_read, [self = shared_from_this()](error_code) {
-      ::kill(-self->pid_, SIGKILL);  // Anything it left behind would hold the pipes open.
-      self->one_wait_fewer();
-    });
+    await_end();
   }
 
   void kill(Exit::How why) {
@@ -146,6 +143,17 @@ class Process : public std::enable_shared_from_this<Process> {
     ended_.assign(watch);
     waits_ = 3;
     return {};
+  }
+
+  void await_end() {
+    ended_.async_wait(Stream::wait_read, [self = shared_from_this()](error_code) {
+      // Asio may wake us with an event that was meant for a descriptor closed a moment ago.
+      siginfo_t end{};
+      const int error = ::waitid(P_PID, static_cast<id_t>(self->pid_), &end, WEXITED | WNOHANG | WNOWAIT);
+      if (error == 0 && end.si_pid == 0) return self->await_end();
+      ::kill(-self->pid_, SIGKILL);  // Anything it left behind would hold the pipes open.
+      self->one_wait_fewer();
+    });
   }
 
   void drain(Stream& stream) {
