@@ -94,12 +94,12 @@ class FactoryCollector {
     return {context_, config.factory(collector_).token_dir, config.safety.query_timeout};
   }
 
-  /// Starts the most urgent write that is waiting, unless one is under way.
+  /// Starts the next write, unless one is under way: a withdrawal first, the rest as they came.
   void keep_writing() {
     while (!writing_.busy()) {
       if (withdrawal_) {
         writing_.start(withdraw(take(withdrawal_)));
-      } else if (!revocations_.empty()) {
+      } else if (!revocations_.empty() && !(next_publish_ && next_publish_->revoked)) {
         writing_.start(revoke(revoke_as_, std::exchange(revocations_, {})));
       } else if (next_publish_) {
         writing_.start(publish(take(next_publish_)));
