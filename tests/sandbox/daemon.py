@@ -30,6 +30,9 @@ COMMON_SETTINGS = {
     "CREATE_CORE_FILES": "false",
     "MAIL": "/usr/bin/true",
     "COLLECTOR_BOOTSTRAP_SSL_CERTIFICATE": "false",
+    # Answering a small query is cheaper than forking for it.
+    "COLLECTOR_QUERY_WORKERS": "0",
+    "SCHEDD_QUERY_WORKERS": "0",
     # By default a daemon shuns a collector that once failed it, for up to an hour.
     "DEAD_COLLECTOR_MAX_AVOIDANCE_TIME": "0",
 }

@@ -69,6 +69,7 @@ def _configuration(folder: Path, pool: users.Pool, factories: Sequence[StandInFa
         "credentials": [{"type": "scitoken", "file": str(folder / PILOT_SCITOKEN), "trust_domain": "grid",
                          "security_class": SECURITY_CLASS}],
         "stage": {"dir": "stage", "url": f"http://{stage}/stage", "listen": stage},
+        "monitor": {"ads": False},  # two processes a cycle that few tests need
         # The lease outlasts any test, so a removal that goes was revoked and did not merely lapse.
         "safety": {"query_timeout": "20s", "settle": "1s", "lease": "30m", "collector_warmup": "1s",
                    "removal_budget": "100%"},

@@ -5,6 +5,7 @@ import os
 import re
 import shutil
 import signal
+import socket
 import subprocess
 import time
 from collections.abc import Callable, Iterator, Sequence
@@ -17,7 +18,6 @@ from .processes import Process, family, kill_family
 from .waiting import PATIENCE, DidNotHappen, wait_for
 
 SANITIZER_REPORT = re.compile(r"^.*(?:[A-Za-z]+Sanitizer|: runtime error: ).*", re.MULTILINE)
-STATUS_POLL = 0.4  # starting a sanitized binary is not cheap
 
 Json = dict[str, Any]
 
@@ -77,6 +77,7 @@ class Service:
         self.config = config
         self.config_file = folder / "glidepath.yaml"
         self.state_file = folder / "state" / "state.json"
+        self.control_socket = folder / "state" / "control.sock"
         self.binary = find_binary()
         self.environment = dict(os.environ)
         self._log_file = folder / "log"
@@ -111,7 +112,7 @@ class Service:
             self._process = subprocess.Popen(
                 ["setpriv", "--pdeathsig=KILL", *setpriv, *self.arguments("run")], env=self.environment,
                 stdin=subprocess.DEVNULL, stdout=log, stderr=log, start_new_session=True)
-        wait_for("the service to answer", self._answers)
+        self.status()
 
     def signal(self, number: signal.Signals) -> None:
         os.kill(self.pid, number)
@@ -168,11 +169,7 @@ class Service:
         return self.execute(self.arguments(*command))
 
     def status(self) -> Status:
-        self._require_alive()
-        result = self.command("status", "--json")
-        if result.returncode != 0:
-            raise DidNotHappen(f"status exited {result.returncode}: {result.stderr}")
-        return Status(result.stdout)
+        return wait_for("the service to answer", self._ask_status, poll=0.05)
 
     def wait_for(self, what: str, condition: Callable[[Status], object]) -> Status:
         seen: list[Status] = []
@@ -182,7 +179,7 @@ class Service:
             return seen[0] if condition(seen[0]) else None
 
         try:
-            return wait_for(what, probe, poll=STATUS_POLL)
+            return wait_for(what, probe)
         except DidNotHappen as error:
             error.add_note(f"last status: {[status.json for status in seen]}")
             raise
@@ -196,9 +193,20 @@ class Service:
             status = self.wait_for("the next cycle", lambda now: now.cycle > seen)
             yield status
 
-    def _answers(self) -> bool:
+    def _ask_status(self) -> Status | None:
+        """Asks as `status --json` does. Polling by starting a sanitized binary would cost more than the service."""
         self._require_alive()
-        return self.command("status", "--json").returncode == 0
+        with socket.socket(socket.AF_UNIX) as control:
+            control.settimeout(PATIENCE)
+            try:
+                control.connect(str(self.control_socket))
+            except (FileNotFoundError, ConnectionRefusedError):
+                return None
+            control.sendall(b'{"command": "status"}\n')
+            reply = control.makefile(encoding="utf-8").readline()
+        if '"cycle"' not in reply:
+            raise DidNotHappen(f"the service answered {reply!r} in place of its status")
+        return Status(reply)
 
     def _require_alive(self) -> None:
         if self._process and (code := self._process.poll()) is not None:

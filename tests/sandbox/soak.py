@@ -25,10 +25,11 @@ from .standin.factory import StandInFactory
 from .waiting import POLL, wait_for
 
 SITES = ("SiteA", "SiteB")
-QUERY_TIMEOUT = 4
+QUERY_TIMEOUT = 10
 SETTLE = 3
-LEASE = 120
-REVOKE_WITHIN = 1 + QUERY_TIMEOUT + 7  # an interval, a read that times out, and a publish on a loaded machine
+LEASE = 300
+REVOKE_WITHIN = 1 + 2 * QUERY_TIMEOUT  # an interval, a read that times out, and a publish that nearly does
+RESUME_WITHIN = 180  # on a loaded machine, timeouts that nobody injected keep the gate closed for a while
 CLOCK_SLACK = 2  # a lease is in whole seconds, by a clock that Glidepath has to estimate
 
 Sighting = tuple[StandInFactory, Ad]
@@ -150,7 +151,7 @@ class Soak:
             ends = [lease_end(request) or 0 for _, request in self.look()]
             return len(ends) == len(SITES) * len(self.lab.factories) and min(ends) >= since + LEASE
 
-        wait_for("removal to resume", resumed)
+        wait_for("removal to resume", resumed, RESUME_WITHIN)
 
     def summary(self) -> str:
         removed = sum(len(entry.removed) for factory in self.lab.factories for entry in factory.entries)
@@ -169,6 +170,7 @@ def prepare(lab: Lab) -> None:
     service.binary = shutil.copy(service.binary, str(service.folder))  # so that a rebuild cannot change it midway
     # ASan's quarantine of freed memory would look like a leak until it is full.
     service.environment["ASAN_OPTIONS"] = service.environment.get("ASAN_OPTIONS", "") + ":quarantine_size_mb=4"
+    service.configure(monitor={"ads": True})
     service.configure(safety={"query_timeout": f"{QUERY_TIMEOUT}s", "settle": f"{SETTLE}s", "lease": f"{LEASE}s"})
 
 

@@ -4,7 +4,7 @@ import time
 from collections.abc import Callable
 
 PATIENCE = 60.0
-POLL = 0.2
+POLL = 0.3
 
 
 class DidNotHappen(AssertionError):
