@@ -1,0 +1,105 @@
+#pragma once
+
+#include <stdexcept>
+
+#include "config/load.hpp"
+#include "demand/plan.hpp"
+
+/// Small pools for tests, built through the product's own readers.
+namespace glidepath::testing {
+
+using namespace std::string_literals;
+
+/// Four lines, to which a test adds `groups` and whatever else it needs.
+inline constexpr std::string_view config_head = R"(name: vo
+pool: {collectors: cm, schedds: [s1, s2], token_dir: tokens, pilot_signing_key: KEY}
+factories: {collector: f, identity: gfactory@f, my_identity: vo@f, token_dir: tokens}
+stage: {url: "http://frontend/stage"}
+)";
+
+inline config::ConfigPtr config_from(const std::string& text) {
+  const auto loaded = config::load("/etc/glidepath.yaml", text);
+  if (!loaded.config) throw std::invalid_argument(loaded.errors.front());
+  return loaded.config;
+}
+
+inline config::ConfigPtr config_with(const std::string& rest) {
+  return config_from(std::string(config_head) + rest);
+}
+
+/// From `A = 1; B = "x"`. A later attribute replaces an earlier one.
+inline Ad ad_from(const std::string& attributes) { return parse_ad('[' + attributes + ']').value(); }
+
+template <class Use>
+void as_row(const Ad& ad, const std::vector<std::string>& columns, Use use) {
+  std::vector<std::string> texts;
+  texts.reserve(columns.size());
+  for (const auto& column : columns) texts.push_back(ad[column].literal());
+  const std::vector<std::string_view> cells(texts.begin(), texts.end());
+  use(Row(cells));
+}
+
+struct PoolFixture {
+  std::map<std::string, std::vector<Ad>> jobs{{"s1", {}}, {"s2", {}}};
+  std::vector<Ad> collector_ads;
+  std::vector<Ad> entries;
+  std::vector<Ad> dealings;
+
+  void add_jobs(int count, const std::string& attributes = "", const std::string& schedd = "s1") {
+    jobs[schedd].insert(jobs[schedd].end(), static_cast<std::size_t>(count),
+                        ad_from("ClusterId = 1; ProcId = 0; JobStatus = 1;" + attributes));
+  }
+
+  void add_slots(int count, const std::string& entry, const std::string& attributes = "") {
+    auto ad = ad_from(fmt::format(R"(MyType = "Machine"; State = "Unclaimed"; Activity = "Idle"; Cpus = 1;
+        GLIDECLIENT_Name = "vo.main"; GLIDEIN_Entry_Name = "{}"; GLIDEIN_Name = "g"; GLIDEIN_Factory = "f"; {})",
+                                  entry, attributes));
+    for (; count > 0; --count) {
+      ad.set("Name", fmt::format("glidein_{}@node", collector_ads.size()));
+      collector_ads.push_back(ad);
+    }
+  }
+
+  void add_schedd_ad(const std::string& name, const std::string& attributes = "") {
+    collector_ads.push_back(
+        ad_from(fmt::format(R"(MyType = "Scheduler"; Name = "{}"; {})", name, attributes)));
+  }
+
+  void add_entry(const std::string& entry, const std::string& attributes = "") {
+    entries.push_back(ad_from(fmt::format(R"(GlideinMyType = "glidefactory"; Name = "{0}@g@f"; Site = "{0}";
+        AuthenticatedIdentity = "gfactory@f"; SupportedSignTypes = "sha1"; {1})",
+                                          entry, attributes)));
+  }
+
+  void add_pilot_counts(const std::string& entry, int idle, int running) {
+    dealings.push_back(ad_from(fmt::format(R"(GlideinMyType = "glidefactoryclient"; Name = "{}@g@f@vo.main";
+        ReqClientName = "vo.main"; AuthenticatedIdentity = "gfactory@f";
+        GlideinMonitorStatusIdle = {}; GlideinMonitorStatusRunning = {})",
+                                           entry, idle, running)));
+  }
+
+  [[nodiscard]] demand::Sight sight(const config::Config& config) const {
+    demand::Sight sight;
+    PoolBuilder pool(config.pool.exclude_schedds);
+    for (const auto& ad : collector_ads) as_row(ad, pool.columns(), [&](const Row& row) { pool.add(row); });
+    sight.pool = std::move(pool).finish();
+    for (const auto& [schedd, ads] : jobs) {
+      QueueBuilder queue(config.job_attributes());
+      for (const auto& ad : ads) as_row(ad, queue.columns(), [&](const Row& row) { queue.add(row); });
+      sight.queues[schedd] = std::move(queue).finish();
+    }
+    OffersBuilder offers(config, config.factories.front());
+    for (const auto& ad : entries) offers.add_offer(ad);
+    for (const auto& ad : dealings)
+      as_row(ad, OffersBuilder::columns(), [&](const Row& row) { offers.add_dealing(row); });
+    sight.factories["f"] = std::move(offers).finish();
+    return sight;
+  }
+};
+
+inline demand::GroupPlan plan_of(const config::Config& config, const demand::Sight& sight,
+                                 demand::GroupMemory memory = {}, const demand::Orders& orders = {}) {
+  return demand::plan_group({config, config.groups.front(), sight, orders, 1000}, std::move(memory));
+}
+
+}  // namespace glidepath::testing

@@ -1,0 +1,140 @@
+#include <doctest/doctest.h>
+
+#include <deque>
+
+#include "condor/diagnosis.hpp"
+#include "condor/reads.hpp"
+#include "support/pool_fixture.hpp"
+#include "support/temp_dir.hpp"
+#include "util/crypto.hpp"
+
+using namespace glidepath;
+using namespace glidepath::testing;
+using Kind = Failure::Kind;
+
+namespace {
+
+/// A fake launcher that prints given replies in turn, with | and ~ standing for the separators.
+class ScriptedTools : condor::Launcher {
+ public:
+  explicit ScriptedTools(std::deque<std::string> replies) : replies_(std::move(replies)) {}
+
+  Answer<QueuePtr> read_queue() {
+    auto task =
+        condor::read_queue({context_, "tokens", Seconds{5}}, "s1", {"<a>", "$CondorVersion: x", ""}, {});
+    task.start();
+    while (!task.done()) std::exchange(pending_, nullptr)();
+    return task.result();
+  }
+
+ private:
+  std::unique_ptr<Child> launch(condor::Command command, std::function<void(condor::Exit)> on_exit) override {
+    const auto mark = command.input.empty() ? "" : command.input.substr(command.input.find('|') + 1, 8);
+    std::string output;
+    for (const char c : replies_.at(0)) output += c == '|' || c == '~' ? c + mark : std::string(1, c);
+    replies_.pop_front();
+    pending_ = [=] { on_exit({.output = output}); };
+    return std::make_unique<Child>();
+  }
+
+  std::deque<std::string> replies_;
+  std::function<void()> pending_;
+  condor::Context context_{*this, [] { return Now{}; },
+                           [](const std::function<void()>& function) { function(); }};
+};
+
+const std::string own_name = R"("s1"~)";
+const std::string job = "1|0|1|0|0|undefined|undefined|1~";
+
+std::string totals(int jobs) {
+  return fmt::format("[Jobs = {}; SchedulerJobs = 0; AllusersJobs = 9; ServerTime = 5]", jobs);
+}
+
+}  // namespace
+
+TEST_CASE("a queue counts only with the schedd's own word that it is whole") {
+  CHECK(ScriptedTools({own_name, job + job + "|1|1|9|undefined|5", totals(2)})
+            .read_queue()
+            .value()
+            ->shapes.at(0)
+            .counts.idle == 2);
+  CHECK(ScriptedTools({own_name, "|0|0|9|undefined|5", totals(0)}).read_queue().value()->shapes.empty());
+
+  const std::vector<std::pair<std::string, std::string>> unproven{
+      {"", "without its summary"},
+      {job, "without its summary"},
+      {job + "|2|0|9|undefined|5", "sent 1 jobs, and its summary counts 2"},
+      {job + "|1|0|undefined|undefined|undefined", "not the schedd's own"},
+      {job + "|1|0|9|\"me\"|5", "only one user's jobs"},
+      {"1|0~|1|0|9|undefined|5", "2 columns"},
+  };
+  for (const auto& each : unproven) {
+    const auto queue = ScriptedTools({own_name, each.first}).read_queue();
+    REQUIRE_FALSE(queue);
+    CHECK(queue.error().kind == Kind::malformed_reply);
+    CHECK_MESSAGE(queue.error().detail.contains(each.second), queue.error().detail);
+  }
+  CHECK(ScriptedTools({R"("s9"~)"}).read_queue().error().detail.contains("answered by 's9'"));
+}
+
+TEST_CASE("R9: totals that disagree twice running fail the schedd") {
+  const auto one_job = job + "|1|0|9|undefined|5";
+  CHECK(ScriptedTools({own_name, one_job, totals(101)}).read_queue());
+  CHECK(ScriptedTools({own_name, one_job, totals(102), one_job, totals(1)}).read_queue());
+  CHECK_FALSE(ScriptedTools({own_name, one_job, totals(102), one_job, totals(102)}).read_queue());
+}
+
+TEST_CASE("a value cannot forge a row") {
+  std::vector<std::string> seen;
+  const auto parsed =
+      condor::Table({"A", "B"}, {}, "MARK").parse("1|MARK\"x\n2|\"y\"~\n\"~MARK", [&](const Row& row) {
+        seen.push_back(row.text(1));
+      });
+  CHECK(parsed);
+  CHECK(seen == std::vector{"x\n2|\"y\"~\n"s});
+}
+
+TEST_CASE("failures are typed by what the tool says") {
+  const auto kind = [](const char* said) {
+    return condor::diagnose("condor_q", {.code = 1, .errors = said}, "none", 0).kind;
+  };
+  CHECK(kind("Error: communication error\nAUTHENTICATE:1003:Failed") == Kind::authentication);
+  CHECK(kind("SECMAN:2002:Configuration Problem") == Kind::authentication);
+  CHECK(kind("Error: communication error\nSECMAN:2010:Received \"DENIED\"") == Kind::authorisation);
+  CHECK(kind("CEDAR:6001:Failed to connect to <a>") == Kind::connectivity);
+  CHECK(kind("SECMAN:2007:Read failure") == Kind::timeout);
+  CHECK(kind("something new") == Kind::malformed_reply);
+}
+
+TEST_CASE("the remedy tells a missing, an expired and a wrong token apart, and quotes none") {
+  const TempDir tokens;
+  const auto remedy = [&](UnixTime now) {
+    return condor::diagnose("condor_q", {.code = 1, .errors = "AUTHENTICATE:1003"}, tokens.path(), now)
+        .remedy;
+  };
+  CHECK(remedy(0).contains("no readable token"));
+  const auto claims = crypto::base64url(R"({"exp":86400})");
+  tokens.write("token", "e30." + claims + ".c2ln\n");
+  CHECK(remedy(86400).contains("expired at 1970-01-02T00:00:00Z"));
+  CHECK(remedy(0).contains("are refused"));
+  CHECK_FALSE(remedy(0).contains(claims));
+}
+
+TEST_CASE("ads from another identity are passed over, one by one") {
+  const auto config = config_with("groups: {main: {}}");
+  PoolFixture pool;
+  pool.add_entry("A", R"(AuthenticatedIdentity = "stranger@f")");
+  pool.add_entry("B");
+  pool.add_entry("C", R"(Name = "C D@g@f")");
+  pool.add_entry("key",
+                 R"(GlideinMyType = "glidefactoryglobal"; Name = "g@f"; PubKeyType = "RSA"; PubKeyID = "1";
+                           AuthenticatedIdentity = "stranger@f")");
+  pool.add_pilot_counts("B", 1, 2);
+  pool.dealings.back().set("AuthenticatedIdentity", "stranger@f"s);
+  const auto offers = pool.sight(*config).factories.at("f");
+  REQUIRE(offers->entries.size() == 1);
+  CHECK(offers->entries.front()->id.name == "B@g@f");
+  CHECK(offers->keys.empty());
+  CHECK_FALSE(offers->dealings_of("vo.main", "B@g@f").pilots);
+  CHECK(offers->warnings.size() == 2);
+}

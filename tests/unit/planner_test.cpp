@@ -1,0 +1,176 @@
+#include <doctest/doctest.h>
+
+#include <algorithm>
+#include <random>
+
+#include "support/pool_fixture.hpp"
+#include "wire/monitoring.hpp"
+
+using namespace glidepath;
+using namespace glidepath::testing;
+using demand::View;
+
+namespace {
+
+struct RandomPool {
+  std::mt19937 random;
+  config::ConfigPtr config;
+  PoolFixture pool;
+
+  int draw(int most) { return static_cast<int>(random() % static_cast<unsigned>(most + 1)); }
+
+  explicit RandomPool(unsigned seed) : random(seed) {
+    config = config_with(fmt::format(
+        "groups: {{main: {{match: 'stringListMember(entry.Site, job.Sites)', ramp_up_attenuation: {}, "
+        "idle_glideins_per_entry: {{max: {}, reserve: {}}}, running_glideins_per_entry: {{max: {}}}, "
+        "idle_vms_per_entry: {{max: {}, curb: 0}}, running_glideins_total: {{max: {}, curb: 0}}}}}}",
+        1 + draw(2), draw(20), draw(5), draw(15), draw(12), draw(60)));
+    const std::vector<std::string> sites{"A", "B", "C", "D", "E", "F", "G"};
+    for (const auto& site : sites) {
+      pool.add_entry(site,
+                     fmt::format("GLIDEIN_CPUS = {}; GLIDEIN_In_Downtime = {}", 1 << draw(3), draw(9) == 0));
+      pool.add_slots(draw(4), site);
+      pool.add_slots(draw(4), site, R"(State = "Claimed"; Activity = "Busy")");
+    }
+    for (int batches = draw(8); batches > 0; --batches) {
+      std::string wanted;
+      for (const auto& site : sites) wanted += draw(1) == 0 ? site + ',' : "";
+      pool.add_jobs(
+          draw(40),
+          fmt::format(R"(Sites = "{}"; RequestCpus = {}; EnteredCurrentStatus = 0; ServerTime = {})", wanted,
+                      1 << draw(2), draw(1200)),
+          draw(1) == 0 ? "s1" : "s2");
+    }
+  }
+};
+
+std::vector<std::array<Count, 3>> numbers_of(const demand::GroupPlan& plan) {
+  std::vector<std::array<Count, 3>> numbers;
+  numbers.reserve(plan.entries.size());
+  for (const auto& entry : plan.entries)
+    numbers.push_back({entry.size.idle, entry.size.max, entry.evidence->jobs.idle.proportional()});
+  return numbers;
+}
+
+}  // namespace
+
+TEST_CASE("property: limits hold, and the order of the input does not matter") {
+  Count asked = 0;
+  for (unsigned seed = 0; seed < 150; ++seed) {
+    CAPTURE(seed);
+    RandomPool drawn(seed);
+    const auto& limits = drawn.config->groups.front().limits;
+    const auto plan = plan_of(*drawn.config, drawn.pool.sight(*drawn.config));
+    Count shared_out = 0;
+    for (const auto& entry : plan.entries) {
+      const auto& slots = entry.evidence->slots;
+      const bool stopped = entry.down || entry.evidence->jobs.idle.jobs() == 0 ||
+                           slots.total >= limits.max_running_per_entry ||
+                           slots.idle >= limits.idle_vms_per_entry.max ||
+                           plan.slots.group.total >= limits.running_glideins_total.max;
+      CHECK(entry.size.idle >= 0);
+      CHECK(entry.size.idle <= (stopped ? 0 : limits.max_idle_per_entry));
+      shared_out += entry.evidence->jobs.idle.proportional();
+      asked += entry.size.idle;
+    }
+    const auto matched = plan.jobs.counts.idle - plan.jobs.unmatched_idle;
+    CHECK(shared_out >= matched);
+    CHECK(shared_out < matched + std::ssize(plan.entries));
+
+    auto& pool = drawn.pool;
+    std::swap(pool.jobs["s1"], pool.jobs["s2"]);
+    for (auto* ads : {&pool.jobs["s1"], &pool.jobs["s2"], &pool.entries, &pool.collector_ads})
+      std::ranges::shuffle(*ads, drawn.random);
+    CHECK(numbers_of(plan_of(*drawn.config, pool.sight(*drawn.config))) == numbers_of(plan));
+  }
+  CHECK(asked > 100);
+}
+
+TEST_CASE("R3: a group that cannot see holds, and its history stands still") {
+  const auto config = config_with("groups: {main: {}}");
+  PoolFixture pool;
+  pool.add_entry("A");
+  pool.add_jobs(30, "", "s2");
+  auto sight = pool.sight(*config);
+  auto memory = plan_of(*config, sight).memory;
+  const auto history = memory.entries.begin()->second.history;
+  REQUIRE(memory.entries.begin()->second.last_max == 35);
+
+  SUBCASE("without the pool or any schedd it asks for nothing new") {
+    SUBCASE("pool") { sight.pool = nullptr; }
+    SUBCASE("schedds") { sight.queues = {{"s1", nullptr}, {"s2", nullptr}}; }
+    const auto plan = plan_of(*config, sight, memory);
+    CHECK(plan.view == View::blind);
+    CHECK(plan.entries.at(0).size.idle == 0);
+    CHECK(plan.entries.at(0).size.max == 35);
+    CHECK(plan.memory.entries.begin()->second.history == history);
+  }
+  SUBCASE("without one schedd its maximum does not fall, and no streak grows") {
+    sight.queues["s2"] = nullptr;
+    const auto plan = plan_of(*config, sight, memory);
+    CHECK(plan.view == View::partial);
+    CHECK(plan.entries.at(0).size.max == 35);
+    CHECK(plan.memory.entries.begin()->second.history == history);
+  }
+  SUBCASE("without one schedd it still grows") {
+    pool.add_jobs(90);
+    sight = pool.sight(*config);
+    sight.queues["s2"] = nullptr;
+    CHECK(plan_of(*config, sight, memory).entries.at(0).size.idle == 30);
+  }
+  SUBCASE("with no memory it holds what the Factory still has") {
+    pool.dealings.push_back(ad_from(R"(GlideinMyType = "glideclient"; AuthenticatedIdentity = "vo@f";
+                                       ClientName = "vo.main"; ReqGlidein = "A@g@f"; ReqMaxGlideins = 12)"));
+    sight = pool.sight(*config);
+    sight.pool = nullptr;
+    CHECK(plan_of(*config, sight).entries.at(0).size.max == 12);
+  }
+}
+
+TEST_CASE("an operator's downtime and drain reach only what they name, while they last") {
+  const auto config = config_with("groups: {main: {ignore_down_entries: true}}");
+  PoolFixture pool;
+  pool.add_entry("A");
+  pool.add_entry("B");
+  pool.add_jobs(60);
+  const auto idle_under = [&](const demand::Orders& orders) {
+    const auto plan = plan_of(*config, pool.sight(*config), {}, orders);
+    return std::pair(plan.entries.at(0).size.idle, plan.entries.at(1).size.idle);
+  };
+  using Pair = std::pair<Count, Count>;
+  CHECK(idle_under({{{{"", "A"}, 0, {}}}, {}}) == Pair(0, 20));
+  CHECK(idle_under({{{{"main", ""}, 0, {}}}, {}}) == Pair(0, 0));
+  CHECK(idle_under({{{{"other", ""}, 0, {}}, {{}, 0, 999}}, {}}) == Pair(10, 10));
+  CHECK(idle_under({{}, {{.scope = {"", "B@g@f"}, .end = {}}}}) == Pair(10, 0));
+  CHECK(idle_under({{}, {{.scope = {}, .end = 999}}}) == Pair(10, 10));
+}
+
+TEST_CASE("monitoring ads carry the entry and the demand, and leave out what is unknown") {
+  const auto config = config_with("groups: {main: {idle_vms_per_entry: {curb: 2}}}");
+  PoolFixture pool;
+  pool.add_entry("A", R"(PubKeyID = "1"; GlideinConfigPerEntryMaxIdle = 7; GlideinParamX = 1)");
+  pool.add_jobs(30);
+  pool.add_slots(2, "A");
+  pool.add_pilot_counts("A", 3, 2);
+  auto sight = pool.sight(*config);
+  const auto ads = [&] {
+    return wire::monitoring_ads(
+        {config, nullptr, {std::make_shared<demand::GroupPlan>(plan_of(*config, sight))}, {}}, sight, {});
+  };
+
+  const auto resource = ads().at(1);
+  CHECK(ads().at(0)["GlideFrontend_IdleJobs_Total"].integer() == 30);
+  CHECK(resource.text("Name") == "A@g@f@vo.main");
+  CHECK(resource.text("MyType") == "glideresource");
+  CHECK(resource.text("Site") == "A");
+  CHECK(resource["GlideFactoryConfigPerEntryMaxIdle"].integer() == 7);
+  CHECK(resource["GlideFactoryMonitorStatusIdle"].integer() == 3);
+  CHECK(resource["GlideClientMonitorJobsIdleEffective"].integer() == 28);
+  CHECK(resource.text("GlideClientCurbCurbIdleGlideinsPerEntry") == "count=2, curb=2");
+  CHECK(resource["PubKeyID"].is_undefined());
+  CHECK(resource["GlideinParamX"].is_undefined());
+
+  sight.pool = nullptr;
+  CHECK(ads().at(0)["GlideFrontend_IdleJobs_Total"].is_undefined());
+  CHECK(ads().at(1)["GlideClientMonitorJobsIdle"].is_undefined());
+}
