@@ -11,11 +11,17 @@ while (($# > 0)) && [[ $1 != -- ]]; do suites+=("$1") && shift; done
 (($# == 0)) || shift
 ((${#suites[@]} > 0)) || suites=(unit vectors simulation system)
 
+simulate_side_by_side() {
+  printf '%s\n' 1 101 | xargs -P 2 -I FIRST $build/tests/simulate FIRST 100 |
+    awk '/^[0-9]+ passed/ { passed += $1; failed += $3; next } { print }
+         END { print passed + 0 " passed, " failed + 0 " failed" }'
+}
+
 run_suite() {
   case $1 in
     unit) $build/tests/unit-tests "${@:2}" ;;
     vectors) xz -dcf tests/vectors/{named.jsonl,random.jsonl.xz} | $build/tests/run-conformance - ;;
-    simulation) $build/tests/simulate "${@:2}" ;;
+    simulation) simulate_side_by_side ;;
     system) python3 -m pytest -q -n 3 -p no:cacheprovider "${@:2}" tests/system ;;
     *) echo "unknown suite '$1'" && return 2 ;;
   esac

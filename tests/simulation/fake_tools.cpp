@@ -1,0 +1,232 @@
+#include "simulation/fake_tools.hpp"
+
+#include <algorithm>
+#include <boost/algorithm/string/replace.hpp>
+#include <stdexcept>
+
+namespace glidepath::simulation {
+namespace {
+
+using namespace std::string_literals;
+using condor::Exit;
+
+/// Prints as `-pr` does with the given format.
+class PrintFormat {
+ public:
+  explicit PrintFormat(std::string_view format) {
+    const auto lines = split(format, "\n");
+    const auto quoted = split(lines.front(), "\"");
+    cell_end_ = quoted.at(1);
+    row_end_ = quoted.back();
+    bool in_summary = false;
+    for (const auto line : lines) {
+      in_summary |= line.starts_with("SUMMARY");
+      const auto name = line.substr(in_summary ? 1 : 2);
+      if (line.starts_with(' '))
+        (in_summary ? summary_ : columns_).push_back(name.substr(0, name.find_first_of(") ")));
+    }
+  }
+
+  [[nodiscard]] std::string row(const Ad& ad) const {
+    return cells(columns_, ad).substr(cell_end_.size()).append(row_end_);
+  }
+  [[nodiscard]] std::string summary(const Ad& ad) const { return cells(summary_, ad) + '\n'; }
+
+ private:
+  [[nodiscard]] std::string cells(const std::vector<std::string_view>& names, const Ad& ad) const {
+    std::string text;
+    for (const auto name : names) text.append(cell_end_).append(ad[name].literal());
+    return text;
+  }
+
+  std::string_view cell_end_, row_end_;
+  std::vector<std::string_view> columns_, summary_;
+};
+
+std::string long_form(const Ad& ad, UnixTime now) {
+  std::string text = "[ ";
+  for (const auto& [name, value] : ad) {
+    // The reader evaluates what it parses by the real clock, so give it the simulated one.
+    auto literal = value.string() ? boost::replace_all_copy(value.literal(), "\\n", "\\\\n")
+                                  : boost::replace_all_copy(value.literal(), "time()", std::to_string(now));
+    text.append("'").append(name).append("' = ").append(literal).append("; ");
+  }
+  return text + "]\n";
+}
+
+std::vector<Ad> parse_ad_file(std::string_view text) {
+  std::vector<Ad> ads(1);
+  while (!text.empty()) {
+    const auto line = text.substr(0, text.find('\n'));
+    text.remove_prefix(line.size() + 1);
+    if (line.empty()) {
+      ads.emplace_back();
+      continue;
+    }
+    const auto literal = line.substr(line.find(" = ") + 3);
+    const auto value = Value::from_literal(literal);
+    ads.back().set(std::string(line.substr(0, line.find(' '))),
+                   value.is_error() ? Value::Source{std::string(literal)} : value);
+  }
+  std::erase(ads, Ad{});
+  return ads;
+}
+
+std::optional<Exit> refusal(Fault fault) {
+  const auto saying = [](const char* message) { return Exit{.code = 1, .errors = message}; };
+  switch (fault) {
+    case Fault::wrong_token: return saying("AUTHENTICATE:1003:Failed to authenticate with any method");
+    case Fault::denied: return saying("SECMAN:2010:Received \"DENIED\" from server");
+    case Fault::refused: return saying("CEDAR:6001:Failed to connect");
+    case Fault::garbled: return Exit{.output = "[ \x01 garbage"};
+    case Fault::empty_reply: return Exit{};
+    default: return std::nullopt;
+  }
+}
+
+}  // namespace
+
+struct FakeTools::Call : condor::Command {
+  Collector* collector = nullptr;
+  Schedd* schedd = nullptr;
+  std::vector<Ad> ads{};
+
+  [[nodiscard]] Daemon& daemon() const {
+    return collector != nullptr ? static_cast<Daemon&>(*collector) : *schedd;
+  }
+  [[nodiscard]] bool has(std::string_view word) const { return std::ranges::contains(arguments, word); }
+  [[nodiscard]] const std::string& constraint() const {
+    return *(std::ranges::find(arguments, "-constraint") + 1);
+  }
+};
+
+std::unique_ptr<condor::Launcher::Child> FakeTools::launch(condor::Command command,
+                                                           std::function<void(Exit)> on_exit) {
+  struct Running : Child {
+    std::shared_ptr<int> count;
+    std::shared_ptr<bool> alive = std::make_shared<bool>(true);
+    explicit Running(std::shared_ptr<int> children) : count(std::move(children)) { ++*count; }
+    ~Running() override {
+      --*count;
+      *alive = false;
+    }
+  };
+  if (std::exchange(crash_next_caller, false)) throw std::runtime_error("a simulated crash");
+
+  const auto call = std::make_shared<Call>(std::move(command));
+  for (auto* collectors : {&model_.pool, &model_.factories}) {
+    for (auto& each : *collectors) {
+      if (call->environment.back() == "_CONDOR_COLLECTOR_HOST=" + each.name) call->collector = &each;
+    }
+  }
+  for (auto& each : model_.schedds) {
+    if (call->has('<' + each.name + '>') || call->attachment.starts_with('<' + each.name + '>'))
+      call->schedd = &each;
+  }
+  if (call->has("condor_advertise")) call->ads = parse_ad_file(call->input);
+  for (const auto& ad : call->ads) {
+    if (ad.text("MyType") == "glideclient") on_request_sent(*call->collector, ad);
+  }
+
+  auto& timeline = model_.timeline;
+  const auto fault = call->daemon().fault;
+  Duration takes =
+      milliseconds{timeline.draw(1, fault == Fault::slow ? 3000 : static_cast<int>(longest_call.count()))};
+  if (fault == Fault::frozen) takes = Duration::max();
+
+  auto child = std::make_unique<Running>(children_);
+  timeline.after(std::min(takes, call->timeout), [=, this, alive = child->alive] {
+    // A child that is killed may already have written its ads.
+    const bool acts = takes <= call->timeout && (*alive || model_.timeline.one_in(2));
+    const auto exit = acts ? run(*call) : Exit{.how = Exit::How::timed_out};
+    if (*alive && !exit.succeeded() && !call->daemon().name.starts_with("cm"))
+      on_failure_reported(call->daemon());
+    on_exit(exit);
+  });
+  return child;
+}
+
+Exit FakeTools::run(const Call& call) {
+  if (auto refused = refusal(call.daemon().fault)) return *refused;
+  if (call.schedd != nullptr) return {.output = queue(call, *call.schedd)};
+  if (!call.has("condor_advertise")) return {.output = status(call, *call.collector)};
+
+  auto& collector = *call.collector;
+  if (collector.fault == Fault::delays_publishes) {
+    model_.timeline.after(milliseconds{model_.timeline.draw(1, 25000)},
+                          [this, call, &collector] { advertise(call, collector); });
+  } else if (collector.fault != Fault::loses_publishes) {
+    advertise(call, collector);
+  }
+  return {};
+}
+
+bool FakeTools::selects(const std::string& constraint, const Ad& ad, const Collector& collector) {
+  auto found = constraints_.find(constraint);
+  if (found == constraints_.end()) {
+    const auto parsed = Expression::parse(boost::replace_all_copy(constraint, "time()", "SimulatedTime"));
+    found = constraints_.emplace(constraint, parsed.value()).first;
+  }
+  Ad read;
+  for (const auto& name : found->second.references().own) {
+    if (name == "SimulatedTime") read.set(name, model_.timeline.unix_time() + collector.skew);
+    if (!ad[name].is_undefined()) read.set(name, ad[name]);
+  }
+  return found->second.test(read) == Verdict::yes;
+}
+
+std::string FakeTools::status(const Call& call, const Collector& collector) {
+  const auto now = model_.timeline.unix_time() + collector.skew;
+  const Ad own{{"MyType", "Collector"s},
+               {"StatsLastUpdateTime", Timeline::epoch + collector.started / Seconds{1} + collector.skew},
+               {"StatsLifetime", Count{0}}};
+  const auto format = call.input.empty() ? std::nullopt : std::optional<PrintFormat>(call.input);
+  std::string output;
+  const auto print = [&](const Ad& ad) {
+    if (selects(call.constraint(), ad, collector)) output += format ? format->row(ad) : long_form(ad, now);
+  };
+  // Most queries are for the collector's own ad, and the rest need not be looked at.
+  if (call.constraint().contains("||")) {
+    for (const auto& each : collector.ads) print(each.second);
+  }
+  if (collector.fault != Fault::partial_reply) print(own);
+  return output;
+}
+
+std::string FakeTools::queue(const Call& call, const Schedd& schedd) {
+  const Count total = schedd.jobs + (schedd.has_odd_job ? 1 : 0);
+  Ad summary{{"Jobs", total},
+             {"SchedulerJobs", Count{0}},
+             {"AllusersJobs", total},
+             {"ServerTime", model_.timeline.unix_time()}};
+  if (call.has("-totals")) {
+    if (schedd.fault == Fault::totals_differ) summary.set("Jobs", total + 5000);
+    return long_form(summary, 0);
+  }
+  const PrintFormat format(call.input);
+  if (call.has("-direct"))
+    return format.row({{"Name", schedd.fault == Fault::impostor ? "another"s : schedd.name}});
+
+  if (schedd.fault == Fault::partial_reply) summary.set("Jobs", total + 1);
+  Ad job{{"JobStatus", Count{1}}, {"JobUniverse", Count{5}}, {"RequestMemory", Count{2000}}};
+  const auto row = format.row(job);
+  std::string output;
+  for (int i = 0; i < schedd.jobs; ++i) output += row;
+  job.set("RequestCpus", Value::Source{"{ 1,2 }"});
+  if (schedd.has_odd_job) output += format.row(job);
+  return output + format.summary(summary);
+}
+
+void FakeTools::advertise(const Call& call, Collector& collector) {
+  for (const auto& ad : call.ads) {
+    if (ad.text("MyType") != "Query") {
+      collector.store(ad, Model::my_identity, model_.timeline.unix_time());
+      continue;
+    }
+    std::erase_if(collector.ads, [&](const auto& each) {
+      return selects(ad["Requirements"].literal(), each.second, collector);
+    });
+  }
+}
+
+}  // namespace glidepath::simulation

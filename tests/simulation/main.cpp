@@ -1,0 +1,45 @@
+// simulate [FIRST [COUNT]]: runs COUNT seeds from FIRST. A single seed is replayed with its full log.
+
+#include <fmt/format.h>
+
+#include <iostream>
+
+#include "simulation/run.hpp"
+#include "support/temp_dir.hpp"
+#include "util/crypto.hpp"
+#include "util/text.hpp"
+
+int main(int argc, char** argv) try {
+  using namespace glidepath;
+  const auto first = argc > 1 ? parse_integer(argv[1]) : 1;
+  const auto count = argc > 2 ? parse_integer(argv[2]) : 1;
+  if (argc > 3 || !(first >= 0) || !(count > 0)) {
+    std::cerr << "usage: simulate [FIRST [COUNT]]\n";
+    return 2;
+  }
+  const testing::TempDir folder;
+  folder.write("pilot.scitoken", fmt::format("e30.{}.c2ln", crypto::base64url(R"({"sub":"pilot"})")));
+
+  Count failed = 0;
+  Count faults = 0;
+  Count removals = 0;
+  for (auto seed = *first; seed < *first + *count; ++seed) {
+    auto outcome = simulation::run(static_cast<std::uint64_t>(seed), folder.path(), count == 1);
+    if (seed % 50 == 1 &&
+        simulation::run(static_cast<std::uint64_t>(seed), folder.path(), false).trace != outcome.trace) {
+      outcome.violation = "a second run of this seed went differently";
+    }
+    faults += outcome.faults;
+    removals += outcome.removals_sent;
+    if (outcome.violation.empty()) continue;
+    ++failed;
+    std::cout << fmt::format("FAIL seed {0} {1}\n  replay: ./dev simulate {0}\n", seed, outcome.violation)
+              << std::flush;
+  }
+  std::cout << fmt::format("faults drawn: {}; removals judged: {}\n{} passed, {} failed\n", faults, removals,
+                           *count - failed, failed);
+  return failed == 0 ? 0 : 1;
+} catch (const std::exception& error) {
+  std::cerr << "error: " << error.what() << '\n';
+  return 1;
+}

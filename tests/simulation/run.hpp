@@ -1,0 +1,22 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+#include "config/limits.hpp"
+#include "util/files.hpp"
+
+namespace glidepath::simulation {
+
+struct Outcome {
+  std::string violation;  // Empty if the run passed.
+  Count faults = 0;
+  Count removals_sent = 0;
+  std::uint64_t trace = 0;  // A hash of what happened and when, which a replay must repeat.
+};
+
+/// One life of the service, drawn from the seed: calm, then faults, then recovery and a clean stop.
+/// `folder` holds a SciToken named pilot.scitoken.
+Outcome run(std::uint64_t seed, const Path& folder, bool verbose);
+
+}  // namespace glidepath::simulation
