@@ -30,6 +30,7 @@ SETTLE = 3
 LEASE = 300
 REVOKE_WITHIN = 1 + 2 * QUERY_TIMEOUT  # an interval, a read that times out, and a publish that nearly does
 RESUME_WITHIN = 180  # on a loaded machine, timeouts that nobody injected keep the gate closed for a while
+MINUTES_TO_JUDGE_GROWTH = 20  # an allocator's caches, ASan's above all, take some minutes to fill
 CLOCK_SLACK = 2  # a lease is in whole seconds, by a clock that Glidepath has to estimate
 
 Sighting = tuple[StandInFactory, Ad]
@@ -64,7 +65,7 @@ class Soak:
             self.footprints.append(footprint.measure(self.lab.service))
         self.doing = "ending"
         early, late = footprint.early_and_late(self.footprints)
-        if late.outgrows(early):
+        if minutes >= MINUTES_TO_JUDGE_GROWTH and late.outgrows(early):
             raise Violation(f"the service grew from {early} to {late}")
         if rejections := [line for factory in self.lab.factories for line in factory.rejections]:
             raise Violation(f"a Factory rejected {rejections[0]}")
@@ -168,8 +169,8 @@ class Soak:
 def prepare(lab: Lab) -> None:
     service = lab.service
     service.binary = shutil.copy(service.binary, str(service.folder))  # so that a rebuild cannot change it midway
-    # ASan's quarantine of freed memory would look like a leak until it is full.
-    service.environment["ASAN_OPTIONS"] = service.environment.get("ASAN_OPTIONS", "") + ":quarantine_size_mb=4"
+    # ASan's quarantine, fake stacks and store of backtraces fill slowly, and would look like a leak.
+    service.environment["ASAN_OPTIONS"] = "quarantine_size_mb=1:detect_stack_use_after_return=0:malloc_context_size=4"
     service.configure(monitor={"ads": True})
     service.configure(safety={"query_timeout": f"{QUERY_TIMEOUT}s", "settle": f"{SETTLE}s", "lease": f"{LEASE}s"})
 
@@ -197,7 +198,8 @@ def main() -> int:
     except (AssertionError, ToolFailed, KeyboardInterrupt) as failure:
         print(f"FAILED: {failure}")
         return 1
-    print("passed: no forbidden removal, and nothing grew")
+    judged = arguments.minutes >= MINUTES_TO_JUDGE_GROWTH
+    print(f"passed: no forbidden removal; {'nothing grew' if judged else 'too short a run to judge growth'}")
     return 0
 
 
