@@ -55,7 +55,7 @@ class Daemon:
         return self._process is not None and self._process.poll() is None
 
     def start(self) -> None:
-        config = write_file(self.folder / "config", "".join(f"{k} = {v}\n" for k, v in self.settings.items()))
+        config = self._write_config()
         with open(self.folder / "output", "ab") as output:
             self._process = subprocess.Popen(
                 as_account(self.program, "-f", "-p", str(self.port)), cwd=self.folder, start_new_session=True,
@@ -77,6 +77,13 @@ class Daemon:
         self.settings.update(settings)
         self.start()
 
+    def reconfigure(self, **settings: str) -> None:
+        """Unlike a restart, this keeps what the daemon holds. It takes effect a moment later."""
+        assert self._process
+        self.settings.update(settings)
+        self._write_config()
+        self._process.send_signal(signal.SIGHUP)
+
     def freeze(self) -> None:
         assert self._process
         self.frozen = True
@@ -90,6 +97,9 @@ class Daemon:
     def log(self) -> str:
         files = [*self.folder.glob("*Log"), self.folder / "output"]
         return "".join(path.read_text(errors="replace") for path in files)
+
+    def _write_config(self) -> Path:
+        return write_file(self.folder / "config", "".join(f"{key} = {value}\n" for key, value in self.settings.items()))
 
     def _listens(self) -> bool:
         if not self.running:

@@ -1,0 +1,83 @@
+"""What the tests look for in a Factory's collector, which is all that a real Factory ever sees of Glidepath."""
+
+import time
+
+from sandbox.removal import is_revoked, lease_end, removal
+from sandbox.waiting import wait_for
+
+
+def find_request(factory, site="SiteA", group="main"):
+    found = [ad for ad in factory.requests() if ad["ReqName"].startswith(f"{site}@") and ad["GroupName"] == group]
+    assert len(found) <= 1
+    return found[0] if found else None
+
+
+def await_request(factory, what="a request", condition=lambda request: True, **which):
+    def probe():
+        request = find_request(factory, **which)
+        return request if request and condition(request) else None
+
+    return wait_for(what, probe)
+
+
+def await_idle_jobs(factory, count, **which):
+    return await_request(factory, f"a request that counts {count} idle jobs",
+                         lambda request: request.get("GlideinMonitorIdle") == count, **which)
+
+
+def await_removal(factory, word="IDLE", **which):
+    return await_request(factory, f"removal {word}", lambda request: removal(request) == word, **which)
+
+
+def await_revocation(factory, **which):
+    return await_request(factory, "the removal to be revoked", is_revoked, **which)
+
+
+def republished(factory, times=4, **which):
+    """Yields each version of a request, from the present one until it has been replaced so many times."""
+    request = await_request(factory, **which)
+    yield request
+    for _ in range(times):
+        last = request["GlidepathPublication"]
+        request = await_request(factory, "the request to be published again",
+                                lambda now: now["GlidepathPublication"] != last, **which)
+        yield request
+
+
+def assert_stays_revoked(factory, **which):
+    """Four cycles are well past the lab's `settle`."""
+    for request in republished(factory, **which):
+        assert is_revoked(request), request.source["ReqRemoveExcess"]
+
+
+def assert_keeps_removing(factory, word="IDLE", **which):
+    for request in republished(factory, 3, **which):
+        assert removal(request) == word
+
+
+def await_failure(service, kind, failure, name=None):
+    return service.wait_for(f"a {kind} source to fail with {failure}",
+                            lambda status: status.failure(kind, name) == failure)
+
+
+def assert_fault_suspends_removal(lab, fault, kind, failure, name=None):
+    """With a removal standing: it goes when the fault begins, stays away, and returns after the repair.
+
+    Returns the status during the fault.
+    """
+    standing = await_removal(lab.factory)
+    fault.inject()
+    await_revocation(lab.factory)
+    assert lease_end(standing) > time.time() + 600, "the lease must be far from lapsing by itself"
+    status = await_failure(lab.service, kind, failure, name)
+    assert not status.gate_open
+    assert_stays_revoked(lab.factory)
+    fault.repair()
+    assert lease_end(await_removal(lab.factory)) > lease_end(standing)
+    return status
+
+
+def assert_removal_waits(factory, until, **which):
+    """The removal comes, but not before that time. A slow machine can only make it later."""
+    await_removal(factory, **which)
+    assert time.time() >= until

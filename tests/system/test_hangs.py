@@ -1,0 +1,107 @@
+"""Whatever freezes or dies, the service and its commands end, and the other sources are still served."""
+
+import signal
+import socket
+import subprocess
+import time
+
+import pytest
+from observing import await_idle_jobs, await_removal, republished
+
+from sandbox.processes import processes
+from sandbox.waiting import PATIENCE, wait_for
+
+ENDLESS = {"query_timeout": "10m"}  # longer than any test waits
+
+
+def await_stuck_child(service):
+    """Returns the children that are there throughout two cycles."""
+    def stuck():
+        return set.intersection(*({child.pid for child in service.children()} for _ in service.watch(2)))
+
+    return wait_for("a query to hang", stuck)
+
+
+def is_connected(command):
+    sockets = subprocess.run(["ss", "--unix", "--processes"], capture_output=True, text=True, check=True)
+    return f"pid={command.pid}," in sockets.stdout
+
+
+def start_status(service):
+    return subprocess.Popen(service.arguments("status"), env=service.environment, text=True,
+                            stdout=subprocess.PIPE, stderr=subprocess.PIPE)
+
+
+def assert_fails_with_one_line(command):
+    output, errors = command.communicate(timeout=PATIENCE)
+    assert (command.returncode, output, len(errors.splitlines())) == (1, "", 1), errors
+
+
+@pytest.mark.lab(schedds=2, factories=2)
+@pytest.mark.parametrize("source", ["schedd", "pool", "factory"])
+def test_sigterm_with_a_frozen_source(lab, service, factory, schedd, source):
+    service.configure(safety=ENDLESS)
+    service.start()
+    await_removal(factory)
+    {"schedd": schedd, "pool": lab.pool.collector, "factory": lab.factories[1].collector}[source].freeze()
+    stuck = await_stuck_child(service)
+
+    assert service.stop() < 5
+    assert not stuck & {process.pid for process in processes()}
+    for answering in (each.collector for each in lab.factories if not each.collector.frozen):
+        assert answering.query("glideclient|glideclientglobal") == []
+
+
+@pytest.mark.lab(schedds=2, factories=2)
+@pytest.mark.parametrize("source", ["schedd", "factory"])
+def test_frozen_source_does_not_hold_up_the_others(lab, service, factory, schedd, source):
+    service.configure(safety=ENDLESS)
+    service.start()
+    await_removal(factory)
+    {"schedd": lab.pool.schedds[1], "factory": lab.factories[1].collector}[source].freeze()
+    stuck = await_stuck_child(service)
+
+    schedd.submit(8)
+    assert await_idle_jobs(factory, 8)["ReqIdleGlideins"] > 0
+    began = time.monotonic()
+    list(republished(factory, 4))
+    assert time.monotonic() - began < 20  # two intervals each at most, and the rest for a loaded machine
+    assert await_stuck_child(service) == stuck, "no second query is sent after the one that hangs"
+
+
+def test_query_that_times_out_is_killed(service, factory, schedd):
+    service.configure(safety={"query_timeout": "6s"})
+    service.start()
+    await_removal(factory)
+    schedd.freeze()
+    stuck = await_stuck_child(service)
+    wait_for("the query to be killed and reaped", lambda: not stuck & {process.pid for process in processes()},
+             timeout=13)  # the tool would give up by itself after 20 s
+
+
+def test_command_whose_service_dies_before_replying(service):
+    service.start()
+    service.signal(signal.SIGSTOP)
+    command = start_status(service)
+    wait_for("the command to connect", lambda: is_connected(command))
+    service.kill()
+    assert_fails_with_one_line(command)
+
+
+def test_command_whose_reply_is_cut_short(service):
+    service.start()
+    path = service.control_socket
+    real = path.rename(path.with_name("real"))
+    with socket.socket(socket.AF_UNIX) as listener, socket.socket(socket.AF_UNIX) as upstream:
+        listener.settimeout(PATIENCE)
+        listener.bind(str(path))
+        listener.listen()
+        command = start_status(service)
+        with listener.accept()[0] as client:
+            upstream.settimeout(PATIENCE)
+            upstream.connect(str(real))
+            upstream.sendall(client.recv(65536))
+            reply = upstream.recv(65536)
+            client.sendall(reply[:len(reply) // 2])
+    assert len(reply) > 2
+    assert_fails_with_one_line(command)

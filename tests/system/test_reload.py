@@ -1,0 +1,77 @@
+"""SIGHUP."""
+
+import time
+
+import pytest
+from observing import (assert_keeps_removing, assert_removal_waits, await_idle_jobs, await_removal, await_request,
+                       await_revocation, republished)
+
+from sandbox.removal import removal
+from sandbox.waiting import wait_for
+
+
+def test_bad_reload_keeps_the_old_configuration(service, factory, schedd):
+    schedd.submit(30)
+    service.start()
+    await_removal(factory)
+    service.reload(idle_vms_totl={"max": 1}, groups={"main": {"idle_glideins_per_entry": {"max": 2}}})
+    wait_for("the complaint", lambda: "idle_vms_totl" in service.log())
+    for request in republished(factory, 3):
+        assert (request["ReqIdleGlideins"], removal(request)) == (10, "IDLE")
+
+
+def test_reload_of_a_limit_takes_effect_and_keeps_trust(service, factory, schedd):
+    schedd.submit(30)
+    service.configure(safety={"settle": "4s"})
+    service.start()
+    await_removal(factory)
+    service.reload(groups={"main": {"idle_glideins_per_entry": {"max": 2}}})
+    await_request(factory, "the new limit", lambda request: request["ReqIdleGlideins"] == 2)
+    assert_keeps_removing(factory)
+
+
+@pytest.mark.lab(schedds=2)
+@pytest.mark.parametrize("change", [{"groups": {"main": {"jobs": "false"}}}, {"pool": {"schedds": ["s2@lab"]}}],
+                         ids=["expression", "source"])
+def test_reload_that_changes_what_we_see_must_settle_again(service, factory, schedd, change):
+    schedd.submit(30)
+    service.configure(safety={"settle": "6s"})
+    service.start()
+    await_removal(factory)
+    reloaded = time.time()
+    service.reload(**change)
+    await_revocation(factory)
+    await_idle_jobs(factory, 0)
+    assert_removal_waits(factory, until=reloaded + 6)
+
+
+def test_reload_adds_and_withdraws_a_group(service, factory):
+    service.start()
+    await_request(factory)
+    service.reload(groups={"second": dict(service.config["groups"]["main"])})
+    await_removal(factory, group="second")
+    service.reload(groups={"second": None})
+    wait_for("the group's ads to go", lambda: not factory.collector.query("glideclient.*", 'GroupName == "second"'))
+    await_request(factory)
+
+
+@pytest.mark.lab(factories=2)
+def test_reload_withdraws_from_a_factory_that_is_dropped(lab, service, factory):
+    dropped = lab.factories[1]
+    service.start()
+    await_removal(dropped)
+    service.reload(factories=service.config["factories"][:1])
+    wait_for("the ads to go", lambda: not dropped.collector.query("glideclient|glideclientglobal"))
+    await_removal(factory)
+
+
+@pytest.mark.lab(schedds=2)
+def test_frozen_schedd_can_be_reloaded_away(service, factory, schedd):
+    service.configure(safety={"query_timeout": "6s"})
+    service.start()
+    await_removal(factory)
+    schedd.freeze()
+    await_revocation(factory)
+    service.reload(pool={"schedds": ["s2@lab"]})
+    await_removal(factory)
+    assert service.status().source(schedd.name) == {}
