@@ -104,6 +104,9 @@ void check_attr(const Field& field, const Attr& attr, const std::vector<Attr>& e
     if (!equal_ignoring_case(other.name, attr.name)) continue;
     field.error(fmt::format("differs from {} only in letter case, which HTCondor ignores", other.name));
   }
+  if (attr.parameter && trim(attr.value).empty()) {
+    field.warn("a Factory drops an empty parameter, with a warning; did you mean parameter: false?");
+  }
   if (!attr.parameter && is_needed_early(attr.name)) {
     field.warn("a pilot needs this before it reads any constant; did you mean parameter: true?");
   }

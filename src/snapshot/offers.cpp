@@ -104,6 +104,7 @@ OffersPtr OffersBuilder::finish() && {
   for (const auto& [sender, key] : strangers_) {
     warn(fmt::format("ignored ads from '{}', which is not this Factory's `{}`", sender, key));
   }
+  if (offers_.entries.empty()) warn("offers no entry; is the Factory running?");
   // A collector lists ads in no fixed order, and may hold one name twice.
   const auto id = [](const EntryPtr& entry) -> const EntryId& { return entry->id; };
   std::ranges::stable_sort(offers_.entries, {}, id);
