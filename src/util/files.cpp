@@ -6,6 +6,7 @@
 
 #include <array>
 #include <cerrno>
+#include <cstdlib>
 #include <system_error>
 
 namespace glidepath {
@@ -46,10 +47,8 @@ bool write_all(int fd, std::string_view content) {
 }
 
 Result<> replace_file(const Path& path, std::string_view content, unsigned mode) {
-  // Always the same name, so that writers who were killed leave at most one file behind.
-  const auto aside = path.parent_path() / fmt::format(".{}.new", path.filename().string());
-  ::unlink(aside.c_str());
-  const Descriptor file(::open(aside.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600));
+  std::string aside = path.parent_path() / ".partial-XXXXXX";
+  const Descriptor file(::mkostemp(aside.data(), O_CLOEXEC));
   if (!file || !write_all(file.get(), content) || ::fchmod(file.get(), mode) != 0 ||
       ::fsync(file.get()) != 0 || ::rename(aside.c_str(), path.c_str()) != 0) {
     const auto reason = last_error();
