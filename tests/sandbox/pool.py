@@ -35,9 +35,9 @@ class Pool:
         self.collectors = [Collector(folder / f"cm{n + 1}", self.domain, collector_access) for n in range(collectors)]
         self.collector = self.collectors[0]
         self._member = {**self._access, "COLLECTOR_HOST": ",".join(each.address for each in self.collectors)}
-        for collector in self.collectors:
-            # As in a real HA set, each member also holds the others' own ads.
-            collector.settings["COLLECTOR_HOST"] = self._member["COLLECTOR_HOST"]
+        # As in a real HA set, a member may hold another's own ad. Only the last reports to the rest,
+        # because two that report to each other at the same moment both hang for 20 s.
+        self.collectors[-1].settings["COLLECTOR_HOST"] = self._member["COLLECTOR_HOST"]
         self.daemons: list[Daemon] = [*self.collectors]
         self.schedds: list[Schedd] = []
         for _ in range(schedds):

@@ -1,10 +1,10 @@
 """An HA set of pool collectors is one source, which fails only when no member gives a proven answer."""
 
+import time
+
 import pytest
 from arranging import add_slots
 from observing import assert_keeps_removing, await_failure, await_removal, await_revocation
-
-from sandbox.waiting import wait_for
 
 pytestmark = pytest.mark.lab(collectors=2)
 
@@ -35,21 +35,33 @@ def test_set_fails_with_its_last_member_and_recovers_with_any(lab, service, fact
     await_removal(factory)
 
 
-def test_warm_member_is_preferred_and_does_not_vouch_for_a_young_one(lab, service, factory):
-    young, warm = lab.pool.collectors
-    warm.restart(COLLECTOR_UPDATE_INTERVAL="1")
+def test_warm_member_is_preferred_to_a_young_one(lab, service, factory):
+    young = lab.pool.collector
     service.configure(safety={"collector_warmup": "12s"})
+    lab.pool.collectors.remove(young)
+    young.kill()
     service.start()
     await_removal(factory)
     add_slots(lab, factory.entry, 3)
-    service.wait_for("the slots to be seen", lambda status: status.entry().get("slots") == 3)
+    service.stop()
 
-    young.restart()
-    for status in service.watch():
-        assert status.gate_open and status.entry()["slots"] == 3
+    young.start()
+    service.start()  # afresh, so that it tries the first member first
+    await_removal(factory)
+    assert service.status().entry()["slots"] == 3
 
-    young.restart()
-    wait_for("the young member to hold both members' ads", lambda: len(young.query("Collector")) == 2)
+
+@pytest.mark.parametrize("own_ad", ["stored", "not_yet_stored"])
+def test_warm_members_ad_does_not_vouch_for_a_young_member(lab, service, own_ad):
+    young, warm = lab.pool.collectors
     warm.kill()
-    await_revocation(factory)
-    assert service.status().failure("pool")
+    if own_ad == "not_yet_stored":  # as in a collector's first second
+        young.invalidate("INVALIDATE_COLLECTOR_ADS", "Collector")
+    young.advertise("UPDATE_COLLECTOR_AD", [{
+        "MyType": "Collector", "Name": "cm2@localhost", "MyAddress": f"<{warm.address}>",
+        "StatsLastUpdateTime": int(time.time()), "StatsLifetime": 86400}])
+    service.configure(safety={"collector_warmup": "1h"})
+    service.start()
+    status = service.wait_for("the pool's answer", lambda status: any(
+        source["kind"] == "pool" and source["state"] != "waiting" for source in status.sources))
+    assert status.failure("pool"), "a collector that started a moment ago was believed"
