@@ -190,12 +190,16 @@ class MatchMaker {
   void note_errors(ShapeId id, Shape& shape, const std::vector<Target*>& targets) {
     // A list is a fine value for some expressions. Where it ends in an error, it was malformed.
     for (const auto& [name, value] : shape.ad) {
-      if (value.is_error() || std::holds_alternative<Value::Source>(value.variant()))
-        shape.unreadable.insert(name);
+      if (is_list_or_error(value)) shape.unreadable.insert(name);
     }
     for (auto* target : targets) {
       target->matches.shapes_in_error.insert(id);
-      if (!shape.unreadable.empty()) doubt_unless_ruled_out(shape, *target);
+      const auto is_odd = [&](const std::string& name) {
+        return is_list_or_error(target->candidate.entry->ad[name]);
+      };
+      if (!shape.unreadable.empty() || std::ranges::any_of(group_.match.references().entry, is_odd)) {
+        doubt_unless_ruled_out(shape, *target);
+      }
     }
     warn(fmt::format(
         "`match` ends in error for job {} at entry {}, so it is skipped there; check the types of {}",

@@ -5,6 +5,10 @@
 namespace glidepath::demand {
 namespace {
 
+const Dealings& dealings_at(const Brief& brief, const EntryId& id) {
+  return brief.sight.factories.at(id.collector)->dealings_of(brief.group.client_name, id.name);
+}
+
 std::vector<EntryPlan> select_entries(const Brief& brief, std::vector<std::string>& warnings) {
   std::vector<EntryPlan> selected;
   for (const auto& [collector, offers] : brief.sight.factories) {
@@ -17,8 +21,7 @@ std::vector<EntryPlan> select_entries(const Brief& brief, std::vector<std::strin
         warnings.push_back(fmt::format("skipped entry {}: `entries` ends in error for it", entry->id.name));
       }
       if (verdict != Verdict::yes) continue;
-      selected.push_back(
-          {.entry = entry, .pilots = offers->dealings_of(brief.group.client_name, entry->id.name).pilots});
+      selected.push_back({.entry = entry, .pilots = dealings_at(brief, entry->id).pilots});
     }
   }
   return selected;
@@ -53,14 +56,15 @@ const Drain* drain_of(const Brief& brief, const EntryId& id) {
 Count last_max(const Brief& brief, const EntryId& id, const GroupMemory& memory) {
   const auto known = memory.entries.find(id);
   if (known != memory.entries.end() && known->second.last_max) return *known->second.last_max;
-  return brief.sight.factories.at(id.collector)->dealings_of(brief.group.client_name, id.name).standing_max;
+  return dealings_at(brief, id).standing_max;
 }
 
-std::string skipped_slot(const Brief& brief, const EntryId& id) {
+std::string skipped_ad(const Brief& brief, const EntryId& id) {
+  if (dealings_at(brief, id).unreadable) return "the Factory's count of pilots";
   for (const auto& [origin, slot] : brief.sight.pool->skipped) {
     if ((origin.client.empty() || origin.client == brief.group.client_name) &&
         (origin.entry.empty() || origin.entry == id.name)) {
-      return slot;
+      return "slot " + slot;
     }
   }
   return {};
@@ -138,7 +142,7 @@ GroupPlan plan_group(const Brief& brief, GroupMemory memory) {
     plan_entry(brief,
                {.jobs = std::move(matching.by_candidate[i]),
                 .slots = census.by_entry[id.name],
-                .skipped_slot = skipped_slot(brief, id)},
+                .skipped_ad = skipped_ad(brief, id)},
                plan, plan.entries[i]);
   }
   if (plan.view == View::full) plan.memory.shapes = std::move(matching.shapes);

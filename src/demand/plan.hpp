@@ -33,7 +33,7 @@ struct GroupMemory {
 struct Evidence {
   Matches jobs;
   EntrySlots slots;
-  std::string skipped_slot;  // One that could not be read, and may be from this entry.
+  std::string skipped_ad;    // A slot or a Factory's report that could not be read, and may be from here.
   bool match_broke = false;  // Jobs that used to match now end in error.
 };
 

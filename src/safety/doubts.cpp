@@ -29,9 +29,9 @@ std::vector<Reason> doubts_about(const demand::EntryPlan& plan) {
     doubt("skipped_ad", fmt::format("job {} was skipped, and may need it", seen.jobs.skipped_job),
           "mend, hold or remove that job");
   }
-  if (!seen.skipped_slot.empty()) {
-    doubt("skipped_ad", fmt::format("slot {} was skipped, and may be one of its own", seen.skipped_slot),
-          "mend or stop that pilot");
+  if (!seen.skipped_ad.empty()) {
+    doubt("skipped_ad", fmt::format("{} was skipped, and may concern it", seen.skipped_ad),
+          "mend that ad, or stop its sender");
   }
   if (seen.match_broke) {
     doubt("match_error", "`match` now ends in error for jobs that used to match it",

@@ -45,6 +45,8 @@ void OffersBuilder::add_offer(Ad ad) {
     add_key(ad);
   } else if (!std::ranges::contains(split(ad.text("SupportedSignTypes"), ", "), "sha1")) {
     warn(fmt::format("skipped entry {}: its SupportedSignTypes lacks sha1", name));
+  } else if (is_list_or_error(ad["GLIDEIN_CPUS"]) || is_list_or_error(ad["GLIDEIN_ESTIMATED_CPUS"])) {
+    warn(fmt::format("skipped entry {}: cannot read its number of cores", name));
   } else {
     offers_.entries.push_back(std::make_shared<Entry>(EntryId{factory_.collector, name}, std::move(ad)));
   }
@@ -89,14 +91,23 @@ void OffersBuilder::add_dealing(const Row& row) {
       if (!attribute.starts_with(monitor_prefix) || !quantity(value)) continue;
       dealings.statistics.set(attribute.substr(monitor_prefix.size()), value);
     }
-    const auto idle = dealings.statistics["StatusIdle"].integer();
-    const auto running = dealings.statistics["StatusRunning"].integer();
-    if (idle && running) dealings.pilots = {*idle, *running};
+    read_pilot_counts(ad, dealings);
   } else if (config_.standby && ad.text("FrontendName") == config_.standby->primary) {
     offers_.primary_present |= comes_from(factory_.primary_identity, "primary_identity", ad);
   } else if (type == "glideclient" && comes_from(factory_.my_identity, "my_identity", ad)) {
     offers_.dealings[{ad.text("ClientName"), ad.text("ReqGlidein")}].standing_max +=
         static_cast<Count>(quantity(ad["ReqMaxGlideins"]).value_or(0));
+  }
+}
+
+void OffersBuilder::read_pilot_counts(const Ad& ad, Dealings& dealings) {
+  const auto& idle = ad["GlideinMonitorStatusIdle"];
+  const auto& running = ad["GlideinMonitorStatusRunning"];
+  if (quantity(idle) && quantity(running)) {
+    dealings.pilots = {static_cast<Count>(*quantity(idle)), static_cast<Count>(*quantity(running))};
+  } else if (!idle.is_undefined() || !running.is_undefined()) {
+    dealings.unreadable = true;
+    warn(fmt::format("skipped the pilot counts of {}: one is missing or not a number", ad.text("Name")));
   }
 }
 

@@ -42,8 +42,9 @@ struct PilotCounts {
 /// What a Factory collector says about one group at one entry.
 struct Dealings {
   std::optional<PilotCounts> pilots;
-  Ad statistics;           // Without the GlideinMonitor prefix.
-  Count standing_max = 0;  // In the requests of ours that it holds.
+  bool unreadable = false;  // The Factory gave counts, but not usable ones.
+  Ad statistics;            // Without the GlideinMonitor prefix.
+  Count standing_max = 0;   // In the requests of ours that it holds.
 };
 
 /// What a Factory collector holds, less whatever came from the wrong identity.
@@ -76,6 +77,7 @@ class OffersBuilder {
  private:
   bool comes_from(const std::string& identity, std::string_view key, const Ad& ad);
   void add_key(const Ad& ad);
+  void read_pilot_counts(const Ad& ad, Dealings& dealings);
 
   const config::Config& config_;
   const config::Factory& factory_;

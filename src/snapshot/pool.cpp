@@ -96,7 +96,8 @@ void PoolBuilder::add(const Row& ad) {
 void PoolBuilder::add_slot(const Row& ad) {
   SlotCells cells{ad};
   Origin origin{.client = cells.optional_text(client), .entry = {}, .credential = {}, .factory_host = {}};
-  const bool may_be_pilot = !ad[client].is_undefined() && ad[monitor_vm] != Value(true);
+  const bool may_be_pilot =
+      !(ad[client].is_undefined() && ad[entry_name].is_undefined()) && ad[monitor_vm] != Value(true);
   const std::array parts{cells.optional_text(entry_name), cells.optional_text(glidein_name),
                          cells.optional_text(factory_name)};
   if (std::ranges::none_of(parts, &std::string::empty)) {
@@ -112,7 +113,7 @@ void PoolBuilder::add_slot(const Row& ad) {
             .total_cpus = cells.number(total_cpus, 0),
             .memory = cells.number(memory, 2501)};
 
-  if (may_be_pilot && (cells.odd || origin.entry.empty())) {
+  if (may_be_pilot && (cells.odd || origin.client.empty() || origin.entry.empty())) {
     pool_->skipped.try_emplace(origin, ad.cells()[name]);
   } else if (may_be_pilot) {
     origin.credential = ad.text(credential);
@@ -129,8 +130,11 @@ void PoolBuilder::add_schedd(const Row& row) {
   for (std::size_t column = 0; column < columns_.size(); ++column) ad.set(columns_[column], row[column]);
   const auto schedd = ad.text("Name");
   if (schedd.empty() || !is_plain_text(schedd)) {
-    pool_->warnings.push_back(
-        fmt::format("skipped a schedd ad with the unreadable name {}", row.cells()[name]));
+    // With no address it is a failing source. Left out, its jobs would count as none.
+    const auto stand_in = printable(schedd.empty() ? row.cells()[name] : schedd);
+    pool_->warnings.push_back(fmt::format("cannot read the name of schedd {}", stand_in));
+    ad.set("Name", stand_in);
+    pool_->schedds[stand_in].excluded = exclude_schedds_.test(ad) == Verdict::yes;
     return;
   }
   pool_->schedds[schedd] = {

@@ -25,6 +25,10 @@ class Row {
   std::span<const std::string_view> cells_;
 };
 
+inline bool is_list_or_error(const Value& value) {
+  return value.is_error() || std::holds_alternative<Value::Source>(value.variant());
+}
+
 /// A number small enough to add up safely, and not negative.
 inline std::optional<double> quantity(const Value& value) {
   const auto number = value.number();

@@ -167,6 +167,15 @@ TEST_CASE("R8: an excluded schedd is not expected, and the lack of an ad exclude
   CHECK(roster.expected(*config) == std::set{"ours"s, "s1"s, "s2"s});
 }
 
+TEST_CASE("R8: a schedd whose name cannot be read is still expected") {
+  const auto config = config_with("schedds: all\ngroups: {main: {}}");
+  PoolFixture pool;
+  pool.add_schedd_ad("bad\xff");
+  safety::Roster roster;
+  roster.update(*pool.sight(*config).pool, *config, {});
+  CHECK(roster.expected(*config).contains("bad\\xff"));
+}
+
 TEST_CASE("R9: a collapse is believed only after the settle time") {
   Bench bench;
   bench.pool.add_jobs(199);
@@ -208,6 +217,20 @@ TEST_CASE("R10: doubt about one entry spares that entry") {
     pool.add_jobs(1, "Memory = 1");
     pool.jobs["s1"].back().set("Site", "A\nB"s);
     CHECK(bench.cycle() == "NO(skipped_ad) NO(skipped_ad)");
+  }
+  SUBCASE("an odd entry") {
+    pool.add_jobs(1, R"(Site = "A"; Memory = 1)");
+    pool.entries.front().set("Memory", Value::Source{"{8}"});
+    CHECK(bench.cycle() == "NO(skipped_ad) IDLE");
+  }
+  SUBCASE("an odd count of pilots") {
+    pool.add_pilot_counts("A", 0, 8);
+    pool.dealings.back().erase("GlideinMonitorStatusIdle");
+    CHECK(bench.cycle() == "NO(skipped_ad) IDLE");
+  }
+  SUBCASE("a slot that names no client") {
+    pool.add_slots(1, "A", "GLIDECLIENT_Name = undefined");
+    CHECK(bench.cycle() == "NO(skipped_ad) IDLE");
   }
   SUBCASE("an odd slot") {
     pool.add_slots(1, "B", "Cpus = {1}");
