@@ -1,5 +1,6 @@
 #include <unistd.h>
 
+#include <boost/asio/executor_work_guard.hpp>
 #include <boost/asio/io_context.hpp>
 #include <boost/asio/post.hpp>
 #include <boost/asio/signal_set.hpp>
@@ -17,6 +18,7 @@
 #include "http/file_server.hpp"
 #include "util/log.hpp"
 #include "version.hpp"
+#include "wire/publish.hpp"
 
 namespace glidepath::cli {
 namespace {
@@ -102,7 +104,10 @@ class Service {
 
   ExitCode run() {
     auto setup = deployment_.switch_to(invocation_.config);
-    if (!setup) return give_up(setup.error());
+    if (!setup) {
+      revoke_leftovers();
+      return give_up(setup.error());
+    }
     log::info("glidepath {} starts as {}, pid {}", GLIDEPATH_VERSION, setup->config->name, ::getpid());
 
     Result<> outcome;
@@ -127,6 +132,21 @@ class Service {
   }
 
  private:
+  /// Rule R2 holds for a start that fails too: a predecessor may have left a removal standing.
+  void revoke_leftovers() {
+    const auto& config = *invocation_.config;
+    const condor::Context context{processes_, Now::from_system, [this](std::function<void()> resume) {
+                                    asio::post(io_, std::move(resume));
+                                  }};
+    std::vector<Task<Answer<>>> tasks;
+    for (const auto& factory : config.factories) {
+      tasks.push_back(wire::revoke_removals({context, factory.token_dir, Seconds{3}}, {config, factory}));
+      tasks.back().start();
+    }
+    const auto work = asio::make_work_guard(io_);
+    while (!std::ranges::all_of(tasks, &Task<Answer<>>::done)) io_.run_one();
+  }
+
   void await_signal() {
     signals_.async_wait([this](error_code, int signal) {
       if (signal == SIGHUP) {

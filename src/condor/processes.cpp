@@ -1,8 +1,8 @@
 #include "condor/processes.hpp"
 
 #include <fcntl.h>
-#include <spawn.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -54,36 +54,53 @@ std::vector<char*> pointers_to(std::vector<std::string>& strings) {
   return pointers;
 }
 
+/// Runs in the child, on its parent's memory, so it may only make system calls.
+[[noreturn]] void become(const char* program, char* const* arguments, char* const* environment,
+                         const std::array<Descriptor, 4>& files, pid_t parent, volatile int& error) {
+  ::setpgid(0, 0);
+  ::prctl(PR_SET_PDEATHSIG, SIGKILL);
+  for (int signal = 1; signal < NSIG; ++signal) std::signal(signal, SIG_DFL);
+  sigset_t none;
+  sigemptyset(&none);
+  ::pthread_sigmask(SIG_SETMASK, &none, nullptr);
+
+  bool ready = ::getppid() == parent;
+  int next = 0;
+  for (const auto& file : files) {
+    ready = ready && ::dup2(file.get(), next) == next && ::fcntl(next, F_SETFD, 0) == 0;
+    ++next;
+  }
+  ::closefrom(next);
+  if (ready) ::execve(program, arguments, environment);
+  error = errno;
+  ::_exit(127);
+}
+
 /// Starts the command in a process group of its own, with `files` as its descriptors 0 to 3.
+///
+/// posix_spawn cannot make a child die with us, and an orphaned condor_advertise could put a removal
+/// back after our successor had revoked it.
 Result<pid_t> spawn(Command& command, const std::array<Descriptor, 4>& files) {
   const auto program = find_program(command.arguments.at(0));
   if (!program) return std::unexpected(program.error());
+  const auto arguments = pointers_to(command.arguments);
+  const auto environment = pointers_to(command.environment);
+  const pid_t parent = ::getpid();
 
-  posix_spawn_file_actions_t actions;
-  posix_spawn_file_actions_init(&actions);
-  int next = 0;
-  for (const auto& file : files) posix_spawn_file_actions_adddup2(&actions, file.get(), next++);
-  posix_spawn_file_actions_addclosefrom_np(&actions, next);
-
-  sigset_t none;
+  // None of our handlers may run in the child.
   sigset_t all;
-  sigemptyset(&none);
+  sigset_t before;
   sigfillset(&all);
-  posix_spawnattr_t attributes;
-  posix_spawnattr_init(&attributes);
-  posix_spawnattr_setsigmask(&attributes, &none);
-  posix_spawnattr_setsigdefault(&attributes, &all);
-  posix_spawnattr_setflags(&attributes,
-                           POSIX_SPAWN_SETPGROUP | POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF);
+  ::pthread_sigmask(SIG_SETMASK, &all, &before);
+  volatile int error = 0;
+  const pid_t pid = ::vfork();
+  if (pid == 0) become(program->c_str(), arguments.data(), environment.data(), files, parent, error);
+  if (pid < 0) error = errno;
+  ::pthread_sigmask(SIG_SETMASK, &before, nullptr);
 
-  pid_t pid = 0;
-  const int error =
-      ::posix_spawn(&pid, program->c_str(), &actions, &attributes, pointers_to(command.arguments).data(),
-                    pointers_to(command.environment).data());
-  posix_spawnattr_destroy(&attributes);
-  posix_spawn_file_actions_destroy(&actions);
-  if (error != 0) return fail("{}: {}", program->string(), std::generic_category().message(error));
-  return pid;
+  if (error == 0) return pid;
+  if (pid > 0) ::waitpid(pid, nullptr, 0);
+  return fail("{}: {}", program->string(), std::generic_category().message(error));
 }
 
 /// One child, from its start to its reaping. Lives on the Asio thread, held by its own handlers.
