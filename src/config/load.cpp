@@ -49,7 +49,8 @@ Safety read_safety(Section& top, Seconds interval) {
 
 std::optional<Standby> read_standby(const Field& field, const Config& config) {
   if (!field) return std::nullopt;
-  Standby standby{.primary = {}, .takeover_after = 3 * config.interval};
+  // A primary that is backing off tries again within five intervals.
+  Standby standby{.primary = {}, .takeover_after = 7 * config.interval};
   auto section = field.section();
   section["primary"].required().read_name(standby.primary, "_-");
   section["takeover_after"].read(standby.takeover_after);

@@ -35,6 +35,7 @@ bool Ledger::reconfigure(Setup setup, Now now) {
   setup_ = std::move(setup);
   if (changed) {
     health_.forget_answers();
+    state_.roster = safety::Roster(state_.roster.discovered());  // Exclusions must be seen again.
     addresses_.clear();
     receipts_.clear();
   }
@@ -110,7 +111,11 @@ void Ledger::review(Now now) {
 void Ledger::load_state(Now now) {
   auto loaded = store_.load();
   if (loaded) {
+    // Schedds that were found while the file could not be read must not be forgotten.
+    auto schedds = state_.roster.discovered();
+    schedds.insert(loaded->roster.discovered().begin(), loaded->roster.discovered().end());
     state_ = std::move(*loaded);
+    state_.roster = safety::Roster(std::move(schedds));
     state_loaded_ = true;
     gate_.budget().restore(state_.removing);
   }
@@ -187,6 +192,7 @@ wire::DecisionsPtr Ledger::decide(const Observation& observation,
 
   decisions->rulings =
       gate_.decide({*decisions->config, decisions->plans, observation.oldest_answer}, now.instant);
+  if (asleep()) gate_.budget() = {};  // Nothing is sent, so no entry has had its turn.
   decisions_ = decisions;
   revoked_ = false;
   ++cycle_;
