@@ -17,6 +17,15 @@ constexpr std::int64_t largest_number = 1'000'000'000;
 
 std::shared_ptr<const YAML::Node> share(const YAML::Node& node) { return std::make_shared<YAML::Node>(node); }
 
+/// Names a likely cause of a syntax error that an editor would not show.
+std::string invisible_cause(std::string_view text) {
+  if (text.contains("\n\t")) return "; indent with spaces, not tabs";
+  if (text.contains("\xc2\xa0"))
+    return "; the file holds a no-break space, which YAML does not take for a blank";
+  if (text.contains('\r') && !text.contains('\n')) return "; end lines with LF or CRLF, not CR";
+  return {};
+}
+
 /// The line at which a second document with any content starts. YAML::Load would drop it silently.
 std::optional<int> second_document(const std::string& text) {
   struct FirstContent : YAML::EventHandler {
@@ -50,14 +59,14 @@ Document::Document(Path file, const std::string& text) : file_(std::move(file)),
   try {
     const auto root = YAML::Load(text);
     if (!root.IsMap()) {
-      report(true, 1, "expected keys such as name, pool, factories and groups");
+      report(true, 1, "expected keys such as name, pool, factories and groups" + invisible_cause(text));
     } else if (const auto line = second_document(text)) {
       report(true, *line, "text after the end of the first YAML document");
     } else {
       root_ = share(root);
     }
   } catch (const YAML::Exception& error) {
-    report(true, std::max(error.mark.line, 0) + 1, "not valid YAML: " + error.msg);
+    report(true, std::max(error.mark.line, 0) + 1, "not valid YAML: " + error.msg + invisible_cause(text));
   }
 }
 

@@ -60,6 +60,7 @@ TEST_CASE("a mistake is reported with its file, line and key, and what was proba
       {"standby: {primary: vo}", "a name of its own"},
       {"---\ninterval: 5s", "g.yaml:7: text after the end of the first YAML document"},
       {"safety: {", "not valid YAML"},
+      {"safety:\n\tsettle: 5s", "indent with spaces"},
   };
   for (const auto& mistake : mistakes) {
     CAPTURE(mistake.first);
