@@ -7,7 +7,7 @@
 : "${checkout:?}"
 cache=${XDG_CACHE_HOME:-${HOME:-/tmp}/.cache}/glidepath
 mapfile -t packages < <(grep -E '^[a-z0-9]' "$checkout/scripts/packages.txt")
-root=$cache/trixie-$(sha256sum <"$checkout/scripts/packages.txt" | cut -c1-12)
+root=$cache/trixie-$(cat "$checkout"/scripts/{packages.txt,environment.sh} | sha256sum | cut -c1-12)
 
 say() { echo "dev: $*" >&2; }
 die() { say "$*"; exit 1; }
@@ -68,6 +68,10 @@ make_root() {
   done
   printf '%s: files\n' passwd group services protocols >"$work/root/etc/nsswitch.conf"
   echo 'hosts: files dns' >>"$work/root/etc/nsswitch.conf"
+
+  for link in auth:deny password:deny account:permit session:permit session-noninteractive:permit; do
+    echo "${link%%[-:]*} required pam_${link#*:}.so" >"$work/root/etc/pam.d/common-${link%:*}"
+  done
 
   mv "$work/root" "$root"
   rm -rf "$work"
