@@ -11,7 +11,7 @@
 namespace glidepath::cli {
 namespace {
 
-constexpr std::array verbs{"ignore", "heed", "down", "up", "drain", "drain_all", "cancel_drain"};
+constexpr std::array verbs{"ignore", "heed", "down", "up", "drain", "drain_all", "cancel_drain", "schedule"};
 constexpr timeval patience{.tv_sec = 10, .tv_usec = 0};
 
 Result<std::optional<Descriptor>> connect_to(const Path& state_dir) {
@@ -35,7 +35,10 @@ std::string control_socket_in(const Descriptor& state_dir) {
 }
 
 Json to_json(const service::Instruction& instruction) {
+  auto periods = Json::array();
+  for (const auto& period : instruction.periods) periods.push_back({period.start, or_null(period.end)});
   return {{"command", verbs.at(std::to_underlying(instruction.verb))},
+          {"periods", periods},
           {"source", instruction.source},
           {"group", instruction.scope.group},
           {"entry", instruction.scope.entry},
@@ -48,6 +51,10 @@ Result<service::Instruction> instruction_from(const Json& request) try {
   service::Instruction instruction{.verb = static_cast<service::Instruction::Verb>(verb - verbs.begin()),
                                    .source = request.at("source"),
                                    .scope = {request.at("group"), request.at("entry")}};
+  for (const auto& period : request.at("periods")) {
+    instruction.periods.push_back(
+        {{}, period.at(0), period.at(1).is_null() ? std::nullopt : std::optional<UnixTime>(period.at(1))});
+  }
   if (request.at("for").is_null()) return instruction;
   return parse_duration(request.at("for").get<std::string>()).transform([&](Seconds duration) {
     instruction.duration = duration;

@@ -19,7 +19,7 @@ namespace asio = boost::asio;
 using boost::system::error_code;
 using Local = asio::local::stream_protocol;
 
-constexpr std::size_t longest_request = 4096;
+constexpr std::size_t longest_request = std::size_t{1} << 20U;
 constexpr Seconds longest_connection{30};
 
 /// Closes when the last handler lets go of it, so a request that is dropped is never left waiting.

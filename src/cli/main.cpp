@@ -42,7 +42,12 @@ class CommandLine {
                   [this] { return status(call_); }));
     with_json(add("stage", "Build the folder that pilots download", [this] { return build_stage(call_); }));
 
-    with_duration(with_scope(add("down", "Stop requesting pilots", [this] { return order(Verb::down); })));
+    auto* down = add("down", "Stop requesting pilots",
+                     [this] { return downtime_file_ ? schedule() : order(Verb::down); });
+    with_duration(with_scope(down))
+        ->add_option("--from", downtime_file_, "Take the periods from a GlideinWMS downtime file")
+        ->type_name("FILE")
+        ->excludes("--for");
     with_scope(add("up", "End a downtime", [this] { return order(Verb::up); }));
 
     auto* drain = with_scope(
@@ -135,11 +140,22 @@ class CommandLine {
     return instruct(call_, instruction_, yes_);
   }
 
+  ExitCode schedule() {
+    const auto periods = read_file(*downtime_file_, 1U << 19U).and_then(service::parse_downtime_file);
+    if (!periods) {
+      give_up(fmt::format("{}: {}", *downtime_file_, periods.error()));
+      return bad_usage;
+    }
+    instruction_.periods = *periods;
+    return order(Verb::schedule);
+  }
+
   CLI::App app_{"Glidepath asks GlideinWMS Factories for the pilots that an HTCondor pool needs.",
                 "glidepath"};
   std::map<std::string, std::function<ExitCode()>> actions_;
   Invocation call_;
   service::Instruction instruction_;
+  std::optional<std::string> downtime_file_;
   bool offline_ = false;
   bool all_ = false;
   bool yes_ = false;

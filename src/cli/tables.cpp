@@ -101,7 +101,8 @@ void print_report(const Json& report, bool is_plan) {
   if (!is_plan) print_gate(report);
   print_sources(report, is_plan);
   for (const auto& order : report["orders"]) {
-    std::cout << fmt::format("\nBy order: {} {}{}\n", cell(order["kind"]), cell(order["scope"]),
+    std::cout << fmt::format("\nBy order: {} {}{}{}\n", cell(order["kind"]), cell(order["scope"]),
+                             order.contains("from") ? " from " + cell(order["from"]) : "",
                              order["until"].is_null() ? "" : " until " + cell(order["until"]));
   }
   for (const auto& group : report["groups"]) print_group(group, is_plan);

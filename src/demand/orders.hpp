@@ -28,6 +28,7 @@ struct Downtime {
   std::optional<UnixTime> end;  // Inclusive.
 
   [[nodiscard]] bool holds_at(UnixTime now) const { return start <= now && now <= end.value_or(now); }
+  bool operator==(const Downtime&) const = default;
 };
 
 struct Drain {

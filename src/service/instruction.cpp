@@ -1,6 +1,7 @@
 #include "service/instruction.hpp"
 
 #include <algorithm>
+#include <ctime>
 #include <vector>
 
 namespace glidepath::service {
@@ -39,19 +40,62 @@ std::string until(std::optional<UnixTime> end, std::string_view otherwise) {
   return fmt::format("until {}", end ? format_time(*end) : std::string(otherwise));
 }
 
+bool has_begun(const demand::Downtime& downtime, UnixTime now) { return downtime.start <= now; }
+bool has_begun(const demand::Drain&, UnixTime) { return true; }
+
 template <class Order>
-bool withdraw(std::vector<Order>& orders, const demand::Scope& scope) {
-  return std::erase_if(orders, [&](const Order& order) { return order.scope == scope; }) > 0;
+bool withdraw(std::vector<Order>& orders, const demand::Scope& scope, UnixTime now) {
+  return std::erase_if(orders,
+                       [&](const Order& order) { return order.scope == scope && has_begun(order, now); }) > 0;
 }
 
 template <class Order>
-std::string remaining(const std::vector<Order>& orders, std::string_view word) {
+std::string remaining(const std::vector<Order>& orders, std::string_view word, UnixTime now) {
   std::string text;
-  for (const auto& order : orders) text += fmt::format("; still {}: {}", word, describe(order.scope));
+  for (const auto& order : orders) {
+    if (has_begun(order, now)) text += fmt::format("; still {}: {}", word, describe(order.scope));
+  }
   return text;
 }
 
+/// Returns how many of the periods are not over yet.
+Count schedule(const Instruction& instruction, UnixTime now, std::vector<demand::Downtime>& downtimes) {
+  Count kept = 0;
+  for (auto period : instruction.periods) {
+    if (period.end.value_or(now) < now) continue;
+    ++kept;
+    period.scope = instruction.scope;
+    if (!std::ranges::contains(downtimes, period)) downtimes.push_back(period);
+  }
+  return kept;
+}
+
+std::optional<UnixTime> parse_time(std::string_view word) {
+  std::tm parts{};
+  const std::string text(word);
+  const char* const end = ::strptime(text.c_str(), "%Y-%m-%dT%H:%M:%S%z", &parts);
+  if (end != text.c_str() + text.size()) return std::nullopt;
+  const auto offset = parts.tm_gmtoff;  // timegm clears it.
+  return std::max<UnixTime>(::timegm(&parts) - offset, 0);
+}
+
 }  // namespace
+
+Result<std::vector<demand::Downtime>> parse_downtime_file(std::string_view text) {
+  std::vector<demand::Downtime> periods;
+  for (const auto line : split(text, "\n")) {
+    const auto words = split(line.substr(0, line.find('#')), " \t\r");
+    if (words.empty()) continue;
+    const auto start = parse_time(words[0]);
+    const auto end = words.size() > 1 ? parse_time(words[1]) : std::nullopt;
+    if (!start || words.size() < 2 || (end ? end < start : words[1] != "None")) {
+      return fail("line {} is not a start and a later end, such as 2030-01-31T08:00:00+01:00 None",
+                  std::count(text.begin(), line.begin(), '\n') + 1);
+    }
+    periods.push_back({{}, *start, end});
+  }
+  return periods;
+}
 
 std::string describe(const demand::Scope& scope) {
   if (scope.entry.empty()) return scope.group.empty() ? "everything" : "group " + scope.group;
@@ -60,7 +104,7 @@ std::string describe(const demand::Scope& scope) {
 
 Result<std::string> obey(const Instruction& instruction, const config::Config& config,
                          const std::set<EntryId>& entries, UnixTime now, State& state) {
-  const auto& [verb, source, scope, duration] = instruction;
+  const auto& [verb, source, scope, duration, periods] = instruction;
   auto& [downtimes, drains] = state.orders;
   const auto end = duration.transform([&](Seconds length) { return now + length.count(); });
   state.expire_orders(now);
@@ -77,26 +121,31 @@ Result<std::string> obey(const Instruction& instruction, const config::Config& c
       return fmt::format("{} is no longer ignored", source);
     case Verb::down:
       return check_scope(scope, config, entries).transform([&] {
-        withdraw(downtimes, scope);
+        withdraw(downtimes, scope, now);
         downtimes.push_back({scope, now, end});
         return fmt::format("{} is down {}", describe(scope), until(end, "`glidepath up`"));
       });
+    case Verb::schedule:
+      return check_scope(scope, config, entries).transform([&] {
+        return fmt::format("{} of {} periods are not over, and now apply to {}",
+                           schedule(instruction, now, downtimes), periods.size(), describe(scope));
+      });
     case Verb::up:
-      if (!withdraw(downtimes, scope))
-        return fail("no downtime was set for {}{}", describe(scope), remaining(downtimes, "down"));
-      return fmt::format("ended the downtime of {}{}", describe(scope), remaining(downtimes, "down"));
+      if (!withdraw(downtimes, scope, now))
+        return fail("no downtime was set for {}{}", describe(scope), remaining(downtimes, "down", now));
+      return fmt::format("ended the downtime of {}{}", describe(scope), remaining(downtimes, "down", now));
     case Verb::drain:
     case Verb::drain_all:
       return check_scope(scope, config, entries).transform([&] {
-        withdraw(drains, scope);
+        withdraw(drains, scope, now);
         drains.push_back(
             {.scope = scope, .level = verb == Verb::drain_all ? Removal::all : Removal::idle, .end = end});
         return fmt::format("draining {} {}", describe(scope), until(end, "its pilots are gone"));
       });
     case Verb::cancel_drain:
-      if (!withdraw(drains, scope))
-        return fail("no drain was set for {}{}", describe(scope), remaining(drains, "draining"));
-      return fmt::format("stopped draining {}{}", describe(scope), remaining(drains, "draining"));
+      if (!withdraw(drains, scope, now))
+        return fail("no drain was set for {}{}", describe(scope), remaining(drains, "draining", now));
+      return fmt::format("stopped draining {}{}", describe(scope), remaining(drains, "draining", now));
   }
   return fail("unknown instruction");
 }

@@ -109,12 +109,15 @@ Json groups_json(const Report& report) {
   return groups;
 }
 
-Json orders_json(const demand::Orders& orders) {
+Json orders_json(const demand::Orders& orders, UnixTime now) {
   auto json = Json::array();
   const auto add = [&](std::string_view kind, const demand::Scope& scope, std::optional<UnixTime> end) {
     json.push_back({{"kind", kind}, {"scope", describe(scope)}, {"until", time_json(end)}});
   };
-  for (const auto& each : orders.downtimes) add("down", each.scope, each.end);
+  for (const auto& each : orders.downtimes) {
+    add("down", each.scope, each.end);
+    if (each.start > now) json.back()["from"] = format_time(each.start);
+  }
   for (const auto& each : orders.drains)
     add(each.level == Removal::all ? "drain_all" : "drain", each.scope, each.end);
   return json;
@@ -136,7 +139,7 @@ std::string to_json(const Report& report) {
        {"cycle", report.cycle},
        {"gate", {{"open", report.gate_reasons.empty()}, {"reasons", reasons_json(report.gate_reasons)}}},
        {"sources", std::move(sources)},
-       {"orders", orders_json(report.orders)},
+       {"orders", orders_json(report.orders, report.now.unix_time)},
        {"groups", groups_json(report)},
        {"warnings", report.warnings}});
 }

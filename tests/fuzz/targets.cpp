@@ -9,7 +9,7 @@
 #include "credentials/jwt.hpp"
 #include "http/site.hpp"
 #include "http/url.hpp"
-#include "service/state.hpp"
+#include "service/instruction.hpp"
 #include "support/temp_dir.hpp"
 #include "wire/ad_text.hpp"
 
@@ -61,9 +61,10 @@ void configuration(std::string_view input) {
   promise((loaded.config == nullptr) != loaded.errors.empty(), "a refusal without a reason, or the reverse");
 }
 
-/// What we keep on disk: the state, and tokens.
+/// What we keep on disk: the state, tokens and downtime files.
 void stored(std::string_view input) {
   std::ignore = credentials::validity_of(input);
+  std::ignore = service::parse_downtime_file(input);
   const auto state = service::decode_state(input);
   if (!state) return;
   const auto again = service::decode_state(service::encode(*state));

@@ -136,3 +136,20 @@ def test_monitoring_ads_need_permission_and_go_with_the_service(lab, service, fa
 
     service.stop()
     wait_for("the ads to be withdrawn", lambda: ads("glide.*") == [])
+
+
+def test_downtime_file_of_the_python_frontend_is_taken_over(service, factory, schedd):
+    schedd.submit(12)
+    service.start()
+    await_numbers(factory, True)
+    periods = service.folder / "frontenddowntime"
+    periods.write_text("2020-01-01T00:00:00+01:00 None\n2099-01-01T01:00:00+01:00 2099-01-02T00:00:00+00:00\n")
+    assert service.command("down", "--from", str(periods)).returncode == 0
+    await_numbers(factory, False)
+    assert service.command("up").returncode == 0
+    await_numbers(factory, True)
+    assert [order["from"] for order in service.status().json["orders"]] == ["2099-01-01T00:00:00Z"]
+
+    periods.write_text("tomorrow None\n")
+    refused = service.command("down", "--from", str(periods))
+    assert refused.returncode == 2 and "line 1" in refused.stderr

@@ -68,6 +68,22 @@ TEST_CASE("an operator's command changes only what it names") {
   CHECK(state.orders.downtimes.size() == 1);
 }
 
+TEST_CASE("a downtime file's periods carry over, and `up` spares those still to come") {
+  const auto periods = service::parse_downtime_file(
+      "# Downtime file\n1970-01-01T00:00:01+00:00 1970-01-01T00:00:02+00:00\r\n\n"
+      "1970-01-01T01:10:00+01:00   None  # open\n1970-01-01T00:00:00-02:00\t1970-01-01T00:00:00-03:00\n");
+  CHECK(service::parse_downtime_file("\n#\n1970-01-01T00:00:00 None").error().starts_with("line 3 "));
+
+  const auto config = config_with("groups: {main: {}}");
+  service::State state;
+  for (int twice = 0; twice < 2; ++twice) {
+    CHECK(service::obey({.verb = Verb::schedule, .periods = periods.value()}, *config, {}, 1000, state));
+  }
+  CHECK(state.orders.downtimes == std::vector<demand::Downtime>{{{}, 600, {}}, {{}, 7200, 10800}});
+  CHECK(service::obey({.verb = Verb::up}, *config, {}, 1000, state));
+  CHECK(state.orders.downtimes == std::vector<demand::Downtime>{{{}, 7200, 10800}});
+}
+
 TEST_CASE("durations read and print alike") {
   for (const auto* text : {"1s", "1m30s", "2h", "8d"})
     CHECK(format_duration(parse_duration(text).value()) == text);
