@@ -9,19 +9,28 @@ from observing import assert_keeps_removing, await_failure, await_removal, await
 pytestmark = pytest.mark.lab(collectors=2)
 
 
+def assert_served_by_the_other_member(lab):
+    add_slots(lab, lab.factory.entry, 3)
+    lab.service.wait_for("the other member's answer", lambda status: status.entry().get("slots") == 3)
+    assert_keeps_removing(lab.factory)
+    assert lab.service.status().failing == []
+
+
 @pytest.mark.parametrize("member", [0, 1])
-@pytest.mark.parametrize("outage", ["kill", "freeze"])
-def test_one_member_away_is_no_failure(lab, service, factory, member, outage):
+def test_dead_member_is_no_failure(lab, service, factory, member):
     service.start()
     await_removal(factory)
-    add_slots(lab, factory.entry, 2)
-    away = lab.pool.collectors.pop(member)
-    getattr(away, outage)()
+    lab.pool.collectors.pop(member).kill()
+    assert_served_by_the_other_member(lab)
 
-    add_slots(lab, factory.entry, 3)
-    service.wait_for("the other member's answer", lambda status: status.entry().get("slots") == 3)
-    assert_keeps_removing(factory)
-    assert service.status().failing == []
+
+@pytest.mark.parametrize("member", [0, 1])
+def test_frozen_member_is_no_failure(lab, service, factory, member):
+    # Frozen before the start: a member that freezes in mid-read has the rest of that read's time, and so fails it.
+    lab.pool.collectors.pop(member).freeze()
+    service.start()
+    await_removal(factory)
+    assert_served_by_the_other_member(lab)
 
 
 def test_set_fails_with_its_last_member_and_recovers_with_any(lab, service, factory):

@@ -58,9 +58,6 @@ class StandInFactory:
         self.collector.kill()
         if self._thread.is_alive():
             self._thread.join()
-        for pilot in (pilot for entry in self.entries for pilot in entry.pilots):
-            if pilot.startd:
-                pilot.startd.kill()
         if self._crash:
             raise self._crash
 
@@ -124,6 +121,10 @@ class StandInFactory:
                         self.cycle()
         except Exception as error:
             self._crash = error
+        finally:  # the startds die with this thread, and their jobs could not be traced after that
+            for pilot in (pilot for entry in self.entries for pilot in entry.pilots):
+                if pilot.startd:
+                    pilot.startd.kill()
 
     def _act_on(self, ad: Ad) -> None:
         if ad.get("GlideinMyType") == "glideclientglobal":
