@@ -61,9 +61,9 @@ Failure from_message(std::string_view tool, const Exit& exit, const Path& token_
     return {Kind::authorisation, line_from(said, "SECMAN:2010"),
             "allow that identity, and its token's scopes, READ there (and ADVERTISE_MASTER at a Factory)"};
   }
-  if (said.contains("SECMAN:2007")) return timeout(line_from(said, "SECMAN:2007"));
+  if (said.contains("SECMAN:2007:Read failure")) return timeout(line_from(said, "SECMAN:2007"));
   for (const auto* mark :
-       {"CEDAR:6001", "SECMAN:2011", "unknown host", "Can't find address", "Failed to connect",
+       {"CEDAR:6001", "SECMAN:2011", "SECMAN:2007", "unknown host", "Can't find address", "Failed to connect",
         "failed to make connection", "Failed to fetch ads", "communication error", "failed to send classad",
         "Couldn't contact", "couldn't locate"}) {
     if (said.contains(mark)) {

@@ -22,8 +22,13 @@ std::unexpected<Failure> too_young(Seconds warmup) {
                 "wait for safety.collector_warmup to pass");
 }
 
-/// When the collector started, by its own clock. Nothing if it has not yet stored its own ad.
-Task<Answer<std::optional<UnixTime>>> read_start(Session session, std::string collector) {
+struct OwnAd {
+  UnixTime started;  // By the collector's clock.
+  bool guessed;
+};
+
+/// Nothing if the collector has not yet stored its own ad.
+Task<Answer<std::optional<OwnAd>>> find_own_ad(Session session, std::string collector) {
   // It may hold its peers' ads too. Its own is the one that no authenticated sender delivered,
   // unless it also reports to itself under another name; then the youngest is the safe guess.
   std::optional<UnixTime> own;
@@ -32,22 +37,26 @@ Task<Answer<std::optional<UnixTime>>> read_start(Session session, std::string co
   const auto read = co_await session.rows(collector, std::string(is_collector), columns, [&](const Row& row) {
     const auto updated = row[1].integer();
     const auto lifetime = row[2].integer();
-    if (!(updated >= 0 && lifetime >= 0)) return;
+    if (!(updated > 0 && lifetime >= 0)) return;  // A collector's very first ad can say 0.
     auto& latest = row[0].is_undefined() ? own : youngest;
     latest = std::max(latest, std::optional(*updated - *lifetime));
   });
-  co_return read.transform([&] { return own ? own : youngest; });
+  co_return read.transform([&] {
+    return (own ? own : youngest).transform([&](UnixTime started) { return OwnAd{started, !own}; });
+  });
 }
 
 /// A constraint that selects the collector's own ad only while it is warm and has not restarted.
 /// The collector evaluates it, so its age does not depend on our clock.
 Task<Answer<std::string>> prove_warm(Session session, std::string collector, Seconds warmup) {
-  const auto start = co_await read_start(session, collector);
-  if (!start) co_return std::unexpected(start.error());
-  if (!*start) co_return too_young(warmup);
+  const auto own = co_await find_own_ad(session, collector);
+  if (!own) co_return std::unexpected(own.error());
+  if (!*own) co_return too_young(warmup);
 
-  const auto witness = fmt::format("{0} && {1} =?= {2} && time() - {2} > {3}", is_collector, start_time,
-                                   **start, warmup.count());
+  auto witness = fmt::format("{0} && {1} =?= {2} && time() - {2} > {3}", is_collector, start_time,
+                             (*own)->started, warmup.count());
+  // In its first second a collector may hold a peer's ad and not yet its own.
+  if ((*own)->guessed) witness += " && time() - LastHeardFrom > 5";
   bool warm = false;
   const std::vector<std::string> columns{"MyType"};
   const auto read = co_await session.rows(collector, witness, columns, [&](const Row&) { warm = true; });
