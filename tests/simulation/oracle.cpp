@@ -33,10 +33,14 @@ bool Oracle::has_held(const std::string& fact, Duration length) const {
   return found != since_.end() && now() - found->second > length;
 }
 
+bool Oracle::is_ignored(const Daemon& daemon, Duration grace) const {
+  const auto until = service_.ignored_until.find(daemon.name);
+  return until != service_.ignored_until.end() && now() < until->second + grace;
+}
+
 bool Oracle::counts(const Daemon& daemon) const {
-  const auto ignored = service_.ignored.find(daemon.name);
-  return (ignored == service_.ignored.end() || !ignored->second) &&
-         (daemon.name != "f2" || service_.uses_second_factory);
+  // The service learns that an `ignore` has run out with its next cycle.
+  return !is_ignored(daemon, 2 * settings_.interval) && (daemon.name != "f2" || service_.uses_second_factory);
 }
 
 void Oracle::note(const std::string& fact, bool holds) {
@@ -77,7 +81,7 @@ void Oracle::note_facts() {
     note_failing("R9", schedd.name, counts(schedd) && schedd.fault == Fault::totals_differ);
     note_failing("R8", schedd.name, counts(schedd) && !schedd.listed);
     note("lost " + schedd.name, counts(schedd) && is_failing(schedd));
-    note("ignored " + schedd.name, !counts(schedd));
+    note("ignored " + schedd.name, is_ignored(schedd, {}));
     curbed |= counts(schedd) && schedd.curbed && schedd.jobs > 0;
     odd |= counts(schedd) && schedd.has_odd_job;
     jobs |= counts(schedd) && !schedd.curbed && schedd.jobs > 0;

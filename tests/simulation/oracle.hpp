@@ -33,7 +33,7 @@ struct Circumstances {
   bool disk_full = false;
   bool planner_throws = false;
   bool uses_second_factory = true;
-  std::map<std::string, bool> ignored;
+  std::map<std::string, Duration> ignored_until;
 };
 
 /// Judges the service from outside: by what is true in the model, and by the ads that it sends.
@@ -69,6 +69,7 @@ class Oracle {
   [[nodiscard]] Duration notice() const;
   [[nodiscard]] bool known(const std::string& fact) const { return has_held(fact, notice()); }
   [[nodiscard]] bool has_held(const std::string& fact, Duration length) const;
+  [[nodiscard]] bool is_ignored(const Daemon& daemon, Duration grace) const;
   [[nodiscard]] bool counts(const Daemon& daemon) const;
   void note(const std::string& fact, bool holds);
   void note_failing(const std::string& rule, const std::string& source, bool failing);

@@ -107,8 +107,6 @@ class Run {
   /// Lets whole seconds go by. Faults begin and end, and the model moves, only between them.
   void pass(int seconds) {
     for (; seconds > 0; --seconds) {
-      for (const auto& [name, until] : ignored_until_)
-        service_.ignored[name] = our_time() <= until + 2 * settings_.interval.count();
       oracle_.look();
       harness_.run_until(timeline_.now() + Seconds{1});
       if (!outcome_.violation.empty()) throw Violation(outcome_.violation);
@@ -240,8 +238,7 @@ class Run {
         !harness_.instruct(
             {.verb = service::Instruction::Verb::ignore, .source = source, .duration = length}))
       return;
-    ignored_until_[source] = our_time() + length.count();
-    service_.ignored[source] = true;
+    service_.ignored_until[source] = timeline_.now() + length;
   }
 
   void draw_fault() {
@@ -301,7 +298,7 @@ class Run {
 
   void jump_clock() {
     // An `ignore` is by the wall clock, and one that has run out stays so if that goes back.
-    if (ignored_until_.empty()) our_skew_ += timeline_.draw(-86400, 86400);
+    if (service_.ignored_until.empty()) our_skew_ += timeline_.draw(-86400, 86400);
   }
 
   // ---- Recovery
@@ -348,7 +345,6 @@ class Run {
   UnixTime our_skew_ = 0;
   bool stopping_ = false;
   bool ever_delayed_ = false;
-  std::map<std::string, UnixTime> ignored_until_;
   std::multimap<Duration, std::function<void()>> repairs_;
 
   Circumstances service_;
