@@ -110,15 +110,15 @@ class FactoryCollector {
   }
 
   Task<Done> publish(PendingPublish pending) {
-    const auto& [config, decisions, offers, mode] = pending.request;
+    const auto& [config, decisions, offers, mode, commands] = pending.request;
     const auto now = context_.now();
-    credentials::Wallet wallet(*config, now.unix_time);
+    credentials::Wallet wallet(*config, now.unix_time, commands, minted_);
     wire::Requests requests;
     if (decisions) {
       requests = wire::encode_requests(
           *decisions, {config->factory(collector_), *offers, clock_, pending.revoked}, wallet, now.instant);
     }
-    const Receipt receipt{std::move(requests.omissions), wallet.problems()};
+    const Receipt receipt{std::move(requests.omissions), wallet.warnings()};
 
     Answer<> outcome;
     if (mode == Mode::check) {
@@ -158,6 +158,7 @@ class FactoryCollector {
   condor::Context context_;
   std::string collector_;
   std::optional<wire::RemoteClock> clock_;
+  credentials::TokenCache minted_;
   bool may_hold_removal_ = true;  // A predecessor may have left one.
 
   std::optional<PendingPublish> next_publish_;

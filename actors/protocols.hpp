@@ -53,6 +53,7 @@ struct Publish : Message {
   wire::DecisionsPtr decisions;
   OffersPtr offers;
   service::Mode mode;
+  credentials::CommandResults commands{};
 };
 
 /// Takes back every removal at the Factory collector, those of a publish that is on its way included.

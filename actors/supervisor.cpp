@@ -2,6 +2,7 @@
 
 #include "actors/children.hpp"
 #include "actors/spawn.hpp"
+#include "credentials/renewer.hpp"
 #include "util/log.hpp"
 
 namespace glidepath::actors {
@@ -28,7 +29,8 @@ class Supervisor {
         mode_(mode),
         on_end_(std::move(on_end)),
         ledger_(std::move(setup), mode, world->store, world->seed),
-        children_(self, *world) {}
+        children_(self, *world),
+        renewer_(context_of(self, *world), [this] { after_change(); }) {}
 
   Handle::behavior_type behavior() {
     self_->set_down_handler([this](const caf::down_msg& down) { on_down(down); });
@@ -67,6 +69,7 @@ class Supervisor {
   [[nodiscard]] service::Report report() const {
     auto report = ledger_.report(now());
     report.traffic = children_.traffic();
+    report.commands = renewer_.results();
     return report;
   }
 
@@ -100,7 +103,9 @@ class Supervisor {
     }
     start_reads();
     const bool waiting = std::ranges::any_of(readings_, [](const auto& each) { return each.second.awaited; });
-    if (plan_due_ && !planning_ && !waiting) plan();
+    // The service goes without a token until a later cycle, but `plan` and `check` have only this one.
+    const bool awaiting_token = mode_ != Mode::serve && renewer_.busy();
+    if (plan_due_ && !planning_ && !waiting && !awaiting_token) plan();
     if (mode_ != Mode::serve && !plan_due_ && !planning_ && children_.all_answered()) finish();
   }
 
@@ -110,6 +115,7 @@ class Supervisor {
     if (plan_due_ && !planning_) plan();
 
     ledger_.begin_cycle(now());
+    renewer_.tend(config(), mode_ == Mode::serve);
     cycle_began_ = now().instant;
     asked_this_cycle_.clear();
     plan_due_ = true;
@@ -226,7 +232,8 @@ class Supervisor {
       // A collector that failed may have missed its revocation, so that is tried until it is proven.
       if (revoking || !answers) revoke(factory.collector);
       if (answers)
-        publish_to(factory.collector, Publish{{}, ledger_.config(), decisions, offers->second, mode_});
+        publish_to(factory.collector,
+                   Publish{{}, ledger_.config(), decisions, offers->second, mode_, renewer_.results()});
     }
     if (!announcing_ && config().monitoring_ads)
       announce(decisions, done.observation, config().safety.query_timeout);
@@ -327,6 +334,7 @@ class Supervisor {
   std::shared_ptr<OnEnd> on_end_;
   service::Ledger ledger_;
   Children children_;
+  credentials::Renewer renewer_;
 
   Count timer_ = 0;  // A tick from an earlier timer is passed over.
   Instant cycle_began_;

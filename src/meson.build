@@ -12,6 +12,7 @@ core_sources = files(
   'condor/session.cpp',
   'condor/table.cpp',
   'config/config.cpp',
+  'config/credentials.cpp',
   'config/expressions.cpp',
   'config/limits.cpp',
   'config/load.cpp',

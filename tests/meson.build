@@ -12,6 +12,7 @@ unit_sources = files(
   'unit/processes_test.cpp',
   'unit/service_test.cpp',
 )
+subdir('unit/credentials')
 subdir('unit/stage')
 
 executable('unit-tests', unit_sources, cpp_pch: '../pch/core.hpp', dependencies: core)

@@ -117,12 +117,21 @@ void check_groups(const service::Report& report, Findings& findings) {
   }
 }
 
-/// Returns the problems, so that they are not told again as warnings.
-std::vector<std::string> check_credentials(const config::Config& config, Findings& findings) {
-  auto problems = credentials::Wallet(config, Now::from_system().unix_time).problems();
-  for (const auto& problem : problems) findings.fail("credentials", problem);
+/// Returns what it told, so that the cycle's warnings do not repeat it.
+std::vector<std::string> check_credentials(const service::Report& report, Findings& findings) {
+  credentials::TokenCache minted;
+  credentials::Wallet wallet(*report.config, report.now.unix_time, report.commands, minted);
+  const auto problems = wallet.problems();
   if (problems.empty()) findings.ok("credentials", "all are readable and valid");
-  return problems;
+  auto told = wallet.warnings();
+  for (const auto& each : told) {
+    if (std::ranges::contains(problems, each)) {
+      findings.fail("credentials", each);
+    } else {
+      findings.warn("credentials", each);
+    }
+  }
+  return told;
 }
 
 void check_stage(const config::Config& config, Findings& findings) {
@@ -161,7 +170,7 @@ ExitCode check(const Invocation& invocation, bool offline) {
   if (!report) return give_up(report.error());
   check_sources(*report, findings);
   check_groups(*report, findings);
-  const auto told = check_credentials(*report->config, findings);
+  const auto told = check_credentials(*report, findings);
   check_stage(*report->config, findings);
   for (const auto& warning : report->warnings) {
     if (!std::ranges::contains(told, warning)) findings.warn("cycle", warning);

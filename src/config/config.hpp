@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "classad/expression.hpp"
+#include "config/credentials.hpp"
 #include "config/limits.hpp"
 #include "config/staging.hpp"
 #include "util/files.hpp"
@@ -43,13 +44,6 @@ struct Factory {
   bool operator==(const Factory&) const = default;
 };
 
-struct Credential {
-  Path file;
-  std::string file_as_written;  // The Factory knows a credential by the hash of this text.
-  std::string trust_domain = "grid";
-  std::string security_class = "frontend";
-};
-
 enum class WhenBlind : std::uint8_t { hold, withdraw };
 
 struct Safety {
@@ -78,6 +72,7 @@ struct Group {
   Schedds schedds;
   std::set<std::string> factories;  // By collector.
   std::vector<Credential> credentials;
+  CredentialPolicy credential_policy;
   Expression jobs = Expression::constant(true);
   Expression entries = Expression::constant(true);
   Expression match = Expression::constant(true);

@@ -64,6 +64,7 @@ void read_shared_keys(Section& section, Group& group, FactoryList& factories) {
   read_schedds(section["schedds"], group.schedds);
   group.factories.merge(factories.read(section["factories"]));
   read_credentials(section["credentials"], group.credentials);
+  read_credential_policy(section, group.credential_policy);
   group.jobs = group.jobs && read_constraint(section["jobs"]);
   group.entries = group.entries && read_constraint(section["entries"]);
   group.match = group.match && read_match(section["match"]);

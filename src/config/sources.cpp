@@ -64,25 +64,6 @@ void read_schedds(const Field& field, Schedds& schedds) {
   }
 }
 
-void read_credentials(const Field& field, std::vector<Credential>& credentials) {
-  std::vector<Credential> merged;
-  const auto add = [&](const Credential& credential) {
-    if (!std::ranges::contains(merged, credential.file, &Credential::file)) merged.push_back(credential);
-  };
-  for (const auto& item : field.items()) {
-    auto section = item.section();
-    Credential credential;
-    bool is_scitoken = false;
-    section["type"].required().choose(is_scitoken, {{"scitoken", true}});
-    if (section["file"].required().read(credential.file)) section["file"].read(credential.file_as_written);
-    section["trust_domain"].read_name(credential.trust_domain, "._-@:/");
-    section["security_class"].read_name(credential.security_class, "._-");
-    add(credential);
-  }
-  std::ranges::for_each(credentials, add);
-  credentials = std::move(merged);
-}
-
 std::set<std::string> FactoryList::read(const Field& field) {
   std::set<std::string> listed;
   for (const auto& item : field.items()) {

@@ -16,9 +16,6 @@ Pool read_pool(const Field& field, Schedds& schedds);
 /// Adds a list of names, or `all`, to `schedds`.
 void read_schedds(const Field& field, Schedds& schedds);
 
-/// Puts these credentials before those already in `credentials`, as a group's go before the top level's.
-void read_credentials(const Field& field, std::vector<Credential>& credentials);
-
 /// Every Factory collector that the file names, however many groups name it.
 class FactoryList {
  public:

@@ -33,7 +33,9 @@ std::vector<PrivatePath> private_paths(const Config& config) {
   };
   add(config.pool.pilot_signing_key.value_or(""), "the pilot_signing_key");
   for (const auto& group : config.groups) {
-    for (const auto& credential : group.credentials) add(credential.file, "a credential");
+    for (const auto& credential : group.credentials) {
+      for (const auto& path : credential.paths()) add(path, "a credential");
+    }
   }
   add_tokens(config.pool.token_dir);
   for (const auto& factory : config.factories) add_tokens(factory.token_dir);

@@ -7,17 +7,54 @@
 #include "util/text.hpp"
 
 namespace glidepath::credentials {
+namespace {
+
+using Json = nlohmann::json;
+
+/// An object, unless the text is not a token.
+Json claims_of(std::string_view token) {
+  const auto parts = split(token, ".");
+  if (!is_name(token, "-_.") || parts.size() != 3) return nullptr;
+  return Json::parse(crypto::from_base64url(parts[1]).value_or(""), nullptr, false);
+}
+
+std::string encode(JwtFields fields) {
+  std::string members;
+  for (const auto& [name, value] : fields) {
+    const auto json = std::visit([](const auto& each) { return Json(each); }, value);
+    members += fmt::format(R"({}"{}":{})", members.empty() ? "" : ",", name,
+                           json.dump(-1, ' ', false, Json::error_handler_t::replace));
+  }
+  return crypto::base64url('{' + members + '}');
+}
+
+}  // namespace
 
 std::optional<Validity> validity_of(std::string_view token) {
-  const auto parts = split(token, ".");
-  if (!is_name(token, "-_.") || parts.size() != 3) return std::nullopt;
-  const auto claims = nlohmann::json::parse(crypto::from_base64url(parts[1]).value_or(""), nullptr, false);
+  const auto claims = claims_of(token);
   if (!claims.is_object()) return std::nullopt;
   const auto time = [&](const char* claim) -> std::optional<UnixTime> {
     if (!claims.contains(claim) || !claims[claim].is_number()) return std::nullopt;
     return static_cast<UnixTime>(std::clamp(claims[claim].get<double>(), 0.0, 1e11));
   };
-  return Validity{time("nbf"), time("exp")};
+  return Validity{.not_before = time("nbf"), .expires = time("exp"), .issued = time("iat")};
+}
+
+bool is_wildcard_audience(std::string_view audience) {
+  return audience == "ANY" || audience == "https://wlcg.cern.ch/jwt/v1/any";
+}
+
+bool is_for_any_audience(std::string_view token) {
+  const auto claims = claims_of(token);
+  if (!claims.contains("aud")) return true;
+  const auto& audiences = claims["aud"];  // A lone string iterates as a list of one.
+  return audiences.empty() || std::any_of(audiences.begin(), audiences.end(), [](const Json& audience) {
+           return audience.is_string() && is_wildcard_audience(audience.get<std::string>());
+         });
+}
+
+std::string unsigned_token(JwtFields header, JwtFields claims) {
+  return encode(header) + '.' + encode(claims);
 }
 
 }  // namespace glidepath::credentials

@@ -1,18 +1,29 @@
 #pragma once
 
+#include <initializer_list>
 #include <optional>
+#include <string>
 #include <string_view>
+#include <utility>
+#include <variant>
 
-#include "util/time.hpp"
+#include "credentials/validity.hpp"
 
+/// JSON Web Tokens. Only whoever accepts one can check its signature, so nothing here does.
 namespace glidepath::credentials {
 
-struct Validity {
-  std::optional<UnixTime> not_before;
-  std::optional<UnixTime> expires;
-};
-
-/// What a JSON Web Token says of itself, signature unchecked. Nothing if the text is not one.
+/// What a token says of itself. Nothing if the text is not one.
 std::optional<Validity> validity_of(std::string_view token);
+
+/// The wildcard of the SciTokens profile, or of WLCG's.
+bool is_wildcard_audience(std::string_view audience);
+
+/// Whether the token names no audience, or a wildcard.
+bool is_for_any_audience(std::string_view token);
+
+using JwtFields = std::initializer_list<std::pair<const char*, std::variant<std::string, UnixTime>>>;
+
+/// The part of a token that its signature covers, with the fields in the order given.
+std::string unsigned_token(JwtFields header, JwtFields claims);
 
 }  // namespace glidepath::credentials

@@ -1,5 +1,12 @@
 core_sources += files(
+  'exposure.cpp',
   'jwt.cpp',
+  'material.cpp',
+  'method.cpp',
   'pilot_token.cpp',
+  'renewer.cpp',
+  'scitoken_mint.cpp',
+  'shares.cpp',
   'wallet.cpp',
+  'x509.cpp',
 )

@@ -3,8 +3,8 @@
 #include <unistd.h>
 
 #include <array>
-#include <nlohmann/json.hpp>
 
+#include "credentials/jwt.hpp"
 #include "util/crypto.hpp"
 
 namespace glidepath::credentials {
@@ -25,10 +25,6 @@ Secret signing_key(const std::string& key_name, const Secret& key_file) {
   return Secret(crypto::hkdf_sha256(password, "htcondor", "master jwt"));
 }
 
-std::string encode(const nlohmann::ordered_json& part) {
-  return crypto::base64url(part.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace));
-}
-
 }  // namespace
 
 PilotTokenMint::PilotTokenMint(std::string key_name, const Secret& key_file)
@@ -43,14 +39,15 @@ Result<PilotTokenMint> PilotTokenMint::open(const config::Pool& pool) {
 }
 
 Secret PilotTokenMint::mint(const Claims& claims) const {
-  const auto message = encode({{"alg", "HS256"}, {"kid", key_name_}, {"typ", "JWT"}}) + '.' +
-                       encode({{"sub", claims.subject},
-                               {"iat", claims.issued},
-                               {"nbf", claims.issued},
-                               {"jti", claims.id},
-                               {"iss", claims.issuer},
-                               {"exp", claims.issued + claims.lifetime.count()},
-                               {"scope", "condor:/READ condor:/ADVERTISE_STARTD condor:/ADVERTISE_MASTER"}});
+  const auto message =
+      unsigned_token({{"alg", "HS256"}, {"kid", key_name_}, {"typ", "JWT"}},
+                     {{"sub", claims.subject},
+                      {"iat", claims.issued},
+                      {"nbf", claims.issued},
+                      {"jti", claims.id},
+                      {"iss", claims.issuer},
+                      {"exp", claims.issued + claims.lifetime.count()},
+                      {"scope", "condor:/READ condor:/ADVERTISE_STARTD condor:/ADVERTISE_MASTER"}});
   return Secret(message + '.' + crypto::base64url(crypto::hmac_sha256(signing_key_.reveal(), message)));
 }
 

@@ -38,6 +38,7 @@ struct Report {
   demand::Orders orders;
   std::vector<std::string> warnings;
   Traffic traffic;
+  credentials::CommandResults commands{};  // For `check`. Never rendered.
 };
 
 /// The form that `status --json` and `plan --json` print.

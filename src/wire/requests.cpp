@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <ranges>
 
+#include "credentials/shares.hpp"
 #include "stage/parameters.hpp"
 #include "version.hpp"
 #include "wire/ad_text.hpp"
@@ -14,10 +15,17 @@ namespace {
 
 using namespace std::string_literals;
 
-/// The `index`th of `parts` whole shares that add up to `total`.
-Count share_of(Count total, std::size_t index, std::size_t parts) {
-  const auto up_to = [&](std::size_t i) { return total * static_cast<Count>(i) / static_cast<Count>(parts); };
-  return up_to(index + 1) - up_to(index);
+/// Each ticket's part of what the plan asks for.
+std::vector<credentials::Share> shares_of(const demand::EntryPlan& plan, const config::Group& group,
+                                          const std::vector<credentials::Ticket>& tickets) {
+  std::vector<credentials::Sharer> sharers;
+  for (const auto& ticket : tickets) {
+    auto& sharer = sharers.emplace_back(ticket.takes_share);
+    if (plan.evidence && plan.evidence->slots.by_credential.contains(ticket.id))
+      sharer.slots = plan.evidence->slots.by_credential.at(ticket.id).total;
+  }
+  return credentials::share_out({.idle = plan.size.idle, .max = plan.size.max}, sharers,
+                                group.credential_policy.sharing);
 }
 
 /// One group's correspondence with one Factory, under one key.
@@ -25,6 +33,7 @@ struct Channel {
   Cipher cipher;
   Ad header;
   std::map<std::string, std::pair<Secret, std::string>> files{};  // Content and security class, by id.
+  bool in_use = false;
 
   void seal(Ad& ad, const std::string& name, std::string_view value) const {
     ad.set("GlideinEncParam" + name, cipher.encrypt(value));
@@ -71,17 +80,17 @@ class GroupEncoder {
 
     std::vector<std::string> ids;
     for (const auto& ticket : *tickets) ids.push_back(ticket.id);
+    const auto shares = shares_of(plan, group_, *tickets);
     std::vector<Ad> ads;
     for (const auto& ticket : *tickets) {
       const auto index = ads.size();
-      auto& ad = ads.emplace_back(channel->new_ad("glideclient", ticket.id + '_' + id.name));
-      const auto max = share_of(plan.size.max, index, ids.size());
+      auto& ad = ads.emplace_back(channel->new_ad("glideclient", ticket.prefix + '_' + id.name));
       add_prefixed(ad, "", common_);
       add_prefixed(ad, "Req",
                    {{"Name", id.name},
                     {"Glidein", id.name},
-                    {"MaxGlideins", max},
-                    {"IdleGlideins", std::min(share_of(plan.size.idle, index, ids.size()), max)},
+                    {"MaxGlideins", shares[index].max},
+                    {"IdleGlideins", shares[index].idle},
                     {"RemoveExcess", removal_value(to_.revoked ? std::nullopt : ruling.permit,
                                                    to_.factory.lease, to_.clock, now_)},
                     {"RemoveExcessMargin", ruling.margin}});
@@ -93,6 +102,7 @@ class GroupEncoder {
       for (const auto& [file, content] : ticket.files)
         channel->files[file] = {content, ticket.security_class};
     }
+    channel->in_use = true;
     return ads;
   }
 
@@ -100,7 +110,7 @@ class GroupEncoder {
   [[nodiscard]] std::vector<Ad> credential_ads() const {
     std::vector<Ad> ads;
     for (const auto& [factory, channel] : channels_) {
-      if (!channel || channel->files.empty()) continue;
+      if (!channel || !channel->in_use) continue;
       auto& ad = ads.emplace_back(channel->new_ad("glideclientglobal", factory));
       channel->seal(ad, "NumberOfCredentials", std::to_string(channel->files.size()));
       for (const auto& [id, file] : channel->files) {

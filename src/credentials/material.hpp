@@ -1,0 +1,35 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "config/credentials.hpp"
+#include "credentials/scitoken_mint.hpp"
+#include "credentials/validity.hpp"
+#include "util/secret.hpp"
+
+namespace glidepath::credentials {
+
+/// The name under which a Factory keeps a credential or a file: a hash of what we call it.
+std::string id_of(std::string_view name);
+
+/// What a credential consists of at one moment.
+struct Material {
+  std::string id{};                          // Under which the Factory tracks its pilots.
+  std::map<std::string, std::string> ids{};  // By the request parameter that refers to each part.
+  std::map<std::string, Secret> files{};     // By id.
+  Validity validity{};                       // No credential has more than one part that expires.
+  std::string expiring{};                    // That part, as messages name it.
+  std::optional<Secret> token{};
+  std::optional<SciTokenMint> mint{};
+};
+
+/// Reads a credential that is made of files, or a mint's key. Fails unless it can be used at `now`.
+Result<Material> read_material(const config::Credential& credential, UnixTime now);
+
+/// The same for what a token command printed.
+Result<Material> printed_material(const config::Credential& credential, const Secret& output, UnixTime now);
+
+}  // namespace glidepath::credentials

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <string>
+
+#include "config/credentials.hpp"
+#include "snapshot/offers.hpp"
+#include "util/secret.hpp"
+
+struct evp_pkey_st;
+
+namespace glidepath::credentials {
+
+/// Minted SciTokens, kept from one publish to the next because signing is slow.
+class TokenCache {
+ public:
+  /// Forgets the tokens that should not be sent again at `now`.
+  void expire(UnixTime now);
+
+ private:
+  friend class SciTokenMint;
+  struct Item {
+    Secret token;
+    UnixTime issued;
+    UnixTime replace_at;
+  };
+  std::map<std::string, Item> items_;  // By the key and the claims, so that a change of either misses.
+};
+
+/// Signs SciTokens, each good at one entry only.
+class SciTokenMint {
+ public:
+  /// Reads the signing key: RSA for RS256, or EC P-256 for ES256.
+  static Result<SciTokenMint> open(const config::Mint& settings);
+
+  /// The token for the entry: from the cache, while that one has a third of its life left.
+  [[nodiscard]] Result<Secret> token_for(const Entry& entry, UnixTime now, TokenCache& cache) const;
+
+ private:
+  SciTokenMint() = default;
+  [[nodiscard]] Result<std::string> sign(const std::string& message) const;
+
+  config::Mint settings_;
+  std::shared_ptr<evp_pkey_st> key_;
+  std::string algorithm_;
+  std::string fingerprint_;  // Of the key and the settings.
+};
+
+}  // namespace glidepath::credentials

@@ -1,0 +1,132 @@
+"""Credentials in the running service: commands, minting, expiry, and what `check` says of them."""
+
+import base64
+import json
+
+import pytest
+from cryptography.hazmat.primitives import hashes, serialization
+from cryptography.hazmat.primitives.asymmetric import ec, utils
+
+from sandbox.lab import PILOT_SCITOKEN
+from sandbox.tokens import read_jwt, scitoken
+from sandbox.waiting import wait_for
+
+
+def put_script(service, name, body):
+    """The script counts its runs in NAME.runs."""
+    path = service.folder / name
+    path.write_text(f'#!/bin/sh\ncd "$(dirname "$0")"\necho >>{name}.runs\n{body}\n')
+    path.chmod(0o755)
+    return [f"./{name}"]
+
+
+def runs(service, name):
+    path = service.folder / f"{name}.runs"
+    return len(path.read_text()) if path.exists() else 0
+
+
+def token_at(entry):
+    request = entry.requests.get("myvo.main")
+    return request and request.secrets["frontend_scitoken"]
+
+
+def await_warning(service, words):
+    return service.wait_for(f"a warning with {words!r}", lambda status: any(words in line for line in status.warnings))
+
+
+def check(service):
+    """Returns the exit status, and what was found, by result."""
+    result = service.command("check", "--json")
+    findings = json.loads(result.stdout)["checks"]
+    return result.returncode, {kind: "\n".join(each["detail"] for each in findings if each["result"] == kind)
+                               for kind in ("warning", "failed")}
+
+
+@pytest.mark.lab(factories=2)
+def test_token_command_runs_once_beside_the_cycles(lab, service):
+    token = scitoken()
+    service.put_secret("issued", token)
+    command = put_script(service, "get", "until [ -e go ]; do sleep 0.1; done; cat issued; cat issued >&2")
+    service.configure(credentials=[{"type": "scitoken", "name": "vault", "command": command, "timeout": "10m"}])
+    service.start()
+    waiting = await_warning(service, "waiting for its first token")
+    service.wait_for("cycles to go on", lambda status: status.cycle > waiting.cycle)
+    assert [factory.requests() for factory in lab.factories] == [[], []]
+
+    (service.folder / "go").touch()
+    wait_for("both Factories to get it", lambda: all(token_at(factory.entry) == token for factory in lab.factories))
+    assert runs(service, "get") == 1
+    assert token not in service.log() + service.command("status", "--json").stdout
+
+
+def test_renewal_is_killed_at_its_deadline_and_tried_again(service, factory):
+    token = scitoken()
+    service.put_secret("issued", token)
+    command = put_script(service, "renew", "[ -e go ] || sleep 600; mv issued renewed")
+    service.configure(credentials=[
+        {"type": "scitoken", "file": "renewed", "renew": {"command": command, "timeout": "1s"}}])
+    code, found = check(service)
+    assert code == 1 and "the running service renews it" in found["failed"]
+    assert runs(service, "renew") == 0
+
+    service.start()
+    await_warning(service, "did not end within 1s")
+    (service.folder / "go").touch()
+    wait_for("the renewed token", lambda: token_at(factory.entry) == token)
+
+
+@pytest.mark.lab(sites=("SiteA", "SiteB"))
+def test_minted_tokens_verify_and_name_their_own_site(service, factory):
+    key = ec.generate_private_key(ec.SECP256R1())
+    service.put_secret("issuer.pem", key.private_bytes(serialization.Encoding.PEM, serialization.PrivateFormat.PKCS8,
+                                                       serialization.NoEncryption()))
+    service.configure(credentials=[{"type": "scitoken", "name": "sites", "mint": {
+        "signing_key": "issuer.pem", "key_id": "k1", "issuer": "https://issuer.invalid"}}])
+    service.start()
+    for entry in factory.entries:
+        token = wait_for("a minted token", lambda: token_at(entry))
+        message, _, encoded = token.rpartition(".")
+        signature = base64.urlsafe_b64decode(encoded + "==")
+        key.public_key().verify(
+            utils.encode_dss_signature(int.from_bytes(signature[:32]), int.from_bytes(signature[32:])),
+            message.encode(), ec.ECDSA(hashes.SHA256()))
+        assert read_jwt(token)[1]["aud"] == f"{entry.name}.invalid:9619"
+
+    publication = entry.requests["myvo.main"].ad["GlidepathPublication"]
+    wait_for("a later request", lambda: entry.requests["myvo.main"].ad["GlidepathPublication"] != publication)
+    assert token_at(entry) == token
+
+
+def test_expired_token_gives_its_share_away_and_its_request_goes(service, factory, schedd):
+    def sizes():
+        return sorted((ad["ReqIdleGlideins"], ad["ReqMaxGlideins"]) for ad in factory.requests())
+
+    schedd.submit(30)
+    service.put_secret("second", scitoken())
+    service.configure(credentials=[*service.config["credentials"], {"type": "scitoken", "file": "second"}])
+    service.start()
+    wait_for("a split request", lambda: sizes() == [(5, 17), (5, 18)])
+    service.put_secret(PILOT_SCITOKEN, scitoken(lifetime=-1))
+    wait_for("one whole request", lambda: sizes() == [(10, 35)])
+    await_warning(service, "expired at")
+
+
+def test_check_runs_a_token_command_and_only_warns_of_risks(service, factory):
+    with factory.lock:
+        factory.entry.attributes = {"GlideinWMSVersion": "glideinWMS 3.11.3-1"}
+        factory.cycle()
+    service.put_secret("issued", scitoken())
+    service.put_secret("ageing", scitoken(lifetime=600))
+    service.configure(credentials=[
+        {"type": "scitoken", "name": "vault", "command": put_script(service, "get", "cat issued")},
+        {"type": "scitoken", "file": "ageing"}])
+    wait_for("the collector to warm up", lambda: service.command("plan").returncode == 0)
+    code, found = check(service)
+    assert (code, found["failed"]) == (0, "")
+    assert "ageing expires at" in found["warning"]
+    assert "vault is long-lived (over 6h) and is good for any audience" in found["warning"]
+
+    (service.folder / "issued").unlink()
+    code, found = check(service)
+    assert code == 1 and "exited with status 1" in found["failed"]
+    assert not (service.folder / "state").exists()

@@ -1,0 +1,296 @@
+#include "credentials/shares.hpp"
+#include "fixture.hpp"
+
+namespace glidepath::testing {
+namespace {
+
+using namespace std::string_literals;
+using credentials::id_of;
+using Secrets = std::map<std::string, std::string>;
+
+constexpr auto three_tokens =
+    "{type: scitoken, file: a}, {type: scitoken, file: b}, {type: scitoken, file: c}";
+constexpr auto minting =
+    "{type: scitoken, name: site, mint: {signing_key: key, key_id: k1, issuer: 'https://vo'}}";
+
+TEST_CASE_FIXTURE(CredentialsFixture, "a Factory gets only the credentials that its entries use") {
+  const auto token = put_token("a");
+  put_token("b");
+  configure("{type: scitoken, file: b, trust_domain: cloud}, {type: scitoken, file: a}");
+  offer("A", "scitoken");
+  offer("B", "scitoken", {{"GLIDEIN_TrustDomain", "Grid"s}});
+  const auto sent = publish();
+  const auto id = id_of("a");
+  REQUIRE(sent.requests.size() == 1);
+  CHECK(sent.requests[0].secrets == Secrets{{"SecurityName", "vo"},
+                                            {"SecurityClass", "frontend"},
+                                            {"ScitokenId", id},
+                                            {"frontend_scitoken", token}});
+  CHECK(sent.globals.at(0).secrets == Secrets{{"SecurityName", "vo"},
+                                              {"NumberOfCredentials", "1"},
+                                              {id, token},
+                                              {"SecurityClass" + id, "frontend"}});
+  CHECK(sent.omissions == "no credential fits its trust domain 'Grid' and method 'scitoken'");
+  CHECK(sent.warnings == "");
+
+  entries.erase(entries.begin());
+  CHECK(publish().globals.empty());
+}
+
+TEST_CASE_FIXTURE(CredentialsFixture, "an unusable token leaves the entry without a request, and says why") {
+  configure("{type: scitoken, file: a}");
+  offer("A", "scitoken");
+  CHECK(publish().omissions == Says{"No such file"});
+  const std::vector<std::pair<std::string, std::string>> faults{
+      {"\n", "is empty"},
+      {"hunter2", "does not hold a token"},
+      {token(0), "expired at 2027-01-15T08:00:00Z"},
+      {token_with(fmt::format(R"("nbf":{})", now + 1)), "is not valid before"}};
+  for (const auto& [content, why] : faults) {
+    home.write("a", content);
+    const auto sent = publish();
+    CHECK(sent.requests.empty());
+    CHECK(sent.omissions == Says{why});
+    CHECK(sent.problems == sent.omissions);
+  }
+  const auto rotated = put_token("a");
+  CHECK(publish().requests.at(0).secrets.at("frontend_scitoken") == rotated);
+}
+
+TEST_CASE_FIXTURE(CredentialsFixture, "a pilot token goes with the request, or there is no request") {
+  put_token("a");
+  configure("{type: scitoken, file: a}");
+  offer("A", "scitoken", {{"GLIDEIN_Site", "Site"s}, {"GlideinParamCONDOR_VERSION", "default"s}});
+  offer("B", "scitoken", {{"GLIDEIN_Site", "condor"s}, {"GlideinParamCONDOR_VERSION", "default"s}});
+  const auto sent = publish();
+  REQUIRE(sent.requests.size() == 1);
+  CHECK(token_part(sent.requests[0].secrets.at("A.idtoken"), 1) == Says{R"("sub":"Site@)"});
+  CHECK(sent.omissions == Says{"cannot be the subject"});
+  std::filesystem::remove(home.path() / "KEY");
+  CHECK(publish().requests.empty());
+}
+
+TEST_CASE_FIXTURE(CredentialsFixture, "several credentials share a request, and an expired one gives way") {
+  const auto first = put_token("a", 100);
+  const auto second = put_token("b");
+  put_token("c");
+  offer("A", "scitoken");
+  const auto sizes = [&](const std::string& sharing, const std::string& id, const std::string& token) {
+    configure(three_tokens, "credential_sharing: " + sharing);
+    const auto sent = publish();
+    CHECK(sent.requests.at(0).secrets.at("ScitokenId") == id);
+    for (const auto& request : sent.requests) CHECK(request.secrets.at("frontend_scitoken") == token);
+    return sent.sizes();
+  };
+  CHECK(sizes("split", id_of("a"), first) == "3/11 4/12 3/12");
+  CHECK(sizes("first", id_of("a"), first) == "10/35");
+  CHECK(sizes("each", id_of("a"), first) == "10/35 10/35 10/35");
+  now += 100;
+  CHECK(sizes("split", id_of("b"), second) == "5/17 5/18");
+  CHECK(sizes("first", id_of("b"), second) == "10/35");
+}
+
+TEST_CASE("a split loses nothing to the credentials' maximums") {
+  constexpr auto split = config::CredentialPolicy::Sharing::split;
+  for (std::vector<credentials::Sharer> sharers(1); sharers.size() < 6;
+       sharers.push_back({.slots = std::ssize(sharers) % 3})) {
+    for (Count idle = 0; idle < 14; ++idle) {
+      for (Count max = 0; max < 14; ++max) {
+        credentials::Share sum;
+        for (const auto& share : credentials::share_out({idle, max}, sharers, split)) {
+          REQUIRE(share.idle <= share.max);
+          sum = {sum.idle + share.idle, sum.max + share.max};
+        }
+        REQUIRE(sum == credentials::Share{std::min(idle, max), max});
+      }
+    }
+  }
+  const std::vector<credentials::Sharer> one_is_full{{.slots = 5}, {.slots = 2}};
+  CHECK(credentials::share_out({1, 10}, one_is_full, split) ==
+        std::vector<credentials::Share>{{0, 5}, {1, 5}});
+}
+
+TEST_CASE_FIXTURE(CredentialsFixture, "a proxy keeps its owner's id through a renewal") {
+  configure("{type: grid_proxy, file: proxy}", "credential_parameters: {vm_id: ami}");
+  offer("A", "grid_proxy");
+  const auto id = id_of("proxy/CN=pilot");
+  for (int renewal = 0; renewal < 2; ++renewal, now += 3600) {
+    const auto chain = put_proxy("proxy");
+    const auto sent = publish();
+    CHECK(sent.requests.at(0).secrets ==
+          Secrets{{"SecurityName", "vo"}, {"SecurityClass", "frontend"}, {"SubmitProxy", id}});
+    CHECK(sent.requests.at(0).ad.text("Name") == id_of("proxy") + "_A@v1@f@vo.main");
+    CHECK(sent.globals.at(0).secrets.at(id) == chain);
+  }
+  now += 86400;
+  CHECK(publish().omissions == Says{"proxy expired at"});
+  const auto chain = put_proxy("proxy");
+  home.write("proxy", chain.substr(0, chain.find("CERTIFICATE", chain.find("END PRIVATE")) + 100));
+  CHECK(publish().omissions == Says{"does not hold an X.509 proxy"});
+}
+
+TEST_CASE_FIXTURE(CredentialsFixture,
+                  "at an entry that asks for a proxy, a token accompanies one or stands in") {
+  const auto token = put_token("a", 200'000);
+  put_proxy("proxy");
+  configure("{type: scitoken, file: a}, {type: grid_proxy, file: proxy}");
+  offer("A", "grid_proxy");
+  CHECK(publish().sizes() == "0/0 10/35");
+  CHECK(publish().requests.at(1).secrets.at("frontend_scitoken") == token);
+
+  configure("{type: scitoken, file: a}, {type: grid_proxy, file: proxy}", "credential_sharing: first");
+  CHECK(publish().sizes() == "10/35");
+  CHECK(publish().requests.at(0).secrets.contains("SubmitProxy"));
+
+  now += 86400;
+  CHECK(publish().sizes() == "10/35");
+  CHECK(publish().warnings == Says{"CONTINUE_IF_NO_PROXY"});
+  configure("{type: scitoken, file: a}", "attrs: {CONTINUE_IF_NO_PROXY: 'True'}");
+  CHECK(publish().warnings == "");
+}
+
+TEST_CASE_FIXTURE(CredentialsFixture, "pairs and auth files are sent by id, with the pilot's proxy") {
+  const auto proxy = put_proxy("pilot");
+  for (const auto* file : {"public", "private", "user", "password", "auth"})
+    home.write(file, file + " text\n"s);
+  configure(
+      R"({type: key_pair, public_key: public, private_key: private, pilot_proxy: pilot, vm_id: ami, VMType: m5},
+               {type: username_password, username_file: user, password_file: password, pilot_proxy: pilot},
+               {type: auth_file, file: auth, pilot_proxy: pilot})");
+  offer("A", "key_pair+vm_id+vm_type", {{"GLIDEIN_GridType", "ec2"s}});
+  offer("B", "username_password");
+  offer("C", "auth_file");
+  offer("D", "key_pair");
+  const auto sent = publish();
+  const auto with = [](Secrets own) {
+    own.insert({{"SecurityName", "vo"}, {"SecurityClass", "frontend"}, {"GlideinProxy", id_of("pilot")}});
+    return own;
+  };
+  REQUIRE(sent.requests.size() == 3);
+  CHECK(sent.requests[0].secrets == with({{"PublicKey", id_of("public")},
+                                          {"PrivateKey", id_of("private")},
+                                          {"VMId", "ami"},
+                                          {"VMType", "m5"}}));
+  CHECK(sent.requests[1].secrets == with({{"Username", id_of("user")}, {"Password", id_of("password")}}));
+  CHECK(sent.requests[2].secrets == with({{"AuthFile", id_of("auth")}}));
+  CHECK(sent.omissions == "it asks for 'remote_username', which credential public lacks");
+  const auto& files = sent.globals.at(0).secrets;
+  CHECK(files.at("NumberOfCredentials") == "6");
+  CHECK(files.at(id_of("password")) == "password text\n");
+  CHECK(files.at(id_of("pilot")) == proxy);
+
+  now += 86400;
+  CHECK(publish().requests.empty());
+  home.write("pilot", "unused");
+  CHECK(publish().requests.size() == 3);
+}
+
+TEST_CASE_FIXTURE(CredentialsFixture, "a method's words are joined by and and or") {
+  put_token("a");
+  put_proxy("proxy");
+  const auto outcome = [&](const std::string& method) {
+    entries.clear();
+    offer("A", method);
+    const auto sent = publish();
+    return sent.requests.empty() ? sent.omissions : "project " + sent.requests[0].secrets.at("ProjectId");
+  };
+  configure("{type: scitoken, file: a}", "credential_parameters: {ProjectId: TG-007 é}");
+  for (const auto* method :
+       {"scitoken", "scitoken+project_id", "scitoken;ProjectId", "projectid;scitoken", "grid_proxy,scitoken",
+        "x509_cert,scitoken;vm_id,project_id", "grid_proxy+project_id", "scitoken;any"}) {
+    CHECK(outcome(method) == "project TG-007 é");
+  }
+  CHECK(outcome("scitoken;VMId") == "it asks for 'VMId', which credential a lacks");
+  CHECK(outcome("scitoken+key_pair") == Says{"asks for 'key_pair'"});
+  CHECK(outcome("key_pair") == Says{"no credential fits"});
+  for (const auto* method : {"any", "x509_cert", "cert_pair", ""})
+    CHECK(outcome(method) == Says{"names no type"});
+
+  configure("{type: grid_proxy, file: proxy, project_id: 007}", "credential_parameters: {project_id: other}");
+  CHECK(outcome("grid_proxy;project_id") == "project 007");
+  CHECK(outcome("scitoken,grid_proxy") == Says{"a Factory takes only scitoken"});
+}
+
+TEST_CASE_FIXTURE(CredentialsFixture, "each entry gets a token of its own, kept until it nears expiry") {
+  home.write("key", TestKey::rsa().private_pem());
+  configure(minting);
+  offer("A", "scitoken");
+  offer("B", "scitoken");
+  offer("C", "scitoken", {{"GLIDEIN_Gatekeeper", " "s}});
+  offer("D", "scitoken", {{"GLIDEIN_Gatekeeper", "ce ANY"s}});
+  const auto token_at = [&](std::size_t entry) {
+    return publish().requests.at(entry).secrets.at("frontend_scitoken");
+  };
+  const auto first = token_at(0);
+  CHECK(TestKey::rsa().has_signed(first));
+  CHECK(token_part(first, 0) == R"({"alg":"RS256","kid":"k1","typ":"JWT"})");
+  CHECK(token_part(first, 1) ==
+        Says{R"("iss":"https://vo","sub":"vofrontend-A","aud":"A.example.org:9619")"});
+  CHECK(token_part(first, 1) == Says{fmt::format(R"("exp":{})", now + 3600)});
+  CHECK(token_part(token_at(1), 1) == Says{R"("aud":"B.example.org:9619")"});
+  const auto sent = publish();
+  CHECK(sent.requests.size() == 2);
+  CHECK(sent.omissions == Says{"no GLIDEIN_Gatekeeper"});
+  CHECK(sent.requests.at(0).secrets.at("ScitokenId") == id_of("site"));
+  CHECK(sent.globals.at(0).secrets == Secrets{{"SecurityName", "vo"}, {"NumberOfCredentials", "0"}});
+
+  now += 2399;
+  CHECK(token_at(0) == first);
+  now += 1;
+  CHECK(token_at(0) != first);
+
+  home.write("key", TestKey::ec().private_pem());
+  CHECK(token_part(token_at(0), 0) == Says{"ES256"});
+  CHECK(TestKey::ec().has_signed(token_at(0)));
+}
+
+TEST_CASE_FIXTURE(CredentialsFixture,
+                  "a signing key must be one that sites accept, and may have a passphrase") {
+  configure(minting);
+  home.write("key", TestKey::ed25519().private_pem());
+  CHECK(publish().problems == Says{"is neither RSA"});
+  home.write("key", TestKey::ec().private_pem("open sesame"));
+  CHECK(publish().problems == Says{"needs another passphrase_file"});
+  home.write("phrase", "open sesame\n");
+  configure(
+      "{type: scitoken, name: n, mint: {signing_key: key, passphrase_file: phrase, key_id: 1, issuer: "
+      "'https://vo'}}");
+  CHECK(publish().problems == "");
+}
+
+TEST_CASE_FIXTURE(CredentialsFixture, "a warning comes before expiry") {
+  put_token("a", 86400);
+  configure("{type: scitoken, file: a}");
+  now += 86400 * 3 / 4 - 1;
+  CHECK(publish().warnings == "");
+  now += 1;
+  CHECK(publish().warnings == Says{"/a expires at 2027-01-16T08:00:00Z"});
+  CHECK(publish().problems == "");
+  configure("{type: scitoken, file: a, warn_before: 1h}");
+  CHECK(publish().warnings == "");
+}
+
+TEST_CASE_FIXTURE(CredentialsFixture, "a token worth stealing draws a warning at a 3.11 Factory") {
+  configure("{type: scitoken, file: a}");
+  const auto warnings = [&](const std::string& version, const std::string& token) {
+    home.write("a", token);
+    entries.clear();
+    offer("A", "scitoken", {{"GlideinWMSVersion", "glideinWMS " + version}});
+    const auto sent = publish();
+    CHECK(sent.requests.size() == 1);
+    return sent.warnings;
+  };
+  const auto hour_for = [&](const std::string& claims) {
+    return token_with(fmt::format(R"({}"exp":{})", claims, now + 3600));
+  };
+  CHECK(warnings("3.10.17-1.el9", token(86400)) == "");
+  CHECK(warnings("3.11.3-1.el9", token(3600)) == "");
+  CHECK(warnings("3.11.3-1.el9", token(86400)) == Says{"is long-lived"});
+  CHECK(warnings("UNKNOWN", token(86400)) == Says{"does not tell its version"});
+  CHECK(warnings("4.0", token_with(R"("aud":"ce")")) == Says{"is long-lived"});
+  for (const auto* claims : {"", R"("aud":"ANY",)", R"("aud":["ce","https://wlcg.cern.ch/jwt/v1/any"],)"})
+    CHECK(warnings("v3_11_3 PATCHED", hour_for(claims)) == Says{"a is good for any audience"});
+}
+
+}  // namespace
+}  // namespace glidepath::testing
