@@ -25,6 +25,8 @@ class Schedd(Daemon):
             "SCHEDD_INTERVAL": "2",
             "SCHEDD_MIN_INTERVAL": "1",
             "MAX_JOBS_RUNNING": "1000",
+            # A schedd and a negotiator that call each other at the same moment can both hang for 20 s.
+            "SCHEDD_SEND_RESCHEDULE": "false",
             **settings,
         })
         self.name = name
