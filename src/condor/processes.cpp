@@ -93,7 +93,7 @@ Result<pid_t> spawn(Command& command, const std::array<Descriptor, 4>& files) {
   sigfillset(&all);
   ::pthread_sigmask(SIG_SETMASK, &all, &before);
   volatile int error = 0;
-  const pid_t pid = ::vfork();
+  const pid_t pid = ::vfork();  // NOLINT(bugprone-unsafe-functions): see above
   if (pid == 0) become(program->c_str(), arguments.data(), environment.data(), files, parent, error);
   if (pid < 0) error = errno;
   ::pthread_sigmask(SIG_SETMASK, &before, nullptr);
@@ -217,6 +217,7 @@ class Process : public std::enable_shared_from_this<Process> {
 class Handle final : public Launcher::Child {
  public:
   Handle(asio::io_context& io, std::weak_ptr<Process> process) : io_(io), process_(std::move(process)) {}
+  // NOLINTNEXTLINE(bugprone-exception-escape): posting throws only when memory has run out
   ~Handle() override {
     asio::post(io_, [weak = process_] {
       if (const auto process = weak.lock()) process->kill(Exit::How::signalled);

@@ -190,8 +190,8 @@ def main() -> int:
             try:
                 soak.run(arguments.minutes)
             except (AssertionError, ToolFailed):
-                print(f"at {time.strftime('%T')}, in {soak.doing}; Glidepath's log ends:",
-                      *lab.service.log().splitlines()[-40:], sep="\n")
+                events = [line for line in lab.service.log().splitlines() if " info: cycle " not in line]
+                print(f"at {time.strftime('%T')}, in {soak.doing}; Glidepath's log ends:", *events[-40:], sep="\n")
                 raise
             finally:
                 print(soak.summary())
