@@ -120,6 +120,14 @@ TEST_CASE("the remedy tells a missing, an expired and a wrong token apart, and q
   CHECK_FALSE(remedy(0).contains(claims));
 }
 
+TEST_CASE("a Factory that has stopped, or whose only entry is unreadable, draws a warning") {
+  PoolFixture pool;
+  pool.add_entry("A", "GLIDEIN_CPUS = {8}");
+  CHECK(pool.sight(*config_with("groups: {main: {}}")).factories.at("f")->warnings ==
+        std::vector{"skipped entry A@g@f: cannot read its number of cores"s,
+                    "offers no entry; is the Factory running?"s});
+}
+
 TEST_CASE("ads from another identity are passed over, one by one") {
   const auto config = config_with("groups: {main: {}}");
   PoolFixture pool;

@@ -87,6 +87,15 @@ TEST_CASE("what has no effect is a warning") {
   CHECK(loaded.warnings[1].contains("TARGET.A is always undefined"));
 }
 
+TEST_CASE("an empty parameter draws a warning, as it would from a Factory at every submission") {
+  const auto warns = [](const std::string& attr) {
+    const auto warnings = load_with("groups: {main: {}}\nattrs: {A: " + attr + "}").warnings;
+    return !warnings.empty() && warnings.back().contains("empty parameter");
+  };
+  CHECK(warns("''"));
+  CHECK_FALSE(warns("{value: '', parameter: false}"));
+}
+
 TEST_CASE("a byte-order mark and CRLF change nothing, and paths start at the file") {
   const auto config = config_from("\xef\xbb\xbf" + std::string(config_head) +
                                   "groups:\r\n  main:\r\n    removal: {type: no}\r\n");
