@@ -15,9 +15,8 @@ namespace {
 json entry_outcome(const demand::EntryPlan& plan, const demand::History& history,
                    const std::string& credential) {
   const auto& [jobs, slots, skipped, broke] = plan.evidence.value();
-  std::vector<std::string> limits;
-  for (const auto& restraint : plan.size.restraints) limits.push_back(restraint.name);
-  std::ranges::sort(limits);
+  std::set<std::string> limits;
+  for (const auto& restraint : plan.size.restraints) limits.insert(restraint.name);
   json monitor;
   for (const auto& [name, value] : wire::request_statistics(*plan.evidence, {&credential, 1}, 0)) {
     monitor[name] = value.integer().value();

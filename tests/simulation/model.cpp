@@ -56,7 +56,8 @@ void Collector::store(Ad ad, const std::string& identity, UnixTime true_time) {
 
 std::optional<UnixTime> lease_end(const Ad& request) {
   if (request["ReqRemoveExcess"].string()) return std::nullopt;
-  return parse_integer(split(request["ReqRemoveExcess"].literal(), "<, ").at(1)).value();
+  const UnixTime end = parse_integer(split(request["ReqRemoveExcess"].literal(), "<, ").at(1)).value();
+  return end;
 }
 
 std::string removal_in_force(const Ad& request, UnixTime collector_time) {

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <iostream>
+#include <ranges>
 
 #include "simulation/fake_tools.hpp"
 #include "simulation/harness.hpp"
@@ -121,8 +122,7 @@ class Run {
   // ---- The service
 
   [[nodiscard]] service::Setup setup() const {
-    std::vector<std::string> collectors;
-    for (const auto& each : model_.pool) collectors.push_back(each.name);
+    const auto collectors = model_.pool | std::views::transform(&Collector::name);
     const auto factory = [](const char* name, bool lease) {
       return fmt::format("{{collector: {}, identity: {}, my_identity: {}, token_dir: none, lease: {}}},",
                          name, Model::factory_identity, Model::my_identity, lease);

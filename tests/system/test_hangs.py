@@ -66,7 +66,8 @@ def test_frozen_source_does_not_hold_up_the_others(lab, service, factory, schedd
     began = time.monotonic()
     list(republished(factory, 4))
     assert time.monotonic() - began < 20  # two intervals each at most, and the rest for a loaded machine
-    assert await_stuck_child(service) == stuck, "no second query is sent after the one that hangs"
+    later = await_stuck_child(service)
+    assert stuck <= later and len(later) <= (2 if source == "factory" else 1), "one read and one write hang, no more"
 
 
 def test_query_that_times_out_is_killed(service, factory, schedd):

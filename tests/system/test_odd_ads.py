@@ -14,6 +14,7 @@ A_LIST = Expression("{1, 2}")
 
 
 def assert_business_goes_on(service, factory, idle_jobs):
+    await_idle_jobs(factory, idle_jobs)
     for request in republished(factory, 2):
         assert request["GlideinMonitorIdle"] == idle_jobs and request["ReqIdleGlideins"] > 0
     assert Status(service.command("status", "--json").stdout).failing == []
@@ -34,7 +35,6 @@ def test_odd_job(service, factory, schedd, attribute, value):
     schedd.run("condor_qedit", "1.3", attribute, value)
     service.start()
     await_warning(service, schedd.name)
-    await_idle_jobs(factory, 6)
     assert_business_goes_on(service, factory, 6)
     await_revocation(factory)
 
@@ -47,7 +47,7 @@ def test_odd_slot(lab, service, factory, schedd, oddity):
     add_slots(lab, factory.entry, 2)
     add_slots(lab, factory.entry, 1, prefix="odd", **oddity)
     await_warning(service, "slot1@odd0")
-    assert service.status().entry()["slots"] == 2
+    service.wait_for("the two sound slots", lambda status: status.entry().get("slots") == 2)
     assert_business_goes_on(service, factory, 9)
 
 

@@ -90,7 +90,7 @@ def test_drain_all_removes_busy_pilots_until_its_time_is_up(lab, service, factor
 
 def test_standby_takes_over_from_an_absent_primary_only(lab, service, factory, request):
     config = copy.deepcopy(service.config)
-    config.update(name="spare", state_dir="spare-state", standby={"primary": "myvo", "takeover_after": "1s"})
+    config.update(name="spare", standby={"primary": "myvo", "takeover_after": "1s"})
     config["stage"] = {"dir": "stage", "url": config["stage"]["url"]}
     standby = Service(service.folder / "spare", config)
     for shared in ("tokens", "keys"):
@@ -122,6 +122,7 @@ def test_monitoring_ads_need_permission_and_go_with_the_service(lab, service, fa
         return lab.pool.collector.query(kind)
 
     schedd.submit(12)
+    service.configure(monitor={"ads": True})
     lab.pool.collector.restart(DENY_DAEMON="frontend@lab")
     service.start()
     service.wait_for("a warning that leaves the gate open",
