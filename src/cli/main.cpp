@@ -75,6 +75,7 @@ class CommandLine {
     if (const std::string word = argc > 1 ? argv[1] : "-";
         !word.starts_with('-') && !actions_.contains(word)) {
       std::vector<std::string> names;
+      names.reserve(actions_.size());
       for (const auto& each : actions_) names.push_back(each.first);
       give_up(fmt::format("unknown command '{}'; did you mean '{}'?", word, nearest(word, names)));
       return bad_usage;
