@@ -87,6 +87,7 @@ class CommandLine {
     }
 
     const auto command = app_.get_subcommands().front()->get_name();
+    if (!configured_.contains(command)) return actions_.at(command)();
     const auto loaded = config::load(call_.config_file);
     for (const auto& error : loaded.errors) std::cerr << "error: " << error << '\n';
     if (command == "run" || command == "plan" || command == "check") {
@@ -97,9 +98,15 @@ class CommandLine {
   }
 
  private:
-  CLI::App* add(const std::string& name, const std::string& description, std::function<ExitCode()> action) {
+  CLI::App* add_unconfigured(const std::string& name, const std::string& description,
+                             std::function<ExitCode()> action) {
     actions_[name] = std::move(action);
-    auto* command = app_.add_subcommand(name, description);
+    return app_.add_subcommand(name, description);
+  }
+
+  CLI::App* add(const std::string& name, const std::string& description, std::function<ExitCode()> action) {
+    configured_.insert(name);
+    auto* command = add_unconfigured(name, description, std::move(action));
     command->add_option("-c,--config", call_.config_file, "The configuration file")
         ->type_name("FILE")
         ->required();
@@ -154,6 +161,7 @@ class CommandLine {
   CLI::App app_{"Glidepath asks GlideinWMS Factories for the pilots that an HTCondor pool needs.",
                 "glidepath"};
   std::map<std::string, std::function<ExitCode()>> actions_;
+  std::set<std::string> configured_;  // The commands that read the configuration file.
   Invocation call_;
   service::Instruction instruction_;
   std::optional<std::string> downtime_file_;

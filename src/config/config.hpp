@@ -81,6 +81,9 @@ struct Group {
   Staging staging;  // The group's own: a pilot fetches the two levels separately.
 };
 
+/// The GlideinWMS release whose credential ids we send, so that a Factory goes on counting its pilots as ours.
+enum class CredentialIds : std::uint8_t { v3_10, v3_11 };
+
 struct Config {
   std::string name;
   Seconds interval{60};
@@ -90,7 +93,10 @@ struct Config {
   Stage stage;
   Safety safety;
   std::optional<Standby> standby;
+  CredentialIds credential_ids = CredentialIds::v3_10;
   bool monitoring_ads = true;
+  std::optional<Listen> monitor_listen;
+  Count records_megabytes = 200;  // The room for recorded cycles. With 0, none is recorded.
   FrontendLimits limits;
   Staging staging;
   std::vector<Group> groups;
