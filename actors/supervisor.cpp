@@ -69,6 +69,7 @@ class Supervisor {
   [[nodiscard]] service::Report report() const {
     auto report = ledger_.report(now());
     report.traffic = children_.traffic();
+    report.timing = timing_;
     report.commands = renewer_.results();
     return report;
   }
@@ -135,6 +136,7 @@ class Supervisor {
       if (ledger_.sources().contains(source)) continue;
       children_.dismiss(source);
       readings_.erase(source);
+      timing_.answers.erase(source);
     }
     for (const auto& [source, standing] : ledger_.sources()) {
       if (!std::ranges::binary_search(known, source)) start_child(source);
@@ -187,6 +189,7 @@ class Supervisor {
       const auto reading = readings_.find(source);
       if (reading == readings_.end() || reading->second.id != id) return;  // Voided by a reload.
       readings_.erase(reading);
+      timing_.answers[source] = now().instant - asked;
       ledger_.record(source, asked, std::move(answer), now());
     };
     const auto* address = source.kind == Kind::schedd ? ledger_.address_of(source.name) : nullptr;
@@ -200,6 +203,7 @@ class Supervisor {
 
   void plan() {
     plan_due_ = false;
+    timing_.observe = now().instant - cycle_began_;
     const auto& groups = config().groups;
     const auto planning = planning_ = std::make_shared<Planning>(
         ledger_.observe(now()), decltype(Planning::plans)(groups.size()), groups.size());
@@ -221,7 +225,10 @@ class Supervisor {
   // ---- Gate and publish
 
   void publish(const Planning& done) {
-    auto decisions = ledger_.decide(*done.observation, done.plans, now());
+    const auto planned = now();
+    auto decisions = ledger_.decide(*done.observation, done.plans, planned);
+    timing_.plan = planned.instant - done.observation->now.instant;
+    timing_.gate = now().instant - planned.instant;
     planning_.reset();
     if (ledger_.asleep()) decisions = nullptr;
     const bool revoking = ledger_.must_revoke();
@@ -244,9 +251,11 @@ class Supervisor {
 
   void publish_to(const std::string& collector, Publish request) {
     using Receipt = std::optional<service::Receipt>;
+    const auto asked = now().instant;
     ask<FactoryActor, Receipt>(
         {Kind::factory, collector}, std::move(request), time_to_write(), [=, this](Answer<Receipt> answer) {
           if (stopping_ || (answer && !*answer)) return;
+          timing_.publish = timing_.answers[{Kind::publishing, collector}] = now().instant - asked;
           if (answer) ledger_.record_receipt(collector, **answer);
           ledger_.record({Kind::publishing, collector}, now().instant,
                          answer.transform([](const Receipt&) { return Snapshot{}; }), now());
@@ -338,6 +347,7 @@ class Supervisor {
 
   Count timer_ = 0;  // A tick from an earlier timer is passed over.
   Instant cycle_began_;
+  service::Timing timing_;
   std::set<SourceId> asked_this_cycle_;
   std::map<SourceId, Reading> readings_;
   Count last_reading_ = 0;

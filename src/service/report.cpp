@@ -25,6 +25,10 @@ Json reasons_json(const std::vector<safety::Reason>& reasons) {
 
 Json time_json(std::optional<UnixTime> time) { return or_null(time.transform(format_time)); }
 
+Json seconds_json(std::optional<Duration> took) {
+  return or_null(took.transform([](Duration each) { return std::chrono::duration<double>(each).count(); }));
+}
+
 Json source_json(const Report& report, const safety::SourceId& source, const safety::Standing& standing) {
   // To an operator, reading a Factory collector and publishing to it are one source.
   const auto* failure = standing.failure();
@@ -34,9 +38,11 @@ Json source_json(const Report& report, const safety::SourceId& source, const saf
   }
   const auto until = report.ignored_until.find(source.name);
   const auto* const idle_state = standing.proof() != nullptr ? "ok" : "waiting";
+  const auto took = report.timing.answers.find(source);
   return {{"kind", source.kind_name()},
           {"name", source.name},
           {"state", failure != nullptr ? "failing" : idle_state},
+          {"answer_seconds", took == report.timing.answers.end() ? Json() : seconds_json(took->second)},
           {"ignored", standing.ignored},
           {"ignored_until",
            standing.ignored && until != report.ignored_until.end() ? time_json(until->second) : Json()},
@@ -137,6 +143,11 @@ std::string to_json(const Report& report) {
        {"pid", ::getpid()},
        {"role", report.config->standby ? standby_role : "primary"},
        {"cycle", report.cycle},
+       {"phase_seconds",
+        {{"observe", seconds_json(report.timing.observe)},
+         {"plan", seconds_json(report.timing.plan)},
+         {"gate", seconds_json(report.timing.gate)},
+         {"publish", seconds_json(report.timing.publish)}}},
        {"gate", {{"open", report.gate_reasons.empty()}, {"reasons", reasons_json(report.gate_reasons)}}},
        {"sources", std::move(sources)},
        {"orders", orders_json(report.orders, report.now.unix_time)},

@@ -23,6 +23,12 @@ struct Traffic {
   Count overdue = 0;  // Ended by the supervisor's own timer, which only a bug or a stall allows.
 };
 
+/// How long the latest of each step took.
+struct Timing {
+  std::optional<Duration> observe, plan, gate, publish;
+  std::map<safety::SourceId, Duration> answers;  // Reads and publishes, failed ones too.
+};
+
 /// How the service stands. Cheap to make, so rendering it costs the supervisor nothing.
 struct Report {
   config::ConfigPtr config;
@@ -38,6 +44,7 @@ struct Report {
   demand::Orders orders;
   std::vector<std::string> warnings;
   Traffic traffic;
+  Timing timing{};
   credentials::CommandResults commands{};  // For `check`. Never rendered.
 };
 
