@@ -2,6 +2,7 @@
 
 #include "actors/plumbing.hpp"
 #include "actors/spawn.hpp"
+#include "demand/sieve.hpp"
 
 namespace glidepath::actors {
 namespace {
@@ -18,7 +19,7 @@ class Group {
       const auto& seen = *request.observation;
       const auto& config = *seen.setup.config;
       const auto& group = *std::ranges::find(config.groups, name_, &config::Group::name);
-      auto plan = world_.plan({config, group, seen.sight, seen.orders, seen.now.unix_time},
+      auto plan = world_.plan({config, group, seen.sight, seen.orders, seen.now.unix_time, &cache_},
                               std::move(request.memory));
       return Outcome<demand::GroupPlanPtr>{{}, std::make_shared<demand::GroupPlan>(std::move(plan))};
     }};
@@ -27,6 +28,7 @@ class Group {
  private:
   World& world_;
   std::string name_;
+  demand::MatchCache cache_;
 };
 
 }  // namespace

@@ -36,13 +36,14 @@ class PoolCollectors {
   Task<Answer<>> announce(Announce what) {
     const auto& pool = what.config->pool;
     const condor::Session session(context_, pool.token_dir, what.timeout);
-    std::vector<Ad> ads;
+    wire::Announcement ads;
     if (what.decisions) ads = wire::monitoring_ads(*what.decisions, what.observation->sight, what.cycle_time);
 
     Answer<> outcome;
     for (auto left = pool.collectors.size(); const auto& collector : pool.collectors) {
-      auto sent =
-          co_await wire::publish_monitoring(session.hurried(left--), collector, what.config->name, ads);
+      auto copy = left > 1 ? ads : std::exchange(ads, {});
+      auto sent = co_await wire::publish_monitoring(session.hurried(left--), collector, what.config->name,
+                                                    std::move(copy));
       if (!sent)
         outcome = failed(sent.error().kind, collector + ": " + sent.error().detail, sent.error().remedy);
     }

@@ -226,11 +226,12 @@ class Supervisor {
 
   void publish(const Planning& done) {
     const auto planned = now();
-    auto decisions = ledger_.decide(*done.observation, done.plans, planned);
+    const auto cycle = ledger_.decide(done.observation, done.plans, planned);
+    const auto decisions = cycle->asleep ? nullptr : cycle->decisions;
+    world_.on_cycle(cycle);
     timing_.plan = planned.instant - done.observation->now.instant;
     timing_.gate = now().instant - planned.instant;
     planning_.reset();
-    if (ledger_.asleep()) decisions = nullptr;
     const bool revoking = ledger_.must_revoke();
 
     for (const auto& factory : config().factories) {

@@ -5,6 +5,7 @@
 
 #include "condor/launcher.hpp"
 #include "demand/plan.hpp"
+#include "service/cycle.hpp"
 #include "service/store.hpp"
 
 namespace glidepath::actors {
@@ -16,6 +17,7 @@ struct World {
   std::uint64_t seed = 0;
   std::function<UnixTime()> unix_time = [] { return Now::from_system().unix_time; };
   std::function<demand::GroupPlan(const demand::Brief&, demand::GroupMemory)> plan = demand::plan_group;
+  std::function<void(service::CyclePtr)> on_cycle = [](const service::CyclePtr&) {};  // Must not block.
 };
 
 }  // namespace glidepath::actors

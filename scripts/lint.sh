@@ -41,7 +41,7 @@ sources '*.sh' dev .ci/run | xargs shellcheck --external-sources || status=1
 echo "== flake8"
 flake8 tests || status=1
 echo "== mypy"
-mypy --cache-dir build/mypy tests/sandbox || status=1
+mypy --cache-dir build/mypy tests/sandbox tests/bench || status=1
 echo "== clang-tidy, on $(wc -w <<<"$units") files"
 xargs -r -n 1 -P "$(nproc)" clang-tidy --quiet -p build/sanitized --extra-arg=-fno-caret-diagnostics <<<"$units" ||
   status=1

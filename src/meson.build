@@ -22,7 +22,9 @@ core_sources = files(
   'demand/matching.cpp',
   'demand/plan.cpp',
   'demand/removal.cpp',
+  'demand/shapes.cpp',
   'demand/share.cpp',
+  'demand/sieve.cpp',
   'demand/sizing.cpp',
   'safety/budget.cpp',
   'safety/doubts.cpp',
@@ -52,6 +54,8 @@ core_sources = files(
   'wire/statistics.cpp',
 )
 subdir('credentials')
+subdir('explain')
+subdir('records')
 subdir('stage')
 
 core = declare_dependency(
@@ -64,10 +68,12 @@ cli_sources = files(
   'cli/check.cpp',
   'cli/control.cpp',
   'cli/control_server.cpp',
+  'cli/explain.cpp',
   'cli/host.cpp',
   'cli/inspect.cpp',
   'cli/instruct.cpp',
   'cli/main.cpp',
+  'cli/replay.cpp',
   'cli/run.cpp',
   'cli/survey.cpp',
   'cli/tables.cpp',

@@ -2,14 +2,17 @@ cxx.has_header('doctest/doctest.h', required: true)
 
 unit_sources = files(
   'fuzz/targets.cpp',
+  'support/plain_matching.cpp',
   'unit/classad_test.cpp',
   'unit/condor_test.cpp',
   'unit/config_test.cpp',
   'unit/corpus_test.cpp',
   'unit/gate_test.cpp',
   'unit/main.cpp',
+  'unit/matching_test.cpp',
   'unit/planner_test.cpp',
   'unit/processes_test.cpp',
+  'unit/records_test.cpp',
   'unit/service_test.cpp',
 )
 subdir('unit/credentials')
@@ -25,6 +28,8 @@ executable(
   dependencies: core,
   build_by_default: false,
 )
+
+executable('fake-tools', 'bench/fake_tools.cpp', build_by_default: false)
 
 executable('run-conformance', 'conformance/main.cpp', 'conformance/scenario.cpp', dependencies: core)
 

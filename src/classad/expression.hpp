@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <set>
 #include <string>
 #include <string_view>
@@ -9,6 +10,7 @@
 
 #include "classad/value.hpp"
 #include "util/result.hpp"
+#include "util/time.hpp"
 
 namespace classad {
 class ClassAd;
@@ -39,6 +41,14 @@ class Expression {
   /// Which attributes an expression reads: bare or `MY.x`, `job.x`, `entry.x` and `TARGET.x`.
   struct References {
     AttributeNames own, job, entry, target;
+    bool clock = false;   // time() or CurrentTime.
+    bool varies = false;  // The same attributes may give another result: that, random() or the time of day.
+  };
+
+  /// The outermost operation, parentheses aside.
+  struct Outline {
+    std::string operation;  // `&&`, `||`, `!`, `?:` or a function's name in lower case. Empty for all else.
+    std::vector<Expression> operands;
   };
 
   /// Refuses unknown functions, and the forms that hide which attributes they read.
@@ -51,6 +61,11 @@ class Expression {
   [[nodiscard]] const std::string& text() const;
   [[nodiscard]] const References& references() const;
 
+  [[nodiscard]] Outline outline() const;
+
+  /// The same, with the clock stopped at `now`.
+  [[nodiscard]] Expression at(UnixTime now) const;
+
   /// The operands of the outermost `&&`s. Any one that says no decides the whole.
   [[nodiscard]] std::vector<Expression> clauses() const;
 
@@ -61,6 +76,7 @@ class Expression {
   friend class Matcher;
   struct Parsed;
   explicit Expression(std::shared_ptr<const Parsed> parsed) : parsed_(std::move(parsed)) {}
+  static Expression copy_of(const classad::ExprTree& tree);
 
   std::shared_ptr<const Parsed> parsed_;
 };
@@ -71,7 +87,15 @@ class Matcher {
   Matcher();
   Verdict test(const Expression& match, const Operand& job, const Operand& entry);
 
+  /// Nothing for `undefined`.
+  std::optional<Verdict> test_strictly(const Expression& match, const Operand& job, const Operand& entry);
+
+  Value evaluate(const Expression& expression, const Operand& job, const Operand& entry);
+
  private:
+  template <class Read>
+  auto with_scope(const Operand& job, const Operand& entry, Read read);
+
   std::shared_ptr<classad::ClassAd> scope_;
   classad::ClassAd* job_;    // Owned by scope_.
   classad::ClassAd* entry_;  // Likewise.

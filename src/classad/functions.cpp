@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "classad/library.hpp"
+#include "classad/string_list.hpp"
 
 namespace glidepath::library {
 namespace {
@@ -17,11 +18,7 @@ struct Strings {
   int undefined = 0;  // Each of those reads as "".
 
   [[nodiscard]] std::vector<std::string_view> items(std::size_t list) const {
-    std::vector<std::string_view> trimmed;
-    for (const auto item : split(values[list], list + 1 < values.size() ? values[list + 1] : ", \t\r\n")) {
-      if (!trim(item).empty()) trimmed.push_back(trim(item));
-    }
-    return trimmed;
+    return items_of(values[list], list + 1 < values.size() ? values[list + 1].c_str() : usual_separators);
   }
 };
 

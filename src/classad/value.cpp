@@ -10,10 +10,11 @@ namespace {
 
 std::string unquote(std::string_view inner) {
   std::string text;
-  text.reserve(inner.size());
-  for (std::size_t i = 0; i < inner.size(); ++i) {
-    if (!inner.substr(i).starts_with("\\\"")) text += inner[i];
+  for (auto at = inner.find("\\\""); at != std::string_view::npos; at = inner.find("\\\"")) {
+    text += inner.substr(0, at);
+    inner.remove_prefix(at + 1);
   }
+  text += inner;
   return text;
 }
 
@@ -30,13 +31,15 @@ struct ToLiteral {
     return text.find_first_of(".e") == std::string::npos ? text + ".0" : text;
   }
 
-  std::string operator()(const std::string& value) const {
+  std::string operator()(std::string_view value) const {
     std::string text = "\"";
-    for (const char c : value) {
-      if (c == '"') text += '\\';
-      text += c;
+    text.reserve(value.size() + 2);
+    for (auto at = value.find('"'); at != std::string_view::npos; at = value.find('"')) {
+      text.append(value.substr(0, at)).append("\\\"");
+      value.remove_prefix(at + 1);
     }
-    return text += '"';
+    text.append(value).push_back('"');
+    return text;
   }
 };
 

@@ -6,6 +6,7 @@
 #include <iostream>
 
 #include "cli/commands.hpp"
+#include "cli/hindsight.hpp"
 #include "version.hpp"
 
 namespace glidepath::cli {
@@ -68,6 +69,7 @@ class CommandLine {
     ignore->callback([this] {
       if (!cancel_ && !instruction_.duration) throw CLI::RequiredError("--for");
     });
+    add_hindsight();
     app_.require_subcommand(1);
   }
 
@@ -111,6 +113,38 @@ class CommandLine {
         ->type_name("FILE")
         ->required();
     return command;
+  }
+
+  void add_hindsight() {
+    auto* why = with_scope(with_json(
+        add("explain", "Say why a job matches what it does, or how an entry's request came about", [this] {
+          question_.scope = instruction_.scope;
+          return explain(call_, question_);
+        })));
+    why->get_option("--entry")->description(
+        "Explain this entry's requests; with --job, show only this entry");
+    const auto is_job_id = [](std::string& id) {
+      if (!id.contains('.')) id += ".0";
+      const auto parts = split(id, ".");
+      const bool valid = parts.size() == 2 && parse_integer(parts[0]) >= 0 && parse_integer(parts[1]) >= 0;
+      return valid ? std::string() : "must be CLUSTER.PROCESS, such as 1234.0";
+    };
+    auto* job = why->add_option("--job", question_.job, "Explain this job")
+                    ->type_name("ID")
+                    ->transform(CLI::Validator(is_job_id, ""));
+    why->add_option("--schedd", question_.schedd, "Look for the job on this schedd only")
+        ->type_name("NAME")
+        ->needs(job);
+    why->add_option("--record", question_.record, "Explain this recorded cycle, and not the latest")
+        ->type_name("N");
+    why->callback([this] {
+      if (question_.job.empty() && instruction_.scope.entry.empty())
+        throw CLI::RequiredError("--job or --entry");
+    });
+
+    with_json(add("replay", "List the recorded cycles, or recompute one and compare the result", [this] {
+      return replay(call_, question_.record);
+    }))->add_option("RECORD", question_.record, "The number of the record to recompute");
   }
 
   CLI::App* with_json(CLI::App* command) {
@@ -164,6 +198,7 @@ class CommandLine {
   std::set<std::string> configured_;  // The commands that read the configuration file.
   Invocation call_;
   service::Instruction instruction_;
+  Question question_;
   std::optional<std::string> downtime_file_;
   bool offline_ = false;
   bool all_ = false;

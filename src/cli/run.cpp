@@ -1,6 +1,5 @@
 #include <unistd.h>
 
-#include <boost/asio/executor_work_guard.hpp>
 #include <boost/asio/io_context.hpp>
 #include <boost/asio/post.hpp>
 #include <boost/asio/signal_set.hpp>
@@ -15,7 +14,9 @@
 #include "cli/control.hpp"
 #include "cli/control_server.hpp"
 #include "cli/host.hpp"
+#include "condor/errands.hpp"
 #include "http/file_server.hpp"
+#include "records/recorder.hpp"
 #include "util/log.hpp"
 #include "version.hpp"
 #include "wire/publish.hpp"
@@ -135,16 +136,13 @@ class Service {
   /// Rule R2 holds for a start that fails too: a predecessor may have left a removal standing.
   void revoke_leftovers() {
     const auto& config = *invocation_.config;
-    const condor::Context context{processes_, Now::from_system, [this](std::function<void()> resume) {
-                                    asio::post(io_, std::move(resume));
-                                  }};
+    condor::Errands errands;
     std::vector<Task<Answer<>>> tasks;
     for (const auto& factory : config.factories) {
-      tasks.push_back(wire::revoke_removals({context, factory.token_dir, Seconds{3}}, {config, factory}));
-      tasks.back().start();
+      tasks.push_back(
+          wire::revoke_removals({errands.context(), factory.token_dir, Seconds{3}}, {config, factory}));
     }
-    const auto work = asio::make_work_guard(io_);
-    while (!std::ranges::all_of(tasks, &Task<Answer<>>::done)) io_.run_one();
+    errands.run_all(std::move(tasks));
   }
 
   void await_signal() {
@@ -188,7 +186,11 @@ class Service {
   asio::steady_timer upkeep_{io_};
   condor::Processes processes_;
   service::FileStore store_;
-  actors::World world_{.launcher = processes_, .store = store_, .seed = std::random_device{}()};
+  records::Recorder recorder_;
+  actors::World world_{.launcher = processes_,
+                       .store = store_,
+                       .seed = std::random_device{}(),
+                       .on_cycle = [this](service::CyclePtr cycle) { recorder_.take(std::move(cycle)); }};
   Deployment deployment_{processes_};
   std::optional<actors::Runtime> runtime_;
   asio::thread_pool slow_work_{1};

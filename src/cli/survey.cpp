@@ -8,7 +8,8 @@
 
 namespace glidepath::cli {
 
-Result<service::Report> survey(const config::ConfigPtr& config, service::Mode mode) {
+Result<service::Report> survey(const config::ConfigPtr& config, service::Mode mode,
+                               std::function<void(service::CyclePtr)> on_cycle) {
   log::redirect([](log::Level, std::string_view) {});  // The report tells it all.
   condor::Processes processes;
   const auto completed = with_host_defaults(config, processes);
@@ -20,6 +21,7 @@ Result<service::Report> survey(const config::ConfigPtr& config, service::Mode mo
 
   service::FileStore store(config->state_dir);
   actors::World world{.launcher = processes, .store = store};
+  if (on_cycle) world.on_cycle = std::move(on_cycle);
   std::promise<Result<service::Report>> last;
   const actors::Runtime runtime(world, {*completed, manifest}, mode,
                                 [&](Result<service::Report> report) { last.set_value(std::move(report)); });

@@ -13,8 +13,13 @@ namespace glidepath::condor {
 /// Asks the members of the HA set in turn, from `preferred`, which is left on the one that answered.
 Task<Answer<PoolPtr>> read_pool(Session session, config::ConfigPtr config, std::size_t& preferred);
 
+/// Has a long queue grouped by its schedd, unless `grouping_pause` is counting down the reads to go without.
 Task<Answer<QueuePtr>> read_queue(Session session, std::string schedd, ScheddAddress address,
-                                  AttributeNames wanted);
+                                  AttributeNames wanted, int& grouping_pause);
+
+/// A queue of just the job with this CLUSTER.PROCESS. It is empty unless that is idle or running there.
+Task<Answer<QueuePtr>> read_job(Session session, ScheddAddress address, AttributeNames wanted,
+                                std::string id);
 
 Task<Answer<OffersPtr>> read_offers(Session session, config::ConfigPtr config, config::Factory factory);
 

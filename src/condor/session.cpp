@@ -11,6 +11,13 @@ std::string knob(std::string_view name, std::string_view value) {
   return fmt::format("_CONDOR_{}={}", name, value);
 }
 
+/// A schedd repeats a group when its reader is slow, and condor_q says so as it drops the copy.
+bool warns(std::string_view errors) {
+  return std::ranges::any_of(split(errors, "\n"), [](std::string_view line) {
+    return !trim(line).empty() && line != "Error: Two results with the same ID.";
+  });
+}
+
 }  // namespace
 
 Task<Exit> run(const Context& context, Command command) {
@@ -81,7 +88,7 @@ Task<Answer<std::string>> Session::output_of(Command command) const {
   Exit exit{.how = Exit::How::timed_out};
   if (command.timeout > Duration::zero()) exit = co_await run(context_, std::move(command));
   // A query that warns may have dropped something. condor_advertise is asked to talk, for its causes.
-  if (exit.succeeded() && (trim(exit.errors).empty() || tool == "condor_advertise"))
+  if (exit.succeeded() && (!warns(exit.errors) || tool == "condor_advertise"))
     co_return std::move(exit.output);
   co_return std::unexpected(diagnose(tool, exit, token_dir_, now().unix_time));
 }
@@ -108,13 +115,13 @@ Task<Answer<std::string>> Session::whole_ads(std::string collector, std::string 
       to_collector(collector, {"condor_status", "-any", "-constraint", std::move(constraint), "-long:new"}));
 }
 
-Task<Answer<std::string>> Session::schedd_name(ScheddAddress schedd) const {
-  std::string name;
+Task<Answer<Ad>> Session::schedd_ad(ScheddAddress schedd) const {
+  Ad ad;
   auto command = private_command({"condor_status", "-schedd", "-direct", schedd.sinful});
-  const Table table({"Name"});
-  const auto summary =
-      co_await table_of(std::move(command), table, [&](const Row& row) { name = row.text(0); });
-  co_return summary.transform([&](const Ad&) { return name; });
+  const Table table({"Name", "TotalIdleJobs"});
+  const auto summary = co_await table_of(
+      std::move(command), table, [&](const Row& row) { ad = {{"Name", row[0]}, {"TotalIdleJobs", row[1]}}; });
+  co_return summary.transform([&](const Ad&) { return ad; });
 }
 
 Task<Answer<Ad>> Session::jobs(ScheddAddress schedd, std::string constraint, std::vector<std::string> columns,
@@ -123,6 +130,19 @@ Task<Answer<Ad>> Session::jobs(ScheddAddress schedd, std::string constraint, std
       to_schedd(schedd, {"condor_q", "-allusers", "-constraint", std::move(constraint)}),
       Table(std::move(columns), {"Jobs", "SchedulerJobs", "AllusersJobs", "MyName", "ServerTime"}),
       std::move(on_row));
+}
+
+Task<Answer<>> Session::job_groups(ScheddAddress schedd, std::string constraint,
+                                   std::vector<std::string> columns, RowHandler on_row) const {
+  // A print format would add the job's id to the columns, and so make a group of each job.
+  const auto table = Table::autoformatted(std::move(columns));
+  auto command =
+      to_schedd(schedd, {"condor_q", "-allusers", "-constraint", std::move(constraint), "-group-by"});
+  std::ranges::move(table.autoformat(), std::back_inserter(command.arguments));
+  const auto output = co_await output_of(std::move(command));
+  if (!output) co_return std::unexpected(output.error());
+  if (const auto parsed = table.parse(*output, on_row); !parsed) co_return unproven(parsed.error());
+  co_return {};
 }
 
 Task<Answer<Ad>> Session::job_totals(ScheddAddress schedd, std::string constraint) const {

@@ -45,14 +45,18 @@ class Session {
   /// Whole ads from a collector, as `-long:new` prints them.
   Task<Answer<std::string>> whole_ads(std::string collector, std::string constraint) const;
 
-  /// The name that the schedd at this address gives itself.
-  Task<Answer<std::string>> schedd_name(ScheddAddress schedd) const;
+  /// The Name and TotalIdleJobs that the schedd at this address gives for itself.
+  Task<Answer<Ad>> schedd_ad(ScheddAddress schedd) const;
 
   /// Rows of every user's jobs. Returns the schedd's summary of them.
   Task<Answer<Ad>> jobs(ScheddAddress schedd, std::string constraint, std::vector<std::string> columns,
                         RowHandler on_row) const;
 
-  /// The summary alone.
+  /// One row for each group of jobs that agree on these columns. There is no summary.
+  Task<Answer<>> job_groups(ScheddAddress schedd, std::string constraint, std::vector<std::string> columns,
+                            RowHandler on_row) const;
+
+  /// The summary of `jobs` alone.
   Task<Answer<Ad>> job_totals(ScheddAddress schedd, std::string constraint) const;
 
   /// Success means only that the ads were written to the socket.

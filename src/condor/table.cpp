@@ -26,6 +26,22 @@ std::string Table::format() const {
   return text;
 }
 
+Table Table::autoformatted(std::vector<std::string> columns) {
+  Table table(std::move(columns));
+  table.cell_end_ = fmt::format(" \"{}\" ", table.cell_end_);
+  table.row_end_ = fmt::format(" \"{}\"", table.row_end_);
+  return table;
+}
+
+std::vector<std::string> Table::autoformat() const {
+  std::vector<std::string> arguments{"-af:V"};
+  for (const auto& column : columns_) {
+    arguments.push_back(fmt::format("({})", column));
+    arguments.emplace_back(trim(&column == &columns_.back() ? row_end_ : cell_end_));
+  }
+  return arguments;
+}
+
 void Table::split_cells(std::string_view text, std::vector<std::string_view>& cells) const {
   cells.clear();
   for (auto end = text.find(cell_end_); end != std::string_view::npos; end = text.find(cell_end_)) {

@@ -21,6 +21,10 @@ class Table {
   /// For `-pr`.
   [[nodiscard]] std::string format() const;
 
+  /// A table for `-af`, where the marks are columns, and its arguments.
+  static Table autoformatted(std::vector<std::string> columns);
+  [[nodiscard]] std::vector<std::string> autoformat() const;
+
   /// Passes on each row, and returns the summary. Fails on anything that does not fit the layout.
   Result<Ad> parse(std::string_view output, const std::function<void(const Row&)>& on_row) const;
 

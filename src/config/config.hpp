@@ -81,7 +81,8 @@ struct Group {
   Staging staging;  // The group's own: a pilot fetches the two levels separately.
 };
 
-/// The GlideinWMS release whose credential ids we send, so that a Factory goes on counting its pilots as ours.
+/// The GlideinWMS release whose credential ids we send, so that a Factory goes on counting its pilots as
+/// ours.
 enum class CredentialIds : std::uint8_t { v3_10, v3_11 };
 
 struct Config {

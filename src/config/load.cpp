@@ -120,11 +120,11 @@ Config read_config(const Field& root) {
   config.factories = factories.used_by(config.groups);
   check_staging(top, config);
 
+  top["records"].section()["megabytes"].read(config.records_megabytes);
   auto monitor = top["monitor"].section();
   monitor["ads"].read(config.monitoring_ads);
   config.monitor_listen = read_listen(monitor["listen"]);
-  if (config.monitor_listen)
-    monitor["listen"].warn("has no effect: this version serves no monitoring");
+  if (config.monitor_listen) monitor["listen"].warn("has no effect: this version serves no monitoring");
   return config;
 }
 

@@ -8,6 +8,8 @@
 #include <unordered_set>
 
 #include "demand/census.hpp"
+#include "demand/shapes.hpp"
+#include "demand/sieve.hpp"
 
 namespace glidepath::demand {
 namespace {
@@ -18,214 +20,190 @@ std::optional<Count> whole_number(const Value& value, Count absent) {
   return number && *number >= -1'000'000 && *number <= 1'000'000 ? number : std::nullopt;
 }
 
-/// Nothing if the entry gives no usable size, and then it matches no job.
-std::optional<Count> cpus_of(const Ad& entry) {
-  const auto fixed = whole_number(entry["GLIDEIN_CPUS"], 1);
-  return fixed > 0 ? fixed : whole_number(entry["GLIDEIN_ESTIMATED_CPUS"], 1);
-}
-
-Count nodes_of(const Ad& entry) {
-  return std::max<Count>(whole_number(entry["GLIDEIN_NODES"], 1).value_or(1), 1);
-}
-
-Ad present(const Ad& ad, const AttributeNames& names) {
-  Ad picked;
-  for (const auto& name : names) {
-    if (!ad[name].is_absent()) picked.set(name, ad[name]);
-  }
-  return picked;
-}
-
-/// Jobs that look the same to one group's match, from any of its schedds.
-struct Shape {
-  Ad ad;
-  double cpus = 1;
-  AttributeNames unreadable;
-  bool skipped = false;
-  std::string example;
-  JobCounts counts;  // Less the idle jobs of curbed schedds.
+/// The jobs, of any shape, that match just the same entries.
+struct Tally {
+  Count entries = 0;
+  Count shapes = 0;
+  JobCounts counts;
   Count idle_curbed = 0;
-  std::vector<const JobShape*> parts;
+  double idle_cpus = 0;
+  double old_cpus = 0;
 };
 
 class MatchMaker {
  public:
-  MatchMaker(const config::Group& group, const Sight& sight, std::span<const Candidate> candidates)
-      : group_(group), sight_(sight), clauses_(group.match.clauses()) {
+  MatchMaker(const config::Group& group, const Sight& sight, std::span<const Candidate> candidates,
+             MatchCache earlier)
+      : group_(group),
+        sight_(sight),
+        candidates_(candidates),
+        ads_(ads_of(candidates, group.match)),
+        sieve_(group.match, ads_, std::move(earlier)),
+        sharing_(candidates.size()),
+        undoubted_(~sharing_),
+        pilots_running_jobs_(candidates.size()) {
     result_.by_candidate.resize(candidates.size());
-    targets_.reserve(candidates.size());
     for (std::size_t i = 0; i < candidates.size(); ++i) {
-      const auto& ad = candidates[i].entry->ad;
-      targets_.push_back({candidates[i], Operand(present(ad, group.match.references().entry)), cpus_of(ad),
-                          result_.by_candidate[i]});
-      result_.by_candidate[i].cpus_per_pilot = targets_.back().cpus.value_or(0) * nodes_of(ad);
-      by_name_.emplace(candidates[i].entry->id.name, &targets_.back());
+      const auto& [id, ad] = *candidates[i].entry;
+      cpus_.push_back(cpus_of(ad));
+      result_.by_candidate[i].cpus_per_pilot = cpus_.back().value_or(0) * nodes_of(ad);
+      sharing_[i] = candidates[i].takes_share;
+      by_name_.emplace(id.name, i);
     }
   }
 
-  Matching run() && {
-    for (auto& [key, shape] : gather_shapes()) {
-      const auto id = stable_hash(key);
-      result_.shapes.insert(id);
+  Matching run(MatchCache* cache) && {
+    auto shapes = gather_shapes(group_, sight_, result_.totals.counts);
+    for (auto& shape : shapes) {
+      result_.shapes.push_back(shape.id);
       if (shape.skipped) {
         cast_doubt(shape);
       } else {
-        match(id, shape);
+        match(shape);
       }
     }
+    if (shapes.empty()) try_without_a_job();
+    share_out();
+    if (cache != nullptr) *cache = sieve_.take_cache();
     return std::move(result_);
   }
 
  private:
-  struct Target {
-    const Candidate& candidate;
-    Operand ad;
-    std::optional<Count> cpus;
-    Matches& matches;
-    std::unordered_set<std::string_view> pilots_running_jobs{};
-
-    [[nodiscard]] bool has_room_for(const Shape& shape) const {
-      return cpus && static_cast<double>(*cpus) >= std::trunc(shape.cpus);
-    }
-  };
-
-  std::map<std::string, Shape> gather_shapes() {
-    std::map<std::string, Shape> shapes;
-    for (const auto& [schedd, queue] : sight_.queues) {
-      if (!queue || !group_.schedds.include(schedd)) continue;
-      const auto ad = sight_.pool->schedds.find(schedd);
-      const bool curbed = ad != sight_.pool->schedds.end() && ad->second.curbed;
-      for (const auto& jobs : queue->shapes) gather(schedd, curbed, jobs, shapes);
-    }
-    return shapes;
+  static std::vector<Ad> ads_of(std::span<const Candidate> candidates, const Expression& match) {
+    std::vector<Ad> ads;
+    for (const auto& candidate : candidates)
+      ads.push_back(present(candidate.entry->ad, match.references().entry));
+    return ads;
   }
 
-  void gather(const std::string& schedd, bool curbed, const JobShape& jobs,
-              std::map<std::string, Shape>& shapes) {
-    Shape shape;
-    // A queue is read for all groups, so its unreadable attributes may be no concern of this one.
-    for (const auto& name : jobs.unreadable) {
-      if (group_.jobs.references().own.contains(name) || group_.match.references().job.contains(name) ||
-          equal_ignoring_case(name, "RequestCpus") || name == "JobStatus") {
-        shape.unreadable.insert(name);
-      }
+  const EntrySet& with_room_for(const Shape& shape) {
+    const auto [room, is_new] = with_room_.try_emplace(std::trunc(shape.cpus));
+    if (is_new) {
+      for (const auto cpus : cpus_) room->second.push_back(cpus && static_cast<double>(*cpus) >= room->first);
     }
-    const Operand job(jobs.ad);
-    const auto selected = group_.jobs.test(job);
-    const auto excludes = [&](const Expression& clause) {
-      return !reads_any(clause.references().own, shape.unreadable) && clause.test(job) == Verdict::no;
-    };
-    if (shape.unreadable.empty() ? selected == Verdict::no
-                                 : std::ranges::any_of(group_.jobs.clauses(), excludes)) {
-      return;
-    }
-
-    shape.skipped = !shape.unreadable.empty() || selected == Verdict::error;
-    shape.ad = present(jobs.ad, group_.match.references().job);
-    shape.cpus = jobs.ad["RequestCpus"].number().value_or(1);
-    shape.example = fmt::format("{} on {}", jobs.example, schedd);
-    auto key = fmt::format("{} {} {}", shape.cpus, shape.skipped, fmt::join(shape.unreadable, ","));
-    for (const auto& [name, value] : shape.ad) key += fmt::format("\n{}={}", lower(name), value.literal());
-
-    auto& merged = shapes.try_emplace(std::move(key), std::move(shape)).first->second;
-    merged.counts += curbed ? JobCounts{.running = jobs.counts.running} : jobs.counts;
-    merged.idle_curbed += curbed ? jobs.counts.idle : 0;
-    merged.parts.push_back(&jobs);
-    result_.totals.counts += jobs.counts;
+    return room->second;
   }
 
-  void match(ShapeId id, Shape& shape) {
-    const Operand job(shape.ad);
-    std::vector<Target*> fitting;
-    std::vector<Target*> in_error;
-    for (auto& target : targets_) {
-      if (!target.has_room_for(shape)) continue;
-      const auto verdict = matcher_.test(group_.match, job, target.ad);
-      if (verdict == Verdict::yes) fitting.push_back(&target);
-      if (verdict == Verdict::error) in_error.push_back(&target);
-    }
-    count_running_here(shape, fitting);
-    if (!in_error.empty()) note_errors(id, shape, in_error);
+  void match(Shape& shape) {
+    const auto& with_room = with_room_for(shape);
+    auto outcome = sieve_.test(shape.cells, with_room);
+    count_running_here(shape, outcome.yes);
+    if (outcome.error.any()) note_errors(shape, outcome.error, outcome.error == with_room);
 
-    std::erase_if(fitting, [](const Target* target) { return !target->candidate.takes_share; });
-    if (fitting.empty()) result_.totals.unmatched_idle += shape.counts.idle;
-    for (auto* target : fitting) {
-      auto& matches = target->matches;
-      matches.idle.add(shape.counts.idle, shape.cpus, std::ssize(fitting));
-      matches.old.add(shape.counts.idle_10m, shape.cpus, std::ssize(fitting));
-      matches.idle_1h += shape.counts.idle_1h;
-      matches.idle_voms += shape.counts.idle_voms;
-      matches.idle_on_curbed_schedds += shape.idle_curbed;
-      matches.running += shape.counts.running;
-      ++matches.shapes;
+    outcome.yes &= sharing_;
+    if (outcome.yes.none()) result_.totals.unmatched_idle += shape.counts.idle;
+    const auto [place, is_new] = places_.try_emplace(std::move(outcome.yes), tallies_.size());
+    if (is_new)
+      tallies_.emplace_back(&place->first, Tally{}).second.entries = static_cast<Count>(place->first.count());
+    auto& tally = tallies_[place->second].second;
+    ++tally.shapes;
+    tally.counts += shape.counts;
+    tally.idle_curbed += shape.idle_curbed;
+    tally.idle_cpus += static_cast<double>(shape.counts.idle) * shape.cpus;
+    tally.old_cpus += static_cast<double>(shape.counts.idle_10m) * shape.cpus;
+  }
+
+  void share_out() {
+    // A share grows fastest at its end.
+    std::ranges::stable_sort(tallies_, {}, [](const auto& each) { return each.second.entries; });
+    for (const auto& [entries, tally] : tallies_) {
+      for_each_in(*entries, [&](std::size_t entry) {
+        auto& matches = result_.by_candidate[entry];
+        matches.idle.add(tally.counts.idle, tally.idle_cpus, tally.entries);
+        matches.old.add(tally.counts.idle_10m, tally.old_cpus, tally.entries);
+        matches.idle_1h += tally.counts.idle_1h;
+        matches.idle_voms += tally.counts.idle_voms;
+        matches.idle_on_curbed_schedds += tally.idle_curbed;
+        matches.running += tally.counts.running;
+        matches.shapes += tally.shapes;
+      });
     }
   }
 
   /// A job runs here if its slot is ours, busy, from this entry, and from this collector's Factory.
-  void count_running_here(const Shape& shape, const std::vector<Target*>& fitting) {
-    for (const auto* part : shape.parts) {
-      for (const auto& host : part->running_on) {
+  void count_running_here(const Shape& shape, const EntrySet& fitting) {
+    for (const auto& part : shape.parts) {
+      for (const auto& host : part.jobs->running_on) {
         const auto found = sight_.pool->slots.find(host);
         if (found == sight_.pool->slots.end()) continue;
         const auto& slot = found->second;
         if (slot.origin == nullptr || slot.origin->client != group_.client_name) continue;
         if (slot.use != Slot::Use::busy && !(slot.partitionable && slot.total_slots > 1)) continue;
         for (auto [each, end] = by_name_.equal_range(slot.origin->entry); each != end; ++each) {
-          if (std::ranges::binary_search(fitting, each->second))
-            add_running(*each->second, *slot.origin, host);
+          if (fitting[each->second]) add_running(each->second, *slot.origin, host);
         }
       }
     }
   }
 
-  static void add_running(Target& target, const Origin& origin, std::string_view host) {
-    if (!origin.factory_host.empty() && origin.factory_host != host_of(target.candidate.entry->id.collector))
+  void add_running(std::size_t entry, const Origin& origin, std::string_view host) {
+    if (!origin.factory_host.empty() &&
+        origin.factory_host != host_of(candidates_[entry].entry->id.collector))
       return;
-    ++target.matches.running_here;
-    if (!host.contains('@') || target.pilots_running_jobs.insert(pilot_of(host)).second) {
-      ++target.matches.pilots_running_jobs;
+    auto& matches = result_.by_candidate[entry];
+    ++matches.running_here;
+    if (!host.contains('@') || pilots_running_jobs_[entry].insert(pilot_of(host)).second) {
+      ++matches.pilots_running_jobs;
     }
   }
 
-  void note_errors(ShapeId id, Shape& shape, const std::vector<Target*>& targets) {
+  void note_errors(Shape& shape, const EntrySet& entries, bool everywhere) {
     // A list is a fine value for some expressions. Where it ends in an error, it was malformed.
-    for (const auto& [name, value] : shape.ad) {
+    for (const auto& [name, value] : shape.ad(group_.match)) {
       if (is_list_or_error(value)) shape.unreadable.insert(name);
     }
-    for (auto* target : targets) {
-      target->matches.shapes_in_error.insert(id);
-      const auto is_odd = [&](const std::string& name) {
-        return is_list_or_error(target->candidate.entry->ad[name]);
-      };
-      if (!shape.unreadable.empty() || std::ranges::any_of(group_.match.references().entry, is_odd)) {
-        doubt_unless_ruled_out(shape, *target);
-      }
-    }
+    EntrySet malformed(entries.size());
+    for_each_in(entries, [&](std::size_t entry) {
+      auto& errors = result_.by_candidate[entry].shapes_in_error;
+      errors.insert(errors.end(), errors.size() < most_shapes_in_error ? shape.id : further_shapes);
+      malformed[entry] = !shape.unreadable.empty() || std::ranges::any_of(ads_[entry], [](const auto& each) {
+        return is_list_or_error(each.second);
+      });
+    });
+    doubt_unless_ruled_out(shape, malformed);
+    const auto where = everywhere && entries.count() > 1
+                           ? "every entry"
+                           : "entry " + candidates_[entries.find_first()].entry->id.name;
+    warn(fmt::format("`match` ends in error for job {} at {}, so it is skipped there; check the types of {}",
+                     shape.example(), where, attributes_read()));
+  }
+
+  /// So that `check` finds a mistake on the entries' side while the queues are empty.
+  void try_without_a_job() {
+    const std::vector<std::string_view> nothing(group_.match.references().job.size(), "undefined");
+    if (candidates_.empty() || !sieve_.test(nothing, ~EntrySet(candidates_.size())).error.all()) return;
     warn(fmt::format(
-        "`match` ends in error for job {} at entry {}, so it is skipped there; check the types of {}",
-        shape.example, targets.front()->candidate.entry->id.name,
-        fmt::join(group_.match.references().job, ", ")));
+        "`match` ends in error at every entry for a job that sets no attribute; check the types of {}",
+        attributes_read()));
+  }
+
+  [[nodiscard]] std::string attributes_read() const {
+    std::vector<std::string> names;
+    for (const auto& name : group_.match.references().job) names.push_back("job." + name);
+    for (const auto& name : group_.match.references().entry) names.push_back("entry." + name);
+    return fmt::format("{}", fmt::join(names, ", "));
   }
 
   void cast_doubt(const Shape& shape) {
-    for (auto& target : targets_) doubt_unless_ruled_out(shape, target);
-    warn(shape.unreadable.empty() ? fmt::format("skipped job {}: `jobs` ends in error for it", shape.example)
-                                  : fmt::format("skipped job {}: cannot read its {}", shape.example,
-                                                fmt::join(shape.unreadable, ", ")));
+    doubt_unless_ruled_out(shape, with_room_for(shape));
+    warn(shape.unreadable.empty()
+             ? fmt::format("skipped job {}: `jobs` ends in error for it", shape.example())
+             : fmt::format("skipped job {}: cannot read its {}", shape.example(),
+                           fmt::join(shape.unreadable, ", ")));
   }
 
-  void doubt_unless_ruled_out(const Shape& shape, Target& target) {
-    if (!target.matches.skipped_job.empty() || !target.has_room_for(shape)) return;
-    const Operand job(shape.ad);
-    const auto rules_out = [&](const Expression& clause) {
-      return !reads_any(clause.references().job, shape.unreadable) &&
-             matcher_.test(clause, job, target.ad) == Verdict::no;
-    };
-    if (std::ranges::none_of(clauses_, rules_out)) target.matches.skipped_job = shape.example;
-  }
-
-  static bool reads_any(const AttributeNames& read, const AttributeNames& names) {
-    return std::ranges::any_of(names, [&](const std::string& name) { return read.contains(name); });
+  void doubt_unless_ruled_out(const Shape& shape, EntrySet entries) {
+    entries &= undoubted_;
+    const Operand job(shape.ad(group_.match));
+    for (const auto& clause : clauses_) {
+      if (reads_any(clause.references().job, shape.unreadable)) continue;
+      for_each_in(entries, [&](std::size_t entry) {
+        entries[entry] = matcher_.test(clause, job, Operand(ads_[entry])) != Verdict::no;
+      });
+    }
+    for_each_in(entries,
+                [&](std::size_t entry) { result_.by_candidate[entry].skipped_job = shape.example(); });
+    undoubted_ -= entries;
   }
 
   void warn(std::string warning) {
@@ -235,17 +213,36 @@ class MatchMaker {
 
   const config::Group& group_;
   const Sight& sight_;
-  std::vector<Expression> clauses_;
+  std::span<const Candidate> candidates_;
+  std::vector<Ad> ads_;  // What the match reads of each.
+  Sieve sieve_;
+  std::vector<Expression> clauses_ = group_.match.clauses();
   Matcher matcher_;
+
+  std::vector<std::optional<Count>> cpus_;
+  std::map<double, EntrySet> with_room_;  // By a job's cores.
+  EntrySet sharing_, undoubted_;
+  std::unordered_multimap<std::string_view, std::size_t> by_name_;
+  std::vector<std::unordered_set<std::string_view>> pilots_running_jobs_;
+  std::unordered_map<EntrySet, std::size_t> places_;  // In tallies_.
+  std::vector<std::pair<const EntrySet*, Tally>> tallies_;
   Matching result_;
-  std::vector<Target> targets_;
-  std::multimap<std::string_view, Target*> by_name_;
 };
 
 }  // namespace
 
-Matching match_jobs(const config::Group& group, const Sight& sight, std::span<const Candidate> candidates) {
-  return MatchMaker(group, sight, candidates).run();
+std::optional<Count> cpus_of(const Ad& entry) {
+  const auto fixed = whole_number(entry["GLIDEIN_CPUS"], 1);
+  return fixed > 0 ? fixed : whole_number(entry["GLIDEIN_ESTIMATED_CPUS"], 1);
+}
+
+Count nodes_of(const Ad& entry) {
+  return std::max<Count>(whole_number(entry["GLIDEIN_NODES"], 1).value_or(1), 1);
+}
+
+Matching match_jobs(const config::Group& group, const Sight& sight, std::span<const Candidate> candidates,
+                    MatchCache* cache) {
+  return MatchMaker(group, sight, candidates, cache != nullptr ? std::move(*cache) : MatchCache{}).run(cache);
 }
 
 }  // namespace glidepath::demand

@@ -16,6 +16,12 @@ namespace glidepath::demand {
 /// Stands for the values of the job attributes that a group's match reads.
 using ShapeId = std::uint64_t;
 
+/// An entry tells this many shapes in error apart, and lets one id stand for the rest.
+constexpr std::size_t most_shapes_in_error = 20;
+constexpr ShapeId further_shapes = 0;
+
+class MatchCache;
+
 struct Candidate {
   EntryPtr entry;
   bool takes_share = true;  // False when it is down, and down entries are ignored.
@@ -47,11 +53,16 @@ struct JobTotals {
 struct Matching {
   std::vector<Matches> by_candidate;
   JobTotals totals;
-  std::set<ShapeId> shapes;
+  std::vector<ShapeId> shapes;  // Sorted.
   std::vector<std::string> warnings;
 };
 
-/// Evaluates the group's match once for each job shape and entry. Needs the pool.
-Matching match_jobs(const config::Group& group, const Sight& sight, std::span<const Candidate> candidates);
+/// Puts each of the group's job shapes to each entry. Needs the pool.
+Matching match_jobs(const config::Group& group, const Sight& sight, std::span<const Candidate> candidates,
+                    MatchCache* cache = nullptr);
+
+/// The cores of one of its nodes. Nothing if the entry gives no usable size, and then it matches no job.
+std::optional<Count> cpus_of(const Ad& entry);
+Count nodes_of(const Ad& entry);
 
 }  // namespace glidepath::demand

@@ -1,6 +1,9 @@
 #include "demand/plan.hpp"
 
+#include <fmt/ranges.h>
+
 #include <algorithm>
+#include <span>
 
 namespace glidepath::demand {
 namespace {
@@ -75,15 +78,21 @@ std::string skipped_ad(const Brief& brief, const EntryId& id) {
 /// Keeping every matching shape of every entry would dwarf the rest of the state, so this errs
 /// towards yes. A shape newly in error is suspect if it was queued while the entry had matches, or
 /// if it arrived as a matching shape left, which is how an edited job looks.
-bool track_errors(const Matches& jobs, const std::optional<std::set<ShapeId>>& earlier_shapes, View view,
+bool track_errors(const Matches& jobs, const std::vector<ShapeId>* earlier_shapes, View view,
                   EntryMemory& memory) {
+  const auto& before = memory.shapes_in_error;
+  const bool further_were_suspect = before.contains(further_shapes) && before.at(further_shapes);
   std::map<ShapeId, bool> errors;
   for (const auto shape : jobs.shapes_in_error) {
-    const auto known = memory.shapes_in_error.find(shape);
-    const bool was_queued = !earlier_shapes || earlier_shapes->contains(shape);
-    errors[shape] = known != memory.shapes_in_error.end()
-                        ? known->second
-                        : memory.matching_shapes > (was_queued ? 0 : jobs.shapes);
+    const auto known = before.find(shape);
+    if (known != before.end() && shape != further_shapes) {
+      errors[shape] = known->second;
+      continue;
+    }
+    const bool was_queued = shape == further_shapes ? known == before.end()
+                                                    : earlier_shapes == nullptr ||
+                                                          std::ranges::binary_search(*earlier_shapes, shape);
+    errors[shape] = further_were_suspect || memory.matching_shapes > (was_queued ? 0 : jobs.shapes);
   }
   const bool broke = std::ranges::any_of(errors, [](const auto& error) { return error.second; });
   if (view == View::full) {
@@ -98,7 +107,7 @@ void plan_entry(const Brief& brief, Evidence evidence, GroupPlan& group, EntryPl
   const auto floor = group.view == View::full ? 0 : last_max(brief, id, group.memory);
   auto& memory = group.memory.entries[id];
   const auto& jobs = evidence.jobs;
-  evidence.match_broke = track_errors(jobs, group.memory.shapes, group.view, memory);
+  evidence.match_broke = track_errors(jobs, group.memory.shapes.get(), group.view, memory);
 
   if (!plan.down) {
     plan.size = size_request({.pilots_for_idle_jobs = jobs.idle.pilots(jobs.cpus_per_pilot),
@@ -119,14 +128,32 @@ void plan_entry(const Brief& brief, Evidence evidence, GroupPlan& group, EntryPl
   plan.evidence = std::move(evidence);
 }
 
-}  // namespace
+/// An entry may lack an attribute by design, or because the match misspells it.
+void note_what_entries_lack(const Expression& match, GroupPlan& plan) {
+  constexpr std::size_t most_named = 10;
+  for (const auto& attribute : match.references().entry) {
+    std::vector<std::string> names;
+    for (auto& each : plan.entries) {
+      if (!each.entry->ad[attribute].is_absent()) continue;
+      each.lacks.push_back(attribute);
+      names.push_back(each.entry->id.short_name());
+    }
+    if (names.empty()) continue;
+    const auto named = std::min(names.size(), most_named);
+    plan.warnings.push_back(
+        fmt::format("`match` reads entry.{}, which {} of {} entries lack: {}{}", attribute, names.size(),
+                    plan.entries.size(), fmt::join(std::span(names).first(named), ", "),
+                    named < names.size() ? ", and more (see `lacks` in `status --json`)" : ""));
+  }
+}
 
-GroupPlan plan_group(const Brief& brief, GroupMemory memory) {
+GroupPlan plan_at_one_time(const Brief& brief, GroupMemory memory) {
   GroupPlan plan;
   plan.view = brief.sight.view_of(brief.group);
   plan.memory = std::move(memory);
   plan.entries = select_entries(brief, plan.warnings);
   const auto candidates = apply_downtimes(brief, plan.entries);
+  note_what_entries_lack(brief.group.match, plan);
 
   if (plan.view == View::blind) {
     for (auto& each : plan.entries) each.size.max = last_max(brief, each.entry->id, plan.memory);
@@ -134,7 +161,7 @@ GroupPlan plan_group(const Brief& brief, GroupMemory memory) {
   }
 
   auto census = count_slots(*brief.sight.pool, brief.config, brief.group);
-  auto matching = match_jobs(brief.group, brief.sight, candidates);
+  auto matching = match_jobs(brief.group, brief.sight, candidates, brief.cache);
   plan.slots = census.totals;
   plan.jobs = matching.totals;
   for (std::size_t i = 0; i < plan.entries.size(); ++i) {
@@ -145,9 +172,23 @@ GroupPlan plan_group(const Brief& brief, GroupMemory memory) {
                 .skipped_ad = skipped_ad(brief, id)},
                plan, plan.entries[i]);
   }
-  if (plan.view == View::full) plan.memory.shapes = std::move(matching.shapes);
+  if (plan.view == View::full)
+    plan.memory.shapes = std::make_shared<std::vector<ShapeId>>(std::move(matching.shapes));
   std::ranges::move(matching.warnings, std::back_inserter(plan.warnings));
   return plan;
+}
+
+}  // namespace
+
+config::Group with_clock_stopped(config::Group group, UnixTime now) {
+  for (auto* expression : {&group.jobs, &group.entries, &group.match}) *expression = expression->at(now);
+  return group;
+}
+
+GroupPlan plan_group(const Brief& brief, GroupMemory memory) {
+  const auto group = with_clock_stopped(brief.group, brief.now);
+  return plan_at_one_time({brief.config, group, brief.sight, brief.orders, brief.now, brief.cache},
+                          std::move(memory));
 }
 
 GroupPlan held(const GroupPlan& last) {

@@ -26,7 +26,7 @@ struct EntryMemory {
 
 struct GroupMemory {
   std::map<EntryId, EntryMemory> entries;
-  std::optional<std::set<ShapeId>> shapes;  // Not stored, so unknown after a restart.
+  std::shared_ptr<const std::vector<ShapeId>> shapes;  // Sorted. Not stored, so unknown after a restart.
 };
 
 /// What a group that is not blind sees at one entry.
@@ -44,6 +44,7 @@ struct EntryPlan {
   bool down = false;
   Size size{};
   Proposal removal{};
+  std::vector<std::string> lacks{};  // Attributes that the match reads.
 };
 
 struct GroupPlan {
@@ -62,6 +63,7 @@ struct Brief {
   const Sight& sight;
   const Orders& orders;
   UnixTime now;
+  MatchCache* cache = nullptr;
 };
 
 /// What one group asks of each entry. Depends on its arguments alone.
@@ -69,6 +71,9 @@ struct Brief {
 /// Short of a full view it follows rule R3: blind, it asks for nothing new and holds the last
 /// maximum; half-blind, it grows for the jobs it sees and its maximum does not fall.
 GroupPlan plan_group(const Brief& brief, GroupMemory memory);
+
+/// Its expressions see one time throughout a cycle, and the same again when the cycle is replayed.
+config::Group with_clock_stopped(config::Group group, UnixTime now);
 
 /// Rule R3 for a group that could not plan at all: the last plan, asking for nothing new.
 GroupPlan held(const GroupPlan& last);

@@ -5,16 +5,19 @@
 
 namespace glidepath::demand {
 
-void Share::add(Count jobs, double cpus_each, Count entries_matched) {
+void Share::add(Count jobs, double their_cpus, Count entries_matched) {
   if (jobs == 0) return;
-  jobs_by_entries_matched_[entries_matched] += jobs;
+  auto& parts = jobs_by_entries_matched_;
+  if (parts.empty() || parts.back().first != entries_matched) parts.emplace_back(entries_matched, 0);
+  parts.back().second += jobs;
   jobs_ += jobs;
-  cpus_ += static_cast<double>(jobs) * cpus_each;
+  cpus_ += their_cpus;
 }
 
 Count Share::jobs_only_here() const {
-  const auto found = jobs_by_entries_matched_.find(1);
-  return found == jobs_by_entries_matched_.end() ? 0 : found->second;
+  Count only_here = 0;
+  for (const auto& [entries, jobs] : jobs_by_entries_matched_) only_here += entries == 1 ? jobs : 0;
+  return only_here;
 }
 
 Count Share::pilots(Count cpus_per_pilot) const {

@@ -1,6 +1,7 @@
 #pragma once
 
-#include <map>
+#include <utility>
+#include <vector>
 
 #include "config/limits.hpp"
 
@@ -12,7 +13,7 @@ namespace glidepath::demand {
 /// for one pilot more or fewer depending on the order of the jobs.
 class Share {
  public:
-  void add(Count jobs, double cpus_each, Count entries_matched);
+  void add(Count jobs, double their_cpus, Count entries_matched);
 
   /// The jobs that match this entry.
   [[nodiscard]] Count jobs() const { return jobs_; }
@@ -29,7 +30,7 @@ class Share {
  private:
   [[nodiscard]] Count scaled(double numerator, double denominator) const;
 
-  std::map<Count, Count> jobs_by_entries_matched_;
+  std::vector<std::pair<Count, Count>> jobs_by_entries_matched_;
   Count jobs_ = 0;
   double cpus_ = 0;
 };

@@ -21,20 +21,23 @@ constexpr Count never = std::numeric_limits<Count>::max();
 
 Count to_count(double value) { return static_cast<Count>(std::min(value, 2e9)); }
 
-Count idle_pilots(Count unserved, Count unserved_old, std::span<const Gauge> gauges,
-                  const config::GroupLimits& limits, std::vector<Restraint>& restraints) {
+Count idle_pilots(std::span<const Gauge> gauges, const config::GroupLimits& limits, Working& steps,
+                  std::vector<Restraint>& restraints) {
   for (const auto& gauge : gauges) {
     if (gauge.count >= gauge.limit.max) restraints.push_back({gauge.name, gauge.count, gauge.limit.max});
   }
-  if (!restraints.empty() || unserved == 0) return 0;
+  if (!restraints.empty() || steps.unserved == 0) return 0;
 
-  Count room = unserved;
+  steps.room = steps.unserved;
   for (const auto& gauge : gauges) {
-    if (gauge.leaves_headroom) room = std::min(room, gauge.limit.max - gauge.count);
+    if (!gauge.leaves_headroom || gauge.limit.max - gauge.count >= steps.room) continue;
+    steps.room = gauge.limit.max - gauge.count;
+    steps.tightest = gauge.name;
   }
-  Count wanted = to_count(static_cast<double>(room) / limits.ramp_up_attenuation);
-  wanted += std::min(unserved_old / 3, limits.reserve_idle_per_entry);
-  wanted = std::min(wanted, limits.max_idle_per_entry);
+  steps.ramped = to_count(static_cast<double>(steps.room) / limits.ramp_up_attenuation);
+  steps.reserve = std::min(steps.unserved_old / 3, limits.reserve_idle_per_entry);
+  steps.capped = std::min(steps.ramped + steps.reserve, limits.max_idle_per_entry);
+  Count wanted = steps.capped;
   for (const auto& gauge : gauges) {
     if (gauge.count < gauge.limit.curb) continue;
     wanted /= 2;
@@ -57,15 +60,16 @@ Size size_request(const Need& need, const PoolTotals& pool, const config::GroupL
       Gauge{"TotalGlideinsGlobal", pool.global.total, frontend.running_glideins_total_global},
       Gauge{"IdleGlideinsGlobal", pool.global.idle, frontend.idle_vms_total_global},
   };
-  const Count demand = std::max(need.pilots_for_idle_jobs, group.min_running_per_entry);
-  const Count unserved = std::max<Count>(demand - need.slots.idle, 0);
-  const Count unserved_old = std::max<Count>(need.pilots_for_old_jobs - need.slots.idle, 0);
-
   Size size;
-  size.idle = idle_pilots(unserved, unserved_old, gauges, group, size.restraints);
+  auto& steps = size.working;
+  steps.demand = std::max(need.pilots_for_idle_jobs, group.min_running_per_entry);
+  steps.unserved = std::max<Count>(steps.demand - need.slots.idle, 0);
+  steps.unserved_old = std::max<Count>(need.pilots_for_old_jobs - need.slots.idle, 0);
+  size.idle = idle_pilots(gauges, group, steps, size.restraints);
   size.max =
-      demand > 0
-          ? to_count(static_cast<double>(unserved + need.pilots_running_jobs) * group.relative_to_queue + 1)
+      steps.demand > 0
+          ? to_count(
+                static_cast<double>(steps.unserved + need.pilots_running_jobs) * group.relative_to_queue + 1)
           : need.pilots_running_jobs;
   return size;
 }

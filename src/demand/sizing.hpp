@@ -22,10 +22,23 @@ struct Need {
   SlotTotals slots;
 };
 
+/// The steps from a need to a size, kept for `explain`.
+struct Working {
+  Count demand = 0;        // In pilots, and at least the group's minimum.
+  Count unserved = 0;      // Less the idle slots.
+  Count unserved_old = 0;  // The same for jobs that have waited ten minutes.
+  Count room = 0;          // What the tightest limit leaves of `unserved`.
+  const char* tightest = nullptr;
+  Count ramped = 0;
+  Count reserve = 0;
+  Count capped = 0;  // Before any curb.
+};
+
 struct Size {
   Count idle = 0;  // Before it is shared among credentials, and capped by each one's maximum.
   Count max = 0;
   std::vector<Restraint> restraints{};
+  Working working{};
 };
 
 /// How many pilots to keep queued at one entry, and how many to allow in all.

@@ -25,6 +25,9 @@ class Budget {
   [[nodiscard]] const std::set<EntryId>& removing() const { return removing_; }
   void restore(std::set<EntryId> removing) { removing_ = std::move(removing); }
 
+  /// For records/layout.hpp, whose rules apply.
+  void serialize(auto& io) { io(removing_, waiting_since_, recent_starts_); }
+
  private:
   std::set<EntryId> removing_;
   std::map<EntryId, Instant> waiting_since_;

@@ -42,12 +42,17 @@ class Gate {
 
   Budget& budget() { return budget_; }
 
+  /// For records/layout.hpp, whose rules apply.
+  void serialize(auto& io) { io(blockers_, healthy_since_, a_schedd_is_ignored_, baselines_, budget_); }
+
  private:
   struct Baseline {
     Count slots = 0;
     Count jobs = 0;
     std::optional<Instant> collapsed_at{};
     std::string collapse{};
+
+    void serialize(auto& io) { io(slots, jobs, collapsed_at, collapse); }
   };
 
   std::optional<Reason> check_for_collapse(const std::string& group, const demand::GroupPlan& plan,

@@ -177,34 +177,37 @@ void Ledger::update_role(Now now) {
   }
 }
 
-wire::DecisionsPtr Ledger::decide(const Observation& observation,
-                                  const std::vector<Answer<demand::GroupPlanPtr>>& plans, Now now) {
-  auto decisions = std::make_shared<wire::Decisions>(observation.setup.config, observation.setup.manifest);
+CyclePtr Ledger::decide(const ObservationPtr& observation,
+                        const std::vector<Answer<demand::GroupPlanPtr>>& plans, Now now) {
+  auto decisions = std::make_shared<wire::Decisions>(observation->setup.config, observation->setup.manifest);
+  std::vector<std::optional<demand::GroupMemory>> memories;
   for (const auto& [group, plan] : std::views::zip(decisions->config->groups, plans)) {
     note({Kind::group, group.name}, now.instant,
          plan.transform([](const auto&) { return safety::Snapshot{}; }), now);
-    if (plan) state_.groups[group.name] = (*plan)->memory;
+    memories.emplace_back();
+    if (plan) memories.back() = std::exchange(state_.groups[group.name], (*plan)->memory);
     decisions->plans.push_back(plan ? *plan : last_plan_held(group.name));
   }
   save_state(now);
   review(now);
   update_role(now);
 
+  auto cycle = std::make_shared<Cycle>(++cycle_, observation, std::move(memories), gate_, now.instant,
+                                       asleep(), decisions);
   decisions->rulings =
-      gate_.decide({*decisions->config, decisions->plans, observation.oldest_answer}, now.instant);
+      gate_.decide({*decisions->config, decisions->plans, observation->oldest_answer}, now.instant);
   if (asleep()) gate_.budget() = {};  // Nothing is sent, so no entry has had its turn.
   decisions_ = decisions;
   revoked_ = false;
-  ++cycle_;
 
   const auto outcome = report(now);
   narrator_.cycle(outcome);
   std::erase_if(state_.orders.drains, [&](const demand::Drain& drain) {
-    const bool finished = is_finished(drain, outcome, observation.sight);
+    const bool finished = is_finished(drain, outcome, observation->sight);
     if (finished) log::info("the drain of {} is over: its pilots are gone", describe(drain.scope));
     return finished;
   });
-  return decisions;
+  return cycle;
 }
 
 Result<std::string> Ledger::obey(const Instruction& instruction, Now now) {

@@ -9,6 +9,7 @@
 
 #include "safety/gate.hpp"
 #include "safety/standby.hpp"
+#include "service/cycle.hpp"
 #include "service/instruction.hpp"
 #include "service/narrator.hpp"
 #include "service/report.hpp"
@@ -21,21 +22,6 @@ enum class Mode : std::uint8_t {
   plan,   // One cycle that publishes and stores nothing.
   check,  // The same, and asks each Factory collector whether it would let us publish.
 };
-
-struct Setup {
-  config::ConfigPtr config;
-  wire::ManifestPtr manifest;
-};
-
-/// What the groups plan from in one cycle.
-struct Observation {
-  Setup setup;
-  demand::Sight sight;
-  demand::Orders orders;
-  Now now;
-  std::optional<Instant> oldest_answer;
-};
-using ObservationPtr = std::shared_ptr<const Observation>;
 
 safety::SourceId pool_source(const config::Config& config);
 
@@ -63,8 +49,8 @@ class Ledger {
   [[nodiscard]] demand::GroupMemory memory_of(const std::string& group) const;
 
   /// Takes one answer for each group, stores what they learnt, and puts their proposals to the gate.
-  wire::DecisionsPtr decide(const Observation& observation,
-                            const std::vector<Answer<demand::GroupPlanPtr>>& plans, Now now);
+  CyclePtr decide(const ObservationPtr& observation, const std::vector<Answer<demand::GroupPlanPtr>>& plans,
+                  Now now);
 
   /// Takes effect only if it could be stored.
   Result<std::string> obey(const Instruction& instruction, Now now);

@@ -87,6 +87,7 @@ Json entry_json(const Report& report, const demand::EntryPlan& plan, const safet
         {"removal", to_string(removing ? ruling.permit->level() : Removal::no)},
         {"margin", ruling.margin}}},
       {"not_sent", or_null(omitted)},
+      {"lacks", plan.lacks},
       {"limits", limits},
       {"proposed", to_string(plan.removal.level)},
       {"reasons", reasons_json(ruling.reasons)}};

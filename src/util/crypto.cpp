@@ -91,11 +91,10 @@ Result<std::string> rsa_oaep_sha1(std::string_view public_key_pem, std::string_v
 
 std::string hex(std::string_view bytes) {
   constexpr std::string_view digits = "0123456789abcdef";
-  std::string text;
-  text.reserve(2 * bytes.size());
-  for (const char byte : bytes) {
-    text += digits[static_cast<unsigned char>(byte) >> 4U];
-    text += digits[static_cast<unsigned char>(byte) & 15U];
+  std::string text(2 * bytes.size(), '0');
+  for (auto* digit = text.data(); const char byte : bytes) {
+    *digit++ = digits[static_cast<unsigned char>(byte) >> 4U];
+    *digit++ = digits[static_cast<unsigned char>(byte) & 15U];
   }
   return text;
 }

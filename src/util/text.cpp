@@ -58,7 +58,7 @@ bool equal_ignoring_case(std::string_view a, std::string_view b) {
 bool LessIgnoringCase::operator()(std::string_view a, std::string_view b) const {
   const std::size_t common = std::min(a.size(), b.size());
   for (std::size_t i = 0; i < common; ++i) {
-    if (lower_char(a[i]) != lower_char(b[i])) return lower_char(a[i]) < lower_char(b[i]);
+    if (a[i] != b[i] && lower_char(a[i]) != lower_char(b[i])) return lower_char(a[i]) < lower_char(b[i]);
   }
   return a.size() < b.size();
 }
@@ -66,7 +66,8 @@ bool LessIgnoringCase::operator()(std::string_view a, std::string_view b) const 
 std::vector<std::string_view> split(std::string_view text, std::string_view separators) {
   std::vector<std::string_view> pieces;
   while (!text.empty()) {
-    const auto length = std::min(text.find_first_of(separators), text.size());
+    const auto length = std::min(
+        separators.size() == 1 ? text.find(separators[0]) : text.find_first_of(separators), text.size());
     if (length > 0) pieces.push_back(text.substr(0, length));
     text.remove_prefix(std::min(length + 1, text.size()));
   }
@@ -81,6 +82,11 @@ std::optional<std::int64_t> parse_integer(std::string_view text) {
 }
 
 bool is_plain_text(std::string_view text) {
+  // Nearly all text is printable ASCII, and a loop with no early way out runs many bytes at a time.
+  unsigned char unusual = 0;
+  for (const char c : text)
+    unusual |= static_cast<unsigned char>(static_cast<unsigned char>(c - ' ') > '~' - ' ');
+  if (unusual == 0) return true;
   while (!text.empty()) {
     const auto length = plain_character(text);
     if (length == 0) return false;

@@ -15,4 +15,11 @@ namespace glidepath::wire {
 /// drop together with every ad that follows it.
 Result<std::string> to_text(const Ad& ad);
 
+/// The same, at the end of `text`. After a failure, `text` ends within the ad.
+Result<> append_ad(std::string& text, const Ad& ad);
+
+/// One line of an ad. `prefix` must be our own, and begins the attribute's name.
+Result<> append_attribute(std::string& text, std::string_view prefix, std::string_view name,
+                          const Value& value);
+
 }  // namespace glidepath::wire

@@ -3,6 +3,7 @@
 #include <fmt/ranges.h>
 
 #include <ranges>
+#include <unordered_map>
 
 #include "condor/diagnosis.hpp"
 #include "condor/reads.hpp"
@@ -16,17 +17,21 @@ namespace {
 
 using namespace std::string_literals;
 
-Ad new_ad(const config::Config& config, const std::string& type, const std::string& name) {
+Ad new_ad(const config::Config& config, const std::string& type) {
   return {{"MyType", type},
           {"GlideinMyType", type},
-          {"Name", name},
           {"GlideinWMSVersion", "Glidepath " GLIDEPATH_VERSION ""s},
           {"GlideFrontendName", config.name},
           {"GlideFrontendHAMode", config.standby ? "slave"s : "master"s}};
 }
 
+/// Leaves out an attribute that cannot be written.
+void append(std::string& text, std::string_view prefix, const Ad& attributes) {
+  for (const auto& [name, value] : attributes) std::ignore = append_attribute(text, prefix, name, value);
+}
+
 /// The entry's own attributes, under the names that GlideinWMS gives them here.
-Ad describe_entry(const Ad& entry) {
+std::string describe_entry(const Ad& entry) {
   static const AttributeNames dropped{"AuthenticatedIdentity",
                                       "AuthenticationMethod",
                                       "CurrentTime",
@@ -46,69 +51,66 @@ Ad describe_entry(const Ad& entry) {
                                       "UpdatesLost",
                                       "UpdatesSequenced",
                                       "UpdatesTotal"};
-  Ad ad;
+  std::string text;
   for (const auto& [name, value] : entry) {
     // Only plain values: this is another host's text, and it goes into our pool under our name.
     const bool plain = value.string() || value.number() || std::holds_alternative<bool>(value.variant());
     if (!plain || !is_name(name, "_") || dropped.contains(name) || name.starts_with("GlideinParam")) continue;
-    if (name.starts_with("GlideinMonitor") || name.starts_with("GlideinConfig")) {
-      ad.set("GlideFactory" + name.substr("Glidein"s.size()), value);
-    } else {
-      ad.set(name, value);
-    }
+    const bool renamed = name.starts_with("GlideinMonitor") || name.starts_with("GlideinConfig");
+    std::ignore = append_attribute(text, renamed ? "GlideFactory" : "",
+                                   name.substr(renamed ? "Glidein"s.size() : 0), value);
   }
-  return ad;
+  return text;
 }
 
-void add_demand(Ad& ad, const config::Group& group, const demand::EntryPlan& plan) {
-  add_prefixed(ad, "GlideClientMonitorGlideins",
-               {{"RequestIdle", plan.size.idle}, {"RequestMaxRun", plan.size.max}});
+/// What all of a group's ads share.
+std::string describe_group(const config::Config& config, const config::Group& group) {
+  std::string text;
+  append(text, "", new_ad(config, "glideresource"));
+  append(text, "",
+         {{"GlideClientName", group.client_name},
+          {"GlideGroupName", group.name},
+          // The last two are misnamed in GlideinWMS, and dashboards follow it.
+          {"GlideClientMatchingGlideinCondorExpr", group.match.text()},
+          {"GlideClientConstraintJobCondorExpr", group.jobs.text()},
+          {"GlideClientMatchingInternalPythonExpr", group.entries.text()},
+          {"GlideClientConstraintFactoryCondorExpr", config.staging.start}});
+  append(text, "GlideClientConfig", configured_limits(config, group));
+  return text;
+}
+
+void append_demand(std::string& text, const config::Group& group, const demand::EntryPlan& plan) {
+  const auto& entry = plan.entry->id.name;
+  append(text, "",
+         {{"Name", entry + '@' + group.client_name},
+          {"GlideFactoryName", entry},
+          {"GLIDEIN_In_Downtime", plan.down ? "True"s : "False"s}});
+  append(text, "GlideClientMonitorGlideins",
+         {{"RequestIdle", plan.size.idle}, {"RequestMaxRun", plan.size.max}});
   for (const auto& [name, count, threshold] : plan.size.restraints) {
     const bool curb = name.starts_with("Curb");
-    ad.set((curb ? "GlideClientCurb" : "GlideClientLimit") + name,
-           fmt::format("count={}, {}={}", count, curb ? "curb" : "limit", threshold));
+    append(text, curb ? "GlideClientCurb" : "GlideClientLimit",
+           {{name, fmt::format("count={}, {}={}", count, curb ? "curb" : "limit", threshold)}});
   }
   if (!plan.evidence) return;
   const auto& jobs = plan.evidence->jobs;
-  add_prefixed(ad, "GlideClientMonitor", slot_statistics(plan.evidence->slots));
-  add_prefixed(ad, "GlideClientMonitorJobs",
-               {{"Idle", jobs.idle.proportional()},
-                {"IdleMatching", jobs.idle.jobs()},
-                {"IdleEffective", std::max<Count>(jobs.idle.proportional() - plan.evidence->slots.idle, 0)},
-                {"IdleOld", jobs.old.proportional()},
-                {"IdleUnique", jobs.idle.jobs_only_here()},
-                {"Running", jobs.running},
-                {"RunningHere", jobs.running_here},
-                {"RunningMax", group.limits.max_running_per_entry}});
-}
-
-Ad resource_ad(const config::Config& config, const config::Group& group, const demand::EntryPlan& plan,
-               const demand::Sight& sight) {
-  const auto& id = plan.entry->id;
-  auto ad = describe_entry(plan.entry->ad);
-  add_prefixed(ad, "", new_ad(config, "glideresource", id.name + '@' + group.client_name));
-  add_prefixed(ad, "",
-               {{"GlideFactoryName", id.name},
-                {"GlideClientName", group.client_name},
-                {"GlideGroupName", group.name},
-                {"GLIDEIN_In_Downtime", plan.down ? "True"s : "False"s},
-                // The last two are misnamed in GlideinWMS, and dashboards follow it.
-                {"GlideClientMatchingGlideinCondorExpr", group.match.text()},
-                {"GlideClientConstraintJobCondorExpr", group.jobs.text()},
-                {"GlideClientMatchingInternalPythonExpr", group.entries.text()},
-                {"GlideClientConstraintFactoryCondorExpr", config.staging.start}});
-  add_prefixed(ad, "GlideClientConfig", configured_limits(config, group));
-  if (const auto offers = sight.factories.find(id.collector); offers != sight.factories.end()) {
-    add_prefixed(ad, "GlideFactoryMonitor",
-                 offers->second->dealings_of(group.client_name, id.name).statistics);
-  }
-  add_demand(ad, group, plan);
-  return ad;
+  const auto share = jobs.idle.proportional();
+  append(text, "GlideClientMonitor", slot_statistics(plan.evidence->slots));
+  append(text, "GlideClientMonitorJobs",
+         {{"Idle", share},
+          {"IdleMatching", jobs.idle.jobs()},
+          {"IdleEffective", std::max<Count>(share - plan.evidence->slots.idle, 0)},
+          {"IdleOld", jobs.old.proportional()},
+          {"IdleUnique", jobs.idle.jobs_only_here()},
+          {"Running", jobs.running},
+          {"RunningHere", jobs.running_here},
+          {"RunningMax", group.limits.max_running_per_entry}});
 }
 
 Ad frontend_ad(const Decisions& decisions, Duration cycle_time) {
   const auto& config = *decisions.config;
-  auto ad = new_ad(config, "glidefrontendmonitor", config.name);
+  auto ad = new_ad(config, "glidefrontendmonitor");
+  ad.set("Name", config.name);
   ad.set("GlideFrontendGroups",
          fmt::format("{}", fmt::join(config.groups | std::views::transform(&config::Group::name), ",")));
   ad.set("GlideinPerfMetric_frontend_iteration", std::chrono::duration<double>(cycle_time).count());
@@ -124,32 +126,45 @@ Ad frontend_ad(const Decisions& decisions, Duration cycle_time) {
 
 }  // namespace
 
-std::vector<Ad> monitoring_ads(const Decisions& decisions, const demand::Sight& sight, Duration cycle_time) {
-  std::vector<Ad> ads{frontend_ad(decisions, cycle_time)};
+// Written as text from the start, since twenty groups repeat each entry's hundred attributes. Where an
+// ad has a name twice, the later line counts.
+Announcement monitoring_ads(const Decisions& decisions, const demand::Sight& sight, Duration cycle_time) {
+  Announcement all{.publication = crypto::hex(crypto::random_bytes(12)), .ads = {}};
+  const auto ending = fmt::format("GlidepathPublication = \"{}\"\n\n", all.publication);
+  append(all.ads, "", frontend_ad(decisions, cycle_time));
+  all.ads += ending;
+
+  std::unordered_map<const Entry*, std::string> descriptions;
   for (const auto& [group, plan] : std::views::zip(decisions.config->groups, decisions.plans)) {
-    for (const auto& entry : plan->entries)
-      ads.push_back(resource_ad(*decisions.config, group, entry, sight));
+    const auto of_group = describe_group(*decisions.config, group);
+    for (const auto& each : plan->entries) {
+      const auto& [id, ad] = *each.entry;
+      const auto [description, is_new] = descriptions.try_emplace(each.entry.get());
+      if (is_new) description->second = describe_entry(ad);
+      all.ads.append(description->second).append(of_group);
+      if (const auto offers = sight.factories.find(id.collector); offers != sight.factories.end()) {
+        append(all.ads, "GlideFactoryMonitor",
+               offers->second->dealings_of(group.client_name, id.name).statistics);
+      }
+      append_demand(all.ads, group, each);
+      all.ads += ending;
+    }
   }
-  return ads;
+  return all;
 }
 
 Task<Answer<>> publish_monitoring(condor::Session session, std::string collector, std::string frontend,
-                                  std::vector<Ad> ads) {
-  const auto publication = crypto::hex(crypto::random_bytes(12));
-  std::string text;
-  for (auto& ad : ads) {
-    ad.set("GlidepathPublication", publication);
-    text += to_text(ad).value_or("");
-  }
-  if (!text.empty()) {
-    const auto sent = co_await session.advertise(collector, "UPDATE_AD_GENERIC", std::move(text));
+                                  Announcement announcement) {
+  const auto& publication = announcement.publication;
+  bool stored = announcement.ads.empty();
+  if (!stored) {
+    const auto sent = co_await session.advertise(collector, "UPDATE_AD_GENERIC", std::move(announcement.ads));
     if (!sent) co_return sent;
   }
 
   const auto ours =
       fmt::format(R"(GlideFrontendName =?= "{}" && GlidepathPublication =!= undefined)", frontend);
   std::set<std::string> stale_types;
-  bool stored = ads.empty();
   const std::vector<std::string> columns{"MyType", "GlidepathPublication"};
   const auto read = co_await condor::read_rows(session, collector, ours, columns, [&](const Row& row) {
     if (row.text(1) == publication) {

@@ -62,10 +62,9 @@ Task<Answer<Holdings>> deliver(Session session, const Account& account, std::vec
   for (auto& ad : ads) {
     ad.set("GlidepathPublication", publication);
     ad.set("GlidepathSentAs", account.identity);
-    const auto one = to_text(ad);
-    if (!one) co_return unproven(one.error());
-    text += *one;
+    if (const auto appended = append_ad(text, ad); !appended) co_return unproven(appended.error());
     names.insert(ad.text("Name"));
+    ad = {};
   }
   if (!ads.empty()) {
     const auto sent = co_await session.advertise(account.collector, "UPDATE_MASTER_AD", std::move(text));

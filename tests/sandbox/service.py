@@ -107,12 +107,15 @@ class Service:
         return [self.binary, *command, "--config", str(self.config_file)]
 
     def start(self, setpriv: Sequence[str] = ()) -> None:
+        self.launch(setpriv)
+        self.status()
+
+    def launch(self, setpriv: Sequence[str] = ()) -> None:
         assert not self._process
         with open(self._log_file, "ab") as log:
             self._process = subprocess.Popen(
                 ["setpriv", "--pdeathsig=KILL", *setpriv, *self.arguments("run")], env=self.environment,
                 stdin=subprocess.DEVNULL, stdout=log, stderr=log, start_new_session=True)
-        self.status()
 
     def signal(self, number: signal.Signals) -> None:
         os.kill(self.pid, number)
@@ -158,6 +161,10 @@ class Service:
 
     def log(self) -> str:
         return self._log_file.read_text(errors="replace")
+
+    def forget_log(self) -> None:
+        self._reject_sanitizer_report(self.log())
+        self._log_file.write_text("")
 
     def execute(self, arguments: Sequence[str]) -> subprocess.CompletedProcess[str]:
         result = subprocess.run(arguments, env=self.environment, stdin=subprocess.DEVNULL, capture_output=True,

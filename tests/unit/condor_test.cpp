@@ -1,5 +1,6 @@
 #include <doctest/doctest.h>
 
+#include <algorithm>
 #include <deque>
 
 #include "condor/diagnosis.hpp"
@@ -19,9 +20,11 @@ class ScriptedTools : condor::Launcher {
  public:
   explicit ScriptedTools(std::deque<std::string> replies) : replies_(std::move(replies)) {}
 
+  int pause = 0;
+
   Answer<QueuePtr> read_queue() {
-    auto task =
-        condor::read_queue({context_, "tokens", Seconds{5}}, "s1", {"<a>", "$CondorVersion: x", ""}, {});
+    auto task = condor::read_queue({context_, "tokens", Seconds{5}}, "s1", {"<a>", "$CondorVersion: x", ""},
+                                   {}, pause);
     task.start();
     while (!task.done()) std::exchange(pending_, nullptr)();
     return task.result();
@@ -29,9 +32,14 @@ class ScriptedTools : condor::Launcher {
 
  private:
   std::unique_ptr<Child> launch(condor::Command command, std::function<void(condor::Exit)> on_exit) override {
-    const auto mark = command.input.empty() ? "" : command.input.substr(command.input.find('|') + 1, 8);
+    const bool grouped = std::ranges::contains(command.arguments, "-group-by");
+    const auto& layout = grouped ? command.arguments.back() : command.input;
+    const auto mark = layout.empty() ? "" : layout.substr(layout.find_first_of("|~") + 1, 8);
     std::string output;
-    for (const char c : replies_.at(0)) output += c == '|' || c == '~' ? c + mark : std::string(1, c);
+    for (const char c : replies_.at(0)) {
+      const auto separator = grouped ? fmt::format(" \"{}{}\"{}", c, mark, c == '|' ? ' ' : '\n') : c + mark;
+      output += c == '|' || c == '~' ? separator : std::string(1, c);
+    }
     replies_.pop_front();
     pending_ = [=] { on_exit({.output = output}); };
     return std::make_unique<Child>();
@@ -43,7 +51,7 @@ class ScriptedTools : condor::Launcher {
                            [](const std::function<void()>& function) { function(); }};
 };
 
-const std::string own_name = R"("s1"~)";
+const std::string own_name = R"("s1"|0~)";
 const std::string job = "1|0|1|0|0|undefined|undefined|1~";
 
 std::string totals(int jobs) {
@@ -74,7 +82,7 @@ TEST_CASE("a queue counts only with the schedd's own word that it is whole") {
     CHECK(queue.error().kind == Kind::malformed_reply);
     CHECK_MESSAGE(queue.error().detail.contains(each.second), queue.error().detail);
   }
-  CHECK(ScriptedTools({R"("s9"~)"}).read_queue().error().detail.contains("answered by 's9'"));
+  CHECK(ScriptedTools({R"("s9"|0~)"}).read_queue().error().detail.contains("answered by 's9'"));
 }
 
 TEST_CASE("R9: totals that disagree twice running fail the schedd") {
@@ -82,6 +90,31 @@ TEST_CASE("R9: totals that disagree twice running fail the schedd") {
   CHECK(ScriptedTools({own_name, one_job, totals(101)}).read_queue());
   CHECK(ScriptedTools({own_name, one_job, totals(102), one_job, totals(1)}).read_queue());
   CHECK_FALSE(ScriptedTools({own_name, one_job, totals(102), one_job, totals(102)}).read_queue());
+}
+
+TEST_CASE("a grouped queue counts only if the totals bear it out, and is otherwise read job by job") {
+  const std::string long_queue = R"("s1"|9000~)";
+  const auto group = [](int jobs) { return fmt::format(R"({}|"7.0 ... 9.9"|undefined|1~)", jobs); };
+  const auto one_job = job + "|1|0|9|undefined|5";
+  const auto idle_after = [&](int all, int still_idle) {
+    ScriptedTools tools({long_queue, totals(all), group(5000), group(3000), group(1000), one_job,
+                         totals(still_idle), one_job, totals(1)});
+    const auto counts = tools.read_queue().value()->shapes.at(0).counts;
+    CHECK((tools.pause > 0) == (counts.idle == 1));
+    return std::array{counts.idle, counts.idle_10m, counts.idle_1h};
+  };
+  const std::array<Count, 3> grouped{9001, 8000, 5000};
+  const std::array<Count, 3> listed{1, 0, 0};
+  CHECK(idle_after(9001, 9000) == grouped);
+  CHECK(idle_after(9050, 8900) == grouped);  // Jobs left meanwhile.
+  CHECK(idle_after(9002, 9001) == listed);   // One job is missing.
+  CHECK(idle_after(8999, 8999) == listed);   // One is there twice.
+  CHECK(idle_after(12000, 9000) == listed);
+
+  ScriptedTools pausing({long_queue, one_job, totals(1)});
+  pausing.pause = 2;
+  CHECK(pausing.read_queue());
+  CHECK(pausing.pause == 1);
 }
 
 TEST_CASE("a value cannot forge a row") {

@@ -154,8 +154,17 @@ TEST_CASE("monitoring ads carry the entry and the demand, and leave out what is 
   pool.add_pilot_counts("A", 3, 2);
   auto sight = pool.sight(*config);
   const auto ads = [&] {
-    return wire::monitoring_ads(
-        {config, nullptr, {std::make_shared<demand::GroupPlan>(plan_of(*config, sight))}, {}}, sight, {});
+    const auto text =
+        wire::monitoring_ads(
+            {config, nullptr, {std::make_shared<demand::GroupPlan>(plan_of(*config, sight))}, {}}, sight, {})
+            .ads;
+    std::vector<Ad> parsed(1);
+    for (const auto line : split(text, "\n")) {
+      const auto name = line.substr(0, line.find(" = "));
+      parsed.back().set(std::string(name), Value::from_literal(line.substr(name.size() + 3)));
+      if (name == "GlidepathPublication") parsed.emplace_back();
+    }
+    return parsed;
   };
 
   const auto resource = ads().at(1);

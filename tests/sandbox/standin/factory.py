@@ -61,6 +61,11 @@ class StandInFactory:
         if self._crash:
             raise self._crash
 
+    def pause(self) -> None:
+        """Ends its cycles for good, and leaves its collector running."""
+        self._stopping.set()
+        self._thread.join()
+
     def full_name(self, entry: Entry) -> str:
         return f"{entry.name}@{self.name}"
 

@@ -1,0 +1,120 @@
+#include <fmt/ranges.h>
+
+#include <iostream>
+#include <ranges>
+
+#include "cli/hindsight.hpp"
+#include "cli/tables.hpp"
+#include "records/shelf.hpp"
+#include "version.hpp"
+
+namespace glidepath::cli {
+namespace {
+
+Json to_json(Count number, const records::Summary& summary) {
+  return {{"record", number},
+          {"time", format_time(summary.time)},
+          {"cycle", summary.cycle},
+          {"gate", {{"open", summary.closed_by.empty()}, {"closed_by", summary.closed_by}}},
+          {"idle_pilots", summary.idle_pilots},
+          {"removing", summary.removing},
+          {"change", summary.change.empty() ? Json() : Json(summary.change)}};
+}
+
+std::string gate_of(const records::Summary& summary) {
+  const auto& reasons = summary.closed_by;
+  if (reasons.empty()) return "open";
+  return reasons.size() == 1 ? reasons.front()
+                             : fmt::format("{} and {} more", reasons.front(), reasons.size() - 1);
+}
+
+ExitCode list(const Invocation& invocation, const records::Shelf& shelf) {
+  auto json = Json::array();
+  std::vector<std::vector<std::string>> rows{
+      {"RECORD", "TIME", "CYCLE", "IDLE_PILOTS", "REMOVING", "CHANGE", "GATE"}};
+  for (const auto number : shelf.items() | std::views::keys) {
+    const auto summary = shelf.summary(number);
+    if (!summary) {
+      json.push_back({{"record", number}, {"error", summary.error()}});
+      rows.push_back({std::to_string(number), "?", "?", "?", "?", "?", summary.error()});
+      continue;
+    }
+    json.push_back(to_json(number, *summary));
+    rows.push_back({std::to_string(number), format_time(summary->time), std::to_string(summary->cycle),
+                    std::to_string(summary->idle_pilots), std::to_string(summary->removing),
+                    summary->change.empty() ? "-" : summary->change, gate_of(*summary)});
+  }
+  if (invocation.json) {
+    std::cout << dump({{"records", json}}, 2) << '\n';
+  } else if (json.empty()) {
+    std::cout << "No cycle is recorded. The service records them unless records.megabytes is 0.\n";
+  } else {
+    print_table(rows);
+  }
+  return success;
+}
+
+ExitCode recompute(const Invocation& invocation, Count number, const records::Record& record) {
+  const auto decisions = records::replay(record.cycle);
+  const auto differences = records::differences(record, *decisions);
+  const auto outcomes = records::outcomes_of(*decisions);
+  auto requests = Json::array();
+  std::vector<std::vector<std::string>> rows{
+      {"GROUP", "ENTRY", "IDLE", "MAX", "PROPOSED", "PERMITTED", "REASONS"}};
+  for (const auto& [group, of_group] : std::views::zip(decisions->config->groups, outcomes)) {
+    for (const auto& [entry, idle, max, proposed, permitted, margin, reasons] : of_group) {
+      requests.push_back({{"group", group.name},
+                          {"factory", entry.collector},
+                          {"entry", entry.name},
+                          {"idle", idle},
+                          {"max", max},
+                          {"proposed", to_string(proposed)},
+                          {"permitted", to_string(permitted)},
+                          {"margin", margin},
+                          {"reasons", reasons}});
+      rows.push_back({group.name, entry.name, std::to_string(idle), std::to_string(max),
+                      std::string(to_string(proposed)), std::string(to_string(permitted)),
+                      fmt::format("{}", fmt::join(reasons, ", "))});
+    }
+  }
+
+  const auto& summary = record.summary;
+  if (invocation.json) {
+    auto json = to_json(number, summary);
+    json.update({{"same", differences.empty()}, {"differences", differences}, {"requests", requests}});
+    std::cout << dump(json, 2) << '\n';
+    return differences.empty() ? success : runtime_failure;
+  }
+  std::cout << printable(fmt::format("Record {}: cycle {} at {}, gate {}", number, summary.cycle,
+                                     format_time(summary.time),
+                                     summary.closed_by.empty()
+                                         ? "open"
+                                         : fmt::format("closed by {}", fmt::join(summary.closed_by, ", "))))
+            << "\n\n";
+  print_table(rows);
+  for (const auto& [group, planned] : std::views::zip(decisions->config->groups, record.cycle.memories)) {
+    if (!planned)
+      std::cout << "\nGroup " << group.name << " failed to plan in this cycle, and held its requests.\n";
+  }
+  if (differences.empty()) {
+    std::cout << fmt::format("\nRecomputed from its inputs: all {} requests are the same as recorded.\n",
+                             requests.size());
+    return success;
+  }
+  for (const auto& line : differences) std::cout << "\ndiffers: " << printable(line);
+  std::cout << '\n';
+  return give_up(fmt::format("{} requests differ between version {}, which recorded them, and {}",
+                             differences.size(), summary.version, GLIDEPATH_VERSION));
+}
+
+}  // namespace
+
+ExitCode replay(const Invocation& invocation, std::optional<Count> record) {
+  const auto shelf = records::Shelf::open(invocation.config->state_dir);
+  if (!shelf) return give_up(shelf.error());
+  if (!record) return list(invocation, *shelf);
+  const auto opened = shelf->record(*record);
+  return opened ? recompute(invocation, *record, *opened) : give_up(opened.error());
+}
+
+}  // namespace glidepath::cli

@@ -1,0 +1,1 @@
+core_sources += files('clauses.cpp', 'entry.cpp', 'job.cpp')

@@ -1,0 +1,53 @@
+"""`explain` and `replay`, on what the real service recorded."""
+
+import json
+
+from observing import await_idle_jobs, await_removal, await_revocation
+
+from sandbox.waiting import wait_for
+
+
+def answer(service, *command):
+    result = service.command(*command, "--json")
+    assert result.returncode == 0, result.stderr
+    return json.loads(result.stdout)
+
+
+def steps_of(explained):
+    (account,) = explained["explanations"]
+    return {step["subject"]: step for step in account["steps"]}
+
+
+def test_a_closing_of_the_gate_is_recorded_and_can_be_explained_afterwards(lab, service, factory, schedd):
+    schedd.submit(9)
+    schedd.submit(1, DESIRED_Sites="Elsewhere")
+    fresh = answer(service, "explain", "--entry", "SiteA")
+    assert fresh["record"] is None and steps_of(fresh)["REQUEST idle"]["result"] == "3"
+
+    service.start()
+    await_idle_jobs(factory, 9)
+    await_removal(factory)
+    assert steps_of(answer(service, "explain", "--job", "1.4"))["SiteA@v1@standin1"]["result"] == "matches"
+    told = service.command("explain", "--job", "2").stdout
+    assert 'job.DESIRED_Sites = "Elsewhere"' in told and "(record " in told
+    missing = service.command("explain", "--job", "7.0")
+    assert missing.returncode == 1 and "idle or running" in missing.stderr
+    assert "did you mean 'SiteA'" in service.command("explain", "--entry", "SiteB").stderr
+
+    lab.set_pool_token(lab.pool.domain.wrong_token("frontend"))
+    await_revocation(factory)
+    wait_for("the closing to be recorded", lambda: "gate closed" in service.command("replay").stdout)
+    service.stop()
+
+    changes = {record["change"]: record for record in answer(service, "replay")["records"]}
+    opened, closed = str(changes["gate opened"]["record"]), str(changes["gate closed"]["record"])
+    replayed = answer(service, "replay", opened)
+    assert replayed["same"] and [(each["idle"], each["permitted"]) for each in replayed["requests"]] == [(3, "IDLE")]
+    assert "are the same as recorded" in service.command("replay", closed).stdout
+    assert steps_of(answer(service, "explain", "--entry", "SiteA", "--record", closed))["REQUEST removal"]["result"] == "NO"
+    assert answer(service, "explain", "--job", "2.0", "--record", opened)["explanations"]
+
+    (file,) = (service.folder / "state" / "records").glob(f"{opened:0>9}.*")
+    file.write_bytes(file.read_bytes()[:-9])
+    damaged = service.command("replay", opened)
+    assert damaged.returncode == 1 and "damaged" in damaged.stderr
