@@ -113,6 +113,8 @@ Config read_config(const Field& root) {
   config.stage = read_stage(top["stage"].required(), config.state_dir);
   config.safety = read_safety(top, config.interval);
   config.standby = read_standby(top["standby"], config);
+  top["credential_ids"].choose(config.credential_ids,
+                               {{"3.10", CredentialIds::v3_10}, {"3.11", CredentialIds::v3_11}});
   config.limits = read_frontend_limits(top);
   config.staging = read_staging(top, Level::frontend);
   read_shared_keys(top, inherited, factories);

@@ -40,6 +40,12 @@ std::optional<Validity> validity_of(std::string_view token) {
   return Validity{.not_before = time("nbf"), .expires = time("exp"), .issued = time("iat")};
 }
 
+std::optional<std::string> subject_of(std::string_view token) {
+  const auto claims = claims_of(token);
+  if (!claims.contains("sub") || !claims["sub"].is_string()) return std::nullopt;
+  return claims["sub"].get<std::string>();
+}
+
 bool is_wildcard_audience(std::string_view audience) {
   return audience == "ANY" || audience == "https://wlcg.cern.ch/jwt/v1/any";
 }

@@ -15,6 +15,9 @@ namespace glidepath::credentials {
 /// What a token says of itself. Nothing if the text is not one.
 std::optional<Validity> validity_of(std::string_view token);
 
+/// Its `sub` claim, if that is text.
+std::optional<std::string> subject_of(std::string_view token);
+
 /// The wildcard of the SciTokens profile, or of WLCG's.
 bool is_wildcard_audience(std::string_view audience);
 

@@ -2,7 +2,6 @@
 
 #include "credentials/jwt.hpp"
 #include "credentials/x509.hpp"
-#include "util/crypto.hpp"
 
 namespace glidepath::credentials {
 namespace {
@@ -34,6 +33,7 @@ class Gatherer {
     const auto validity = validity_of(trim(text));
     if (!validity) return fail("{} does not hold a token", origin);
     material_.token = Secret(std::string(trim(text)));
+    material_.essence = Secret(token_essence(trim(text)));
     material_.ids["ScitokenId"] = material_.id;
     return limit_to(*validity, "the token in " + origin, early);
   }
@@ -75,18 +75,18 @@ class Gatherer {
     });
   }
 
-  /// Returns the proxy's owner.
-  Result<std::string> check_proxy(const std::string& content, const Path& file) {
+  Result<Proxy> check_proxy(const std::string& content, const Path& file) {
     const auto proxy = parse_proxy(content);
     if (!proxy) return fail("{} does not hold an X.509 proxy", file.string());
-    return limit_to(proxy->validity, "the proxy " + file.string()).transform([&] { return proxy->owner; });
+    return limit_to(proxy->validity, "the proxy " + file.string()).transform([&] { return *proxy; });
   }
 
   Result<> add_submit_proxy() {
     const auto content = read(*credential_.file);
     if (!content) return std::unexpected(content.error());
-    return check_proxy(*content, credential_.file->path).transform([&](const std::string& owner) {
-      material_.id = id_of(credential_.name + owner);
+    return check_proxy(*content, credential_.file->path).transform([&](const Proxy& proxy) {
+      material_.id = id_of(credential_.name + proxy.owner);
+      material_.essence = Secret(proxy_essence(proxy.subject));
       keep("SubmitProxy", material_.id, *content);
     });
   }
@@ -97,6 +97,7 @@ class Gatherer {
       return read(file).transform([&](const std::string& content) { keep(parameter, id, content); });
     };
     auto added = add(first, *credential_.file, material_.id);
+    if (added) material_.essence = Secret(file_essence(material_.files.at(material_.id).reveal()));
     if (const auto& file = credential_.private_file; added && file)
       added = add(second, *file, id_of(file->as_written));
     return added.and_then([&] { return add_pilot_proxy(); });
@@ -110,7 +111,7 @@ class Gatherer {
     if (!content) return std::unexpected(content.error());
     keep("GlideinProxy", id_of(file->as_written), *content);
     if (!content->contains("-----BEGIN")) return {};
-    return check_proxy(*content, file->path).transform([](const std::string&) {});
+    return check_proxy(*content, file->path).transform([](const Proxy&) {});
   }
 
   const Credential& credential_;
@@ -119,15 +120,6 @@ class Gatherer {
 };
 
 }  // namespace
-
-std::string id_of(std::string_view name) {
-  // The first eight base32 digits of the MD5, which are its first five bytes.
-  std::uint64_t bits = 0;
-  for (const char byte : crypto::md5(name).substr(0, 5)) bits = bits << 8U | static_cast<unsigned char>(byte);
-  std::string id;
-  for (int shift = 35; shift >= 0; shift -= 5) id += "ABCDEFGHIJKLMNOPQRSTUVWXYZ234567"[bits >> shift & 31U];
-  return id;
-}
 
 Result<Material> read_material(const Credential& credential, UnixTime now) {
   Gatherer gatherer(credential, now);

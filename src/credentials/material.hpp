@@ -6,18 +6,17 @@
 #include <string_view>
 
 #include "config/credentials.hpp"
+#include "credentials/ids.hpp"
 #include "credentials/scitoken_mint.hpp"
 #include "credentials/validity.hpp"
 #include "util/secret.hpp"
 
 namespace glidepath::credentials {
 
-/// The name under which a Factory keeps a credential or a file: a hash of what we call it.
-std::string id_of(std::string_view name);
-
 /// What a credential consists of at one moment.
 struct Material {
-  std::string id{};                          // Under which the Factory tracks its pilots.
+  std::string id{};  // Under which the Factory tracks its pilots, in 3.10's scheme.
+  Secret essence{};  // What id_in_3_11 takes. A mint has none: each of its tokens has its own.
   std::map<std::string, std::string> ids{};  // By the request parameter that refers to each part.
   std::map<std::string, Secret> files{};     // By id.
   Validity validity{};                       // No credential has more than one part that expires.

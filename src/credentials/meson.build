@@ -1,5 +1,6 @@
 core_sources += files(
   'exposure.cpp',
+  'ids.cpp',
   'jwt.cpp',
   'material.cpp',
   'method.cpp',

@@ -26,16 +26,21 @@ config::CredentialParameters parameters_of(const Credential& credential, const c
   return parameters;
 }
 
-Ticket ticket_of(const Credential& credential, const Material& material,
-                 const config::CredentialParameters& parameters) {
+Ticket ticket_of(const Credential& credential, const Material& material, const std::optional<Secret>& token,
+                 const config::CredentialParameters& parameters, config::CredentialIds scheme) {
   Ticket ticket{.id = material.id,
                 .prefix = id_of(credential.name),
                 .security_class = credential.security_class,
                 .parameters = {},
-                .files = material.files};
-  for (const auto* values : {&material.ids, &parameters}) {
-    for (const auto& [name, value] : *values) ticket.parameters[name] = Secret(value);
+                .files = {}};
+  if (scheme == config::CredentialIds::v3_11) {
+    ticket.prefix = ticket.id =
+        id_in_3_11(credential, material.mint ? token_essence(token->reveal()) : material.essence.reveal());
   }
+  const auto as_sent = [&](const std::string& id) { return id == material.id ? ticket.id : id; };
+  for (const auto& [id, content] : material.files) ticket.files[as_sent(id)] = content;
+  for (const auto& [name, id] : material.ids) ticket.parameters[name] = Secret(as_sent(id));
+  for (const auto& [name, value] : parameters) ticket.parameters[name] = Secret(value);
   return ticket;
 }
 
@@ -85,14 +90,20 @@ Result<std::vector<Wallet::Candidate>> Wallet::candidates_for(const config::Grou
     if (!method.admits(credential)) continue;
     const auto parameters = parameters_of(credential, group);
     const auto& held = material(credential);
+    const auto add = [&](const std::optional<Secret>& token) {
+      auto ticket = ticket_of(credential, *held, token, parameters, config_.credential_ids);
+      // In 3.11's scheme two tokens of one subject are one credential, and their requests would share a name.
+      if (std::ranges::none_of(candidates, [&](const auto& each) { return each.ticket.id == ticket.id; }))
+        candidates.push_back({&credential, std::move(ticket), token});
+    };
     if (const auto lack = method.lack(credential, parameters)) {
       obstacles.push_back(fmt::format("it asks for '{}', which credential {} lacks", *lack, credential.name));
     } else if (!held) {
       obstacles.push_back(held.error());
     } else if (!held->mint) {
-      candidates.push_back({&credential, ticket_of(credential, *held, parameters), held->token});
+      add(held->token);
     } else if (const auto token = held->mint->token_for(entry, now_, minted_)) {
-      candidates.push_back({&credential, ticket_of(credential, *held, parameters), *token});
+      add(*token);
     } else {
       obstacles.push_back(token.error());
     }

@@ -9,8 +9,9 @@
 namespace glidepath::credentials {
 
 struct Proxy {
-  std::string owner;  // As /DC=org/CN=name: the last subject that is not a CA's, which renewals keep.
-  Validity validity;  // Of the whole chain.
+  std::string owner;    // As /DC=org/CN=name: the last subject that is not a CA's, which renewals keep.
+  std::string subject;  // Of the first certificate, as RFC 4514 writes it. Each renewal has a new one.
+  Validity validity;    // Of the whole chain.
 };
 
 /// Nothing unless the PEM text is a whole chain with an owner.
