@@ -53,6 +53,7 @@ core_sources = files(
   'wire/requests.cpp',
   'wire/statistics.cpp',
 )
+subdir('compare')
 subdir('credentials')
 subdir('explain')
 subdir('records')
@@ -66,6 +67,8 @@ core = declare_dependency(
 
 cli_sources = files(
   'cli/check.cpp',
+  'cli/compare.cpp',
+  'cli/compare_output.cpp',
   'cli/control.cpp',
   'cli/control_server.cpp',
   'cli/explain.cpp',

@@ -4,6 +4,7 @@ unit_sources = files(
   'fuzz/targets.cpp',
   'support/plain_matching.cpp',
   'unit/classad_test.cpp',
+  'unit/compare_test.cpp',
   'unit/condor_test.cpp',
   'unit/config_test.cpp',
   'unit/corpus_test.cpp',

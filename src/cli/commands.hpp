@@ -23,6 +23,9 @@ ExitCode check(const Invocation& invocation, bool offline);
 ExitCode status(const Invocation& invocation);
 ExitCode build_stage(const Invocation& invocation);
 
+/// With `watch`, once each interval until it is interrupted or `duration` has passed.
+ExitCode compare_with_python(const Invocation& invocation, bool watch, std::optional<Seconds> duration);
+
 /// `down`, `up`, `drain` and `ignore`. A drain asks first unless `confirmed`.
 ExitCode instruct(const Invocation& invocation, const service::Instruction& instruction, bool confirmed);
 

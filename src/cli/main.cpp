@@ -43,6 +43,12 @@ class CommandLine {
                   [this] { return status(call_); }));
     with_json(add("stage", "Build the folder that pilots download", [this] { return build_stage(call_); }));
 
+    auto* comparing =
+        with_json(add("compare", "Show a live Python Frontend's requests beside ours, publishing nothing",
+                      [this] { return compare_with_python(call_, watch_, instruction_.duration); }));
+    comparing->add_flag("--watch", watch_, "Compare once each interval, and sum up the agreement at the end");
+    with_duration(comparing)->get_option("--for")->needs("--watch");
+
     auto* down = add("down", "Stop requesting pilots",
                      [this] { return downtime_file_ ? schedule() : order(Verb::down); });
     with_duration(with_scope(down))
@@ -92,7 +98,7 @@ class CommandLine {
     if (!configured_.contains(command)) return actions_.at(command)();
     const auto loaded = config::load(call_.config_file);
     for (const auto& error : loaded.errors) std::cerr << "error: " << error << '\n';
-    if (command == "run" || command == "plan" || command == "check") {
+    if (command == "run" || command == "plan" || command == "compare" || command == "check") {
       for (const auto& warning : loaded.warnings) std::cerr << "warning: " << warning << '\n';
     }
     call_.config = loaded.config;
@@ -201,6 +207,7 @@ class CommandLine {
   Question question_;
   std::optional<std::string> downtime_file_;
   bool offline_ = false;
+  bool watch_ = false;
   bool all_ = false;
   bool yes_ = false;
   bool cancel_ = false;

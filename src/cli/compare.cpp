@@ -1,0 +1,124 @@
+// The shadow mode: cycles that publish nothing, beside a live Python Frontend's requests.
+
+#include <algorithm>
+#include <condition_variable>
+#include <csignal>
+#include <deque>
+#include <iostream>
+#include <mutex>
+
+#include "cli/commands.hpp"
+#include "cli/compare_output.hpp"
+#include "cli/survey.hpp"
+#include "condor/processes.hpp"
+
+namespace glidepath::cli {
+namespace {
+
+/// Resumes coroutines on the thread that waits here, as an actor's mailbox would.
+class Mailbox {
+ public:
+  void post(std::function<void()> function) {
+    const std::scoped_lock lock(mutex_);
+    functions_.push_back(std::move(function));
+    arrived_.notify_one();
+  }
+
+  void run_one() {
+    std::unique_lock lock(mutex_);
+    arrived_.wait(lock, [this] { return !functions_.empty(); });
+    const auto function = std::move(functions_.front());
+    functions_.pop_front();
+    lock.unlock();
+    function();
+  }
+
+ private:
+  std::mutex mutex_;
+  std::condition_variable arrived_;
+  std::deque<std::function<void()>> functions_;
+};
+
+/// Asks every Factory collector at once. Each read has a deadline.
+compare::LiveAnswers read_python_requests(const config::ConfigPtr& config) {
+  Mailbox mailbox;
+  condor::Processes processes;
+  const condor::Context context{processes, Now::from_system,
+                                [&](std::function<void()> function) { mailbox.post(std::move(function)); }};
+  std::map<std::string, Task<Answer<compare::Live>>> reads;
+  for (const auto& factory : config->factories) {
+    const condor::Session session(context, factory.token_dir, config->safety.query_timeout);
+    reads.emplace(factory.collector, compare::read_live(session, config, factory)).first->second.start();
+  }
+  compare::LiveAnswers answers;
+  for (auto& [collector, read] : reads) {
+    while (!read.done()) mailbox.run_one();
+    answers.emplace(collector, read.result());
+  }
+  return answers;
+}
+
+Result<compare::Comparison> compare_once(const config::ConfigPtr& config, compare::Comparer& comparer) {
+  return survey(config, service::Mode::plan).transform([&](const service::Report& report) {
+    const auto live = read_python_requests(config);
+    return comparer.compare(report, live, Now::from_system().unix_time);
+  });
+}
+
+/// Holds back SIGINT and SIGTERM, so that a watch ends between rounds and with its summary.
+class Interruptions {
+ public:
+  Interruptions() {
+    ::sigemptyset(&signals_);
+    ::sigaddset(&signals_, SIGINT);
+    ::sigaddset(&signals_, SIGTERM);
+    ::pthread_sigmask(SIG_BLOCK, &signals_, nullptr);
+  }
+
+  [[nodiscard]] bool come_before(Instant time) const {
+    while (true) {
+      const auto left = std::max(time - Now::from_system().instant, Duration::zero());
+      const ::timespec timeout{.tv_sec = left / Seconds{1},
+                               .tv_nsec = (left % Seconds{1}) / std::chrono::nanoseconds{1}};
+      if (::sigtimedwait(&signals_, nullptr, &timeout) >= 0) return true;
+      if (errno != EINTR) return false;
+    }
+  }
+
+ private:
+  ::sigset_t signals_{};
+};
+
+ExitCode keep_comparing(const Invocation& invocation, std::optional<Seconds> duration) {
+  const Interruptions interruptions;
+  const auto end = duration ? Now::from_system().instant + *duration : Instant::max();
+  compare::Comparer comparer;
+  compare::Tally tally;
+  for (bool more = true; more;) {
+    const auto next = Now::from_system().instant + invocation.config->interval;
+    const auto comparison = compare_once(invocation.config, comparer);
+    if (!comparison) return give_up(comparison.error());
+    tally.add(*comparison);
+    print_round(*comparison, invocation.json);
+    more = std::cout && std::max(next, Now::from_system().instant) < end && !interruptions.come_before(next);
+  }
+  print_tally(tally, invocation.json);
+  return tally.failed_rounds == 0 ? success : runtime_failure;
+}
+
+}  // namespace
+
+ExitCode compare_with_python(const Invocation& invocation, bool watch, std::optional<Seconds> duration) {
+  if (watch) return keep_comparing(invocation, duration);
+  compare::Comparer comparer;
+  const auto comparison = compare_once(invocation.config, comparer);
+  if (!comparison) return give_up(comparison.error());
+  print_comparison(*comparison, invocation.json);
+  if (!comparison->failures.empty()) return runtime_failure;
+  if (!comparison->failed()) return success;
+  if (comparison->found_python) return give_up("neither side has an entry, so nothing was compared");
+  return give_up(fmt::format("no Factory collector holds an ad of a Python Frontend named {}; is it running?",
+                             invocation.config->name));
+}
+
+}  // namespace glidepath::cli
