@@ -118,7 +118,7 @@ class FactoryCollector {
       requests = wire::encode_requests(
           *decisions, {config->factory(collector_), *offers, clock_, pending.revoked}, wallet, now.instant);
     }
-    const Receipt receipt{std::move(requests.omissions), wallet.warnings()};
+    const Receipt receipt{std::move(requests.omissions), wallet.warnings(), wallet.expiries()};
 
     Answer<> outcome;
     if (mode == Mode::check) {

@@ -56,6 +56,7 @@ core_sources = files(
 subdir('compare')
 subdir('credentials')
 subdir('explain')
+subdir('monitor')
 subdir('records')
 subdir('stage')
 

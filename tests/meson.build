@@ -17,6 +17,7 @@ unit_sources = files(
   'unit/service_test.cpp',
 )
 subdir('unit/credentials')
+subdir('unit/monitor')
 subdir('unit/stage')
 
 executable('unit-tests', unit_sources, cpp_pch: '../pch/core.hpp', dependencies: core)

@@ -7,6 +7,7 @@
 
 #include "cli/commands.hpp"
 #include "cli/hindsight.hpp"
+#include "util/log_format.hpp"
 #include "version.hpp"
 
 namespace glidepath::cli {
@@ -33,7 +34,12 @@ class CommandLine {
     app_.footer("Exit status: 0 on success, 1 on a failure at run time, 2 on bad usage or configuration.");
 
     add("run", "Run the service in the foreground; SIGHUP reloads and SIGTERM stops",
-        [this] { return run(call_); });
+        [this] { return run(call_); })
+        ->add_option_function<std::string>(
+            "--log-format",
+            [](const std::string& name) { log::use(name == "json" ? log::Format::json : log::Format::text); },
+            "Write the log as lines of text (the default) or of JSON")
+        ->check(CLI::IsMember({"text", "json"}));
     with_json(add("plan", "Show what one cycle would request, publishing and storing nothing",
                   [this] { return plan(call_); }));
     with_json(add("check", "Validate the configuration, then try each source, identity and credential",
@@ -97,9 +103,9 @@ class CommandLine {
     const auto command = app_.get_subcommands().front()->get_name();
     if (!configured_.contains(command)) return actions_.at(command)();
     const auto loaded = config::load(call_.config_file);
-    for (const auto& error : loaded.errors) std::cerr << "error: " << error << '\n';
+    for (const auto& error : loaded.errors) log::complain(log::Level::error, error);
     if (command == "run" || command == "plan" || command == "compare" || command == "check") {
-      for (const auto& warning : loaded.warnings) std::cerr << "warning: " << warning << '\n';
+      for (const auto& warning : loaded.warnings) log::complain(log::Level::warning, warning);
     }
     call_.config = loaded.config;
     return call_.config ? actions_.at(command)() : bad_usage;
@@ -216,7 +222,7 @@ class CommandLine {
 }  // namespace
 
 ExitCode give_up(std::string_view message) {
-  std::cerr << "error: " << printable(message) << '\n';
+  log::complain(log::Level::error, message);
   return runtime_failure;
 }
 

@@ -16,6 +16,7 @@
 #include "cli/host.hpp"
 #include "condor/errands.hpp"
 #include "http/file_server.hpp"
+#include "monitor/monitor.hpp"
 #include "records/recorder.hpp"
 #include "util/log.hpp"
 #include "version.hpp"
@@ -87,14 +88,14 @@ class Deployment {
   Result<> serve(const config::Stage& stage) {
     server_.reset();
     if (!stage.listen) return {};
-    return http::FileServer::start(*stage.listen, stage.dir, stage.url).transform([&](auto server) {
+    return http::serve_files(*stage.listen, stage.dir, stage.url).transform([&](auto server) {
       server_ = std::move(server);
     });
   }
 
   condor::Processes& processes_;
   service::Setup current_;
-  std::unique_ptr<http::FileServer> server_;
+  std::unique_ptr<http::Server> server_;
 };
 
 /// The process around the actors: signals, the control socket, reloads.
@@ -104,7 +105,7 @@ class Service {
       : invocation_(invocation), state_dir_(std::move(state_dir)), store_(invocation.config->state_dir) {}
 
   ExitCode run() {
-    auto setup = deployment_.switch_to(invocation_.config);
+    auto setup = switch_to(invocation_.config);
     if (!setup) {
       revoke_leftovers();
       return give_up(setup.error());
@@ -118,6 +119,7 @@ class Service {
         io_.stop();
       });
     });
+    monitor_.watch([this](auto reply) { runtime_->status(std::move(reply)); });
     if (const auto served = serve_control(io_, state_dir_, *runtime_); !served) {
       log::error("cannot create the control socket in {}, so commands cannot reach this service: {}",
                  invocation_.config->state_dir.string(), served.error());
@@ -133,6 +135,11 @@ class Service {
   }
 
  private:
+  /// On failure the previous configuration stays in force, and the monitor where it was.
+  Result<service::Setup> switch_to(const config::ConfigPtr& config) {
+    return monitor_.listen_if(config->monitor_listen, [&] { return deployment_.switch_to(config); });
+  }
+
   /// Rule R2 holds for a start that fails too: a predecessor may have left a removal standing.
   void revoke_leftovers() {
     const auto& config = *invocation_.config;
@@ -170,7 +177,7 @@ class Service {
     const auto loaded = config::load(invocation_.config_file);
     for (const auto& warning : loaded.warnings) log::warning("{}", warning);
     for (const auto& error : loaded.errors) log::error("{}", error);
-    auto setup = loaded.config ? deployment_.switch_to(loaded.config) : fail("the file has errors");
+    auto setup = loaded.config ? switch_to(loaded.config) : fail("the file has errors");
     if (!setup)
       return log::error("reload failed, so the old configuration stays in force: {}", setup.error());
     runtime_->reload(*std::move(setup));
@@ -193,6 +200,7 @@ class Service {
                        .on_cycle = [this](service::CyclePtr cycle) { recorder_.take(std::move(cycle)); }};
   Deployment deployment_{processes_};
   std::optional<actors::Runtime> runtime_;
+  monitor::Monitor monitor_;
   asio::thread_pool slow_work_{1};
 };
 

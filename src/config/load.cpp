@@ -126,7 +126,6 @@ Config read_config(const Field& root) {
   auto monitor = top["monitor"].section();
   monitor["ads"].read(config.monitoring_ads);
   config.monitor_listen = read_listen(monitor["listen"]);
-  if (config.monitor_listen) monitor["listen"].warn("has no effect: this version serves no monitoring");
   return config;
 }
 

@@ -1,4 +1,5 @@
 core_sources += files(
+  'expiry.cpp',
   'exposure.cpp',
   'ids.cpp',
   'jwt.cpp',

@@ -178,6 +178,21 @@ std::vector<std::string> Wallet::warnings() {
   return {found.begin(), found.end()};
 }
 
+Expiries Wallet::expiries() {
+  Expiries found(now_);
+  for (const auto& group : config_.groups) {
+    for (const auto& credential : group.credentials) {
+      found.add(to_string(credential.type), credential.name,
+                material(credential).transform([](const Material& held) { return held.validity; }));
+    }
+  }
+  if (const auto& key = config_.pool.pilot_signing_key)
+    found.add("signing_key", *key, pilot_mint().transform([](const auto&) { return Validity{}; }));
+  found.add_token_dir(config_.pool.token_dir);
+  for (const auto& factory : config_.factories) found.add_token_dir(factory.token_dir);
+  return found;
+}
+
 const Result<Material>& Wallet::material(const Credential& credential) {
   if (!materials_.contains(&credential)) materials_.emplace(&credential, obtain(credential));
   return materials_.at(&credential);

@@ -8,6 +8,7 @@
 
 #include "config/config.hpp"
 #include "credentials/command_results.hpp"
+#include "credentials/expiry.hpp"
 #include "credentials/material.hpp"
 #include "credentials/pilot_token.hpp"
 #include "snapshot/offers.hpp"
@@ -42,6 +43,9 @@ class Wallet {
 
   /// Those problems, what will soon become one, and what is amiss with the tickets given out so far.
   std::vector<std::string> warnings();
+
+  /// How long each credential lasts, our own IDTOKENS included.
+  Expiries expiries();
 
  private:
   /// A usable credential that fits the entry.

@@ -59,7 +59,7 @@ void Ledger::record(const SourceId& source, Instant asked, Answer<safety::Snapsh
 void Ledger::note(const SourceId& source, Instant asked, Answer<safety::Snapshot> answer, Now now) {
   const auto before = sources().find(source);
   if (before == sources().end()) return;
-  Narrator::source(source, before->second, answer ? nullptr : &answer.error());
+  narrator_.source(source, answer ? nullptr : &answer.error());
   if (answer) {
     health_.succeed(source, asked, *std::move(answer));
   } else {

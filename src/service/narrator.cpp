@@ -5,77 +5,189 @@
 #include <ranges>
 
 #include "util/log.hpp"
+#include "util/text.hpp"
 
 namespace glidepath::service {
+namespace {
 
-void Narrator::source(const safety::SourceId& source, const safety::Standing& before,
-                      const Failure* now_failing) {
-  const auto label =
-      source.kind == safety::SourceId::Kind::publishing ? "publishing to " + source.label() : source.label();
-  const auto* earlier = before.failure();
+// A topic may take so many lines at once, and then one in each such time.
+constexpr int burst = 8;
+constexpr Duration time_per_line = std::chrono::minutes{5};
+
+constexpr Duration recall_interval = std::chrono::hours{1};
+
+std::string label_of(const safety::SourceId& source) {
+  return source.kind == safety::SourceId::Kind::publishing ? "publishing to " + source.label()
+                                                           : source.label();
+}
+
+void log_failure(const safety::SourceId& source, std::string_view is, const Failure& failure) {
+  log::error("{} {} failing ({}): {}. Try: {}", label_of(source), is, to_string(failure.kind), failure.detail,
+             failure.remedy);
+}
+
+/// What warnings have in common that differ only in a job, a slot, an entry or a number.
+std::string topic_of(std::string_view warning) {
+  auto words = split(warning, " ");
+  std::erase_if(words, [](std::string_view word) { return word.find_first_of("0123456789@") != word.npos; });
+  return fmt::format("{}", fmt::join(words, " "));
+}
+
+}  // namespace
+
+/// What one cycle has to say on one topic that the log has not said yet.
+struct Narrator::News {
+  std::string topic{};
+  log::Level level = log::Level::info;
+  bool can_wait = true;
+  std::vector<std::string> keys{};   // One for each item.
+  std::vector<std::string> lines{};  // For the first few.
+};
+
+Count Narrator::allow(const std::string& topic, Count wanted) {
+  auto& whole_at = allowance_whole_at_[topic];
+  whole_at = std::max(whole_at, now_);
+  const auto allowed = std::min<Count>(wanted, (now_ + burst * time_per_line - whole_at) / time_per_line);
+  whole_at += allowed * time_per_line;
+  return allowed;
+}
+
+void Narrator::source(const safety::SourceId& source, const Failure* now_failing) {
+  const auto told = failing_.find(source);
+  const bool changed = told == failing_.end()
+                           ? now_failing != nullptr
+                           : now_failing == nullptr || now_failing->kind != told->second.kind ||
+                                 now_failing->remedy != told->second.remedy;
+  if (!changed || allow(label_of(source), 1) == 0) return;
   if (now_failing == nullptr) {
-    if (earlier != nullptr) log::info("{} has recovered", label);
-  } else if (earlier == nullptr || earlier->kind != now_failing->kind ||
-             earlier->remedy != now_failing->remedy) {
-    log::error("{} is failing ({}): {}. Try: {}", label, to_string(now_failing->kind), now_failing->detail,
-               now_failing->remedy);
+    log::info("{} has recovered", label_of(source));
+    failing_.erase(told);
+  } else {
+    log_failure(source, "is", failing_[source] = *now_failing);
+  }
+}
+
+void Narrator::catch_up_on_sources(const Report& report, bool recall) {
+  std::erase_if(failing_, [&](const auto& each) { return !report.sources.contains(each.first); });
+  for (const auto& [id, standing] : report.sources) {
+    const auto* failure = standing.failure();
+    if (recall && failure != nullptr && failing_.contains(id)) {
+      log_failure(id, "is still", failing_[id] = *failure);
+    } else if (failure != nullptr || standing.proof() != nullptr) {
+      source(id, failure);
+    }
   }
 }
 
 void Narrator::gate(const std::vector<safety::Reason>& reasons) {
-  std::set<std::string> causes;
-  for (const auto& reason : reasons) {
-    // Every start passes through these, one source at a time.
-    causes.insert(reason.name == "no_answer_yet"
-                      ? "R1 no_answer_yet"
-                      : fmt::format("{} {} ({})", reason.rule, reason.name, reason.source));
+  // Not by source: each tells of itself, and a hundred that fail in turn are one cause.
+  std::map<std::string, std::vector<std::string_view>> sources;
+  for (const auto& reason : reasons)
+    sources[fmt::format("{} {}", reason.rule, reason.name)].push_back(reason.source);
+  const auto names = sources | std::views::keys;
+  std::set<std::string> causes(names.begin(), names.end());
+  if (causes == gate_causes_) return;
+  const bool stays_closed = gate_causes_ && !gate_causes_->empty() && !causes.empty();
+  if (stays_closed && allow("gate", 1) == 0) return;
+  gate_causes_ = std::move(causes);
+  if (reasons.empty()) return log::info("gate open: removal is allowed");
+
+  std::vector<std::string> parts;
+  parts.reserve(sources.size());
+  for (const auto& [cause, which] : sources) {
+    const auto more = which.size() > 1 ? fmt::format(" and {} more", which.size() - 1) : "";
+    parts.push_back(fmt::format("{} ({}{})", cause, which.front(), more));
   }
-  const auto now = fmt::format("{}", fmt::join(causes, ", "));
-  if (now == std::exchange(gate_, now)) return;
-  if (reasons.empty()) {
-    log::info("gate open: removal is allowed");
-  } else {
-    log::info("gate closed: no removal because of {}", now);
-  }
+  log::info("gate closed: no removal because of {}", fmt::join(parts, ", "));
 }
 
-void Narrator::cycle(const Report& report) {
-  std::set<std::string> told;
-  const auto is_news = [&](const std::string& key) {
-    return told.insert(key).second && !told_.contains(key);
-  };
-  for (const auto& warning : report.warnings) {
-    if (is_news(warning)) log::warning("{}", warning);
-  }
+void Narrator::tell(const News& news, std::set<std::string>& told) {
+  const auto count = news.can_wait ? allow(news.topic, std::ssize(news.lines)) : std::ssize(news.lines);
+  if (count == 0) return;  // It is still news in the next cycle, if it is still true.
+  for (const auto& line : news.lines | std::views::take(count - 1)) log::write(news.level, line);
+  const auto rest = std::ssize(news.keys) - count;
+  log::write(news.level,
+             news.lines[count - 1] +
+                 (rest > 0 ? fmt::format(" (and {} more like this; see `glidepath status`)", rest) : ""));
+  told.insert(news.keys.begin(), news.keys.end());
+}
 
+void Narrator::tell_news(const Report& report) {
+  std::set<std::string> told;
+  std::map<std::string, News> by_topic;
+  // The topic and the line are made only for what is new, which in most cycles is nothing.
+  const auto note = [&](std::string key, auto make_news, auto make_line) {
+    if (auto known = told_.extract(key)) {
+      told.insert(std::move(known));
+    } else if (!told.contains(key)) {
+      const News fresh = make_news();
+      auto& news = by_topic.try_emplace(fresh.topic, fresh).first->second;
+      news.keys.push_back(std::move(key));
+      if (news.lines.size() < burst) news.lines.push_back(make_line());
+    }
+  };
+  const auto warn = [&](const std::string& warning) {
+    note(warning, [&] { return News{topic_of(warning), log::Level::warning}; }, [&] { return warning; });
+  };
+
+  std::ranges::for_each(report.warnings, warn);
+  const auto& [config, manifest, plans, all_rulings] = *report.decisions;
+  for (const auto& [group, plan, rulings] : std::views::zip(config->groups, plans, all_rulings)) {
+    if (plan->view == demand::View::blind) {
+      warn(fmt::format("group {} is blind (R3): it asks for nothing new until the pool and a schedd answer",
+                       group.name));
+    }
+    for (const auto& [entry, ruling] : std::views::zip(plan->entries, rulings)) {
+      if (ruling.reasons.empty() && !ruling.permit) continue;
+      const auto where = fmt::format("group {} at {}", group.name, entry.entry->id.name);
+      for (const auto& reason : ruling.reasons) {
+        note(
+            fmt::format("{} {}", where, reason.name),
+            [&] { return News{fmt::format("{} {}", group.name, reason.name)}; },
+            [&] {
+              return fmt::format("{}: {} {} ({}): {}. Try: {}", where, reason.rule, reason.name,
+                                 reason.source, reason.detail, reason.remedy);
+            });
+      }
+      if (!ruling.permit) continue;
+      // A removal is no fault, and is told in the cycle that permits it.
+      const auto level = to_string(ruling.permit->level());
+      const auto line = fmt::format("{}: removal {} is permitted", where, level);
+      note(
+          line, [&] { return News{.topic = fmt::format("{} {}", group.name, level), .can_wait = false}; },
+          [&] { return line; });
+    }
+  }
+  for (const auto& news : by_topic | std::views::values) tell(news, told);
+  told_ = std::move(told);
+}
+
+void Narrator::tell_figures(const Report& report, bool recall) {
   Count entries = 0;
   Count idle = 0;
   Count removing = 0;
-  const auto& [config, manifest, plans, all_rulings] = *report.decisions;
-  for (const auto& [group, plan, rulings] : std::views::zip(config->groups, plans, all_rulings)) {
-    if (plan->view == demand::View::blind && is_news("blind " + group.name)) {
-      log::warning("group {} is blind (R3): it asks for nothing new until the pool and a schedd answer",
-                   group.name);
-    }
+  for (const auto& [plan, rulings] : std::views::zip(report.decisions->plans, report.decisions->rulings)) {
     for (const auto& [entry, ruling] : std::views::zip(plan->entries, rulings)) {
-      const auto where = fmt::format("group {} at {}", group.name, entry.entry->id.name);
-      for (const auto& reason : ruling.reasons) {
-        if (!is_news(fmt::format("{} {}", where, reason.name))) continue;
-        log::info("{}: {} {} ({}): {}. Try: {}", where, reason.rule, reason.name, reason.source,
-                  reason.detail, reason.remedy);
-      }
-      if (ruling.permit && is_news(fmt::format("{} {}", where, to_string(ruling.permit->level())))) {
-        log::info("{}: removal {} is permitted", where, to_string(ruling.permit->level()));
-      }
       ++entries;
       idle += std::min(entry.size.idle, entry.size.max);
       removing += ruling.permit ? 1 : 0;
     }
   }
-  told_ = std::move(told);
-  if (report.asleep) return;
-  log::info("cycle {}: entries={} idle_pilots={} removing={} gate={}", report.cycle, entries, idle, removing,
-            report.gate_reasons.empty() ? "open" : "closed");
+  const auto figures = fmt::format("entries={} idle_pilots={} removing={} gate={}", entries, idle, removing,
+                                   report.gate_reasons.empty() ? "open" : "closed");
+  if (figures != std::exchange(figures_, figures) || recall) log::info("cycle {}: {}", report.cycle, figures);
+}
+
+void Narrator::cycle(const Report& report) {
+  now_ = report.now.instant;
+  std::erase_if(allowance_whole_at_, [&](const auto& each) { return each.second <= now_; });
+  const bool recall = recall_at_ && now_ >= *recall_at_;
+  if (recall || !recall_at_) recall_at_ = now_ + recall_interval;
+
+  catch_up_on_sources(report, recall);
+  gate(report.gate_reasons);
+  tell_news(report);
+  if (!report.asleep) tell_figures(report, recall);
 }
 
 }  // namespace glidepath::service

@@ -31,11 +31,10 @@ Json seconds_json(std::optional<Duration> took) {
 
 Json source_json(const Report& report, const safety::SourceId& source, const safety::Standing& standing) {
   // To an operator, reading a Factory collector and publishing to it are one source.
-  const auto* failure = standing.failure();
   const auto publishing = report.sources.find({Kind::publishing, source.name});
-  if (failure == nullptr && source.kind == Kind::factory && publishing != report.sources.end()) {
-    failure = publishing->second.failure();
-  }
+  const bool reads = source.kind == Kind::factory && standing.failure() == nullptr;
+  const auto& failing = reads && publishing != report.sources.end() ? publishing->second : standing;
+  const auto* failure = failing.failure();
   const auto until = report.ignored_until.find(source.name);
   const auto* const idle_state = standing.proof() != nullptr ? "ok" : "waiting";
   const auto took = report.timing.answers.find(source);
@@ -43,6 +42,7 @@ Json source_json(const Report& report, const safety::SourceId& source, const saf
           {"name", source.name},
           {"state", failure != nullptr ? "failing" : idle_state},
           {"answer_seconds", took == report.timing.answers.end() ? Json() : seconds_json(took->second)},
+          {"failures_in_a_row", failing.failures_in_a_row},
           {"ignored", standing.ignored},
           {"ignored_until",
            standing.ignored && until != report.ignored_until.end() ? time_json(until->second) : Json()},
@@ -65,11 +65,36 @@ std::optional<std::string> omission(const Report& report, const std::string& gro
   return found == receipt->second->omissions.end() ? std::nullopt : std::optional(found->second);
 }
 
+bool is_removing(const Report& report, const safety::Ruling& ruling, bool omitted) {
+  return ruling.permit && !report.revoked && !omitted && ruling.permit->expires() > report.now.instant;
+}
+
+/// What a group's entries add up to.
+struct Totals {
+  Count idle = 0, max = 0, not_sent = 0, proposed = 0, permitted = 0;
+  std::map<std::pair<std::string_view, std::string_view>, Count> reasons;
+
+  void add(const Report& report, const demand::EntryPlan& plan, const safety::Ruling& ruling, bool omitted) {
+    idle += omitted ? 0 : std::min(plan.size.idle, plan.size.max);
+    max += omitted ? 0 : plan.size.max;
+    not_sent += omitted ? 1 : 0;
+    proposed += plan.removal.level != Removal::no ? 1 : 0;
+    permitted += is_removing(report, ruling, omitted) ? 1 : 0;
+    for (const auto& reason : ruling.reasons) ++reasons[{reason.rule, reason.name}];
+  }
+
+  [[nodiscard]] Json removals_json() const {
+    auto held = Json::array();
+    for (const auto& [why, count] : reasons)
+      held.push_back({{"rule", why.first}, {"reason", why.second}, {"count", count}});
+    return {{"proposed", proposed}, {"permitted", permitted}, {"held", std::move(held)}};
+  }
+};
+
 Json entry_json(const Report& report, const demand::EntryPlan& plan, const safety::Ruling& ruling,
                 const std::optional<std::string>& omitted) {
   const auto seen = [&](auto figure) { return or_null(plan.evidence.transform(figure)); };
-  const bool removing =
-      ruling.permit && !report.revoked && !omitted && ruling.permit->expires() > report.now.instant;
+  const bool removing = is_removing(report, ruling, omitted.has_value());
   auto limits = Json::array();
   for (const auto& restraint : plan.size.restraints) limits.push_back(restraint.name);
   return {
@@ -93,16 +118,18 @@ Json entry_json(const Report& report, const demand::EntryPlan& plan, const safet
       {"reasons", reasons_json(ruling.reasons)}};
 }
 
-Json groups_json(const Report& report) {
+Json groups_json(const Report& report, Detail detail) {
   constexpr std::array views{"full", "partial", "blind"};
   auto groups = Json::array();
   if (!report.decisions) return groups;
   const auto& [config, manifest, plans, all_rulings] = *report.decisions;
   for (const auto& [group, plan, rulings] : std::views::zip(config->groups, plans, all_rulings)) {
     auto entries = Json::array();
+    Totals totals;
     for (const auto& [entry, ruling] : std::views::zip(plan->entries, rulings)) {
-      entries.push_back(
-          entry_json(report, entry, ruling, omission(report, group.name, *plan, entry.entry->id)));
+      const auto omitted = omission(report, group.name, *plan, entry.entry->id);
+      totals.add(report, entry, ruling, omitted.has_value());
+      if (detail == Detail::full) entries.push_back(entry_json(report, entry, ruling, omitted));
     }
     const auto seen = [&](Count figure) { return plan->view == demand::View::blind ? Json() : Json(figure); };
     groups.push_back({{"name", group.name},
@@ -111,7 +138,11 @@ Json groups_json(const Report& report) {
                       {"unmatched_jobs", seen(plan->jobs.unmatched_idle)},
                       {"running_jobs", seen(plan->jobs.counts.running)},
                       {"slots", seen(plan->slots.group.total)},
-                      {"entries", std::move(entries)}});
+                      {"request", {{"idle", totals.idle}, {"max", totals.max}}},
+                      {"removals", totals.removals_json()},
+                      {"entry_count", plan->entries.size()},
+                      {"not_sent_count", totals.not_sent}});
+    if (detail == Detail::full) groups.back()["entries"] = std::move(entries);
   }
   return groups;
 }
@@ -130,9 +161,30 @@ Json orders_json(const demand::Orders& orders, UnixTime now) {
   return json;
 }
 
+/// Every publish looks at all of them, so the latest look says it all.
+Json credentials_json(const Report& report) {
+  auto json = Json::array();
+  const auto looked_at = [](const auto& each) { return each.second->expiries.time(); };
+  const auto latest = std::ranges::max_element(report.receipts, {}, looked_at);
+  if (latest == report.receipts.end()) return json;
+  for (const auto& [id, validity] : latest->second->expiries.all()) {
+    const auto known = validity.value_or(credentials::Validity{});
+    json.push_back({{"kind", id.kind},
+                    {"name", id.name},
+                    {"problem", validity ? Json() : Json(validity.error())},
+                    {"issued", time_json(known.issued ? known.issued : known.not_before)},
+                    {"expires", time_json(known.expires)},
+                    {"checked", format_time(looked_at(*latest))}});
+  }
+  return json;
+}
+
 }  // namespace
 
-std::string to_json(const Report& report) {
+std::string to_json(const Report& report, Detail detail) {
+  constexpr std::size_t few = 50;
+  const auto warnings =
+      report.warnings | std::views::take(detail == Detail::full ? report.warnings.size() : few);
   auto sources = Json::array();
   for (const auto& [source, standing] : report.sources) {
     if (source.kind != Kind::publishing) sources.push_back(source_json(report, source, standing));
@@ -143,6 +195,8 @@ std::string to_json(const Report& report) {
        {"version", GLIDEPATH_VERSION},
        {"pid", ::getpid()},
        {"role", report.config->standby ? standby_role : "primary"},
+       {"time", format_time(report.now.unix_time)},
+       {"interval_seconds", report.config->interval.count()},
        {"cycle", report.cycle},
        {"phase_seconds",
         {{"observe", seconds_json(report.timing.observe)},
@@ -151,9 +205,11 @@ std::string to_json(const Report& report) {
          {"publish", seconds_json(report.timing.publish)}}},
        {"gate", {{"open", report.gate_reasons.empty()}, {"reasons", reasons_json(report.gate_reasons)}}},
        {"sources", std::move(sources)},
+       {"credentials", credentials_json(report)},
        {"orders", orders_json(report.orders, report.now.unix_time)},
-       {"groups", groups_json(report)},
-       {"warnings", report.warnings}});
+       {"groups", groups_json(report, detail)},
+       {"warning_count", report.warnings.size()},
+       {"warnings", std::vector(warnings.begin(), warnings.end())}});
 }
 
 }  // namespace glidepath::service

@@ -14,6 +14,7 @@ namespace glidepath::service {
 struct Receipt {
   wire::Omissions omissions;
   std::vector<std::string> warnings;
+  credentials::Expiries expiries{};
 };
 
 /// The supervisor's questions to its children.
@@ -48,7 +49,12 @@ struct Report {
   credentials::CommandResults commands{};  // For `check`. Never rendered.
 };
 
-/// The form that `status --json` and `plan --json` print.
-std::string to_json(const Report& report);
+enum class Detail : std::uint8_t {
+  full,
+  brief,  // No entries and few warnings, so it stays small whatever the pool's size.
+};
+
+/// The form that `status --json` and `plan --json` print. docs/monitoring.md lists its fields.
+std::string to_json(const Report& report, Detail detail = Detail::full);
 
 }  // namespace glidepath::service

@@ -15,6 +15,7 @@ core_sources += files(
   '../config/staging_checks.cpp',
   '../http/fetch.cpp',
   '../http/file_server.cpp',
+  '../http/server.cpp',
   '../http/site.cpp',
   '../http/url.cpp',
   'folder.cpp',

@@ -106,15 +106,15 @@ class Service:
     def arguments(self, *command: str) -> list[str]:
         return [self.binary, *command, "--config", str(self.config_file)]
 
-    def start(self, setpriv: Sequence[str] = ()) -> None:
-        self.launch(setpriv)
+    def start(self, setpriv: Sequence[str] = (), options: Sequence[str] = ()) -> None:
+        self.launch(setpriv, options)
         self.status()
 
-    def launch(self, setpriv: Sequence[str] = ()) -> None:
+    def launch(self, setpriv: Sequence[str] = (), options: Sequence[str] = ()) -> None:
         assert not self._process
         with open(self._log_file, "ab") as log:
             self._process = subprocess.Popen(
-                ["setpriv", "--pdeathsig=KILL", *setpriv, *self.arguments("run")], env=self.environment,
+                ["setpriv", "--pdeathsig=KILL", *setpriv, *self.arguments("run", *options)], env=self.environment,
                 stdin=subprocess.DEVNULL, stdout=log, stderr=log, start_new_session=True)
 
     def signal(self, number: signal.Signals) -> None:

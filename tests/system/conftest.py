@@ -5,7 +5,7 @@ import pytest
 from sandbox.lab import open_lab
 from sandbox.relay import Relay
 
-pytest.register_assert_rewrite("observing")
+pytest.register_assert_rewrite("observing", "watching")
 
 
 @pytest.fixture

@@ -79,12 +79,10 @@ TEST_CASE("all mistakes are reported at once, in the file's order") {
 }
 
 TEST_CASE("what has no effect is a warning") {
-  const auto loaded =
-      load_with("monitor: {listen: '127.0.0.1:9319'}\ngroups: {main: {jobs: TARGET.A > 1}}\n");
+  const auto loaded = load_with("groups: {main: {jobs: TARGET.A > 1}}\n");
   REQUIRE(loaded.config);
-  REQUIRE(loaded.warnings.size() == 3);
-  CHECK(loaded.warnings[0].starts_with("g.yaml:5: monitor.listen"));
-  CHECK(loaded.warnings[1].contains("TARGET.A is always undefined"));
+  REQUIRE(loaded.warnings.size() == 2);
+  CHECK(loaded.warnings[0].contains("TARGET.A is always undefined"));
 }
 
 TEST_CASE("an empty parameter draws a warning, as it would from a Factory at every submission") {

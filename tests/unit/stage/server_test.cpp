@@ -17,7 +17,7 @@ namespace glidepath::testing {
 namespace {
 
 namespace fs = std::filesystem;
-using http::FileServer;
+using http::Server;
 using namespace std::chrono_literals;
 
 /// A raw connection, which can send what no library would, and can stop reading.
@@ -73,8 +73,8 @@ struct Served : StageFixture {
     start({});
   }
 
-  void start(const FileServer::Limits& limits) {
-    server = FileServer::start({"127.0.0.1", 0}, root, "http://vo/web/stage", limits).value();
+  void start(const Server::Limits& limits) {
+    server = http::serve_files({"127.0.0.1", 0}, root, "http://vo/web/stage", limits).value();
     port = server->port();
   }
 
@@ -86,7 +86,7 @@ struct Served : StageFixture {
     return fmt::format("http://127.0.0.1:{}/web/stage/{}", port, name);
   }
 
-  std::unique_ptr<FileServer> server;
+  std::unique_ptr<Server> server;
   std::uint16_t port = 0;
 };
 
@@ -183,7 +183,8 @@ TEST_CASE_FIXTURE(Served, "a client that falls silent loses its place") {
     CHECK(ask("GET /web/st").empty());
   }
   SUBCASE("while reading") {
-    start({.connections = 1, .stall_time = 200ms});
+    SUBCASE("for too long at a time") { start({.connections = 1, .stall_time = 200ms}); }
+    SUBCASE("for too long in all") { start({.connections = 1, .stall_time = 10min, .response_time = 1s}); }
     const Client stalled(port, get("/web/stage/huge"));
     CHECK(status(get("/web/stage/a.txt")) == "200");
     CHECK(stalled.receive_all().size() < huge);
@@ -199,11 +200,11 @@ TEST_CASE_FIXTURE(Served, "a file cut short while it is sent ends the connection
 
 TEST_CASE_FIXTURE(Served, "a server stops with clients connected, and the next one gets its port") {
   const config::Listen listen{"127.0.0.1", port};
-  CHECK(FileServer::start(listen, root, "http://vo").error_or("") == Has{"Address already in use"});
+  CHECK(http::serve_files(listen, root, "http://vo").error_or("") == Has{"Address already in use"});
   const Client client(port, get("/web/stage/huge"));
   CHECK_FALSE(client.receive().empty());
   server.reset();
-  server = FileServer::start(listen, root, "http://vo").value();
+  server = http::serve_files(listen, root, "http://vo").value();
   CHECK(body_of(ask(get("/a.txt"))) == "hello");
 }
 

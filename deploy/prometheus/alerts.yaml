@@ -1,0 +1,118 @@
+# Prometheus alert rules for Glidepath. docs/monitoring.md gives each one's remedy at more length.
+# Only GlidepathDown depends on your scrape configuration: it expects `job_name: glidepath`.
+groups:
+  - name: glidepath
+    rules:
+      - alert: GlidepathDown
+        expr: up{job="glidepath"} == 0 or absent(up{job="glidepath"})
+        for: 5m
+        labels: {severity: critical}
+        annotations:
+          summary: Glidepath cannot be scraped
+          remedy: Read its log, and start it. Its requests expire at the Factories within half an hour.
+
+      - alert: GlidepathStuck
+        expr: glidepath_alive == 0
+        for: 2m
+        labels: {severity: critical}
+        annotations:
+          summary: Glidepath's supervisor does not answer, or ends no cycle
+          remedy: See whether the disk under state_dir hangs, then restart it.
+
+      - alert: GlidepathRemovalBlocked
+        expr: glidepath_gate_open == 0
+        for: 1h
+        labels: {severity: warning}
+        annotations:
+          summary: Removal has been blocked for an hour
+          remedy: The status page and `glidepath status` give the cause and what to try.
+
+      # Longer than the default safety.collector_warmup, so that a collector's restart wakes nobody.
+      - alert: GlidepathSourceFailing
+        expr: glidepath_source_up == 0 unless glidepath_source_ignored == 1
+        for: 20m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.kind }} {{ $labels.source }} is failing"
+          remedy: Mend it as `glidepath status` says, or set it aside with `glidepath ignore`.
+
+      - alert: GlidepathAccessRefused
+        expr: |
+          glidepath_source_failure{failure=~"authentication|authorisation"}
+            unless ignoring (failure) glidepath_source_ignored == 1
+        for: 5m
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $labels.kind }} {{ $labels.source }} refuses our {{ $labels.failure }}"
+          remedy: Replace the token in its token_dir, or have our identity allowed there.
+
+      - alert: GlidepathGroupBlind
+        expr: glidepath_group_view{view="blind"} == 1
+        for: 20m
+        labels: {severity: critical}
+        annotations:
+          summary: Group {{ $labels.group }} is blind, and asks for no new pilots
+          remedy: Mend the pool collector, or one of the group's schedds.
+
+      - alert: GlidepathGroupSendsNothing
+        expr: |
+          glidepath_group_entries_not_sent == glidepath_group_entries
+            unless ignoring (view) glidepath_group_view{view="blind"} == 1
+            unless on (job, instance) glidepath_info{role="standby_asleep"}
+        for: 20m
+        labels: {severity: critical}
+        annotations:
+          summary: Group {{ $labels.group }} sends no request to any entry
+          remedy: Look at its Factories, its `entries` expression and the warnings in `glidepath status`.
+
+      # At once, because the fall is believed after safety.settle.
+      - alert: GlidepathCollapse
+        expr: glidepath_group_removals_held{reason="collapse"} > 0
+        labels: {severity: warning}
+        annotations:
+          summary: The jobs or slots of group {{ $labels.group }} fell by over half, and removal is about to follow
+          remedy: Make sure that the fall is real. If it is not, stop Glidepath, which removes no pilot.
+
+      - alert: GlidepathRemovalHeld
+        expr: glidepath_group_removals_held{rule=~"R5|R10"} > 0
+        for: 2h
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.reason }} holds back removal in group {{ $labels.group }}"
+          remedy: Filter the status page's entries by that reason; each says what to try.
+
+      - alert: GlidepathCredentialUnusable
+        expr: glidepath_credential_usable == 0
+        for: 5m
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $labels.credential }} is expired, missing or unreadable"
+          remedy: Replace it, or delete it if it is a leftover. No reload is needed.
+
+      # A token that lives under two days always expires tomorrow, so it has the next rule instead.
+      - alert: GlidepathCredentialExpiresTomorrow
+        expr: |
+          glidepath_credential_expiry_timestamp_seconds - time() < 86400
+            unless glidepath_credential_expiry_timestamp_seconds - glidepath_credential_issue_timestamp_seconds < 2 * 86400
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.credential }} expires within a day"
+          remedy: Put a new one in its place. No reload is needed.
+
+      - alert: GlidepathCredentialNotRenewed
+        expr: |
+          glidepath_credential_expiry_timestamp_seconds - time()
+            < (glidepath_credential_expiry_timestamp_seconds - glidepath_credential_issue_timestamp_seconds < 2 * 86400) / 6
+        for: 2m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.credential }} is in the last sixth of its short life"
+          remedy: Find out why whatever renews it has stopped.
+
+      - alert: GlidepathCyclesSlow
+        expr: sum without (phase) (glidepath_cycle_phase_seconds) > glidepath_interval_seconds
+        for: 30m
+        labels: {severity: warning}
+        annotations:
+          summary: Cycles take longer than the interval
+          remedy: Find the slow phase and source on the status page; relieve it, or raise `interval`.

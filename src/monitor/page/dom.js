@@ -1,0 +1,69 @@
+// Making elements, and wording figures. A string only ever becomes a text node, so an ad cannot become markup.
+
+export const byId = (id) => document.getElementById(id);
+
+const shown = (children) => children.flat(Infinity).filter((child) => child !== null && child !== false);
+
+function fill(element, attributes, children) {
+  for (const [name, value] of Object.entries(attributes)) element.setAttribute(name, value);
+  element.append(...shown(children));
+  return element;
+}
+
+export const html = (tag, attributes = {}, ...children) => fill(document.createElement(tag), attributes, children);
+
+export const svg = (tag, attributes = {}, ...children) =>
+  fill(document.createElementNS('http://www.w3.org/2000/svg', tag), attributes, children);
+
+/** Changes only what differs, so that a remedy which is being selected or read out survives a refresh. */
+export function show(parent, ...children) {
+  const fresh = parent.cloneNode(false);
+  fresh.append(...shown(children));
+  reconcile(parent, fresh);
+}
+
+function reconcile(parent, fresh) {
+  const nodes = [...fresh.childNodes];
+  while (parent.childNodes.length > nodes.length) parent.lastChild.remove();
+  nodes.forEach((node, i) => {
+    const old = parent.childNodes[i];
+    if (!old) parent.append(node);
+    else if (!old.cloneNode(false).isEqualNode(node.cloneNode(false))) old.replaceWith(node);
+    else if (!old.isEqualNode(node)) reconcile(old, node);
+  });
+}
+
+export const quiet = (...children) => html('span', { class: 'quiet' }, children);
+export const tag = (text, tone = '') => html('span', { class: `tag ${tone}` }, text);
+export const state = (text, tone) => html('span', { class: `state ${tone}` }, text);
+export const cell = (...children) => html('td', {}, children);
+export const wideCell = (...children) => html('td', { class: 'wide' }, children);
+
+/** The service puts commands and keys between backticks. */
+export const prose = (text) => text.split('`').map((part, i) => (i % 2 ? html('code', {}, part) : part));
+
+const thousands = new Intl.NumberFormat('en');
+export const figure = (value) => (value === null ? '?' : thousands.format(value));
+export const counted = (count, one, many = `${one}s`) => `${figure(count)} ${count === 1 ? one : many}`;
+
+export function figureCell(value) {
+  const attributes = { class: value ? 'number' : 'number quiet', ...(value === null && { title: 'unknown' }) };
+  return html('td', attributes, figure(value));
+}
+
+/** In its two largest units, as the configuration writes it. */
+export function duration(seconds) {
+  const whole = Math.max(0, Math.round(seconds));
+  const parts = [[whole / 86400, 'd'], [(whole / 3600) % 24, 'h'], [(whole / 60) % 60, 'm'], [whole % 60, 's']];
+  const first = parts.findIndex(([count]) => count >= 1);
+  if (first < 0) return '0s';
+  return parts.slice(first, first + 2).filter(([count]) => count >= 1)
+    .map(([count, unit]) => Math.floor(count) + unit).join(' ');
+}
+
+export const latency = (seconds) => (seconds < 1 ? `${Math.round(seconds * 1000)} ms` : `${seconds.toFixed(1)} s`);
+
+// Times are in UTC, as in the log.
+export const unixTime = (iso) => Date.parse(iso) / 1000;
+export const clock = (time) => new Date(time * 1000).toISOString().slice(11, 19);
+export const moment = (time) => `${new Date(time * 1000).toISOString().slice(0, 10)} ${clock(time)} UTC`;

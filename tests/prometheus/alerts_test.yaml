@@ -1,0 +1,175 @@
+# For `promtool test rules`: when each alert fires, and the near misses that must stay silent.
+# Time starts at 0, so a timestamp here is also an age. The wording of one alert is tested in full.
+rule_files: [../../deploy/prometheus/alerts.yaml]
+evaluation_interval: 1m
+
+tests:
+  - name: down
+    input_series:
+      - {series: 'up{job="glidepath", instance="gone"}', values: 0x10}
+      - {series: 'up{job="glidepath", instance="restarted"}', values: 1 1 1 0 0 1x5}
+      - {series: 'up{job="other", instance="other"}', values: 0x10}
+    promql_expr_test:
+      - eval_time: 6m
+        expr: count by (instance) (ALERTS{alertname="GlidepathDown", alertstate="firing"})
+        exp_samples: [{labels: '{instance="gone"}', value: 1}]
+
+  - name: never scraped
+    input_series:
+      - {series: 'up{job="other"}', values: 1x10}
+    promql_expr_test:
+      - eval_time: 6m
+        expr: count by (job) (ALERTS{alertname="GlidepathDown", alertstate="firing"})
+        exp_samples: [{labels: '{job="glidepath"}', value: 1}]
+
+  - name: stuck
+    input_series:
+      - {series: 'glidepath_alive{instance="stuck"}', values: 0x5}
+      - {series: 'glidepath_alive{instance="well"}', values: 1x5}
+    promql_expr_test:
+      - eval_time: 3m
+        expr: count by (instance) (ALERTS{alertname="GlidepathStuck", alertstate="firing"})
+        exp_samples: [{labels: '{instance="stuck"}', value: 1}]
+
+  - name: a failing source, unless it is ignored
+    input_series:
+      - {series: 'glidepath_source_up{source="s1"}', values: 0x30}
+      - {series: 'glidepath_source_ignored{source="s1"}', values: 0x30}
+      - {series: 'glidepath_source_up{source="s2"}', values: 0x30}
+      - {series: 'glidepath_source_ignored{source="s2"}', values: 1x30}
+    promql_expr_test:
+      - eval_time: 16m
+        expr: count by (source) (ALERTS{alertname="GlidepathSourceFailing", alertstate="firing"})
+        exp_samples: []
+      - eval_time: 21m
+        expr: count by (source) (ALERTS{alertname="GlidepathSourceFailing", alertstate="firing"})
+        exp_samples: [{labels: '{source="s1"}', value: 1}]
+
+  - name: refusals, and no other failure
+    input_series:
+      - {series: 'glidepath_source_failure{source="s1", failure="authentication"}', values: 1x10}
+      - {series: 'glidepath_source_failure{source="s2", failure="timeout"}', values: 1x10}
+      - {series: 'glidepath_source_failure{source="s3", failure="authorisation"}', values: 1x10}
+      - {series: 'glidepath_source_ignored{source="s3"}', values: 1x10}
+    promql_expr_test:
+      - eval_time: 6m
+        expr: count by (source) (ALERTS{alertname="GlidepathAccessRefused", alertstate="firing"})
+        exp_samples: [{labels: '{source="s1"}', value: 1}]
+
+  - name: blind
+    input_series:
+      - {series: 'glidepath_group_view{group="a", view="blind"}', values: 1x30}
+      - {series: 'glidepath_group_view{group="b", view="blind"}', values: 0x30}
+      - {series: 'glidepath_group_view{group="b", view="partial"}', values: 1x30}
+    promql_expr_test:
+      - eval_time: 21m
+        expr: count by (group) (ALERTS{alertname="GlidepathGroupBlind", alertstate="firing"})
+        exp_samples: [{labels: '{group="a"}', value: 1}]
+
+  - name: a group that sends nothing, unless it is blind or asleep
+    input_series:
+      - {series: 'glidepath_group_entries{instance="a", group="none_sent"}', values: 3x30}
+      - {series: 'glidepath_group_entries_not_sent{instance="a", group="none_sent"}', values: 3x30}
+      - {series: 'glidepath_group_entries{instance="a", group="no_entry"}', values: 0x30}
+      - {series: 'glidepath_group_entries_not_sent{instance="a", group="no_entry"}', values: 0x30}
+      - {series: 'glidepath_group_entries{instance="a", group="some_sent"}', values: 3x30}
+      - {series: 'glidepath_group_entries_not_sent{instance="a", group="some_sent"}', values: 2x30}
+      - {series: 'glidepath_group_entries{instance="a", group="blind"}', values: 3x30}
+      - {series: 'glidepath_group_entries_not_sent{instance="a", group="blind"}', values: 3x30}
+      - {series: 'glidepath_group_entries{instance="b", group="asleep"}', values: 3x30}
+      - {series: 'glidepath_group_entries_not_sent{instance="b", group="asleep"}', values: 3x30}
+      - {series: 'glidepath_group_view{instance="a", group="blind", view="blind"}', values: 1x30}
+      - {series: 'glidepath_info{instance="b", role="standby_asleep"}', values: 1x30}
+    promql_expr_test:
+      - eval_time: 21m
+        expr: count by (group) (ALERTS{alertname="GlidepathGroupSendsNothing", alertstate="firing"})
+        exp_samples: [{labels: '{group="no_entry"}', value: 1}, {labels: '{group="none_sent"}', value: 1}]
+
+  - name: a collapse, at once
+    input_series:
+      - {series: 'glidepath_group_removals_held{rule="R9", reason="collapse"}', values: 4x130}
+      - {series: 'glidepath_group_removals_held{rule="R10", reason="pilots_unseen"}', values: 1x130}
+      - {series: 'glidepath_group_removals_held{rule="R11", reason="budget"}', values: 9x130}
+    promql_expr_test:
+      - eval_time: 0m
+        expr: count by (reason) (ALERTS{alertname="GlidepathCollapse", alertstate="firing"})
+        exp_samples: [{labels: '{reason="collapse"}', value: 1}]
+
+  - name: lasting doubt, but not the budget
+    input_series:
+      - {series: 'glidepath_group_removals_held{rule="R9", reason="collapse"}', values: 4x130}
+      - {series: 'glidepath_group_removals_held{rule="R10", reason="pilots_unseen"}', values: 1x130}
+      - {series: 'glidepath_group_removals_held{rule="R11", reason="budget"}', values: 9x130}
+    promql_expr_test:
+      - eval_time: 119m
+        expr: count by (reason) (ALERTS{alertname="GlidepathRemovalHeld", alertstate="firing"})
+        exp_samples: []
+      - eval_time: 121m
+        expr: count by (reason) (ALERTS{alertname="GlidepathRemovalHeld", alertstate="firing"})
+        exp_samples: [{labels: '{reason="pilots_unseen"}', value: 1}]
+
+  - name: unusable
+    input_series:
+      - {series: 'glidepath_credential_usable{credential="bad"}', values: 0x10}
+      - {series: 'glidepath_credential_usable{credential="good"}', values: 1x10}
+    promql_expr_test:
+      - eval_time: 6m
+        expr: count by (credential) (ALERTS{alertname="GlidepathCredentialUnusable", alertstate="firing"})
+        exp_samples: [{labels: '{credential="bad"}', value: 1}]
+
+  - name: expiry tomorrow, which is no news of an hourly token
+    input_series:
+      - {series: 'glidepath_credential_expiry_timestamp_seconds{credential="yearly"}', values: 87000x70}
+      - {series: 'glidepath_credential_issue_timestamp_seconds{credential="yearly"}', values: -31536000x70}
+      - {series: 'glidepath_credential_expiry_timestamp_seconds{credential="undated"}', values: 87000x70}
+      - {series: 'glidepath_credential_expiry_timestamp_seconds{credential="hourly"}', values: 3600x70}
+      - {series: 'glidepath_credential_issue_timestamp_seconds{credential="hourly"}', values: 0x70}
+    promql_expr_test:
+      - eval_time: 9m
+        expr: count by (credential) (ALERTS{alertname="GlidepathCredentialExpiresTomorrow", alertstate="firing"})
+        exp_samples: []
+      - eval_time: 11m
+        expr: count by (credential) (ALERTS{alertname="GlidepathCredentialExpiresTomorrow", alertstate="firing"})
+        exp_samples: [{labels: '{credential="undated"}', value: 1}, {labels: '{credential="yearly"}', value: 1}]
+
+  - name: an hourly token that was not renewed
+    input_series:
+      - {series: 'glidepath_credential_expiry_timestamp_seconds{credential="yearly"}', values: 87000x70}
+      - {series: 'glidepath_credential_issue_timestamp_seconds{credential="yearly"}', values: -31536000x70}
+      - {series: 'glidepath_credential_expiry_timestamp_seconds{credential="undated"}', values: 87000x70}
+      - {series: 'glidepath_credential_expiry_timestamp_seconds{credential="hourly"}', values: 3600x70}
+      - {series: 'glidepath_credential_issue_timestamp_seconds{credential="hourly"}', values: 0x70}
+    promql_expr_test:
+      - eval_time: 45m
+        expr: count by (credential) (ALERTS{alertname="GlidepathCredentialNotRenewed", alertstate="firing"})
+        exp_samples: []
+      - eval_time: 54m
+        expr: count by (credential) (ALERTS{alertname="GlidepathCredentialNotRenewed", alertstate="firing"})
+        exp_samples: [{labels: '{credential="hourly"}', value: 1}]
+
+  - name: slow cycles
+    input_series:
+      - {series: 'glidepath_cycle_phase_seconds{instance="slow", phase="observe"}', values: 40x40}
+      - {series: 'glidepath_cycle_phase_seconds{instance="slow", phase="plan"}', values: 25x40}
+      - {series: 'glidepath_interval_seconds{instance="slow"}', values: 60x40}
+      - {series: 'glidepath_cycle_phase_seconds{instance="quick", phase="observe"}', values: 40x40}
+      - {series: 'glidepath_cycle_phase_seconds{instance="quick", phase="plan"}', values: 5x40}
+      - {series: 'glidepath_interval_seconds{instance="quick"}', values: 60x40}
+    promql_expr_test:
+      - eval_time: 31m
+        expr: count by (instance) (ALERTS{alertname="GlidepathCyclesSlow", alertstate="firing"})
+        exp_samples: [{labels: '{instance="slow"}', value: 1}]
+
+  - name: blocked for an hour without a break
+    input_series:
+      - {series: 'glidepath_gate_open{instance="blocked"}', values: 0x70}
+      - {series: 'glidepath_gate_open{instance="reopened"}', values: 0x30 1 0x40}
+    alert_rule_test:
+      - {eval_time: 59m, alertname: GlidepathRemovalBlocked, exp_alerts: []}
+      - eval_time: 61m
+        alertname: GlidepathRemovalBlocked
+        exp_alerts:
+          - exp_labels: {instance: blocked, severity: warning}
+            exp_annotations:
+              summary: Removal has been blocked for an hour
+              remedy: The status page and `glidepath status` give the cause and what to try.

@@ -1,0 +1,93 @@
+"""Headless Chromium on the status page."""
+
+import contextlib
+import json
+import os
+import shutil
+import subprocess
+import threading
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+from selenium import webdriver
+from selenium.webdriver.common.by import By
+
+from sandbox.waiting import wait_for
+
+
+def can_sandbox():
+    """Chromium's sandbox refuses root, and needs a user namespace."""
+    return os.geteuid() != 0 and subprocess.run(["unshare", "--user", "true"], capture_output=True).returncode == 0
+
+
+class Browser:
+    def __init__(self, folder):
+        options = webdriver.ChromeOptions()
+        options.binary_location = shutil.which("chromium")
+        options.set_capability("goog:loggingPrefs", {"browser": "ALL"})
+        for flag in ["--headless", "--disable-gpu", "--disable-dev-shm-usage", "--window-size=1280,1000",
+                     "--remote-debugging-pipe",
+                     # Left alone, it calls its makers.
+                     "--disable-background-networking", "--disable-component-update", "--no-proxy-server",
+                     "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
+                     *([] if can_sandbox() else ["--no-sandbox"])]:
+            options.add_argument(flag)
+        environment = {"PATH": os.environ["PATH"], "HOME": str(folder)}
+        self.driver = webdriver.Chrome(options, webdriver.ChromeService(shutil.which("chromedriver"), env=environment))
+
+    def evaluate(self, expression, *arguments):
+        return self.driver.execute_script(f"return {expression}", *arguments)
+
+    def text(self, selector):
+        return self.evaluate("document.querySelector(arguments[0])?.textContent ?? ''", selector)
+
+    def await_text(self, selector, text):
+        try:
+            wait_for(f"{text!r} in {selector}", lambda: text in self.text(selector))
+        except AssertionError as error:
+            error.add_note(f"it holds {self.text(selector)!r}, and the console {self.complaints()}")
+            raise
+
+    def rows(self, table):
+        return self.evaluate("[...document.getElementById(arguments[0]).rows].map("
+                             "row => [...row.cells].map(cell => cell.textContent))", table)
+
+    def count(self, selector):
+        return self.evaluate("document.querySelectorAll(arguments[0]).length", selector)
+
+    def press(self, *keys, on=None):
+        """Types into the element, or wherever the focus is."""
+        element = self.driver.find_element(By.CSS_SELECTOR, on) if on else self.driver.switch_to.active_element
+        element.send_keys(*keys)
+
+    def complaints(self):
+        """Errors in scripts, breaches of the security policy and failed requests since the last call."""
+        return [entry["message"] for entry in self.driver.get_log("browser")]
+
+
+@contextlib.contextmanager
+def fake_pool_before(monitor, change_status):
+    """A reverse proxy under the prefix /proxied, which fakes a pool by rewriting the real status."""
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_GET(self):
+            path = self.path.removeprefix("/proxied")
+            response = monitor.ask(path if path != self.path else "/outside-the-prefix")
+            body = response.text
+            if path.startswith("/api/v1/status") and response.status == 200:
+                body = json.dumps(change_status(json.loads(body)))
+            self.send_response(response.status)
+            for name in "Content-Type", "Content-Security-Policy":
+                self.send_header(name, response.headers[name])
+            self.end_headers()
+            with contextlib.suppress(ConnectionError):
+                self.wfile.write(body.encode())
+
+        def log_message(self, *arguments):
+            pass
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+        threading.Thread(target=server.serve_forever).start()
+        try:
+            yield f"http://127.0.0.1:{server.server_port}/proxied/"
+        finally:
+            server.shutdown()

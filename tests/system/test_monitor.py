@@ -1,0 +1,132 @@
+"""The monitor's endpoints, the alert rules, and the manual's account of both."""
+
+import json
+import re
+import socket
+from contextlib import ExitStack
+
+import pytest
+import yaml
+from arranging import add_running_pilots, add_slots, configure_group
+from watching import CHECKOUT, Monitor, documented, fields_of, promtool
+
+from sandbox.faults import pool_token_faults
+from sandbox.lab import PILOT_SCITOKEN, POOL_TOKEN
+from sandbox.ports import is_listening
+from sandbox.tokens import read_jwt, scitoken
+from sandbox.waiting import PATIENCE, wait_for
+
+ALERTS = CHECKOUT / "deploy/prometheus/alerts.yaml"
+ALERT_TESTS = CHECKOUT / "tests/prometheus/alerts_test.yaml"
+
+
+def names_in(metrics):
+    return {series.partition("{")[0] for series in metrics}
+
+
+def test_each_alert_is_valid_tested_and_documented():
+    promtool("check", "rules", "--lint-fatal", ALERTS)
+    promtool("test", "rules", ALERT_TESTS)
+    rules = yaml.safe_load(ALERTS.read_text())["groups"][0]["rules"]
+    assert {rule["alert"] for rule in rules} == documented("Alerts")
+    assert set(re.findall(r"Glidepath[A-Z]\w+", ALERT_TESTS.read_text())) == documented("Alerts")
+    assert {name for rule in rules for name in re.findall(r"glidepath_(\w+)", rule["expr"])} <= documented("Metrics")
+
+
+@pytest.mark.lab(sites=["SiteA", "SiteB"])
+def test_a_day_in_the_metrics_and_the_status_is_as_the_manual_says(lab, service, factory, schedd):
+    monitor = Monitor()
+    service.configure(monitor={"listen": monitor.address})
+    configure_group(service, idle_vms_per_entry={"curb": 2})
+    token = scitoken(lifetime=40000)
+    service.put_secret(PILOT_SCITOKEN, token)
+    service.put_secret("tokens/pool/.hidden", scitoken())
+    (service.folder / "downtime").write_text("2099-01-01T00:00:00+00:00 None\n")
+    schedd.submit(12, DESIRED_Sites="SiteA")
+    service.start()
+    assert service.command("down", "--from", str(service.folder / "downtime")).returncode == 0
+    add_slots(lab, factory.entry, 3)
+    add_running_pilots(factory, factory.entries[1], 5)
+
+    main = '{group="main"}'
+    site_a = f'group="main",factory="{factory.collector.address}",entry="{factory.full_name(factory.entry)}"'
+    unseen = 'group_removals_held{group="main",rule="R10",reason="pilots_unseen"}'
+    well = monitor.await_metrics("one removal permitted and one held", lambda now: (
+        now.get(unseen) == 1 and now.get(f"group_removals_permitted{main}") == 1 and now[f"group_slots{main}"] == 3))
+    assert (well["gate_open"], well[f"group_idle_jobs{main}"], well[f"group_removals_proposed{main}"]) == (1, 12, 2)
+    assert (well[f"entry_idle_jobs{{{site_a}}}"], well[f'entry_removal_permitted{{{site_a},level="IDLE"}}']) == (12, 1)
+    assert well[f"entry_requested_max_pilots{{{site_a}}}"] > 0
+    assert well[f"group_requested_max_pilots{main}"] == sum(
+        value for series, value in well.items() if series.startswith("entry_requested_max_pilots"))
+
+    pilots = f'{{kind="scitoken",credential="{service.folder / PILOT_SCITOKEN}"}}'
+    ours = f'{{kind="idtoken",credential="{service.folder / POOL_TOKEN}"}}'
+    for labels, text in (pilots, token), (ours, (service.folder / POOL_TOKEN).read_text()):
+        assert well[f"credential_expiry_timestamp_seconds{labels}"] == read_jwt(text)[1]["exp"]
+    assert not [series for series in well if ".hidden" in series]
+    brief = monitor.await_metrics("the brief form", lambda now: f"group_slots{main}" in now, "?entries=false")
+    assert not [series for series in brief if series.startswith("entry_")]
+    statuses = [monitor.json("/api/v1/status")]
+    assert token not in json.dumps([statuses, well])
+
+    fault = pool_token_faults(lab)["expired token"]
+    fault.inject()
+    pool = f'kind="pool",source="{lab.pool.collector.address}"'
+    blind = monitor.await_metrics("blindness", lambda now: (
+        now['group_view{group="main",view="blind"}'] and not now[f"credential_usable{ours}"]))
+    assert (blind["gate_open"], blind[f"source_up{{{pool}}}"], blind[f"group_removals_permitted{main}"]) == (0, 0, 0)
+    assert blind[f'source_failure{{{pool},failure="authentication"}}'] == 1
+    assert blind[f'gate_reason{{rule="R1",reason="source_failed",source="pool {lab.pool.collector.address}"}}'] == 1
+    assert not [name for name in names_in(blind) if name.endswith(("_jobs", "_slots"))]
+    assert [monitor.ask(probe).status for probe in ("/healthz", "/readyz")] == [200, 200]
+    statuses.append(wait_for("the same in the status", lambda: (
+        (status := monitor.json("/api/v1/status"))["groups"][0]["slots"] is None and status)))
+
+    service.put_secret(PILOT_SCITOKEN, scitoken(lifetime=-5))
+    unsent = monitor.await_metrics("no request", lambda now: now[f"group_entries_not_sent{main}"] == 2)
+    assert unsent[f"credential_usable{pilots}"] == unsent[f"group_requested_max_pilots{main}"] == 0
+    statuses.append(wait_for("a warning", lambda: (status := monitor.json("/api/v1/status"))["warnings"] and status))
+
+    history = monitor.json("/api/v1/history")
+    slots = history["groups"][0]["slots"]
+    assert 3 in slots and slots[-1] is None
+    assert history["blocked"][-1]["until"] is None and "source_failed" in history["blocked"][-1]["reasons"]
+
+    assert names_in(well) | names_in(blind) == documented("Metrics")
+    assert fields_of(history) == documented("The history")
+    # An object that may be null is documented by its fields.
+    fields = set().union(*map(fields_of, statuses))
+    assert {field for field in fields if not any(other.startswith(f"{field}.") for other in fields)} == documented(
+        "The status")
+
+
+def test_the_monitor_moves_with_a_reload_or_not_at_all(service):
+    first, second, third = Monitor(), Monitor(), Monitor()
+    with socket.create_server(("127.0.0.1", second.port)):
+        complaint = f"monitor.listen: cannot listen on 127.0.0.1 port {second.port}: Address already in use"
+        service.configure(monitor={"listen": second.address})
+        refused = service.command("run")
+        assert (refused.returncode, refused.stderr) == (1, f"error: {complaint}\n")
+
+        service.configure(monitor={"listen": first.address})
+        service.start()
+        service.reload(monitor={"listen": second.address})
+        wait_for("the complaint", lambda: f"stays in force: {complaint}" in service.log())
+        first.wait_until_ready()
+
+    service.reload(name="other", monitor={"listen": third.address})
+    wait_for("another part of the reload to fail", lambda: "needs a restart" in service.log())
+    assert (is_listening(first.port), is_listening(third.port)) == (True, False)
+
+    service.reload(name="myvo", monitor={"listen": second.address})
+    wait_for("the move", lambda: is_listening(second.port) and not is_listening(first.port))
+    assert [second.ask(*request).status for request in (["/"], ["/nothing"], ["/", "POST"])] == [200, 404, 405]
+
+    with ExitStack() as stack:
+        for n in range(200):
+            client = stack.enter_context(socket.create_connection(("127.0.0.1", second.port), PATIENCE))
+            client.sendall(b"GET /metrics HTTP/1.1\r\n\r\n" * 100 if n % 10 == 0 else b"GET /met")
+        assert [status.failing for status in service.watch(cycles=2) if status.failing] == []
+        assert second.ask("/healthz").text == "ok\n"
+        service.reload(monitor={"listen": None})
+        wait_for("the monitor to close", lambda: not is_listening(second.port))

@@ -1,0 +1,110 @@
+"""The status page, in a real browser."""
+
+import signal
+
+import pytest
+from arranging import add_slots
+from browsing import Browser, fake_pool_before
+from selenium.webdriver import Keys
+from watching import Monitor
+
+from sandbox.faults import pool_token_faults
+from sandbox.standin.entry import Entry
+from sandbox.waiting import wait_for
+
+MARKUP = "<img src=x onerror=alert(1)>"
+
+
+@pytest.fixture
+def browser(tmp_path):
+    browser = Browser(tmp_path)
+    yield browser
+    browser.driver.quit()
+
+
+@pytest.fixture
+def monitor(service):
+    monitor = Monitor()
+    service.configure(monitor={"listen": monitor.address})
+    return monitor
+
+
+def test_the_page_follows_a_fault_and_knows_when_it_is_out_of_touch(lab, service, factory, schedd, monitor, browser):
+    schedd.submit(12)
+    with factory.lock:
+        factory.entries.append(Entry(MARKUP))
+    service.start()
+    add_slots(lab, factory.entry, 3)
+    monitor.wait_until_ready()
+    assert "default-src 'none'" in monitor.ask("/").headers["Content-Security-Policy"]
+    browser.driver.get(f"http://{monitor.address}/")
+    browser.await_text("#verdict", "Removal is allowed")
+    wait_for("the entry", lambda: [row[:5] for row in browser.rows("entries")] == [
+        [factory.full_name(factory.entry), "main", "12", "0", "3"]])
+    browser.await_text("#chart", "12 idle")
+    browser.await_text("#warnings", MARKUP)
+    assert browser.count("main img") == 0
+
+    fault = pool_token_faults(lab)["wrong token"]
+    fault.inject()
+    browser.await_text("#causes", "authentication: AUTHENTICATE")
+    browser.await_text("#causes", "Remedythe tokens in")
+    assert browser.driver.title == "Removal is blocked · myvo"
+    assert browser.rows("sources")[0][0] == "authentication"
+    wait_for("unknown figures", lambda: browser.rows("entries")[0][2:5] == ["?"] * 3)
+    browser.await_text("#chart", "? idle")
+    assert browser.count("#chart rect.blocked") > 0
+
+    fault.repair()
+    browser.await_text("#chart", "12 idle")
+    assert browser.evaluate("document.querySelector('#chart path').getAttribute('d')").count("M") >= 2, "a gap"
+    latest = browser.text("#moment")
+    browser.press(Keys.HOME, on="#chart")
+    assert browser.text("#moment") < latest
+    assert browser.complaints() == []
+
+    service.signal(signal.SIGSTOP)
+    try:
+        browser.await_text("#lost", "it does not answer. What you see is from")
+    finally:
+        service.signal(signal.SIGCONT)
+    wait_for("the banner to go", lambda: browser.count("#lost[hidden]") == 1)
+    service.stop()
+    browser.await_text("#lost", "it cannot be reached")
+    assert browser.driver.title.startswith("Out of touch") and browser.count(".stale, #lost:not([hidden])") == 2
+
+
+def test_twenty_thousand_rows_are_sorted_and_filtered_by_keyboard(service, monitor, browser):
+    def enlarge(status):
+        (group,) = status["groups"]
+        if "entries" in group:
+            (entry,) = group["entries"]
+            group["entries"] = [{**entry, "entry": f"Site{n}@v1@f", "slots": n or None, "down": n == 7}
+                                for n in range(1000)]
+        return {**status, "cycle": 1, "groups": [{**group, "name": f"group{n}"} for n in range(20)]}
+
+    service.start()
+    monitor.wait_until_ready()
+    with fake_pool_before(monitor, enlarge) as url:
+        browser.driver.get(url)
+        browser.await_text("#entries-summary", "1–100 of 20,000")
+        assert browser.count("#entries tr") == 100
+
+        browser.press(Keys.ENTER, on="[data-key=slots] button")
+        assert [row[4] for row in browser.rows("entries")[19:21]] == ["999", "998"]
+        browser.press(Keys.ENTER)
+        assert browser.rows("entries")[0][4] == "1", "the unknown count is not the least"
+        browser.press(Keys.ENTER, on="#next")
+        assert (browser.text("#entries-summary"), browser.rows("entries")[0][4]) == ("101–200 of 20,000", "6")
+
+        browser.press("/")
+        browser.press("site99 GROUP13")
+        assert [row[0].partition("@")[0] for row in browser.rows("entries")] == [
+            "Site99", *(f"Site99{n}" for n in range(10))]
+        browser.driver.refresh()
+        browser.await_text("#entries-summary", "1–11 of 11, filtered from 20,000")
+
+        browser.driver.get(f"{url}#group=group3&filter=down")
+        browser.await_text("#entries-summary", "1–1 of 1,")
+        assert browser.rows("entries")[0][:2] == ["Site7@v1@f", "group3"]
+        assert browser.complaints() == []

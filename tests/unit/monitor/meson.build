@@ -1,0 +1,4 @@
+unit_sources += files(
+  'monitor_test.cpp',
+  'narrator_test.cpp',
+)
