@@ -10,11 +10,13 @@ namespace {
 
 struct Series {
   const char* name;
-  const char* in_group;  // A JSON pointer.
+  const char* in_group;             // A JSON pointer.
+  bool needs_every_schedd = false;  // Or a part would be drawn as a fall.
 };
 
-constexpr std::array all_series{Series{"idle_jobs", "/idle_jobs"}, Series{"running_jobs", "/running_jobs"},
-                                Series{"slots", "/slots"}, Series{"request_idle", "/request/idle"},
+constexpr std::array all_series{Series{"idle_jobs", "/idle_jobs", true},
+                                Series{"running_jobs", "/running_jobs", true}, Series{"slots", "/slots"},
+                                Series{"request_idle", "/request/idle"},
                                 Series{"request_max", "/request/max"}};
 
 }  // namespace
@@ -26,7 +28,8 @@ void History::add_cycle(UnixTime time, std::string_view status) {
     auto& figures = cycle.groups[group.at("name")];
     for (const auto& series : all_series) {
       const auto& figure = group.at(Json::json_pointer(series.in_group));
-      figures.push_back(figure.is_null() ? std::nullopt : std::optional(figure.get<std::int64_t>()));
+      const bool known = !figure.is_null() && (!series.needs_every_schedd || group.at("view") == "full");
+      figures.push_back(known ? std::optional(figure.get<std::int64_t>()) : std::nullopt);
     }
   }
   // The wall clock may be set back, and a chart cannot go back with it.

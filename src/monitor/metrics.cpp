@@ -1,5 +1,7 @@
 #include "monitor/metrics.hpp"
 
+#include <fmt/format.h>
+
 #include <ctime>
 #include <initializer_list>
 #include <iterator>
@@ -131,7 +133,7 @@ void add_credential(Exposition& out, const Json& credential) {
 void add_entry(Exposition& out, const Labels& of_group, const Json& entry) {
   const auto labels = of_group.from(entry, {"factory", "entry"});
   if (!out.is_first("entry", labels)) return;
-  out.add("entry_idle_jobs", "The entry's share of the idle jobs.", labels, entry.at("idle_jobs"));
+  out.add("entry_idle_jobs", "Idle jobs that match the entry.", labels, entry.at("idle_jobs"));
   out.add("entry_running_jobs", "Jobs running at the entry.", labels, entry.at("running_jobs"));
   out.add("entry_slots", "The group's slots at the entry.", labels, entry.at("slots"));
   if (const auto& pilots = entry.at("pilots"); !pilots.is_null()) {

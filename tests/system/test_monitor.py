@@ -73,8 +73,9 @@ def test_a_day_in_the_metrics_and_the_status_is_as_the_manual_says(lab, service,
     fault.inject()
     pool = f'kind="pool",source="{lab.pool.collector.address}"'
     blind = monitor.await_metrics("blindness", lambda now: (
-        now['group_view{group="main",view="blind"}'] and not now[f"credential_usable{ours}"]))
-    assert (blind["gate_open"], blind[f"source_up{{{pool}}}"], blind[f"group_removals_permitted{main}"]) == (0, 0, 0)
+        now['group_view{group="main",view="blind"}'] and not now[f"source_up{{{pool}}}"]
+        and not now[f"credential_usable{ours}"]))
+    assert blind["gate_open"] == blind[f"group_removals_permitted{main}"] == 0
     assert blind[f'source_failure{{{pool},failure="authentication"}}'] == 1
     assert blind[f'gate_reason{{rule="R1",reason="source_failed",source="pool {lab.pool.collector.address}"}}'] == 1
     assert not [name for name in names_in(blind) if name.endswith(("_jobs", "_slots"))]
@@ -120,8 +121,10 @@ def test_the_monitor_moves_with_a_reload_or_not_at_all(service):
 
     service.reload(name="myvo", monitor={"listen": second.address})
     wait_for("the move", lambda: is_listening(second.port) and not is_listening(first.port))
-    assert [second.ask(*request).status for request in (["/"], ["/nothing"], ["/", "POST"])] == [200, 404, 405]
+    requests = ["/metrics?other=1"], ["/metrics?entries=flase"], ["/nothing"], ["/", "POST"]
+    assert [second.ask(*request).status for request in requests] == [200, 400, 404, 405]
 
+    service.wait_for("every source to answer", lambda status: status.gate_open)
     with ExitStack() as stack:
         for n in range(200):
             client = stack.enter_context(socket.create_connection(("127.0.0.1", second.port), PATIENCE))

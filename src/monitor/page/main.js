@@ -1,13 +1,13 @@
 // Keeps the page in touch with the service, and says so when it is not.
 
 import { Chart } from './chart.js';
-import { byId, clock, duration, figure, html, moment, show, unixTime } from './dom.js';
+import { byId, clock, duration, figure, html, moment, show, tag, unixTime } from './dom.js';
 import { Entries } from './entries.js';
 import { showOverview, verdictOf } from './overview.js';
 
 const POLL_MS = 2000;
 const PATIENCE_MS = 10000;
-const PATIENCE_FOR_ENTRIES_MS = 120000;
+const PATIENCE_FOR_LARGE_MS = 120000;
 
 // ---- What the reader has chosen. It lives in the address, so a view can be sent to a colleague.
 
@@ -64,39 +64,50 @@ function describe(error) {
 const editionOf = ({ pid, cycle, gate, groups }) =>
   JSON.stringify([pid, cycle, gate.open, groups.map((group) => [group.removals, group.not_sent_count])]);
 
-let entriesEdition = null;
-let loadingEntries = false;
-
-/** Runs beside the polling: on a large pool and a thin line, the gate must not wait for the table. */
-async function refreshEntries() {
-  if (loadingEntries || document.hidden || entriesEdition === editionOf(status)) return;
-  loadingEntries = true;
-  try {
-    const full = await ask('status', PATIENCE_FOR_ENTRIES_MS);
-    entries.load(full);
-    entriesEdition = editionOf(full);
-    show(byId('entries-age'), `as of cycle ${figure(full.cycle)}`);
-  } catch (error) {
-    show(byId('entries-age'), html('span', { class: 'tag bad' }, `out of date: ${describe(error)}`));
-  }
-  loadingEntries = false;
+/**
+ * Keeps a large document up to date beside the polling: on a thin line, the gate must not wait for it.
+ * `take` returns whether what came is current, since the service may have had an older rendering at hand.
+ */
+function follower(path, notice, take) {
+  let edition = null;
+  let loading = false;
+  return async () => {
+    const wanted = editionOf(status);
+    if (loading || edition === wanted) return;
+    loading = true;
+    try {
+      edition = take(await ask(path, PATIENCE_FOR_LARGE_MS)) ? wanted : null;
+      show(byId(notice));
+    } catch (error) {
+      show(byId(notice), tag(`out of date: ${describe(error)}`, 'bad'));
+    }
+    loading = false;
+  };
 }
 
-let historyEdition = null;
+const followEntries = follower('status', 'entries-notice', (full) => {
+  entries.load(full);
+  show(byId('entries-age'), `as of cycle ${figure(full.cycle)}`);
+  return editionOf(full) === editionOf(status);
+});
 
-async function refreshHistory(brief) {
-  if (historyEdition === editionOf(brief)) return;
-  history = await ask('history');
-  // The service may have had an older rendering at hand.
-  const current = brief.gate.open === (history.blocked.at(-1)?.until !== null) &&
-    history.times.at(-1) > unixTime(brief.time) - brief.interval_seconds;
-  historyEdition = current ? editionOf(brief) : null;
+const followHistory = follower('history', 'chart-notice', (fetched) => {
+  history = fetched;
+  showStatus();
+  return status.gate.open === (history.blocked.at(-1)?.until !== null) &&
+    history.times.at(-1) > unixTime(status.time) - status.interval_seconds;
+});
+
+function showStatus() {
+  document.querySelector('main').hidden = false;
+  showOverview(status, history);
+  showControls();
+  if (history) chart.show(history, unixTime(status.time), view);
 }
 
 async function poll() {
   try {
     const brief = await ask('status?entries=false');
-    await refreshHistory(brief);
     if (brief.time !== status?.time) heardAt = Date.now();
     status = brief;
     // While it has not given up on its supervisor, the service repeats the last status.
@@ -107,11 +118,10 @@ async function poll() {
   setTimeout(poll, POLL_MS);
   showContact();
   if (trouble) return;
-  document.querySelector('main').hidden = false;
-  showOverview(status, history);
-  showControls();
-  chart.show(history, unixTime(status.time), view);
-  refreshEntries();
+  showStatus();
+  if (document.hidden) return;
+  followHistory();
+  followEntries();
 }
 
 function showContact() {

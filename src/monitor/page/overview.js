@@ -72,22 +72,26 @@ function showGate(status, history) {
     status.orders.map(order));
 }
 
-function sourceRow({ kind, name, state: word, failure, ignored, ignored_until: until, answer_seconds: took }) {
+function sourceRow(source, causes) {
+  const { kind, name, state: word, failure, ignored, ignored_until: until, answer_seconds: took } = source;
+  const untold = failure !== null &&
+    !causes.some(({ detail, remedy }) => remedy === failure.remedy && detail.endsWith(failure.detail));
   return html('tr', {},
     cell(state(failure?.kind.replace('_', ' ') ?? word, { ok: 'good', waiting: 'wait', failing: 'bad' }[word])),
     cell(quiet(kind)),
     wideCell(name, ignored && [' ', tag(`ignored until ${moment(unixTime(until))}`, 'warn')],
-      failure && html('div', { class: 'quiet' }, failure.detail, '. Try: ', prose(failure.remedy))),
+      untold && html('div', { class: 'quiet' }, failure.detail, '. Try: ', prose(failure.remedy))),
     html('td', { class: 'number quiet' }, took === null ? '' : latency(took)));
 }
 
-function showSources({ sources }) {
+function showSources({ sources, gate }) {
   // The gate and the groups already tell of the healthy ones among our own parts.
   const listed = sources.filter((source) => source.state === 'failing' || !['group', 'state'].includes(source.kind));
   const byState = ['failing', 'waiting', 'ok'].map((word) => listed.filter((source) => source.state === word));
   show(byId('sources-summary'),
     byState.filter((some) => some.length).map((some) => `${figure(some.length)} ${some[0].state}`).join(', '));
-  show(byId('sources'), byState.flat().map(sourceRow));
+  const causes = causesOf(gate.reasons).slice(0, MOST_CAUSES);
+  show(byId('sources'), byState.flat().map((source) => sourceRow(source, causes)));
 }
 
 function expiryOf({ problem, issued, expires }, now) {
@@ -133,7 +137,8 @@ export function showOverview(status, history) {
   showGate(status, history);
   showSources(status);
   showCredentials(status);
-  show(byId('groups'), status.groups.map(groupRow));
+  show(byId('groups'),
+    ['blind', 'partial', 'full'].map((view) => status.groups.filter((group) => group.view === view).map(groupRow)));
   showWarnings(status);
   const phases = Object.entries(status.phase_seconds).filter(([, seconds]) => seconds !== null);
   show(byId('about'), [

@@ -61,16 +61,16 @@ TEST_CASE("a supervisor that answers but ends no cycle is not alive") {
 }
 
 TEST_CASE("the history is bounded, and keeps what is unknown apart from zero") {
-  const auto status = [](std::string_view group, std::string_view jobs) {
-    return fmt::format(R"({{"groups": [{{"name": "{0}", "idle_jobs": {1}, "running_jobs": {1}, "slots": {1},
-                           "request": {{"idle": 0, "max": 9}}}}]}})",
-                       group, jobs);
+  const auto status = [](std::string_view group, std::string_view view) {
+    return fmt::format(R"({{"groups": [{{"name": "{0}", "view": "{1}", "request": {{"idle": 0, "max": 9}},
+                           "idle_jobs": {2}, "running_jobs": {2}, "slots": {2}}}]}})",
+                       group, view, view == "blind" ? "null" : "0");
   };
   History history;
   const auto cycles = static_cast<UnixTime>(History::capacity);
   for (UnixTime time = 0; time < cycles + 10; ++time) {
     history.add_gate(time, time % 4 == 1 ? closed : std::vector<safety::Reason>{});
-    history.add_cycle(time, status(time < 10 ? "old" : "main", time % 4 == 1 ? "null" : "0"));
+    history.add_cycle(time, status(time < 10 ? "old" : "main", time % 4 == 1 ? "blind" : "full"));
   }
   auto json = Json::parse(history.to_json());
   CHECK(json["times"].size() == History::capacity);
@@ -81,10 +81,12 @@ TEST_CASE("the history is bounded, and keeps what is unknown apart from zero") {
   CHECK(dump(json["blocked"].front()) == R"({"from":9,"until":10,"reasons":["source_failed"]})");
   CHECK(json["blocked"].back()["until"].is_null());
 
-  history.add_cycle(11, status("new", "5"));  // The clock was set back.
+  history.add_cycle(11, status("new", "partial"));  // The clock was set back.
   json = Json::parse(history.to_json());
   CHECK(dump(json["times"]) == "[10,11,11]");
   CHECK(dump(json["groups"][1]["configured"]) == "[false,false,true]");
+  CHECK(dump(json["groups"][1]["slots"]) == "[null,null,0]");
+  CHECK(dump(json["groups"][1]["idle_jobs"]) == "[null,null,null]");
 }
 
 TEST_CASE("text from an ad cannot break out of a label, or make a series twice") {
@@ -137,15 +139,14 @@ struct Watched {
 TEST_CASE("however much clients ask, the supervisor is asked no more") {
   Watched watched(1h, 1h);
   CHECK(watched.get("/healthz") == "ok\n");
-  CHECK(watched.get("/readyz").contains("503"));
-  CHECK(watched.get("/api/v1/status").contains("503"));
+  CHECK(watched.get("/readyz").contains("answered 503"));
+  CHECK(watched.get("/api/v1/status").contains("answered 503"));
   watched.first_question.get_future().get()(report_at(start, 7));
   REQUIRE(watched.comes_to_say("/readyz", "ok\n"));
   for (int i = 0; i < 20; ++i) {
     CHECK(watched.get("/metrics").contains("glidepath_cycles_total 7\n"));
-    CHECK(watched.get("/api/v1/status?entries=false&x=1").contains(R"("cycle":7)"));
+    CHECK(watched.get("/api/v1/status").contains(R"("cycle":7)"));
   }
-  CHECK(watched.get("/metrics?entries=flase").contains("400"));
   CHECK(watched.questions == 1);
 }
 
@@ -153,9 +154,9 @@ TEST_CASE("a supervisor that has fallen silent fails the probes, and its last fi
   Watched watched(1ms, 50ms);
   watched.first_question.get_future().get()(report_at(start, 7));
   while (watched.questions < 2) std::this_thread::sleep_for(1ms);
-  REQUIRE(watched.comes_to_say("/healthz", "503"));
-  CHECK(watched.get("/readyz").contains("503"));
-  CHECK(watched.get("/api/v1/status").contains("503"));
+  REQUIRE(watched.comes_to_say("/healthz", "answered 503"));
+  CHECK(watched.get("/readyz").contains("answered 503"));
+  CHECK(watched.get("/api/v1/status").contains("answered 503"));
   CHECK(watched.get("/metrics").contains("glidepath_alive 0\n"));
   CHECK_FALSE(watched.get("/metrics").contains("glidepath_gate_open"));
 }
