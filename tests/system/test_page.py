@@ -84,7 +84,7 @@ def test_twenty_thousand_rows_are_sorted_and_filtered_by_keyboard(service, monit
         return {**status, "cycle": 1, "groups": [{**group, "name": f"group{n}"} for n in range(20)]}
 
     service.start()
-    monitor.wait_until_ready()
+    monitor.await_metrics("the entry", lambda now: now.get('group_entries{group="main"}') == 1)
     with fake_pool_before(monitor, enlarge) as url:
         browser.driver.get(url)
         browser.await_text("#entries-summary", "1–100 of 20,000")
