@@ -42,11 +42,11 @@ class Labels {
   std::string text_;
 };
 
-std::string_view text_of(const Json& json) { return json.get_ref<const std::string&>(); }
+const std::string& text_of(const Json& json) { return json.get_ref<const std::string&>(); }
 
 Json unix_time_of(const Json& time) {
   std::tm parts{};
-  if (time.is_null() || ::strptime(text_of(time).data(), "%FT%TZ", &parts) == nullptr) return nullptr;
+  if (time.is_null() || ::strptime(text_of(time).c_str(), "%FT%TZ", &parts) == nullptr) return nullptr;
   return ::timegm(&parts);
 }
 
@@ -110,7 +110,7 @@ void add_service(Exposition& out, const Json& status) {
 void add_source(Exposition& out, const Json& source) {
   const auto labels = Labels().from(source, {"kind"}).with("source", text_of(source.at("name")));
   if (!out.is_first("source", labels)) return;
-  if (const auto state = text_of(source.at("state")); state != "waiting")
+  if (const auto& state = text_of(source.at("state")); state != "waiting")
     out.add("source_up", "Whether the latest answer was proven.", labels, state == "ok");
   if (const auto& failure = source.at("failure"); !failure.is_null())
     out.add("source_failure", "How a source is failing.", labels.with("failure", text_of(failure.at("kind"))),
@@ -147,9 +147,9 @@ void add_entry(Exposition& out, const Labels& of_group, const Json& entry) {
   };
   out.add("entry_requested_idle_pilots", "Pilots to keep queued.", labels, sent("idle"));
   out.add("entry_requested_max_pilots", "Pilots to allow in all.", labels, sent("max"));
-  if (const auto level = text_of(entry.at("proposed")); level != "NO")
+  if (const auto& level = text_of(entry.at("proposed")); level != "NO")
     out.add("entry_removal_proposed", "A removal that the planner wants.", labels.with("level", level), 1);
-  if (const auto level = text_of(request.at("removal")); level != "NO")
+  if (const auto& level = text_of(request.at("removal")); level != "NO")
     out.add("entry_removal_permitted", "A removal that the gate allows.", labels.with("level", level), 1);
 }
 

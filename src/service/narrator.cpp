@@ -155,7 +155,7 @@ void Narrator::tell_news(const Report& report) {
       const auto line = fmt::format("{}: removal {} is permitted", where, level);
       note(
           line, [&] { return News{.topic = fmt::format("{} {}", group.name, level), .can_wait = false}; },
-          [&] { return line; });
+          [&]() -> const std::string& { return line; });
     }
   }
   for (const auto& news : by_topic | std::views::values) tell(news, told);
