@@ -147,7 +147,7 @@ class FactoryCollector {
     revocations_.clear();
     const auto ours = account(*pending.config);
     const condor::Session session(context_, ours.token_dir, pending.deadline - context_.now().instant);
-    const std::vector<Ad> nothing;
+    const std::vector<wire::Advert> nothing;
     const auto outcome = co_await wire::publish(session, ours, nothing);
     pending.reply(outcome.transform([](const auto&) {}));
     self_->quit();

@@ -1,59 +1,28 @@
 // The shadow mode: cycles that publish nothing, beside a live Python Frontend's requests.
 
 #include <algorithm>
-#include <condition_variable>
 #include <csignal>
-#include <deque>
 #include <iostream>
-#include <mutex>
 
 #include "cli/commands.hpp"
 #include "cli/compare_output.hpp"
 #include "cli/survey.hpp"
-#include "condor/processes.hpp"
+#include "condor/errands.hpp"
 
 namespace glidepath::cli {
 namespace {
 
-/// Resumes coroutines on the thread that waits here, as an actor's mailbox would.
-class Mailbox {
- public:
-  void post(std::function<void()> function) {
-    const std::scoped_lock lock(mutex_);
-    functions_.push_back(std::move(function));
-    arrived_.notify_one();
-  }
-
-  void run_one() {
-    std::unique_lock lock(mutex_);
-    arrived_.wait(lock, [this] { return !functions_.empty(); });
-    const auto function = std::move(functions_.front());
-    functions_.pop_front();
-    lock.unlock();
-    function();
-  }
-
- private:
-  std::mutex mutex_;
-  std::condition_variable arrived_;
-  std::deque<std::function<void()>> functions_;
-};
-
 /// Asks every Factory collector at once. Each read has a deadline.
 compare::LiveAnswers read_python_requests(const config::ConfigPtr& config) {
-  Mailbox mailbox;
-  condor::Processes processes;
-  const condor::Context context{processes, Now::from_system,
-                                [&](std::function<void()> function) { mailbox.post(std::move(function)); }};
-  std::map<std::string, Task<Answer<compare::Live>>> reads;
+  condor::Errands errands;
+  std::vector<Task<Answer<compare::Live>>> reads;
   for (const auto& factory : config->factories) {
-    const condor::Session session(context, factory.token_dir, config->safety.query_timeout);
-    reads.emplace(factory.collector, compare::read_live(session, config, factory)).first->second.start();
+    const condor::Session session(errands.context(), factory.token_dir, config->safety.query_timeout);
+    reads.push_back(compare::read_live(session, config, factory));
   }
   compare::LiveAnswers answers;
-  for (auto& [collector, read] : reads) {
-    while (!read.done()) mailbox.run_one();
-    answers.emplace(collector, read.result());
+  for (auto& live : errands.run_all(std::move(reads))) {
+    answers.emplace(config->factories[answers.size()].collector, std::move(live));
   }
   return answers;
 }

@@ -1,4 +1,5 @@
 #include <fcntl.h>
+#include <malloc.h>
 #include <sys/resource.h>
 
 #include <CLI/CLI.hpp>
@@ -21,6 +22,10 @@ void prepare_process() {
     if (::fcntl(fd, F_GETFD) < 0) ::open("/dev/null", O_RDWR);
   }
   std::signal(SIGPIPE, SIG_IGN);
+  // Actors move between threads. With a heap for each, every one would grow to hold a whole pool.
+  ::mallopt(M_ARENA_MAX, 2);
+  // Otherwise the first large reply raises this, and later ones are never given back to the system.
+  ::mallopt(M_MMAP_THRESHOLD, 1 << 20);
   if (rlimit files{}; ::getrlimit(RLIMIT_NOFILE, &files) == 0) {
     files.rlim_cur = files.rlim_max;
     ::setrlimit(RLIMIT_NOFILE, &files);

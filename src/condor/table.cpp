@@ -18,8 +18,11 @@ Table::Table(std::vector<std::string> columns, std::vector<std::string> summary_
 std::string Table::format() const {
   auto text = fmt::format("SELECT NOTITLE NOHEADER FIELDPREFIX \"{}\" FIELDSUFFIX \"\" RECORDSUFFIX \"{}\"\n",
                           cell_end_, row_end_);
-  // In parentheses, or an attribute called Where or Summary would be read as a keyword.
-  for (const auto& column : columns_) text += fmt::format(" ({}) PRINTF \"%V\" WIDTH 0\n", column);
+  // Parentheses keep a name from being read as a keyword, but make the tool parse it again for each row.
+  static const AttributeNames keywords{"and", "from", "group", "join", "on", "select", "summary", "using", "where"};
+  for (const auto& column : columns_) {
+    text += fmt::format(" {} PRINTF \"%V\" WIDTH 0\n", keywords.contains(column) ? '(' + column + ')' : column);
+  }
   text += summary_columns_.empty() ? "SUMMARY NONE\n" : "SUMMARY\n";
   for (const auto& column : summary_columns_)
     text += fmt::format(" {} PRINTF \"{}%V\" WIDTH 0\n", column, cell_end_);
@@ -36,7 +39,7 @@ Table Table::autoformatted(std::vector<std::string> columns) {
 std::vector<std::string> Table::autoformat() const {
   std::vector<std::string> arguments{"-af:V"};
   for (const auto& column : columns_) {
-    arguments.push_back(fmt::format("({})", column));
+    arguments.push_back(column);
     arguments.emplace_back(trim(&column == &columns_.back() ? row_end_ : cell_end_));
   }
   return arguments;

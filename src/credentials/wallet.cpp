@@ -148,7 +148,9 @@ Result<std::optional<Secret>> Wallet::pilot_token_for(const Entry& entry) {
   if (entry.ad.text("GlideinParamCONDOR_VERSION").empty() || entry.ad["GLIDEIN_Site"].is_undefined())
     return std::nullopt;
   if (!pilot_mint()) return std::unexpected(pilot_mint().error());
-  return pilot_mint()->mint_for(entry.ad.text("GLIDEIN_Site"), config_.pool, now_);
+  const auto site = entry.ad.text("GLIDEIN_Site");
+  if (!pilot_tokens_.contains(site)) pilot_tokens_.emplace(site, pilot_mint()->mint_for(site, config_.pool, now_));
+  return pilot_tokens_.at(site);
 }
 
 std::vector<std::string> Wallet::problems() {

@@ -71,6 +71,7 @@ class Wallet {
   TokenCache& minted_;
   std::map<const config::Credential*, Result<Material>> materials_;
   std::optional<Result<PilotTokenMint>> pilot_mint_;
+  std::map<std::string, Result<Secret>> pilot_tokens_;  // By site.
   std::set<std::string> remarks_;  // None names an entry, or hundreds would say the same.
 };
 

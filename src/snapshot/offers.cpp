@@ -78,7 +78,9 @@ const std::vector<std::string>& OffersBuilder::columns() {
 
 void OffersBuilder::add_dealing(const Row& row) {
   Ad ad;
-  for (std::size_t column = 0; column < columns().size(); ++column) ad.set(columns()[column], row[column]);
+  for (std::size_t column = 0; column < columns().size(); ++column) {
+    if (row.cells()[column] != "undefined") ad.set(columns()[column], row[column]);
+  }
   const auto type = ad.text("GlideinMyType");
 
   if (type == "glidefactoryclient") {

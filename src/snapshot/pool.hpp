@@ -87,11 +87,22 @@ class PoolBuilder {
   PoolPtr finish() && { return std::move(pool_); }
 
  private:
+  /// What a slot's ad says about its pilot. Thousands say the same.
+  struct Provenance {
+    Origin origin;  // The client and the entry, as far as they can be read.
+    bool may_be_pilot = false;
+    bool odd = false;
+    const Origin* interned = nullptr;
+  };
+
+  const Provenance& provenance_of(const Row& ad);
   void add_slot(const Row& ad);
   void add_schedd(const Row& ad);
 
   Expression exclude_schedds_;
   std::vector<std::string> columns_;
+  std::unordered_map<std::string, Provenance> provenances_;
+  std::string key_;  // Kept for its capacity.
   std::shared_ptr<Pool> pool_ = std::make_shared<Pool>();
 };
 

@@ -15,19 +15,21 @@ Result<> append_attribute(std::string& text, std::string_view prefix, std::strin
   return {};
 }
 
-Result<> append_ad(std::string& text, const Ad& ad) {
-  if (ad["MyType"].string().value_or("").empty() || ad["Name"].string().value_or("").empty())
-    return fail("an ad lacks MyType or Name");
-  for (const auto& [name, value] : ad) {
-    if (auto appended = append_attribute(text, "", name, value); !appended) return appended;
+void append_attributes(std::string& text, std::string_view prefix, const Ad& attributes) {
+  for (const auto& [name, value] : attributes) std::ignore = append_attribute(text, prefix, name, value);
+}
+
+Result<std::string> lines_of(const Ad& attributes) {
+  std::string text;
+  for (const auto& [name, value] : attributes) {
+    if (auto appended = append_attribute(text, "", name, value); !appended) return std::unexpected(appended.error());
   }
-  text += '\n';
-  return {};
+  return text;
 }
 
 Result<std::string> to_text(const Ad& ad) {
-  std::string text;
-  return append_ad(text, ad).transform([&] { return std::move(text); });
+  if (ad.text("MyType").empty() || ad.text("Name").empty()) return fail("an ad lacks MyType or Name");
+  return lines_of(ad).transform([](const std::string& lines) { return lines + '\n'; });
 }
 
 }  // namespace glidepath::wire

@@ -25,11 +25,6 @@ Ad new_ad(const config::Config& config, const std::string& type) {
           {"GlideFrontendHAMode", config.standby ? "slave"s : "master"s}};
 }
 
-/// Leaves out an attribute that cannot be written.
-void append(std::string& text, std::string_view prefix, const Ad& attributes) {
-  for (const auto& [name, value] : attributes) std::ignore = append_attribute(text, prefix, name, value);
-}
-
 /// The entry's own attributes, under the names that GlideinWMS gives them here.
 std::string describe_entry(const Ad& entry) {
   static const AttributeNames dropped{"AuthenticatedIdentity",
@@ -66,8 +61,8 @@ std::string describe_entry(const Ad& entry) {
 /// What all of a group's ads share.
 std::string describe_group(const config::Config& config, const config::Group& group) {
   std::string text;
-  append(text, "", new_ad(config, "glideresource"));
-  append(text, "",
+  append_attributes(text, "", new_ad(config, "glideresource"));
+  append_attributes(text, "",
          {{"GlideClientName", group.client_name},
           {"GlideGroupName", group.name},
           // The last two are misnamed in GlideinWMS, and dashboards follow it.
@@ -75,28 +70,28 @@ std::string describe_group(const config::Config& config, const config::Group& gr
           {"GlideClientConstraintJobCondorExpr", group.jobs.text()},
           {"GlideClientMatchingInternalPythonExpr", group.entries.text()},
           {"GlideClientConstraintFactoryCondorExpr", config.staging.start}});
-  append(text, "GlideClientConfig", configured_limits(config, group));
+  append_attributes(text, "GlideClientConfig", configured_limits(config, group));
   return text;
 }
 
 void append_demand(std::string& text, const config::Group& group, const demand::EntryPlan& plan) {
   const auto& entry = plan.entry->id.name;
-  append(text, "",
+  append_attributes(text, "",
          {{"Name", entry + '@' + group.client_name},
           {"GlideFactoryName", entry},
           {"GLIDEIN_In_Downtime", plan.down ? "True"s : "False"s}});
-  append(text, "GlideClientMonitorGlideins",
+  append_attributes(text, "GlideClientMonitorGlideins",
          {{"RequestIdle", plan.size.idle}, {"RequestMaxRun", plan.size.max}});
   for (const auto& [name, count, threshold] : plan.size.restraints) {
     const bool curb = name.starts_with("Curb");
-    append(text, curb ? "GlideClientCurb" : "GlideClientLimit",
+    append_attributes(text, curb ? "GlideClientCurb" : "GlideClientLimit",
            {{name, fmt::format("count={}, {}={}", count, curb ? "curb" : "limit", threshold)}});
   }
   if (!plan.evidence) return;
   const auto& jobs = plan.evidence->jobs;
   const auto share = jobs.idle.proportional();
-  append(text, "GlideClientMonitor", slot_statistics(plan.evidence->slots));
-  append(text, "GlideClientMonitorJobs",
+  append_attributes(text, "GlideClientMonitor", slot_statistics(plan.evidence->slots));
+  append_attributes(text, "GlideClientMonitorJobs",
          {{"Idle", share},
           {"IdleMatching", jobs.idle.jobs()},
           {"IdleEffective", std::max<Count>(share - plan.evidence->slots.idle, 0)},
@@ -131,7 +126,7 @@ Ad frontend_ad(const Decisions& decisions, Duration cycle_time) {
 Announcement monitoring_ads(const Decisions& decisions, const demand::Sight& sight, Duration cycle_time) {
   Announcement all{.publication = crypto::hex(crypto::random_bytes(12)), .ads = {}};
   const auto ending = fmt::format("GlidepathPublication = \"{}\"\n\n", all.publication);
-  append(all.ads, "", frontend_ad(decisions, cycle_time));
+  append_attributes(all.ads, "", frontend_ad(decisions, cycle_time));
   all.ads += ending;
 
   std::unordered_map<const Entry*, std::string> descriptions;
@@ -143,12 +138,14 @@ Announcement monitoring_ads(const Decisions& decisions, const demand::Sight& sig
       if (is_new) description->second = describe_entry(ad);
       all.ads.append(description->second).append(of_group);
       if (const auto offers = sight.factories.find(id.collector); offers != sight.factories.end()) {
-        append(all.ads, "GlideFactoryMonitor",
+        append_attributes(all.ads, "GlideFactoryMonitor",
                offers->second->dealings_of(group.client_name, id.name).statistics);
       }
       append_demand(all.ads, group, each);
       all.ads += ending;
     }
+    // The other groups will take about as much, and growing by copies would need twice the memory.
+    if (&plan == &decisions.plans.front()) all.ads.reserve(all.ads.size() * decisions.plans.size() * 9 / 8);
   }
   return all;
 }

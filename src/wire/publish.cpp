@@ -8,7 +8,6 @@
 #include "condor/diagnosis.hpp"
 #include "condor/reads.hpp"
 #include "util/crypto.hpp"
-#include "wire/ad_text.hpp"
 
 namespace glidepath::wire {
 namespace {
@@ -55,18 +54,19 @@ Task<Answer<Holdings>> look(Session session, const Account& account, std::string
 }
 
 /// Sends the ads under a fresh mark, and looks until the collector shows them all.
-Task<Answer<Holdings>> deliver(Session session, const Account& account, std::vector<Ad> ads,
+Task<Answer<Holdings>> deliver(Session session, const Account& account, std::vector<Advert> ads,
                                std::string publication) {
+  const auto ending = lines_of({{"GlidepathPublication", publication}, {"GlidepathSentAs", account.identity}}).value() + '\n';
+  std::size_t size = 0;
+  for (const auto& ad : ads) size += ad.shared_lines->size() + ad.own_lines.size() + ending.size();
   std::string text;
+  text.reserve(size);
   std::set<std::string> names;
-  for (auto& ad : ads) {
-    ad.set("GlidepathPublication", publication);
-    ad.set("GlidepathSentAs", account.identity);
-    if (const auto appended = append_ad(text, ad); !appended) co_return unproven(appended.error());
-    names.insert(ad.text("Name"));
-    ad = {};
+  for (auto& ad : std::exchange(ads, {})) {
+    text.append(*ad.shared_lines).append(ad.own_lines).append(ending);
+    names.insert(std::move(ad.name));
   }
-  if (!ads.empty()) {
+  if (!names.empty()) {
     const auto sent = co_await session.advertise(account.collector, "UPDATE_MASTER_AD", std::move(text));
     if (!sent) co_return std::unexpected(sent.error());
   }
@@ -99,7 +99,7 @@ Account::Account(const config::Config& config, const config::Factory& factory)
       config.name, identity, clients);
 }
 
-Task<Answer<std::optional<RemoteClock>>> publish(Session session, Account account, std::vector<Ad> ads) {
+Task<Answer<std::optional<RemoteClock>>> publish(Session session, Account account, std::vector<Advert> ads) {
   const auto publication = new_publication();
   auto held = co_await deliver(session, account, std::move(ads), publication);
   if (!held) co_return std::unexpected(held.error());
@@ -129,14 +129,18 @@ Task<Answer<>> revoke_removals(Session session, Account account) {
                   account.ours, account.identity);
   auto ads = co_await condor::read_ads(session, account.collector, removing);
   if (!ads || ads->empty()) co_return ads.transform([](const auto&) {});
+  std::vector<Advert> revoked;
   for (auto& ad : *ads) {
     ad.set("ReqRemoveExcess", std::string(to_string(Removal::no)));
     for (const auto* stamp : {"AuthenticatedIdentity", "AuthenticationMethod", "LastHeardFrom",
-                              "UpdatesHistory", "UpdatesLost", "UpdatesSequenced", "UpdatesTotal"}) {
+                              "UpdatesHistory", "UpdatesLost", "UpdatesSequenced", "UpdatesTotal", "GlidepathPublication", "GlidepathSentAs"}) {
       ad.erase(stamp);
     }
+    auto lines = lines_of(ad);
+    if (!lines) co_return unproven(lines.error());
+    revoked.push_back({ad.text("Name"), *std::move(lines)});
   }
-  const auto held = co_await deliver(session, account, *std::move(ads), new_publication());
+  const auto held = co_await deliver(session, account, std::move(revoked), new_publication());
   co_return held.transform([](const Holdings&) {});
 }
 

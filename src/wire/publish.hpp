@@ -6,6 +6,7 @@
 
 #include "condor/session.hpp"
 #include "config/config.hpp"
+#include "wire/ad_text.hpp"
 #include "wire/lease.hpp"
 
 /// Changes to our ads at a Factory collector. A collector acknowledges nothing, and drops ads while
@@ -24,7 +25,7 @@ struct Account {
 
 /// Makes `ads` the only ones of ours there; with none, withdraws all. Returns the collector's clock.
 Task<Answer<std::optional<RemoteClock>>> publish(condor::Session session, Account account,
-                                                 std::vector<Ad> ads);
+                                                 std::vector<Advert> ads);
 
 /// Rule R2: rewrites each request that carries a removal to say NO. It works from what the collector
 /// holds, so it needs no memory of what was sent and serves after a crash too.

@@ -6,7 +6,6 @@
 #include "credentials/shares.hpp"
 #include "stage/parameters.hpp"
 #include "version.hpp"
-#include "wire/ad_text.hpp"
 #include "wire/cipher.hpp"
 #include "wire/statistics.hpp"
 
@@ -28,23 +27,44 @@ std::vector<credentials::Share> shares_of(const demand::EntryPlan& plan, const c
                                 group.credential_policy.sharing);
 }
 
+// A malformed request makes a Factory give up its pass, which stops other frontends' requests too.
+
+Result<> validate_shared(const Ad& request) {
+  for (const auto* name : {"ClientName", "GroupName"}) {
+    if (!is_name(request.text(name), "._-@")) return fail("the request's {} is not a name", name);
+  }
+  for (const auto* name : {"ReqPubKeyID", "ReqEncKeyCode", "ReqEncIdentity", "GlideinEncParamSecurityName", "WebURL", "WebGroupURL",
+        "WebSignType", "WebDescriptFile", "WebDescriptSign", "WebGroupDescriptFile", "WebGroupDescriptSign"}) {
+    if (request.text(name).empty()) return fail("the request lacks {}", name);
+  }
+  return {};
+}
+
+Result<> validate_own(const Ad& request) {
+  for (const auto* name : {"Name", "ReqName", "ReqGlidein"}) {
+    if (!is_name(request[name].string().value_or(""), "._-@")) return fail("the request's {} is not a name", name);
+  }
+  for (const auto* name : {"ReqIdleGlideins", "ReqMaxGlideins", "ReqRemoveExcessMargin"}) {
+    if (!(request[name].integer() >= 0)) return fail("the request's {} is not a count", name);
+  }
+  return {};
+}
+
+Ad with_type(Ad ad, const std::string& type) {
+  add_prefixed(ad, "", {{"MyType", type}, {"GlideinMyType", type}});
+  return ad;
+}
+
 /// One group's correspondence with one Factory, under one key.
 struct Channel {
   Cipher cipher;
   Ad header;
+  std::shared_ptr<const std::string> request_lines{};             // Those that all its requests share.
   std::map<std::string, std::pair<Secret, std::string>> files{};  // Content and security class, by id.
   bool in_use = false;
 
   void seal(Ad& ad, const std::string& name, std::string_view value) const {
     ad.set("GlideinEncParam" + name, cipher.encrypt(value));
-  }
-
-  [[nodiscard]] Ad new_ad(const std::string& type, const std::string& name) const {
-    Ad ad = header;
-    add_prefixed(
-        ad, "",
-        {{"MyType", type}, {"GlideinMyType", type}, {"Name", name + '@' + header.text("ClientName")}});
-    return ad;
   }
 };
 
@@ -68,7 +88,7 @@ class GroupEncoder {
   }
 
   /// One request for each credential that fits the entry.
-  Result<std::vector<Ad>> encode(const demand::EntryPlan& plan, const safety::Ruling& ruling) {
+  Result<std::vector<Advert>> encode(const demand::EntryPlan& plan, const safety::Ruling& ruling) {
     const auto& id = plan.entry->id;
     auto& channel = channel_to(id.factory_name());
     if (!channel) return std::unexpected(channel.error());
@@ -81,24 +101,24 @@ class GroupEncoder {
     std::vector<std::string> ids;
     for (const auto& ticket : *tickets) ids.push_back(ticket.id);
     const auto shares = shares_of(plan, group_, *tickets);
-    std::vector<Ad> ads;
+    std::vector<Advert> ads;
     for (const auto& ticket : *tickets) {
       const auto index = ads.size();
-      auto& ad = ads.emplace_back(channel->new_ad("glideclient", ticket.prefix + '_' + id.name));
-      add_prefixed(ad, "", common_);
-      add_prefixed(ad, "Req",
-                   {{"Name", id.name},
-                    {"Glidein", id.name},
-                    {"MaxGlideins", shares[index].max},
-                    {"IdleGlideins", shares[index].idle},
-                    {"RemoveExcess", removal_value(to_.revoked ? std::nullopt : ruling.permit,
-                                                   to_.factory.lease, to_.clock, now_)},
-                    {"RemoveExcessMargin", ruling.margin}});
-      if (plan.evidence) add_prefixed(ad, "GlideinMonitor", request_statistics(*plan.evidence, ids, index));
+      const auto request = fmt::format("{}_{}@{}", ticket.prefix, id.name, group_.client_name);
+      Ad ad{{"Name", request},
+            {"ReqName", id.name},
+            {"ReqGlidein", id.name},
+            {"ReqMaxGlideins", shares[index].max},
+            {"ReqIdleGlideins", shares[index].idle},
+            {"ReqRemoveExcess", removal_value(to_.revoked ? std::nullopt : ruling.permit, to_.factory.lease, to_.clock, now_)},
+            {"ReqRemoveExcessMargin", ruling.margin}};
       channel->seal(ad, "SecurityClass", ticket.security_class);
       for (const auto& [name, value] : ticket.parameters) channel->seal(ad, name, value.reveal());
       if (*pilot_token) channel->seal(ad, id.short_name() + ".idtoken", (*pilot_token)->reveal());
-      if (const auto valid = validate_request(ad); !valid) return std::unexpected(valid.error());
+      auto lines = validate_own(ad).and_then([&] { return lines_of(ad); });
+      if (!lines) return std::unexpected(lines.error());
+      if (plan.evidence) append_attributes(*lines, "GlideinMonitor", request_statistics(*plan.evidence, ids, index));
+      ads.push_back({request, *std::move(lines), channel->request_lines});
       for (const auto& [file, content] : ticket.files)
         channel->files[file] = {content, ticket.security_class};
     }
@@ -107,16 +127,18 @@ class GroupEncoder {
   }
 
   /// One ad for each Factory, with only the credentials that its entries use.
-  [[nodiscard]] std::vector<Ad> credential_ads() const {
-    std::vector<Ad> ads;
+  [[nodiscard]] std::vector<Advert> credential_ads() const {
+    std::vector<Advert> ads;
     for (const auto& [factory, channel] : channels_) {
       if (!channel || !channel->in_use) continue;
-      auto& ad = ads.emplace_back(channel->new_ad("glideclientglobal", factory));
+      auto ad = with_type(channel->header, "glideclientglobal");
+      ad.set("Name", factory + '@' + group_.client_name);
       channel->seal(ad, "NumberOfCredentials", std::to_string(channel->files.size()));
       for (const auto& [id, file] : channel->files) {
         channel->seal(ad, id, file.first.reveal());
         channel->seal(ad, "SecurityClass" + id, file.second);
       }
+      ads.push_back({ad.text("Name"), lines_of(ad).value()});
     }
     return ads;
   }
@@ -142,7 +164,13 @@ class GroupEncoder {
                   {"GroupName", group_.name},
                   {"FrontendHAMode", config_.standby ? "slave"s : "master"s}});
     channel.seal(channel.header, "SecurityName", group_.security_name);
-    return channel;
+
+    auto shared = with_type(channel.header, "glideclient");
+    add_prefixed(shared, "", common_);
+    return validate_shared(shared).and_then([&] { return lines_of(shared); }).transform([&](std::string lines) {
+      channel.request_lines = std::make_shared<std::string>(std::move(lines));
+      return std::move(channel);
+    });
   }
 
   const config::Config& config_;
@@ -159,7 +187,7 @@ class GroupEncoder {
 Requests encode_requests(const Decisions& decisions, const Destination& to, credentials::Wallet& wallet,
                          Instant now) {
   Requests requests;
-  std::vector<Ad> per_entry;
+  std::vector<Advert> per_entry;
   for (const auto& [group, plan, rulings] :
        std::views::zip(decisions.config->groups, decisions.plans, decisions.rulings)) {
     if (plan->view == demand::View::blind &&
@@ -178,22 +206,6 @@ Requests encode_requests(const Decisions& decisions, const Destination& to, cred
   }
   std::ranges::move(per_entry, std::back_inserter(requests.ads));
   return requests;
-}
-
-Result<> validate_request(const Ad& request) {
-  for (const auto* name : {"Name", "ClientName", "ReqName", "ReqGlidein", "GroupName"}) {
-    if (!is_name(request.text(name), "._-@")) return fail("the request's {} is not a name", name);
-  }
-  for (const auto* name : {"ReqIdleGlideins", "ReqMaxGlideins", "ReqRemoveExcessMargin"}) {
-    if (!(request[name].integer() >= 0)) return fail("the request's {} is not a count", name);
-  }
-  for (const auto* name :
-       {"ReqPubKeyID", "ReqEncKeyCode", "ReqEncIdentity", "GlideinEncParamSecurityName",
-        "GlideinEncParamSecurityClass", "WebURL", "WebGroupURL", "WebSignType", "WebDescriptFile",
-        "WebDescriptSign", "WebGroupDescriptFile", "WebGroupDescriptSign"}) {
-    if (request.text(name).empty()) return fail("the request lacks {}", name);
-  }
-  return to_text(request).transform([](const std::string&) {});
 }
 
 }  // namespace glidepath::wire

@@ -10,6 +10,7 @@
 #include "credentials/wallet.hpp"
 #include "safety/gate.hpp"
 #include "stage/stage.hpp"
+#include "wire/ad_text.hpp"
 #include "wire/lease.hpp"
 
 namespace glidepath::wire {
@@ -37,15 +38,12 @@ struct Destination {
 using Omissions = std::map<std::pair<std::string, std::string>, std::string>;
 
 struct Requests {
-  std::vector<Ad> ads;  // The glideclientglobal ones first, since the others refer to them.
+  std::vector<Advert> ads;  // The glideclientglobal ones first, since the others refer to them.
   Omissions omissions;
 };
 
 /// Makes the glideclient and glideclientglobal ads for one Factory collector.
 Requests encode_requests(const Decisions& decisions, const Destination& to, credentials::Wallet& wallet,
                          Instant now);
-
-/// Checks what would make a Factory give up its pass, which stops other frontends' requests too.
-Result<> validate_request(const Ad& request);
 
 }  // namespace glidepath::wire

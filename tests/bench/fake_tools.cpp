@@ -75,7 +75,7 @@ class Tool {
   void read_layout() {
     if (has("-af:V")) {
       for (auto each = std::ranges::find(arguments_, "-af:V") + 1; each != arguments_.end(); each += 2) {
-        columns_.push_back(between(*each, "(", ")"));
+        columns_.push_back(*each);
       }
       cell_end_ = ' ' + std::string(arguments_.end()[-3]) + ' ';
       row_end_ = ' ' + std::string(arguments_.back()) + '\n';
@@ -83,7 +83,8 @@ class Tool {
       cell_end_ = between(input_, "FIELDPREFIX \"", "\"");
       row_end_ = between(input_, "RECORDSUFFIX \"", "\"");
       for (const auto line : cut(input_, '\n')) {
-        if (line.starts_with(" (")) columns_.push_back(between(line, "(", ")"));
+        if (line.starts_with("SUMMARY")) break;
+        if (line.starts_with(' ')) columns_.push_back(between(line, " ", " "));
       }
     }
   }

@@ -7,7 +7,7 @@ import statistics
 import subprocess
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -56,28 +56,21 @@ def _is_busy(pid: int) -> bool:
     return False
 
 
-def await_rest(pid: int, cycle_is_decided: "CycleWatch | None" = None) -> float:
+def await_rest(pid: int, has_worked: Callable[[], bool] = lambda: True) -> float:
     """Returns when the process last had work or a child."""
     began = last_busy = time.monotonic()
     while time.monotonic() - last_busy < 0.25:
         time.sleep(0.01)
-        if (cycle_is_decided and not cycle_is_decided()) or _is_busy(pid):
+        if not has_worked() or _is_busy(pid):
             last_busy = time.monotonic()
         if last_busy - began > PATIENCE:
             raise DidNotHappen(f"process {pid} did not come to rest")
     return last_busy
 
 
-@dataclass
-class CycleWatch:
-    service: Service
-    cycle: int
-    seen: bool = False
-
-    def __call__(self) -> bool:
-        """By the log, since asking for the status would cost the service time."""
-        self.seen = self.seen or f"cycle {self.cycle}:" in self.service.log()
-        return self.seen
+def _last_stored(service: Service) -> int:
+    """Each cycle stores the state. Asking for the status would cost the service time."""
+    return service.state_file.stat().st_mtime_ns if service.state_file.exists() else 0
 
 
 def schedd_cpu(lab: Lab) -> float:
@@ -90,16 +83,15 @@ def cycles(lab: Lab, workload: Workload) -> Iterator[Cost]:
     """The cold cycle, then warm ones, each begun by SIGHUP. The service is left running."""
     service = lab.service
     shutil.rmtree(service.folder / "state", ignore_errors=True)
-    service.forget_log()
     for number in range(1, 1000):
         of_schedd = schedd_cpu(lab)
         own, tools = cpu_of(service.pid) if number > 1 else (0, 0)
-        began = time.monotonic()
+        began, stored = time.monotonic(), _last_stored(service)
         if number > 1:
             service.reload()
         else:
             service.launch()
-        wall = await_rest(service.pid, CycleWatch(service, number)) - began
+        wall = await_rest(service.pid, lambda: _last_stored(service) != stored) - began
         own_after, tools_after = cpu_of(service.pid)
         # Before the status is asked for, and reset afterwards, so that rendering that is not counted.
         peak = Path(f"/proc/{service.pid}/status").read_text().partition("VmHWM:")[2].split()[0]

@@ -162,10 +162,6 @@ class Service:
     def log(self) -> str:
         return self._log_file.read_text(errors="replace")
 
-    def forget_log(self) -> None:
-        self._reject_sanitizer_report(self.log())
-        self._log_file.write_text("")
-
     def execute(self, arguments: Sequence[str]) -> subprocess.CompletedProcess[str]:
         result = subprocess.run(arguments, env=self.environment, stdin=subprocess.DEVNULL, capture_output=True,
                                 encoding="utf-8", errors="replace", timeout=PATIENCE)

@@ -4,6 +4,8 @@
 #include <boost/algorithm/string/replace.hpp>
 #include <stdexcept>
 
+#include "support/ad_file.hpp"
+
 namespace glidepath::simulation {
 namespace {
 
@@ -21,7 +23,7 @@ class PrintFormat {
     bool in_summary = false;
     for (const auto line : lines) {
       in_summary |= line.starts_with("SUMMARY");
-      const auto name = line.substr(in_summary ? 1 : 2);
+      const auto name = line.substr(line.starts_with(" (") ? 2 : 1);
       if (line.starts_with(' '))
         (in_summary ? summary_ : columns_).push_back(name.substr(0, name.find_first_of(") ")));
     }
@@ -52,24 +54,6 @@ std::string long_form(const Ad& ad, UnixTime now) {
     text.append("'").append(name).append("' = ").append(literal).append("; ");
   }
   return text + "]\n";
-}
-
-std::vector<Ad> parse_ad_file(std::string_view text) {
-  std::vector<Ad> ads(1);
-  while (!text.empty()) {
-    const auto line = text.substr(0, text.find('\n'));
-    text.remove_prefix(line.size() + 1);
-    if (line.empty()) {
-      ads.emplace_back();
-      continue;
-    }
-    const auto literal = line.substr(line.find(" = ") + 3);
-    const auto value = Value::from_literal(literal);
-    ads.back().set(std::string(line.substr(0, line.find(' '))),
-                   value.is_error() ? Value::Source{std::string(literal)} : value);
-  }
-  std::erase(ads, Ad{});
-  return ads;
 }
 
 std::optional<Exit> refusal(Fault fault) {
@@ -123,7 +107,7 @@ std::unique_ptr<condor::Launcher::Child> FakeTools::launch(condor::Command comma
     if (call->has('<' + each.name + '>') || call->attachment.starts_with('<' + each.name + '>'))
       call->schedd = &each;
   }
-  if (call->has("condor_advertise")) call->ads = parse_ad_file(call->input);
+  if (call->has("condor_advertise")) call->ads = testing::ads_in(call->input);
   for (const auto& ad : call->ads) {
     if (ad.text("MyType") == "glideclient") on_request_sent(*call->collector, ad);
   }

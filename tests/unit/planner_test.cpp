@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <random>
 
+#include "support/ad_file.hpp"
 #include "support/pool_fixture.hpp"
 #include "wire/monitoring.hpp"
 
@@ -154,17 +155,8 @@ TEST_CASE("monitoring ads carry the entry and the demand, and leave out what is 
   pool.add_pilot_counts("A", 3, 2);
   auto sight = pool.sight(*config);
   const auto ads = [&] {
-    const auto text =
-        wire::monitoring_ads(
-            {config, nullptr, {std::make_shared<demand::GroupPlan>(plan_of(*config, sight))}, {}}, sight, {})
-            .ads;
-    std::vector<Ad> parsed(1);
-    for (const auto line : split(text, "\n")) {
-      const auto name = line.substr(0, line.find(" = "));
-      parsed.back().set(std::string(name), Value::from_literal(line.substr(name.size() + 3)));
-      if (name == "GlidepathPublication") parsed.emplace_back();
-    }
-    return parsed;
+    const auto plan = std::make_shared<demand::GroupPlan>(plan_of(*config, sight));
+    return ads_in(wire::monitoring_ads({config, nullptr, {plan}, {}}, sight, {}).ads);
   };
 
   const auto resource = ads().at(1);

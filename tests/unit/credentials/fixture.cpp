@@ -10,6 +10,7 @@
 #include <ranges>
 
 #include "credentials/openssl.hpp"
+#include "support/ad_file.hpp"
 #include "util/crypto.hpp"
 
 namespace glidepath::testing {
@@ -205,8 +206,10 @@ Publication CredentialsFixture::publish() {
       wire::encode_requests(decisions, {config->factories.front(), offers, std::nullopt}, wallet, {});
   Publication publication{
       {}, {}, lines(sent.omissions | std::views::values), lines(wallet.warnings()), lines(wallet.problems())};
-  for (const auto& ad : sent.ads)
+  for (const auto& advert : sent.ads) {
+    const auto ad = ads_in(*advert.shared_lines + advert.own_lines).at(0);
     (ad.text("MyType") == "glideclient" ? publication.requests : publication.globals).push_back(receive(ad));
+  }
   return publication;
 }
 
