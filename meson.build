@@ -36,5 +36,6 @@ libraries = [
 
 subdir('src')
 subdir('actors')
-executable('glidepath', cli_sources, dependencies: [actors, dependency('CLI11')], cpp_pch: 'pch/core.hpp', install: true)
+glidepath = executable('glidepath', cli_sources, dependencies: [actors, dependency('CLI11')], cpp_pch: 'pch/core.hpp', install: true)
+subdir('deploy')
 subdir('tests')

@@ -6,8 +6,13 @@
 
 : "${checkout:?}"
 cache=${XDG_CACHE_HOME:-${HOME:-/tmp}/.cache}/glidepath
-mapfile -t packages < <(grep -E '^[a-z0-9]' "$checkout/scripts/packages.txt")
-root=$cache/trixie-$(cat "$checkout"/scripts/{packages.txt,environment.sh} | sha256sum | cut -c1-12)
+
+# choose_packages LIST...: each choice has a root of its own.
+choose_packages() {
+  mapfile -t packages < <(grep -hE '^[a-z0-9]' "$@")
+  root=$cache/trixie-$(cat "$@" "$checkout/scripts/environment.sh" | sha256sum | cut -c1-12)
+}
+choose_packages "$checkout/scripts/packages.txt"
 
 say() { echo "dev: $*" >&2; }
 die() { say "$*"; exit 1; }
@@ -61,6 +66,8 @@ make_root() {
   mkdir -p "$work/root/usr/local/bin"
   download_packages "$work/apt"
   find "$work/apt" -name '*.deb' -print0 | xargs -0 -P "$(nproc)" -I{} dpkg-deb -x {} "$work/root"
+  # With no package database here, this is how `./dev package` learns which package has each library.
+  find "$work/apt" -name 'lib*.deb' -exec dpkg-deb --info {} shlibs \; >"$work/root/etc/dpkg/shlibs.unpacked" 2>/dev/null
 
   # What the maintainer scripts would have done, as far as anything here depends on it.
   for link in awk:mawk c++:g++ cc:gcc which:which.debianutils; do

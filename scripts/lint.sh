@@ -37,11 +37,11 @@ status=0
 echo "== clang-format"
 sources '*.cpp' '*.hpp' | xargs clang-format --dry-run --Werror || status=1
 echo "== shellcheck"
-sources '*.sh' dev .ci/run | xargs shellcheck --external-sources || status=1
+sources '*.sh' '*.bash' dev .ci/run deploy/debian/{postinst,prerm,postrm} | xargs shellcheck --external-sources || status=1
 echo "== flake8"
-flake8 tests || status=1
+flake8 tests deploy || status=1
 echo "== mypy"
-mypy --cache-dir build/mypy tests/sandbox || status=1
+mypy --cache-dir build/mypy tests/sandbox tests/deploy/{images,machines}.py deploy/manual || status=1
 echo "== clang-tidy, on $(wc -w <<<"$units") files"
 xargs -r -n 1 -P "$(nproc)" clang-tidy --quiet -p build/sanitized --extra-arg=-fno-caret-diagnostics <<<"$units" ||
   status=1

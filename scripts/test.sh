@@ -23,6 +23,7 @@ run_suite() {
     vectors) xz -dcf tests/vectors/{named.jsonl,random.jsonl.xz} | $build/tests/run-conformance - ;;
     simulation) simulate_side_by_side ;;
     system) python3 -m pytest -q -n 3 -p no:cacheprovider "${@:2}" tests/system ;;
+    deploy) python3 -m pytest -v --durations=5 "${@:2}" tests/deploy ;;
     *) echo "unknown suite '$1'" && return 2 ;;
   esac
 }

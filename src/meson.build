@@ -62,13 +62,18 @@ core = declare_dependency(
 
 cli_sources = files(
   'cli/check.cpp',
+  'cli/check_setup.cpp',
   'cli/control.cpp',
   'cli/control_server.cpp',
+  'cli/findings.cpp',
   'cli/host.cpp',
+  'cli/init.cpp',
   'cli/inspect.cpp',
   'cli/instruct.cpp',
   'cli/main.cpp',
   'cli/run.cpp',
   'cli/survey.cpp',
+  'cli/systemd.cpp',
   'cli/tables.cpp',
+  'cli/token_lender.cpp',
 )

@@ -1,13 +1,12 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
-#include <iostream>
 #include <ranges>
 
+#include "cli/check_setup.hpp"
 #include "cli/commands.hpp"
 #include "cli/control.hpp"
 #include "cli/survey.hpp"
-#include "cli/tables.hpp"
 #include "credentials/wallet.hpp"
 #include "http/fetch.hpp"
 #include "stage/stage.hpp"
@@ -16,43 +15,6 @@ namespace glidepath::cli {
 namespace {
 
 using Kind = safety::SourceId::Kind;
-
-class Findings {
- public:
-  void ok(std::string subject, std::string detail) { add("ok", std::move(subject), std::move(detail), {}); }
-  void warn(std::string subject, std::string detail) {
-    add("warning", std::move(subject), std::move(detail), {});
-  }
-  void fail(std::string subject, std::string detail, std::string remedy = {}) {
-    failed_ = true;
-    add("failed", std::move(subject), std::move(detail), std::move(remedy));
-  }
-
-  [[nodiscard]] ExitCode print(bool as_json) const {
-    if (as_json) {
-      std::cout << dump({{"ok", !failed_}, {"checks", findings_}}, 2) << '\n';
-    } else {
-      std::vector<std::vector<std::string>> rows;
-      for (const auto& each : findings_) {
-        rows.push_back({cell(each["result"]), cell(each["subject"]), cell(each["detail"])});
-        if (!each["remedy"].is_null()) rows.push_back({"", "", "try: " + cell(each["remedy"])});
-      }
-      print_table(rows);
-    }
-    return failed_ ? runtime_failure : success;
-  }
-
- private:
-  void add(const char* result, std::string subject, std::string detail, std::string remedy) {
-    findings_.push_back({{"result", result},
-                         {"subject", subject},
-                         {"detail", detail},
-                         {"remedy", remedy.empty() ? Json() : Json(remedy)}});
-  }
-
-  Json findings_ = Json::array();
-  bool failed_ = false;
-};
 
 void check_answer(const config::Config& config, const safety::SourceId& source,
                   const safety::Snapshot& snapshot, Findings& findings) {
@@ -134,9 +96,9 @@ std::vector<std::string> check_credentials(const service::Report& report, Findin
   return told;
 }
 
-void check_stage(const config::Config& config, Findings& findings) {
+void check_stage(const config::Config& config, bool running, Findings& findings) {
   const auto subject = "stage " + config.stage.url;
-  if (config.stage.listen && !fetch_status(config.state_dir)) {
+  if (config.stage.listen && !running) {
     return findings.warn(subject, "not tried: the service serves it, and is not running");
   }
   if (!config.stage.url.starts_with("http://"))
@@ -171,10 +133,13 @@ ExitCode check(const Invocation& invocation, bool offline) {
   check_sources(*report, findings);
   check_groups(*report, findings);
   const auto told = check_credentials(*report, findings);
-  check_stage(*report->config, findings);
+  check_setup(*report, findings);
+  const bool running = fetch_status(report->config->state_dir).has_value();
+  check_stage(*report->config, running, findings);
   for (const auto& warning : report->warnings) {
     if (!std::ranges::contains(told, warning)) findings.warn("cycle", warning);
   }
+  if (!running) propose_start(invocation, findings);
   return findings.print(invocation.json);
 }
 

@@ -6,6 +6,7 @@
 #include <iostream>
 
 #include "cli/commands.hpp"
+#include "cli/init.hpp"
 #include "version.hpp"
 
 namespace glidepath::cli {
@@ -31,6 +32,7 @@ class CommandLine {
     app_.set_version_flag("--version", "glidepath " GLIDEPATH_VERSION);
     app_.footer("Exit status: 0 on success, 1 on a failure at run time, 2 on bad usage or configuration.");
 
+    add_init();
     add("run", "Run the service in the foreground; SIGHUP reloads and SIGTERM stops",
         [this] { return run(call_); });
     with_json(add("plan", "Show what one cycle would request, publishing and storing nothing",
@@ -113,6 +115,27 @@ class CommandLine {
     return command;
   }
 
+  void add_init() {
+    auto* command =
+        add_unconfigured("init", "Write a starting configuration from this host's HTCondor settings",
+                         [this] { return init(init_); });
+    const auto option = [&](const char* flag, const char* type, auto& value, const char* description) {
+      return command->add_option(flag, value, description)->type_name(type);
+    };
+    option("-c,--config", "FILE", init_.file, "The file to write; default /etc/glidepath/glidepath.yaml");
+    option("--name", "NAME", init_.name, "This frontend's name, as agreed with the Factory")->required();
+    option("--factory", "ADDRESS", init_.factory, "The Factory's collector")->required();
+    option("--factory-identity", "ID", init_.factory_identity, "The Factory's; default gfactory@ its host");
+    option("--my-identity", "ID", init_.my_identity, "Ours at the Factory; default NAME@ its host");
+    option("--vo", "VO", init_.vo, "Use the entries that support this VO; default NAME");
+    option("--collector", "ADDRESS", init_.collectors, "The pool's collectors; default COLLECTOR_HOST")
+        ->delimiter(',');
+    option("--trust-domain", "NAME", init_.trust_domain, "The pool's; default TRUST_DOMAIN");
+    option("--stage-url", "URL", init_.stage_url, "Where pilots reach this host; default port 8319 here");
+    option("--state-dir", "DIR", init_.state_dir, "For state and stage; default /var/lib/glidepath");
+    command->add_flag("--make-key", init_.make_key, "Make a signing key for the pilots' tokens");
+  }
+
   CLI::App* with_json(CLI::App* command) {
     command->add_flag("--json", call_.json, "Print JSON");
     return command;
@@ -163,6 +186,7 @@ class CommandLine {
   std::map<std::string, std::function<ExitCode()>> actions_;
   std::set<std::string> configured_;  // The commands that read the configuration file.
   Invocation call_;
+  InitOptions init_;
   service::Instruction instruction_;
   std::optional<std::string> downtime_file_;
   bool offline_ = false;

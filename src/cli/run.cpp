@@ -15,6 +15,8 @@
 #include "cli/control.hpp"
 #include "cli/control_server.hpp"
 #include "cli/host.hpp"
+#include "cli/systemd.hpp"
+#include "cli/token_lender.hpp"
 #include "http/file_server.hpp"
 #include "util/log.hpp"
 #include "version.hpp"
@@ -123,6 +125,7 @@ class Service {
     }
     await_signal();
     await_upkeep();
+    systemd_.ready(*runtime_);
     io_.run();
 
     ::unlink(control_socket_in(state_dir_).c_str());
@@ -135,7 +138,7 @@ class Service {
   /// Rule R2 holds for a start that fails too: a predecessor may have left a removal standing.
   void revoke_leftovers() {
     const auto& config = *invocation_.config;
-    const condor::Context context{processes_, Now::from_system, [this](std::function<void()> resume) {
+    const condor::Context context{tools_, Now::from_system, [this](std::function<void()> resume) {
                                     asio::post(io_, std::move(resume));
                                   }};
     std::vector<Task<Answer<>>> tasks;
@@ -150,10 +153,14 @@ class Service {
   void await_signal() {
     signals_.async_wait([this](error_code, int signal) {
       if (signal == SIGHUP) {
-        asio::post(slow_work_, [this] { reload(); });
+        asio::post(slow_work_, [this] {
+          systemd_.reloading();
+          systemd_.reloaded(reload());
+        });
       } else {
         log::info("stopping");
         stop_deadline_.arm();
+        systemd_.stopping();
         runtime_->stop();
       }
       await_signal();
@@ -168,15 +175,18 @@ class Service {
     });
   }
 
-  void reload() {
+  bool reload() {
     const auto loaded = config::load(invocation_.config_file);
     for (const auto& warning : loaded.warnings) log::warning("{}", warning);
     for (const auto& error : loaded.errors) log::error("{}", error);
     auto setup = loaded.config ? deployment_.switch_to(loaded.config) : fail("the file has errors");
-    if (!setup)
-      return log::error("reload failed, so the old configuration stays in force: {}", setup.error());
+    if (!setup) {
+      log::error("reload failed, so the old configuration stays in force: {}", setup.error());
+      return false;
+    }
     runtime_->reload(*std::move(setup));
     log::info("reloaded {}", invocation_.config_file.string());
+    return true;
   }
 
   // Each of these uses some that come before it.
@@ -187,10 +197,12 @@ class Service {
   asio::signal_set signals_{io_, SIGHUP, SIGINT, SIGTERM};
   asio::steady_timer upkeep_{io_};
   condor::Processes processes_;
+  TokenLender tools_{processes_};
   service::FileStore store_;
-  actors::World world_{.launcher = processes_, .store = store_, .seed = std::random_device{}()};
+  actors::World world_{.launcher = tools_, .store = store_, .seed = std::random_device{}()};
   Deployment deployment_{processes_};
   std::optional<actors::Runtime> runtime_;
+  Systemd systemd_;
   asio::thread_pool slow_work_{1};
 };
 

@@ -4,6 +4,7 @@
 
 #include "actors/runtime.hpp"
 #include "cli/host.hpp"
+#include "cli/token_lender.hpp"
 #include "util/log.hpp"
 
 namespace glidepath::cli {
@@ -19,7 +20,8 @@ Result<service::Report> survey(const config::ConfigPtr& config, service::Mode mo
   for (const auto& group : config->groups) (*manifest)[group.name] = {"-", "-", "-", "-", "-", "-"};
 
   service::FileStore store(config->state_dir);
-  actors::World world{.launcher = processes, .store = store};
+  TokenLender tools(processes);
+  actors::World world{.launcher = tools, .store = store};
   std::promise<Result<service::Report>> last;
   const actors::Runtime runtime(world, {*completed, manifest}, mode,
                                 [&](Result<service::Report> report) { last.set_value(std::move(report)); });

@@ -1,0 +1,55 @@
+"""Images and roots, made without a registry and kept in the cache between runs."""
+
+import contextlib
+import json
+import os
+import subprocess
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+BASE = "localhost/debian-trixie"
+
+
+def output(*command: str | Path, **options: Any) -> str:
+    return str(subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True, **options).stdout).strip()
+
+
+def buildah(*arguments: str | Path) -> str:
+    store = Path(os.environ["GLIDEPATH_CACHE"]) / "images"
+    (store / "tmp").mkdir(parents=True, exist_ok=True)
+    return output("buildah", "--root", store / "root", "--runroot", store / "run", *arguments, env={
+        "STORAGE_DRIVER": "overlay", **os.environ, "BUILDAH_ISOLATION": "chroot", "TMPDIR": str(store / "tmp")})
+
+
+@contextlib.contextmanager
+def container(image: str) -> Iterator[str]:
+    name = buildah("from", "--pull-never", image)
+    try:
+        yield name
+    finally:
+        buildah("rm", name)
+
+
+def make_base() -> None:
+    """A minimal Debian 13, in place of the official image."""
+    if f"{BASE}:latest" in buildah("images", "--format", "{{.Name}}:{{.Tag}}").split():
+        return
+    with tempfile.TemporaryDirectory() as folder, container("scratch") as name:
+        output("mmdebstrap", "--variant=apt", "--dpkgopt=force-unsafe-io", "--aptopt=Acquire::Retries 3",
+               "trixie", f"{folder}/base.tar", os.environ["DEBIAN_MIRROR"])
+        buildah("add", name, f"{folder}/base.tar", "/")
+        buildah("commit", name, BASE)
+
+
+def build(tag: str, file: Path, context: Path, **arguments: str) -> str:
+    make_base()
+    flags = [f"--build-arg={name}={value}" for name, value in {"BASE": BASE, **arguments}.items()]
+    print(buildah("build", "--layers", "--format=docker", "--pull-never", "--network=host", *flags,
+                  "--file", file, "--tag", tag, context))
+    return tag
+
+
+def settings_of(image: str) -> dict[str, Any]:
+    return dict(json.loads(buildah("inspect", "--type=image", image))["Docker"]["config"])
