@@ -75,6 +75,8 @@ make_root() {
   done
   printf '%s: files\n' passwd group services protocols >"$work/root/etc/nsswitch.conf"
   echo 'hosts: files dns' >>"$work/root/etc/nsswitch.conf"
+  mkdir -p "$work/root/etc/ssl/certs"
+  find "$work/root/usr/share" -path '*/mozilla/*.crt' -exec cat {} + >"$work/root/etc/ssl/certs/ca-certificates.crt"
 
   for link in auth:deny password:deny account:permit session:permit session-noninteractive:permit; do
     echo "${link%%[-:]*} required pam_${link#*:}.so" >"$work/root/etc/pam.d/common-${link%:*}"

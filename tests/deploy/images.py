@@ -3,6 +3,7 @@
 import contextlib
 import json
 import os
+import resource
 import subprocess
 import tempfile
 from collections.abc import Iterator
@@ -10,6 +11,10 @@ from pathlib import Path
 from typing import Any
 
 BASE = "localhost/debian-trixie"
+
+# Left to itself buildah raises these limits, which root may not do in every container.
+RUN_OPTIONS = ["--network=host", *(f"--ulimit={name}={resource.getrlimit(limit)[1]}" for name, limit in
+                                   (("nproc", resource.RLIMIT_NPROC), ("nofile", resource.RLIMIT_NOFILE)))]
 
 
 def output(*command: str | Path, **options: Any) -> str:
@@ -46,7 +51,7 @@ def make_base() -> None:
 def build(tag: str, file: Path, context: Path, **arguments: str) -> str:
     make_base()
     flags = [f"--build-arg={name}={value}" for name, value in {"BASE": BASE, **arguments}.items()]
-    print(buildah("build", "--layers", "--format=docker", "--pull-never", "--network=host", *flags,
+    print(buildah("build", "--layers", "--format=docker", "--pull-never", *RUN_OPTIONS, *flags,
                   "--file", file, "--tag", tag, context))
     return tag
 
