@@ -2,27 +2,25 @@
 # Completion for glidepath. It asks --help, so it always fits the binary.
 
 _glidepath() {
-  local program=${1/#\~/$HOME} word=$2 previous=$3 help choices
+  local program=${1/#\~/$HOME} word=$2 previous=$3 command=() help value choices
   COMPREPLY=()
-  if ((COMP_CWORD == 1)); then
-    help=$("$program" --help 2>/dev/null)
-  else
-    help=$("$program" "${COMP_WORDS[1]}" --help 2>/dev/null) || return 0
-    # After an option that takes a value, only a path can be offered.
-    case $(sed -nE "s/^  (-[^ ]*) ([A-Z]+)( .*)?$/,\1, \2/p" <<<"$help" | grep -F -- ",$previous,") in
-      '') ;;
-      *' FILE' | *' DIR') compopt -o default 2>/dev/null; return 0 ;;
-      *) return 0 ;;
-    esac
-  fi
+  ((COMP_CWORD == 1)) || command=("${COMP_WORDS[1]}")
+  help=$("$program" "${command[@]}" --help 2>/dev/null) || return 0
+  # What the previous word takes, if it is an option that takes anything.
+  value=$(sed -nE 's/^ {2,6}(-[^ ]*) ([A-Z][^ :]*(:\{.*\})?)( .*|:[^ ].*)?$/,\1, \2/p' <<<"$help" |
+    grep -F -- ",$previous," | cut -d' ' -f2)
 
-  if [[ $word == -* ]] || { ((COMP_CWORD > 1)) && [[ $help != *Positionals:* ]]; }; then
-    choices=$(sed -nE 's/^  (-[a-zA-Z],)?(--[a-z-]+).*/\2/p' <<<"$help")
-  elif ((COMP_CWORD == 1)); then
-    choices=$(sed -nE 's/^  ([a-z][a-z-]*).*/\1/p' <<<"$help")
-  else
+  if [[ $value == *:\{*\} ]]; then
+    choices=$(tr ',{}' ' ' <<<"${value#*:}")
+  elif [[ $value =~ ^(FILE|DIR)$ || (-z $value && $word != -* && $help == *Positionals:*) ]]; then
     compopt -o default 2>/dev/null
     return 0
+  elif [[ -n $value ]]; then
+    return 0
+  elif ((COMP_CWORD == 1)) && [[ $word != -* ]]; then
+    choices=$(sed -nE 's/^  ([a-z][a-z-]*).*/\1/p' <<<"$help")
+  else
+    choices=$(sed -nE 's/^ {2,6}(-[a-zA-Z],)?(--[a-z-]+).*/\2/p' <<<"$help")
   fi
   mapfile -t COMPREPLY < <(compgen -W "$choices" -- "$word")
 }

@@ -6,8 +6,8 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
-# CLI11 starts every description in this column, on a line of its own if the name is longer.
-COLUMN = 30
+# CLI11 gives a name this many columns, and starts the description on the next line if it needs more.
+WIDTH = 28
 
 
 def ask(binary: Path, *arguments: str) -> str:
@@ -20,27 +20,30 @@ def roff(text: str) -> str:
 
 def items(help_text: str) -> Iterator[tuple[str, str]]:
     """The name and description of each indented item."""
-    for line, continuation in re.findall(rf"^(  \S.*)((?:\n {{{COLUMN}}}.*)*)", help_text, re.MULTILINE):
-        overflows = len(line) >= COLUMN and continuation
-        name, description = (line, "") if overflows else (line[:COLUMN], line[COLUMN:])
-        yield name.strip(), " ".join((description + continuation).split())
+    for line, continuation in re.findall(rf"^ {{2,6}}(\S.*)((?:\n {{{WIDTH},}}.*)*)", help_text, re.MULTILINE):
+        name, description = (line, continuation) if continuation else (line[:WIDTH], line[WIDTH:])
+        yield name.strip(), " ".join(description.split())
 
 
-def describe(command: str, help_text: str) -> Iterator[str]:
+def spelling(name: str) -> str:
+    """An option or argument with its value, less CLI11's remarks."""
+    name = re.sub(r"\w+:\{(.*?)}", lambda choices: choices[1].replace(",", "|"), name)
+    words = re.split(r":| (?:REQUIRED|Excludes|Needs)", name)[0].split()
+    return " ".join(words).replace(",", ", ") if name.startswith("-") else words[0]
+
+
+def describe(help_text: str) -> Iterator[str]:
     summary, usage = help_text.split("\nUsage: ")
     yield from (f".SS {roff(usage.splitlines()[0])}", roff(f"{summary}."))
-    for name, description in items(help_text):
-        if "--help" in name:
-            continue
-        if not description:
-            sys.exit(f"{name} of `{command}` has no description")
-        spelling = re.split(r" (?:REQUIRED|TEXT|Excludes:|Needs:)", name)[0].replace(",", ", ")
-        yield from (".TP", f".B {roff(spelling)}", roff(f"{description}.{' Required.' * ('REQUIRED' in name)}"))
+    for name, description in items(usage):
+        if description and "--help" not in name:
+            required = " Required." if "REQUIRED" in name else ""
+            yield from (".TP", f".B {roff(spelling(name))}", roff(f"{description}.{required}"))
 
 
 def main(template: Path, binary: Path) -> None:
     commands = [name for name, _ in items(ask(binary, "--help").split("Subcommands:")[1])]
-    lines = [line for command in commands for line in describe(command, ask(binary, command, "--help"))]
+    lines = [line for command in commands for line in describe(ask(binary, command, "--help"))]
     page = template.read_text().replace("@VERSION@", ask(binary, "--version").strip())
     sys.stdout.write(page.replace("@COMMANDS@", "\n".join(lines)))
 

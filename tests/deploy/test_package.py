@@ -149,7 +149,7 @@ def test_installed_files(host):
     assert {"init", "run"} <= set(commands)
     for command in commands:
         section = re.search(rf"(?ms)^   glidepath {command}\b.*?(?=^ {{0,3}}\S)", text)[0]
-        options = re.findall(r"^  (?:-\w,)?(--[\w-]+)", host.run(f"glidepath {command} --help"), re.MULTILINE)
+        options = re.findall(r"^ +(?:-\w,)?(--[\w-]+)", host.run(f"glidepath {command} --help"), re.MULTILINE)
         assert [option for option in options if option not in section] == ["--help"]
 
     # Until it is configured it fails once, and stays failed.
