@@ -35,6 +35,13 @@ def image(tmp_path_factory):
     return build("localhost/glidepath", folder / "clone/deploy/container/Containerfile", folder / "clone")
 
 
+@pytest.fixture(scope="session", autouse=True)
+def private_nspawn_folder():
+    """./dev gives this run a mount namespace, so the host's own machines are not in the way."""
+    os.makedirs("/run/systemd/nspawn", exist_ok=True)
+    subprocess.run(["mount", "-t", "tmpfs", "tmpfs", "/run/systemd/nspawn"], check=True)
+
+
 @pytest.fixture(autouse=True)
 def only_loopback():
     with open("/proc/thread-self/ns/net") as outside:

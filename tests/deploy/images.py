@@ -21,11 +21,15 @@ def output(*command: str | Path, **options: Any) -> str:
     return str(subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True, **options).stdout).strip()
 
 
-def buildah(*arguments: str | Path) -> str:
+def _buildah_command(*arguments: str | Path) -> list[str | Path]:
     store = Path(os.environ["GLIDEPATH_CACHE"]) / "images"
     (store / "tmp").mkdir(parents=True, exist_ok=True)
-    return output("buildah", "--root", store / "root", "--runroot", store / "run", *arguments, env={
-        "STORAGE_DRIVER": "overlay", **os.environ, "BUILDAH_ISOLATION": "chroot", "TMPDIR": str(store / "tmp")})
+    return ["env", "BUILDAH_ISOLATION=chroot", f"TMPDIR={store}/tmp", "buildah", "--root", store / "root",
+            "--runroot", store / "run", "--storage-driver", os.environ.get("STORAGE_DRIVER", "overlay"), *arguments]
+
+
+def buildah(*arguments: str | Path) -> str:
+    return output(*_buildah_command(*arguments))
 
 
 @contextlib.contextmanager
@@ -51,8 +55,8 @@ def make_base() -> None:
 def build(tag: str, file: Path, context: Path, **arguments: str) -> str:
     make_base()
     flags = [f"--build-arg={name}={value}" for name, value in {"BASE": BASE, **arguments}.items()]
-    print(buildah("build", "--layers", "--format=docker", "--pull-never", *RUN_OPTIONS, *flags,
-                  "--file", file, "--tag", tag, context))
+    subprocess.run(_buildah_command("build", "--layers", "--format=docker", "--pull-never", *RUN_OPTIONS, *flags,
+                                    "--file", file, "--tag", tag, context), check=True)
     return tag
 
 

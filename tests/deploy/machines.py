@@ -29,8 +29,8 @@ class Machine:
         return subprocess.run(
             ["nsenter", f"--target={self.first_process}", "--mount", "--uts", "--ipc", "--pid", *nsenter,
              "sh", "-ec", script],
-            env={"PATH": "/usr/sbin:/usr/bin", "DEBIAN_FRONTEND": "noninteractive"}, stdin=subprocess.DEVNULL,
-            capture_output=True, text=True, timeout=3 * PATIENCE)
+            env={"PATH": "/usr/local/bin:/usr/sbin:/usr/bin", "DEBIAN_FRONTEND": "noninteractive"},
+            stdin=subprocess.DEVNULL, capture_output=True, text=True, timeout=3 * PATIENCE)
 
     def run(self, script: str) -> str:
         result = self.attempt(script)

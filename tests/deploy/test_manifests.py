@@ -46,6 +46,6 @@ def test_kubernetes_manifests():
 
 
 def test_compose_file():
-    project = json.loads(output("docker-compose", "--file", DEPLOY / "container/compose.yaml", "config", "--format=json"))
+    project = json.loads(output("docker-compose", "config", "--format=json", cwd=DEPLOY / "container"))
     assert {volume["target"] for volume in project["services"]["glidepath"]["volumes"]} == {
         "/etc/glidepath", "/var/lib/glidepath"}

@@ -15,15 +15,20 @@ CONFIG = "/etc/glidepath/glidepath.yaml"
 
 
 @pytest.fixture
-def host(clean_host, package, lab, cleanup, start_machine):
-    """Booted, with the package installed, and with the lab's desk as /desk."""
+def bare_host(clean_host, lab, cleanup, start_machine):
+    """Booted, with the lab's desk as /desk."""
     root = Path(buildah("mount", cleanup.enter_context(container(clean_host))))
-    shutil.copy(package, desk(lab) / "glidepath.deb")
     host = start_machine(root, ["--boot", f"--bind={desk(lab)}:/desk"], ["systemd.mask=condor.service"])
     wait_for("the boot", lambda: host.attempt("systemctl is-active multi-user.target").returncode == 0)
-    host.run("apt-get install -y /desk/glidepath.deb")
     cleanup.callback(lambda: print(host.attempt("journalctl --unit=glidepath --lines=60").stdout))
     return host
+
+
+@pytest.fixture
+def host(bare_host, package, lab):
+    shutil.copy(package, desk(lab) / "glidepath.deb")
+    bare_host.run("apt-get install -y /desk/glidepath.deb")
+    return bare_host
 
 
 def set_up(host, lab):
@@ -133,7 +138,23 @@ def test_upgrade_removal_and_purge(host, lab, package, tmp_path):
     wait_for("the new process to publish", lab.factory.requests)
     host.run("dpkg --remove glidepath; test -s /var/lib/glidepath/state.json")
     assert (host.run(settings), lab.factory.requests()) == (before, [])
-    host.run(f"dpkg --purge glidepath; test ! -e /var/lib/glidepath -a ! -e {CONFIG} -a -s /etc/glidepath/keys/FRONTEND")
+    host.run("dpkg --purge glidepath")
+    host.run(f"test ! -e /var/lib/glidepath -a ! -e {CONFIG} -a -s /etc/glidepath/keys/FRONTEND")
+
+
+def test_meson_install_and_a_key_from_load_credential(bare_host, lab):
+    host = bare_host
+    output("meson", "install", "-C", "build/release", "--no-rebuild", "--destdir", host.root)
+    host.run("systemd-sysusers && systemd-tmpfiles --create glidepath.conf && systemctl daemon-reload")
+    set_up(host, lab)
+    assert host.run(f"readlink /proc/{host.unit('MainPID')}/exe") == "/usr/local/bin/glidepath"
+
+    host.run(f"""systemctl stop glidepath
+                 mv /etc/glidepath/keys/FRONTEND /root
+                 echo LoadCredential=FRONTEND:/root/FRONTEND >>/etc/systemd/system/glidepath.service.d/test.conf
+                 sed -i 's|keys/FRONTEND|/run/credentials/glidepath.service/FRONTEND|' {CONFIG}
+                 systemctl daemon-reload; systemctl start glidepath""")
+    wait_for("a request, which needs the key", lab.factory.requests)
 
 
 def test_installed_files(host):

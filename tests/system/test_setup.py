@@ -60,7 +60,8 @@ def test_init_replaces_no_setting_and_no_key(tmp_path):
     flags = ["init", "-c", file, "--name", "myvo", "--factory", "factory.example.org:9618", "--make-key",
              "--stage-url", "https://www.example.org/stage"]
     pool = ["--collector", "cm1.example.org,[::1]:9618?sock=collector", "--trust-domain", "example.org"]
-    for more, named in (([], "--collector"), (pool[:2], "--trust-domain"), ([*pool, "--my-identity", "a\nb: c"], "my_id")):
+    for more, named in (([], "--collector"), (pool[:2], "--trust-domain"),
+                        ([*pool, "--my-identity", "a\nb: c"], "my_identity")):
         refused = glidepath(*flags, *more)
         assert (refused.returncode, list(tmp_path.iterdir())) == (2, []) and named in refused.stderr
 
