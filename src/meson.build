@@ -68,17 +68,22 @@ core = declare_dependency(
 
 cli_sources = files(
   'cli/check.cpp',
+  'cli/check_setup.cpp',
   'cli/compare.cpp',
   'cli/compare_output.cpp',
   'cli/control.cpp',
   'cli/control_server.cpp',
   'cli/explain.cpp',
+  'cli/findings.cpp',
   'cli/host.cpp',
+  'cli/init.cpp',
   'cli/inspect.cpp',
   'cli/instruct.cpp',
   'cli/main.cpp',
   'cli/replay.cpp',
   'cli/run.cpp',
   'cli/survey.cpp',
+  'cli/systemd.cpp',
   'cli/tables.cpp',
+  'cli/token_lender.cpp',
 )

@@ -7,14 +7,14 @@
 #include "cli/commands.hpp"
 #include "cli/compare_output.hpp"
 #include "cli/survey.hpp"
-#include "condor/errands.hpp"
+#include "cli/errands.hpp"
 
 namespace glidepath::cli {
 namespace {
 
 /// Asks every Factory collector at once. Each read has a deadline.
 compare::LiveAnswers read_python_requests(const config::ConfigPtr& config) {
-  condor::Errands errands;
+  Errands errands;
   std::vector<Task<Answer<compare::Live>>> reads;
   for (const auto& factory : config->factories) {
     const condor::Session session(errands.context(), factory.token_dir, config->safety.query_timeout);

@@ -8,7 +8,7 @@
 #include "cli/hindsight.hpp"
 #include "cli/survey.hpp"
 #include "cli/tables.hpp"
-#include "condor/errands.hpp"
+#include "cli/errands.hpp"
 #include "condor/reads.hpp"
 #include "records/shelf.hpp"
 
@@ -82,7 +82,7 @@ std::map<std::string, QueuePtr> find_job(const config::Config& live, const Quest
   }
   if (to_ask.empty()) return found;
 
-  condor::Errands errands;
+  Errands errands;
   const auto session = [&] {
     return condor::Session(errands.context(), live.pool.token_dir, live.safety.query_timeout);
   };

@@ -14,7 +14,9 @@
 #include "cli/control.hpp"
 #include "cli/control_server.hpp"
 #include "cli/host.hpp"
-#include "condor/errands.hpp"
+#include "cli/errands.hpp"
+#include "cli/systemd.hpp"
+#include "cli/token_lender.hpp"
 #include "http/file_server.hpp"
 #include "monitor/monitor.hpp"
 #include "records/recorder.hpp"
@@ -126,6 +128,7 @@ class Service {
     }
     await_signal();
     await_upkeep();
+    systemd_.ready(*runtime_);
     io_.run();
 
     ::unlink(control_socket_in(state_dir_).c_str());
@@ -143,7 +146,7 @@ class Service {
   /// Rule R2 holds for a start that fails too: a predecessor may have left a removal standing.
   void revoke_leftovers() {
     const auto& config = *invocation_.config;
-    condor::Errands errands;
+    Errands errands;
     std::vector<Task<Answer<>>> tasks;
     for (const auto& factory : config.factories) {
       tasks.push_back(
@@ -155,10 +158,14 @@ class Service {
   void await_signal() {
     signals_.async_wait([this](error_code, int signal) {
       if (signal == SIGHUP) {
-        asio::post(slow_work_, [this] { reload(); });
+        asio::post(slow_work_, [this] {
+          systemd_.reloading();
+          systemd_.reloaded(reload());
+        });
       } else {
         log::info("stopping");
         stop_deadline_.arm();
+        systemd_.stopping();
         runtime_->stop();
       }
       await_signal();
@@ -173,15 +180,18 @@ class Service {
     });
   }
 
-  void reload() {
+  bool reload() {
     const auto loaded = config::load(invocation_.config_file);
     for (const auto& warning : loaded.warnings) log::warning("{}", warning);
     for (const auto& error : loaded.errors) log::error("{}", error);
     auto setup = loaded.config ? switch_to(loaded.config) : fail("the file has errors");
-    if (!setup)
-      return log::error("reload failed, so the old configuration stays in force: {}", setup.error());
+    if (!setup) {
+      log::error("reload failed, so the old configuration stays in force: {}", setup.error());
+      return false;
+    }
     runtime_->reload(*std::move(setup));
     log::info("reloaded {}", invocation_.config_file.string());
+    return true;
   }
 
   // Each of these uses some that come before it.
@@ -192,15 +202,17 @@ class Service {
   asio::signal_set signals_{io_, SIGHUP, SIGINT, SIGTERM};
   asio::steady_timer upkeep_{io_};
   condor::Processes processes_;
+  TokenLender tools_{processes_};
   service::FileStore store_;
   records::Recorder recorder_;
-  actors::World world_{.launcher = processes_,
+  actors::World world_{.launcher = tools_,
                        .store = store_,
                        .seed = std::random_device{}(),
                        .on_cycle = [this](service::CyclePtr cycle) { recorder_.take(std::move(cycle)); }};
   Deployment deployment_{processes_};
   std::optional<actors::Runtime> runtime_;
   monitor::Monitor monitor_;
+  Systemd systemd_;
   asio::thread_pool slow_work_{1};
 };
 

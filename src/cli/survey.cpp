@@ -4,6 +4,7 @@
 
 #include "actors/runtime.hpp"
 #include "cli/host.hpp"
+#include "cli/token_lender.hpp"
 #include "util/log.hpp"
 
 namespace glidepath::cli {
@@ -20,7 +21,8 @@ Result<service::Report> survey(const config::ConfigPtr& config, service::Mode mo
   for (const auto& group : config->groups) (*manifest)[group.name] = {"-", "-", "-", "-", "-", "-"};
 
   service::FileStore store(config->state_dir);
-  actors::World world{.launcher = processes, .store = store};
+  TokenLender tools(processes);
+  actors::World world{.launcher = tools, .store = store};
   if (on_cycle) world.on_cycle = std::move(on_cycle);
   std::promise<Result<service::Report>> last;
   const actors::Runtime runtime(world, {*completed, manifest}, mode,

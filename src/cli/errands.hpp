@@ -6,15 +6,16 @@
 #include <mutex>
 #include <vector>
 
+#include "cli/token_lender.hpp"
 #include "condor/processes.hpp"
 #include "condor/session.hpp"
 
-namespace glidepath::condor {
+namespace glidepath::cli {
 
 /// Runs reads to their end on the calling thread, for a command that has no actors.
 class Errands {
  public:
-  [[nodiscard]] const Context& context() const { return context_; }
+  [[nodiscard]] const condor::Context& context() const { return context_; }
 
   /// Side by side.
   template <class T>
@@ -46,12 +47,13 @@ class Errands {
   std::mutex mutex_;
   std::condition_variable arrival_;
   std::deque<std::function<void()>> resumptions_;
-  Processes processes_;
-  Context context_{processes_, Now::from_system, [this](std::function<void()> resume) {
+  condor::Processes processes_;
+  TokenLender tools_{processes_};
+  condor::Context context_{tools_, Now::from_system, [this](std::function<void()> resume) {
                      const std::scoped_lock lock(mutex_);
                      resumptions_.push_back(std::move(resume));
                      arrival_.notify_one();
                    }};
 };
 
-}  // namespace glidepath::condor
+}  // namespace glidepath::cli
