@@ -52,6 +52,7 @@ core_sources = files(
   'wire/statistics.cpp',
 )
 subdir('credentials')
+subdir('import')
 subdir('stage')
 
 core = declare_dependency(

@@ -27,6 +27,7 @@ executable(
 )
 
 executable('run-conformance', 'conformance/main.cpp', 'conformance/scenario.cpp', dependencies: core)
+executable('run-translations', 'differential/main.cpp', dependencies: core)
 
 executable(
   'simulate',
