@@ -9,7 +9,7 @@ export GLIDEPATH=$PWD/$build/glidepath UBSAN_OPTIONS=print_stacktrace=1
 suites=()
 while (($# > 0)) && [[ $1 != -- ]]; do suites+=("$1") && shift; done
 (($# == 0)) || shift
-((${#suites[@]} > 0)) || suites=(unit vectors simulation system)
+((${#suites[@]} > 0)) || suites=(unit vectors translated simulation system)
 
 simulate_side_by_side() {
   printf '%s\n' 1 101 | xargs -P 2 -I FIRST $build/tests/simulate FIRST 100 |
@@ -21,6 +21,7 @@ run_suite() {
   case $1 in
     unit) $build/tests/unit-tests "${@:2}" ;;
     vectors) xz -dcf tests/vectors/{named.jsonl,random.jsonl.xz} | $build/tests/run-conformance - ;;
+    translated) xz -dcf tests/vectors/{named.jsonl,random.jsonl.xz} | $build/tests/run-conformance --python - ;;
     simulation) simulate_side_by_side ;;
     system) python3 -m pytest -q -n 3 -p no:cacheprovider "${@:2}" tests/system ;;
     *) echo "unknown suite '$1'" && return 2 ;;

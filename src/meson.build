@@ -66,6 +66,7 @@ cli_sources = files(
   'cli/control.cpp',
   'cli/control_server.cpp',
   'cli/host.cpp',
+  'cli/import.cpp',
   'cli/inspect.cpp',
   'cli/instruct.cpp',
   'cli/main.cpp',

@@ -6,6 +6,7 @@
 #include <iostream>
 
 #include "cli/commands.hpp"
+#include "cli/import.hpp"
 #include "version.hpp"
 
 namespace glidepath::cli {
@@ -68,6 +69,15 @@ class CommandLine {
     ignore->callback([this] {
       if (!cancel_ && !instruction_.duration) throw CLI::RequiredError("--for");
     });
+
+    auto* convert =
+        add_unconfigured("import", "Print a GlideinWMS frontend.xml as a configuration for Glidepath",
+                         [this] { return import_file(import_); });
+    convert->add_option("FRONTEND.XML", import_.file, "The file, or - for standard input")->required();
+    convert->add_option("--release", import_.release, "The Frontend's release, if the file does not show it")
+        ->check(CLI::IsMember({"3.10", "3.11"}));
+    convert->add_option("--home", import_.home, "The home of the Frontend's user, with its keys and tokens")
+        ->type_name("DIR");
     app_.require_subcommand(1);
   }
 
@@ -163,6 +173,7 @@ class CommandLine {
   std::map<std::string, std::function<ExitCode()>> actions_;
   std::set<std::string> configured_;  // The commands that read the configuration file.
   Invocation call_;
+  ImportRequest import_;
   service::Instruction instruction_;
   std::optional<std::string> downtime_file_;
   bool offline_ = false;

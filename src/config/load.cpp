@@ -100,11 +100,20 @@ void read_groups(const Field& field, const Group& inherited, FactoryList& factor
     field.warn("no group is enabled, so nothing will be requested");
 }
 
+/// What `glidepath import` could not carry over.
+void refuse_unresolved(const Field& field) {
+  for (const auto& item : field.items()) {
+    if (std::string text; item.read(text))
+      item.error(fmt::format("left by `glidepath import`; deal with it, then delete this item: {}", text));
+  }
+}
+
 Config read_config(const Field& root) {
   Config config;
   Group inherited;
   FactoryList factories;
   auto top = root.section();
+  refuse_unresolved(top["unresolved"]);
   top["name"].required().read_name(config.name, "_-");
   inherited.security_name = config.name;
   top["interval"].read(config.interval);
@@ -123,8 +132,7 @@ Config read_config(const Field& root) {
   auto monitor = top["monitor"].section();
   monitor["ads"].read(config.monitoring_ads);
   config.monitor_listen = read_listen(monitor["listen"]);
-  if (config.monitor_listen)
-    monitor["listen"].warn("has no effect: this version serves no monitoring");
+  if (config.monitor_listen) monitor["listen"].warn("has no effect: this version serves no monitoring");
   return config;
 }
 

@@ -97,14 +97,18 @@ Result<> claim_name(const std::string& name, std::vector<std::string>& taken) {
   return {};
 }
 
-void check_names(const Field& item, const StagedFile& file, std::vector<std::string>& taken) {
+void check_names(const Field& item, const StagedFile& file, std::vector<std::string>& taken,
+                 std::vector<std::string>& beside) {
   if (const auto claimed = claim_name(file.name, taken); !claimed) {
     item.error(fmt::format("{}; set another with name", claimed.error()));
   } else if (file.kind == Kind::editable &&
              (names::is_signed(file.name) || file.name.starts_with(names::group_prefix))) {
     item.error(fmt::format("'{}' looks like a name that the stage makes; set another with name", file.name));
   } else if (file.kind == Kind::tarball) {
-    const auto folder = claim_name(file.untar_dir, taken);
+    const bool is_beside = file.untar_dir.starts_with("../");
+    const auto folder = claim_name(file.untar_dir.substr(is_beside ? 3 : 0), is_beside ? beside : taken);
+    if (folder && is_beside)
+      item.warn("is unpacked into the pilot's own folder, where the Factory's files lie too");
     if (!folder) item.error(fmt::format("{}; set another with untar: {{dir: NAME}}", folder.error()));
   }
 }
@@ -149,10 +153,11 @@ Result<> check_content(const StagedFile& file) {
 std::vector<StagedFile> read_staged_files(const Field& field, Level level) {
   std::vector<StagedFile> files;
   std::vector<std::string> taken;
+  std::vector<std::string> beside;  // In the folder above.
   for (const auto& item : field.items()) {
     const auto& file = files.emplace_back(read_keys(item, level));
     if (file.path.empty()) continue;
-    check_names(item, file, taken);
+    check_names(item, file, taken, beside);
     if (const auto usable = check_content(file); !usable) {
       level == Level::disabled_group ? item.warn(usable.error()) : item.error(usable.error());
     }

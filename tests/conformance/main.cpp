@@ -7,6 +7,7 @@
 
 #include "conformance/scenario.hpp"
 #include "demand/plan.hpp"
+#include "import/python/translate.hpp"
 #include "wire/statistics.hpp"
 
 namespace glidepath::conformance {
@@ -125,7 +126,14 @@ std::vector<std::string> run(json scenario) {
   return differences;
 }
 
-int run_all(std::istream& input) {
+/// Puts our translation of the scenario's Python in the place of its own.
+void translate_match(json& config) {
+  const auto match = python::translate(config.at("match_expr").get<std::string>(), python::Accept::only_true);
+  if (!match) throw std::invalid_argument("match_expr: " + match.error());
+  config["match_classad"] = *match;
+}
+
+int run_all(std::istream& input, bool from_python) {
   constexpr std::size_t most_shown = 8;
   int passed = 0;
   int failed = 0;
@@ -137,6 +145,7 @@ int run_all(std::istream& input) {
     try {
       auto scenario = json::parse(line);
       name = scenario.value("name", name);
+      if (from_python) translate_match(scenario.at("config"));
       differences = run(std::move(scenario));
     } catch (const std::exception& error) {
       differences = {fmt::format("not a usable scenario: {}", error.what())};
@@ -157,11 +166,11 @@ int run_all(std::istream& input) {
 }  // namespace glidepath::conformance
 
 int main(int argc, char** argv) {
-  if (argc != 2 || std::string_view(argv[1]) != "-") {
-    std::cerr << "usage: ./dev conformance FILE (this version does not translate Python, so there is no "
-                 "--python)\n";
+  const bool from_python = argc == 3 && std::string_view(argv[1]) == "--python";
+  if (argc != (from_python ? 3 : 2) || std::string_view(argv[argc - 1]) != "-") {
+    std::cerr << "usage: ./dev conformance [--python] FILE\n";
     return 2;
   }
   std::ios::sync_with_stdio(false);
-  return glidepath::conformance::run_all(std::cin);
+  return glidepath::conformance::run_all(std::cin, from_python);
 }

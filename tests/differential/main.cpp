@@ -1,4 +1,5 @@
-// Translates Python and evaluates the result, for tests/system/test_translation.py to compare with Python's own.
+// Translates Python and evaluates the result, for tests/system/test_translation.py to compare with Python's
+// own.
 //
 // Reads lines of `job AD`, `entry AD`, `truthy PYTHON` and `true PYTHON`. Answers each expression with
 // one line: `refused REASON`, or a letter for each pair of ads (y, n or e) and then the translation.

@@ -9,6 +9,8 @@
 #include "credentials/jwt.hpp"
 #include "http/site.hpp"
 #include "http/url.hpp"
+#include "import/import.hpp"
+#include "import/python/translate.hpp"
 #include "service/instruction.hpp"
 #include "support/temp_dir.hpp"
 #include "wire/ad_text.hpp"
@@ -84,11 +86,37 @@ void web(std::string_view input) {
     promise(input.find_first_of(" \t\n'\"`$;") == std::string_view::npos, "a URL would break a shell");
 }
 
+/// A frontend.xml, from its bytes to the YAML.
+void frontend(std::string_view input) {
+  const auto imported = importer::import_frontend(input);
+  if (!imported) return;
+  const auto errors = config::load("/nonexistent/fuzz.yaml", imported->yaml).errors;
+  const auto any_error = [&](const char* words) {
+    return std::ranges::any_of(errors, [&](const std::string& error) { return error.contains(words); });
+  };
+  promise(!any_error("not valid YAML") && !any_error("unknown key"), "the output is not our YAML");
+  promise(
+      !std::ranges::contains(imported->notes, importer::Note::Weight::unresolved, &importer::Note::weight) ||
+          any_error("left by `glidepath import`"),
+      "something unresolved is not refused");
+}
+
+/// A Python match expression.
+void match_expr(std::string_view input) {
+  for (const auto accept : {python::Accept::only_true, python::Accept::anything_truthy}) {
+    const auto translation = python::translate(input, accept, {{"SITES", std::string("a,b")}});
+    if (!translation) continue;
+    const auto match = Expression::parse(*translation);
+    promise(match && match->references().own.empty(), "a translation is not a usable match");
+  }
+}
+
 }  // namespace
 
 const std::map<std::string_view, Target>& targets() {
   static const std::map<std::string_view, Target> all{
-      {"replies", replies}, {"configuration", configuration}, {"stored", stored}, {"web", web}};
+      {"replies", replies}, {"configuration", configuration}, {"stored", stored},
+      {"web", web},         {"frontend", frontend},           {"match_expr", match_expr}};
   return all;
 }
 

@@ -41,6 +41,7 @@ GRAMMAR = {
         <quantifier>(<each> for s in <items>) | <quantifier>([<each> for s in <items>]) | <quantifier>(<items>)
         <quantifier>(<each> for s in <items> if s.strip()) | <quantifier>(<quiet> for s in <items> if <quiet>)
         <quantifier>(<quiet> and <quiet> or not <quiet> for s in <items>) | any([<test>, <test>])
+        any(re.match(<s>, <word>) for s in <List>.split(",")) | any(re.search(s, <word>) for s in <List>.split())
         time.time() > <number> | __import__("time").time() - <number> < 1e9""",
     "each": """
         <s> == <any> | <word> != <s> | <s> in <items> | <s> not in <items> | <s> in <word> | <word> in <s> | <s>

@@ -16,7 +16,8 @@ using Form = Object::Form;
 
 /// int() or float(). ClassAd's own would read "8 cores" as 8.
 Object to_number(Route& route, const Object& object, bool whole) {
-  const auto syntax = text(whole ? R"(^\s*[-+]?\d+\s*$)" : R"(^\s*[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?\s*$)");
+  const auto syntax =
+      text(whole ? R"(^\s*[-+]?\d+\s*$)" : R"(^\s*[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?\s*$)");
   const auto kinds = whole ? kind::integer : kind::real;
   return route.apart(object, [&](Route& here, const Object& each) {
     const auto value = here.present(term_of(each));
@@ -43,7 +44,8 @@ Object to_string(Route& route, const Object& object) {
   return route.apart(object, [](Route& here, const Object& each) {
     const auto value = here.settled(term_of(each));
     auto result = value.is_only(kind::string) ? value : call("string", kind::string, {value});
-    if (value.may_be(kind::real)) result = choice(is(kind::real, value), real_as_string(narrowed(value, kind::real)), result);
+    if (value.may_be(kind::real))
+      result = choice(is(kind::real, value), real_as_string(narrowed(value, kind::real)), result);
     if (value.may_be(kind::boolean)) {
       const auto word = choice(narrowed(value, kind::boolean), text("True"), text("False"));
       result = choice(is(kind::boolean, value), word, result);
@@ -68,10 +70,14 @@ Object extreme(Route& route, const std::string& function, Arguments arguments) {
 }
 
 Kinds kinds_of_type(const Object& type) {
-  static const std::map<std::string, Kinds> types{{"bool", kind::boolean}, {"int", kind::boolean | kind::integer},
-                                                  {"float", kind::real},   {"str", kind::string},
-                                                  {"list", 0},             {"tuple", 0},
-                                                  {"set", 0},              {"dict", 0}};
+  static const std::map<std::string, Kinds> types{{"bool", kind::boolean},
+                                                  {"int", kind::boolean | kind::integer},
+                                                  {"float", kind::real},
+                                                  {"str", kind::string},
+                                                  {"list", 0},
+                                                  {"tuple", 0},
+                                                  {"set", 0},
+                                                  {"dict", 0}};
   if (type.is(Form::name) && types.contains(type.word)) return types.at(type.word);
   if (!type.is(Form::sequence) || type.word != "tuple") refuse("isinstance");
   Kinds kinds = 0;
@@ -93,7 +99,10 @@ Object rounded(Route& route, const std::string& function, const Object& object) 
   const auto value = route.present(term_of(object));
   // Times one, since ClassAd would round a string too.
   const auto number = value.is_only(kind::number) ? value : arithmetic(value, "*", integer(1));
-  return scalar(call(function == "math.ceil" ? "ceiling" : function == "round" ? "round" : "floor", kind::integer, {number}));
+  return scalar(call(function == "math.ceil" ? "ceiling"
+                     : function == "round"   ? "round"
+                                             : "floor",
+                     kind::integer, {number}));
 }
 
 Object unary_function(Route& route, const std::string& function, const Object& argument) {
@@ -115,8 +124,8 @@ Object unary_function(Route& route, const std::string& function, const Object& a
 Object search(Route& route, const std::string& function, Arguments arguments) {
   const auto pattern = pattern_of(route, function, arguments[0], arguments.subspan(2));
   return route.branch(
-      matches(pattern, route.string(term_of(arguments[1]))), [](Route&) { return Object{.form = Form::match}; },
-      [](Route&) { return Object{}; });
+      matches(pattern, route.string(term_of(arguments[1]))),
+      [](Route&) { return Object{.form = Form::match}; }, [](Route&) { return Object{}; });
 }
 
 Object set_method(Route& route, const Object& self, const std::string& method, const Object& argument) {
@@ -146,14 +155,16 @@ Object call_function(Route& route, const std::string& function, Arguments argume
   if (count == 0 && function == "set") return {.form = Form::sequence, .word = "set", .is_set = true};
   if (count == 2 && function == "isinstance")
     return scalar(is(kinds_of_type(arguments[1]), route.settled(term_of(arguments[0]))));
-  if ((count == 2 || count == 3) && (function == "re.match" || function == "re.search" || function == "re.fullmatch"))
+  if ((count == 2 || count == 3) &&
+      (function == "re.match" || function == "re.search" || function == "re.fullmatch"))
     return search(route, function, arguments);
   refuse(function);
 }
 
 Object call_method(Route& route, const Object& self, const std::string& method, Arguments arguments) {
   return route.across(self, [&](Route& here, const Object& each) {
-    if (each.is(Form::ad) || each.is(Form::dictionary)) return dictionary_method(here, each, method, arguments);
+    if (each.is(Form::ad) || each.is(Form::dictionary))
+      return dictionary_method(here, each, method, arguments);
     if (each.is_set && arguments.size() == 1) return set_method(here, each, method, arguments[0]);
     if (!each.is(Form::scalar)) refuse("." + method);
     return string_method(here, here.string(each.term), method, arguments);

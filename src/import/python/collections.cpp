@@ -59,7 +59,8 @@ Term is_in(Route& route, const Object& container, const Object& item) {
     case Form::ad: return !is(kind::none, attribute(route, container, item));
     case Form::dictionary: return in_sequence(route, keys_of(container), item);
     case Form::sequence: return in_sequence(route, container.items, item);
-    case Form::overlap: return contains(route, container.items[0], item) && contains(route, container.items[1], item);
+    case Form::overlap:
+      return contains(route, container.items[0], item) && contains(route, container.items[1], item);
     case Form::pieces: {
       const auto wanted = route.known(term_of(item));
       const bool is_word = !wanted.string().value_or("").empty();
@@ -89,7 +90,8 @@ Term overlap_size(Route& route, const Object& a, const Object& b) {
   if (b.is(Form::sequence)) return overlap_size(route, b, a);
   const auto outsider = concatenation({pattern_with("(?s),(?=[^,]*(,.*))(?!", a.word),
                                        member_pattern(route, b, R"(\g1\z)"), pattern_with(")[^,]*", a.word)});
-  return length(route, {.form = Form::pieces, .term = replaced(outsider, a.term, ""), .word = a.word, .is_set = true});
+  return length(
+      route, {.form = Form::pieces, .term = replaced(outsider, a.term, ""), .word = a.word, .is_set = true});
 }
 
 Object in_dictionary(Route& route, Arguments items, const Object& key, const Object* fallback) {
@@ -114,7 +116,8 @@ Object at_index(Route& route, const Object& container, const Object& key) {
   const auto size = length(route, self);
   if (!self.never_empty || (*index != 0 && *index != -1))
     route.insist(comparison(size, ">", integer(*index < 0 ? -*index - 1 : *index)));
-  if (self.is(Form::scalar)) return scalar(call("substr", kind::string, {self.term, integer(*index), integer(1)}));
+  if (self.is(Form::scalar))
+    return scalar(call("substr", kind::string, {self.term, integer(*index), integer(1)}));
   const auto place = *index < 0 ? arithmetic(size, "-", integer(-*index)) : integer(*index);
   if (self.is(Form::pieces)) return scalar(element(pieces_of(self), place));
   if (!self.is(Form::sequence)) throw Untranslatable("no translation for indexing this");
@@ -134,7 +137,8 @@ Object split_string(const Term& string, const std::optional<std::string>& separa
     result.term = concatenation({text(*separator), string, text(*separator)});
     result.plain_split = call("split", kind::list, {string, text(*separator)});
   } else {
-    result.term = concatenation({text(stand_in), replaced(quoted(text(*separator)), string, stand_in), text(stand_in)});
+    result.term =
+        concatenation({text(stand_in), replaced(quoted(text(*separator)), string, stand_in), text(stand_in)});
   }
   const auto whole = result.term.string();
   if (!whole) return result;
@@ -156,14 +160,16 @@ Object mapped(Object pieces, const std::string& method) {
   if (method == "lower" || method == "upper") {
     pieces.term = call(method == "lower" ? "toLower" : "toUpper", kind::string, {pieces.term});
   } else {
-    const auto shape = fmt::format("{},{}", method == "lstrip" ? "" : R"(\s*)", method == "rstrip" ? "" : R"(\s*)");
+    const auto shape =
+        fmt::format("{},{}", method == "lstrip" ? "" : R"(\s*)", method == "rstrip" ? "" : R"(\s*)");
     pieces.term = replaced(pattern_with(shape, pieces.word), pieces.term, pieces.word);
   }
   return pieces;
 }
 
 Object without_empty(Object pieces, bool blank_too) {
-  pieces.term = replaced(pattern_with(blank_too ? R"(,(?:\s*,)+)" : ",,+", pieces.word), pieces.term, pieces.word);
+  pieces.term =
+      replaced(pattern_with(blank_too ? R"(,(?:\s*,)+)" : ",,+", pieces.word), pieces.term, pieces.word);
   pieces.plain_split.reset();
   pieces.never_empty = false;
   return pieces;
@@ -180,7 +186,8 @@ Term member_pattern(Route& route, const Object& container, std::string_view end)
       const auto steps = replaced(text("(?s)."), here.string(each.term), R"((?:\Q\0\E|\A|\z))");
       return scalar(concatenation({steps, text(end)}));
     }
-    if (!each.is(Form::sequence) && !each.is(Form::dictionary)) throw Untranslatable("no translation for `in` here");
+    if (!each.is(Form::sequence) && !each.is(Form::dictionary))
+      throw Untranslatable("no translation for `in` here");
     std::vector<Term> parts;
     for (const auto& item : each.is(Form::sequence) ? each.items : keys_of(each)) {
       const auto word = term_of(item);
@@ -194,7 +201,8 @@ Term member_pattern(Route& route, const Object& container, std::string_view end)
 
 Term contains(Route& route, const Object& container, const Object& item) {
   const auto wanted = route.settled(item);
-  return term_of(route.across(container, [&](Route& here, const Object& each) { return scalar(is_in(here, each, wanted)); }));
+  return term_of(route.across(
+      container, [&](Route& here, const Object& each) { return scalar(is_in(here, each, wanted)); }));
 }
 
 Term has_item(Route& route, const Object& a, bool inside, const Object& b) {
@@ -206,7 +214,8 @@ Term has_item(Route& route, const Object& a, bool inside, const Object& b) {
     });
   }
   if (inside && b.is(Form::sequence)) return has_item(route, b, true, a);
-  const auto pattern = concatenation({text(inside ? "^" : "^(?!"), member_pattern(route, b), text(inside ? "" : ")")});
+  const auto pattern =
+      concatenation({text(inside ? "^" : "^(?!"), member_pattern(route, b), text(inside ? "" : ")")});
   return call("regexpMember", kind::boolean, {pattern, pieces_of(a)});
 }
 

@@ -67,7 +67,8 @@ class Lexer {
       // Python 2 read a leading zero as octal, and Python 3 refuses it.
       const auto integer = parse_integer(digits);
       if (integer && (*integer == 0 || digits[0] != '0')) return {Token::Type::literal, taken(), *integer};
-    } else if (double real = 0; std::from_chars(digits.data(), end, real) == std::from_chars_result{end, {}}) {
+    } else if (double real = 0;
+               std::from_chars(digits.data(), end, real) == std::from_chars_result{end, {}}) {
       return {Token::Type::literal, taken(), real};
     }
     refuse("not a decimal number that fits 64 bits");
@@ -115,7 +116,8 @@ class Lexer {
     namespace utf = boost::locale::utf;
     const auto digits = take(length);
     utf::code_point point = 0;
-    if (digits.size() != length || std::from_chars(digits.begin(), digits.end(), point, base).ptr != digits.end() ||
+    if (digits.size() != length ||
+        std::from_chars(digits.begin(), digits.end(), point, base).ptr != digits.end() ||
         !utf::is_valid_codepoint(point)) {
       refuse("a string has a malformed escape");
     }

@@ -19,18 +19,23 @@ bool maps_pieces(std::string_view method) {
   return std::ranges::contains(split("strip lstrip rstrip lower upper", " "), method);
 }
 
-bool is_method_call(const Node& node) { return node.type == Type::call && node.parts[0].type == Type::attribute; }
+bool is_method_call(const Node& node) {
+  return node.type == Type::call && node.parts[0].type == Type::attribute;
+}
 
 /// Nothing if the node is anything but the variable with such methods.
 std::optional<Methods> methods_on(const std::string& variable, const Node& node) {
   if (node.is_name(variable)) return Methods{};
-  if (!is_method_call(node) || node.parts.size() != 1 || !maps_pieces(node.parts[0].word)) return std::nullopt;
+  if (!is_method_call(node) || node.parts.size() != 1 || !maps_pieces(node.parts[0].word))
+    return std::nullopt;
   auto methods = methods_on(variable, node.parts[0].parts[0]);
   if (methods) methods->push_back(node.parts[0].word);
   return methods;
 }
 
 bool mentions(const std::string& variable, const Node& node) {
+  if (node.type == Type::comprehension && node.parts[1].is_name(variable))
+    return mentions(variable, node.parts[2]);
   return node.is_name(variable) ||
          std::ranges::any_of(node.parts, [&](const Node& part) { return mentions(variable, part); });
 }
@@ -42,7 +47,8 @@ std::vector<const Node*> drop_empty(const Node& loop, Object& pieces) {
   std::vector<const Node*> others;
   for (const auto& filter : filters_of(loop)) {
     if (const auto methods = methods_on(loop.parts[1].word, filter)) {
-      pieces = without_empty(pieces, std::ranges::any_of(*methods, [](const auto& m) { return m.ends_with("strip"); }));
+      pieces = without_empty(
+          pieces, std::ranges::any_of(*methods, [](const auto& m) { return m.ends_with("strip"); }));
     } else {
       others.push_back(&filter);
     }
@@ -50,7 +56,23 @@ std::vector<const Node*> drop_empty(const Node& loop, Object& pieces) {
   return others;
 }
 
-Term enclosed(std::string_view opening, const Term& pattern) { return concatenation({text(opening), pattern, text(")")}); }
+Term enclosed(std::string_view opening, const Term& pattern) {
+  return concatenation({text(opening), pattern, text(")")});
+}
+
+/// Whether the node is `re.match(variable, x)` or `re.search(variable, x)`.
+bool is_search_for(const std::string& variable, const Node& node) {
+  return is_method_call(node) && node.parts.size() == 3 && node.parts[0].parts[0].is_name("re") &&
+         (node.parts[0].word == "match" || node.parts[0].word == "search") &&
+         methods_on(variable, node.parts[1]) && !mentions(variable, node.parts[2]);
+}
+
+Term search_for_any(Route& route, const Object& patterns, std::string_view method, const Object& subject) {
+  const auto each = replaced(text(patterns.word), patterns.term, ")|(?:");
+  const auto any =
+      concatenation({text(method == "match" ? "^" : ""), text("(?:(?:(?!)"), each, text("(?!)))")});
+  return call("regexp", kind::boolean | kind::error, {any, route.string(term_of(subject))});
+}
 
 [[noreturn]] void refuse_loop() {
   throw Untranslatable("no translation for this in a loop over a split string");
@@ -68,7 +90,8 @@ class Evaluator::PieceTest {
   [[nodiscard]] Methods methods() const { return methods_.value_or(Methods{}); }
 
   Term pattern(const Node& node) {
-    if (!mentions(variable_, node)) return choice(route_.settled(evaluator_.test(route_, node)), text(""), text("(?!)"));
+    if (!mentions(variable_, node))
+      return choice(route_.settled(evaluator_.test(route_, node)), text(""), text("(?!)"));
     if (is_piece(node)) return text("(?=(?s:.))");
     switch (node.type) {
       case Type::negation: return enclosed("(?!", pattern(node.parts[0]));
@@ -105,7 +128,8 @@ class Evaluator::PieceTest {
       return member_pattern(route_, {.form = Form::sequence, .items = {other(piece_first ? right : left)}});
     }
     if (operation.ends_with("in") && is_piece(left)) return member_pattern(route_, other(right));
-    if (operation.ends_with("in") && is_piece(right)) return concatenation({text("(?s:.*)"), quoted(string(left))});
+    if (operation.ends_with("in") && is_piece(right))
+      return concatenation({text("(?s:.*)"), quoted(string(left))});
     if (operation.starts_with("is") && right.source == "None" && is_search(left)) return called(left);
     refuse_loop();
   }
@@ -126,13 +150,16 @@ class Evaluator::PieceTest {
     const bool at_start = method == "startswith";
     if (is_piece(self)) {
       const auto affix = other(node.parts[1]);
-      Object affixes{.form = Form::sequence, .items = affix.word == "tuple" ? affix.items : std::vector{affix}};
+      Object affixes{.form = Form::sequence,
+                     .items = affix.word == "tuple" ? affix.items : std::vector{affix}};
       for (auto& each : affixes.items) each = scalar(route_.string(term_of(each)));
-      return concatenation({text(at_start ? "" : "(?s:.*)"), member_pattern(route_, affixes, at_start ? "" : R"(\z)")});
+      return concatenation(
+          {text(at_start ? "" : "(?s:.*)"), member_pattern(route_, affixes, at_start ? "" : R"(\z)")});
     }
     if (!is_piece(node.parts[1])) refuse_loop();
     // A prefix may skip any character once it has ended, and a suffix any before it has begun.
-    const auto steps = replaced(text("(?s)."), string(self), at_start ? R"((?:\Q\0\E|\z))" : R"((?:\Q\0\E|\A))");
+    const auto steps =
+        replaced(text("(?s)."), string(self), at_start ? R"((?:\Q\0\E|\z))" : R"((?:\Q\0\E|\A))");
     return concatenation({steps, text(R"(\z)")});
   }
 
@@ -184,7 +211,8 @@ Object Evaluator::evaluate_comprehension(Route& route, const Node& loop) {
     for (const auto& item : source.items) {
       with_item(loop, item, [&] {
         const auto kept = passes_filters(here, filters_of(loop));
-        if (!kept.is(true) && !kept.is(false)) throw Untranslatable("no translation for a filter outside any() and all()");
+        if (!kept.is(true) && !kept.is(false))
+          throw Untranslatable("no translation for a filter outside any() and all()");
         if (kept.is(true)) result.items.push_back(here.settled(evaluate(here, loop.parts[0])));
         return Object{};
       });
@@ -197,7 +225,8 @@ Object Evaluator::map_items(Route& route, const Node& function, const Node& sour
   if (function.type != Type::attribute || !function.parts[0].is_name("str") || !maps_pieces(function.word))
     throw Untranslatable("map() can be translated only with str.strip, str.lower and the like");
   return route.across(evaluate(route, source), [&](Route& here, Object each) {
-    if (each.is_set || !each.is_collection()) throw Untranslatable("only a list or a split string can be mapped");
+    if (each.is_set || !each.is_collection())
+      throw Untranslatable("only a list or a split string can be mapped");
     for (auto& item : each.items) item = call_method(here, item, function.word, {});
     return each.is(Form::pieces) ? mapped(each, function.word) : each;
   });
@@ -217,11 +246,17 @@ Object Evaluator::loop_over_pieces(Route& route, const Node& loop, Object pieces
                        {pattern, pieces_of(std::ranges::fold_left(piece.methods(), pieces, mapped))}));
   };
   const auto directly = [&](Route& here) {
-    const bool is_equality = filters.empty() && body.type == Type::comparison && body.word == (wanted ? "==" : "!=");
+    if (wanted && filters.empty() && is_search_for(variable, body)) {
+      const auto patterns = std::ranges::fold_left(*methods_on(variable, body.parts[1]), pieces, mapped);
+      return scalar(search_for_any(here, patterns, body.parts[0].word, evaluate(here, body.parts[2])));
+    }
+    const bool is_equality =
+        filters.empty() && body.type == Type::comparison && body.word == (wanted ? "==" : "!=");
     for (std::size_t side = 0; is_equality && side < 2; ++side) {
       const auto methods = methods_on(variable, body.parts[side]);
       if (!methods || mentions(variable, body.parts[1 - side])) continue;
-      return scalar(contains(here, std::ranges::fold_left(*methods, pieces, mapped), evaluate(here, body.parts[1 - side])));
+      return scalar(contains(here, std::ranges::fold_left(*methods, pieces, mapped),
+                             evaluate(here, body.parts[1 - side])));
     }
     return through_pattern(here);
   };
@@ -236,21 +271,25 @@ Term Evaluator::some_item(Route& route, const Node& node, bool wanted) {
     if (!is_loop) return as_wanted(truth(here, item));
     return term_of(with_item(node, item, [&] {
       return here.branch(
-          passes_filters(here, filters_of(node)), [&](Route& kept) { return scalar(as_wanted(test(kept, node.parts[0]))); },
+          passes_filters(here, filters_of(node)),
+          [&](Route& kept) { return scalar(as_wanted(test(kept, node.parts[0]))); },
           [](Route&) { return scalar(flag(false)); });
     }));
   };
-  return term_of(route.across(evaluate(route, is_loop ? node.parts[2] : node), [&](Route& here, const Object& source) {
-    if (source.is(Form::pieces) && is_loop) return loop_over_pieces(here, node, source, wanted);
-    if (source.is(Form::pieces))
-      return scalar(call("regexpMember", kind::boolean, {text(wanted ? "(?s)." : R"(^\z)"), pieces_of(source)}));
-    if (!source.is(Form::sequence)) throw Untranslatable("only a list or a split string can be looped over");
-    // A list is built whole before any() or all() looks at it.
-    if (is_loop && node.word != "generator") {
-      for (const auto& item : source.items) here.settled(test_item(here, item));
-    }
-    return scalar(some(here, source.items, test_item));
-  }));
+  return term_of(
+      route.across(evaluate(route, is_loop ? node.parts[2] : node), [&](Route& here, const Object& source) {
+        if (source.is(Form::pieces) && is_loop) return loop_over_pieces(here, node, source, wanted);
+        if (source.is(Form::pieces))
+          return scalar(
+              call("regexpMember", kind::boolean, {text(wanted ? "(?s)." : R"(^\z)"), pieces_of(source)}));
+        if (!source.is(Form::sequence))
+          throw Untranslatable("only a list or a split string can be looped over");
+        // A list is built whole before any() or all() looks at it.
+        if (is_loop && node.word != "generator") {
+          for (const auto& item : source.items) here.settled(test_item(here, item));
+        }
+        return scalar(some(here, source.items, test_item));
+      }));
 }
 
 }  // namespace glidepath::python

@@ -23,7 +23,8 @@ void Route::assume(const Term& condition) {
   for (const auto& clause : condition.clauses()) {
     facts_.insert(clause.text);
     if (!clause.implied.empty()) facts_.insert(clause.implied);
-    if (clause.binding == Term::Binding::either && clause.parts.size() == 2 && clause.parts[1].text == "error")
+    if (clause.binding == Term::Binding::either && clause.parts.size() == 2 &&
+        clause.parts[1].text == "error")
       assume(clause.parts[0]);
   }
 }

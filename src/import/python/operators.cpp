@@ -33,7 +33,9 @@ Term scalars_equal(Route& route, const Term& left, const Term& right) {
   return identical || (!is(kind::string, a) && alike);
 }
 
-bool is_empty_set(const Object& object) { return object.is(Form::sequence) && object.is_set && object.items.empty(); }
+bool is_empty_set(const Object& object) {
+  return object.is(Form::sequence) && object.is_set && object.items.empty();
+}
 
 Term objects_equal(Route& route, const Object& a, const Object& b) {
   if (a.is(Form::scalar) && b.is(Form::scalar)) return scalars_equal(route, a.term, b.term);
@@ -66,7 +68,9 @@ Term quotient(Route& route, const Term& a, const Term& b) {
 
 Term calculate(Route& route, const Term& a, std::string_view operation, const Term& b) {
   const auto floor_quotient = [&] { return call("floor", kind::integer, {quotient(route, a, b)}); };
-  const auto is_text = [](const Term& term) { return term.may_be(kind::string) && term.is_only(kind::string); };
+  const auto is_text = [](const Term& term) {
+    return term.may_be(kind::string) && term.is_only(kind::string);
+  };
   if (operation == "+") {
     if (is_text(a) || is_text(b)) return concatenation({route.string(a), route.string(b)});
     return choice(is(kind::string, a) && is(kind::string, b), call("strcat", kind::string, {a, b}),
@@ -105,7 +109,8 @@ Term truth(Route& route, const Object& object) {
       case Form::scalar: return scalar(scalar_truth(each.term));
       case Form::sequence:
       case Form::dictionary: return scalar(flag(!each.items.empty()));
-      case Form::pieces: return scalar(flag(each.never_empty) || comparison(each.term, "!=", text(each.word)));
+      case Form::pieces:
+        return scalar(flag(each.never_empty) || comparison(each.term, "!=", text(each.word)));
       case Form::overlap: return scalar(has_item(here, each.items[0], true, each.items[1]));
       case Form::match: return scalar(flag(true));
       default: throw Untranslatable("no translation for the truth of this");
@@ -115,7 +120,8 @@ Term truth(Route& route, const Object& object) {
 
 Term equal(Route& route, const Object& a, const Object& b) {
   const auto with_b = [&](Route& outer, const Object& left) {
-    return outer.across(b, [&](Route& inner, const Object& right) { return scalar(objects_equal(inner, left, right)); });
+    return outer.across(
+        b, [&](Route& inner, const Object& right) { return scalar(objects_equal(inner, left, right)); });
   };
   // Against a constant, a default such as that of job.get("Site", "any") is decided here and now.
   return term_of(b.is(Form::scalar) && b.term.constant ? route.apart(a, with_b) : route.across(a, with_b));
@@ -133,7 +139,8 @@ Term compare(Route& route, const Object& a, std::string_view operation, const Ob
     throw Untranslatable("`is` can be translated only before None, True or False");
   const auto singleton = route.settled(b.term);
   return term_of(route.apart(a, [&](Route& here, const Object& each) {
-    return scalar(each.is(Form::scalar) ? comparison(here.settled(each.term), "=?=", singleton) : flag(false));
+    return scalar(each.is(Form::scalar) ? comparison(here.settled(each.term), "=?=", singleton)
+                                        : flag(false));
   }));
 }
 

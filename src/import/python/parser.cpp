@@ -38,7 +38,8 @@ class Parser {
  private:
   [[noreturn]] void refuse(const char* reason) const {
     const auto& token = tokens_[next_];
-    Untranslatable error(token.type == Token::Type::end ? "it ends too early; is a bracket left open?" : reason);
+    Untranslatable error(token.type == Token::Type::end ? "it ends too early; is a bracket left open?"
+                                                        : reason);
     error.source = {token.source.begin(), source_.end()};
     throw std::move(error);
   }

@@ -65,7 +65,9 @@ std::string inline_flags(Arguments flags) {
 
 Term quoted(const Term& string) { return replaced(text(R"([][\\^$.|?*+(){}])"), string, R"(\\0)"); }
 
-Term matches(const Term& pattern, const Term& string) { return call("regexp", kind::boolean, {pattern, string}); }
+Term matches(const Term& pattern, const Term& string) {
+  return call("regexp", kind::boolean, {pattern, string});
+}
 
 Term replaced(const Term& pattern, const Term& string, std::string_view replacement) {
   return call("replaceAll", kind::string, {pattern, string, text(replacement)});
@@ -83,7 +85,8 @@ Term pattern_of(Route& route, std::string_view function, const Object& pattern, 
   if (function == "re.search") return concatenation({options, body});
   if (!known || known->contains('|')) body = concatenation({text("(?:"), body, text(")")});
   const bool is_anchored = body.string().value_or("").starts_with('^') && !options.string()->contains('m');
-  return concatenation({text(is_anchored ? "" : "^"), options, body, text(function == "re.match" ? "" : R"(\z)")});
+  return concatenation(
+      {text(is_anchored ? "" : "^"), options, body, text(function == "re.match" ? "" : R"(\z)")});
 }
 
 }  // namespace glidepath::python

@@ -17,8 +17,9 @@ std::string constant_string(const Object& object) {
 
 Term has_affix(Route& route, const Term& self, bool at_start, const Object& affix) {
   if (affix.is(Object::Form::sequence) && affix.word == "tuple") {
-    return some(route, affix.items,
-                [&](Route& here, const Object& each) { return has_affix(here, self, at_start, scalar(term_of(each))); });
+    return some(route, affix.items, [&](Route& here, const Object& each) {
+      return has_affix(here, self, at_start, scalar(term_of(each)));
+    });
   }
   const auto wanted = route.string(term_of(affix));
   const auto size = size_of(wanted);
@@ -42,19 +43,22 @@ Term stripped(const Term& self, const std::string& method, Arguments arguments) 
 
 Term position(const Term& self, const Term& wanted) {
   const auto from_there = concatenation({text("(?s)"), quoted(wanted), text(".*")});
-  return choice(matches(quoted(wanted), self), size_of(call("replace", kind::string, {from_there, self, text("")})),
-                integer(-1));
+  return choice(matches(quoted(wanted), self),
+                size_of(call("replace", kind::string, {from_there, self, text("")})), integer(-1));
 }
 
 }  // namespace
 
 Object string_method(Route& route, const Term& self, const std::string& method, Arguments arguments) {
   const auto takes = [&](std::string_view names, std::size_t least, std::size_t most) {
-    return std::ranges::contains(split(names, " "), method) && arguments.size() >= least && arguments.size() <= most;
+    return std::ranges::contains(split(names, " "), method) && arguments.size() >= least &&
+           arguments.size() <= most;
   };
-  if (takes("lower upper", 0, 0)) return scalar(call(method == "lower" ? "toLower" : "toUpper", kind::string, {self}));
+  if (takes("lower upper", 0, 0))
+    return scalar(call(method == "lower" ? "toLower" : "toUpper", kind::string, {self}));
   if (takes("strip lstrip rstrip", 0, 1)) return scalar(stripped(self, method, arguments));
-  if (takes("startswith endswith", 1, 1)) return scalar(has_affix(route, self, method == "startswith", arguments[0]));
+  if (takes("startswith endswith", 1, 1))
+    return scalar(has_affix(route, self, method == "startswith", arguments[0]));
   if (takes("isdigit", 0, 0)) return scalar(matches(text(R"(^\d+\z)"), self));
   if (takes("find", 1, 1)) return scalar(position(self, route.string(term_of(arguments[0]))));
   if (takes("split", 0, 1)) {

@@ -74,7 +74,8 @@ Term logical(Binding binding, const Term& a, const Term& b) {
   if (!deciding && later.front().implied == parts.back().text) parts.pop_back();
   parts.insert(parts.end(), later.begin(), later.end());
   if (parts.size() == 1) return parts.front();
-  auto term = make(joined(parts, deciding ? " || " : " && ", Binding::comparison), kind::boolean, binding, parts);
+  auto term =
+      make(joined(parts, deciding ? " || " : " && ", Binding::comparison), kind::boolean, binding, parts);
   term.parts = std::move(parts);
   return term;
 }
@@ -110,7 +111,9 @@ Term literal(const Value& value) {
   return term;
 }
 
-Term variable(std::string text, Kinds kinds) { return {.text = std::move(text), .kinds = kinds, .varies = true}; }
+Term variable(std::string text, Kinds kinds) {
+  return {.text = std::move(text), .kinds = kinds, .varies = true};
+}
 
 Term narrowed(Term term, Kinds kinds) {
   term.kinds &= kinds;
@@ -141,11 +144,13 @@ Term concatenation(const std::vector<Term>& strings) {
 }
 
 Term list(const std::vector<Term>& items) {
-  return make(fmt::format("{{{}}}", joined(items, ", ", Binding::choice)), kind::list, Binding::tightest, items);
+  return make(fmt::format("{{{}}}", joined(items, ", ", Binding::choice)), kind::list, Binding::tightest,
+              items);
 }
 
 Term element(const Term& strings, const Term& index) {
-  return make(fmt::format("{}[{}]", strings.text, index.text), kind::string, Binding::tightest, {strings, index});
+  return make(fmt::format("{}[{}]", strings.text, index.text), kind::string, Binding::tightest,
+              {strings, index});
 }
 
 Term arithmetic(const Term& a, std::string_view operation, const Term& b) {
@@ -154,8 +159,8 @@ Term arithmetic(const Term& a, std::string_view operation, const Term& b) {
   Kinds kinds = a.is_only(kind::real) || b.is_only(kind::real) ? kind::real : kind::integer;
   kinds |= (a.kinds | b.kinds) & kind::real;
   if (a.may_be(kind::string) || b.may_be(kind::string)) kinds |= kind::error;
-  return make(fmt::format("{} {} {}", operand(a, binding), operation, operand(b, tighter_than(binding))), kinds,
-              binding, {a, b});
+  return make(fmt::format("{} {} {}", operand(a, binding), operation, operand(b, tighter_than(binding))),
+              kinds, binding, {a, b});
 }
 
 Term comparison(const Term& a, std::string_view operation, const Term& b) {
@@ -171,7 +176,9 @@ Term comparison(const Term& a, std::string_view operation, const Term& b) {
     if (b.constant) term.implied = fmt::format("!isUndefined({})", a.text);
     return narrowed(std::move(term), kind::boolean);
   }
-  const auto differ = [](const Term& x, const Term& y) { return x.may_be(kind::string) && y.may_be(kind::number); };
+  const auto differ = [](const Term& x, const Term& y) {
+    return x.may_be(kind::string) && y.may_be(kind::number);
+  };
   if (differ(a, b) || differ(b, a)) term.kinds |= kind::error;
   return term;
 }
@@ -183,7 +190,8 @@ Term is(Kinds kinds, const Term& term) {
   if (term.may_be(kinds) && term.is_only(kinds)) return flag(true);
   auto result = flag(false);
   for (const auto& [each, function] : tests) {
-    if (term.may_be(kinds & each)) result = result || narrowed(call(function, kind::boolean, {term}), kind::boolean);
+    if (term.may_be(kinds & each))
+      result = result || narrowed(call(function, kind::boolean, {term}), kind::boolean);
   }
   return result;
 }
@@ -228,8 +236,9 @@ Term choice(const Term& condition, const Term& then, const Term& otherwise) {
   const auto kinds = then.kinds | otherwise.kinds;
   // The precedence of ?: differs between HTCondor's releases, so it always gets its own brackets.
   if (condition.text == fmt::format("isUndefined({})", otherwise.text)) {
-    return make(fmt::format("{} ?: {}", operand(otherwise, Binding::tightest), operand(then, Binding::tightest)),
-                kinds, Binding::choice, {then, otherwise});
+    return make(
+        fmt::format("{} ?: {}", operand(otherwise, Binding::tightest), operand(then, Binding::tightest)),
+        kinds, Binding::choice, {then, otherwise});
   }
   return make(fmt::format("{} ? {} : {}", operand(condition, Binding::either), operand(then, Binding::either),
                           operand(otherwise, Binding::either)),

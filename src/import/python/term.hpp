@@ -13,7 +13,8 @@ namespace glidepath::python {
 /// A set of the things that an expression may evaluate to. Python's None is ClassAd's undefined.
 using Kinds = unsigned;
 namespace kind {
-inline constexpr Kinds none = 1U, boolean = 2U, integer = 4U, real = 8U, string = 16U, list = 32U, error = 64U;
+inline constexpr Kinds none = 1U, boolean = 2U, integer = 4U, real = 8U, string = 16U, list = 32U,
+                       error = 64U;
 inline constexpr Kinds number = boolean | integer | real;
 }  // namespace kind
 
@@ -36,7 +37,9 @@ struct Term {
   /// Whether it is one of these, unless it is an error.
   [[nodiscard]] bool is_only(Kinds these) const { return (kinds & ~(these | kind::error)) == 0; }
 
-  [[nodiscard]] std::optional<std::int64_t> integer() const { return constant ? constant->integer() : std::nullopt; }
+  [[nodiscard]] std::optional<std::int64_t> integer() const {
+    return constant ? constant->integer() : std::nullopt;
+  }
   [[nodiscard]] std::optional<std::string> string() const;
   [[nodiscard]] bool is(bool flag) const { return constant == Value(flag); }
 

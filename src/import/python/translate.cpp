@@ -36,13 +36,15 @@ Evaluator::Evaluator(const AttrDict& attr_dict) {
                                  ad("entry.GlideinMonitor"), word("params"), ad("entry.GlideinParam"),
                                  word("attrs"), ad("entry.")}};
   auto& attrs = names_["attr_dict"] = {.form = Form::dictionary};
-  for (const auto& [name, value] : attr_dict) attrs.items.insert(attrs.items.end(), {word(name), scalar(literal(value))});
+  for (const auto& [name, value] : attr_dict)
+    attrs.items.insert(attrs.items.end(), {word(name), scalar(literal(value))});
 }
 
 // Guards stay beside the clause that needs them, so that Python's outermost `and`s remain clauses.
 Term Evaluator::holds(const Route& before, const Node& node, Outcome outcome) {
   const bool negated = outcome == Outcome::falsy;
-  if (node.type == Type::negation) return holds(before, node.parts[0], negated ? Outcome::truthy : Outcome::falsy);
+  if (node.type == Type::negation)
+    return holds(before, node.parts[0], negated ? Outcome::truthy : Outcome::falsy);
   if (node.type == (negated ? Type::both : Type::either)) return holds_either(before, node, outcome);
   if (node.type == (negated ? Type::either : Type::both)) {
     const auto first = holds(before, node.parts[0], negated ? Outcome::falsy : Outcome::truthy);
@@ -73,7 +75,8 @@ Term Evaluator::holds_either(const Route& before, const Node& node, Outcome outc
   } else {
     const auto first = evaluate(route, node.parts[0]);
     decides = truth(route, first);
-    if (!first.is(Form::scalar) || !first.term.is_only(kind::boolean)) verdict = equal(route, first, scalar(flag(true)));
+    if (!first.is(Form::scalar) || !first.term.is_only(kind::boolean))
+      verdict = equal(route, first, scalar(flag(true)));
   }
   const auto result = choice(decides, verdict, holds(Route(route, !decides), node.parts[1], outcome));
   return route.guards() && result;
@@ -121,20 +124,22 @@ Object Evaluator::dispatch(Route& route, const Node& node) {
   const auto first = part(0);
   if (node.type == Type::binary) return operate(route, first, node.word, part(1));
   if (node.type == Type::subscript) return lookup(route, first, route.settled(part(1)));
-  if (node.type == Type::slice) return scalar(slice(route, term_of(first), term_of(part(1)), term_of(part(2))));
+  if (node.type == Type::slice)
+    return scalar(slice(route, term_of(first), term_of(part(1)), term_of(part(2))));
   if (!first.is(Form::name)) throw Untranslatable(fmt::format("no translation for .{}", node.word));
   return evaluate_name(fmt::format("{}.{}", first.word, node.word));
 }
 
 Object Evaluator::evaluate_name(const std::string& name) const {
-  static const std::map<std::string_view, int> flags{{"re.I", 2},  {"re.IGNORECASE", 2}, {"re.M", 8},
-                                                     {"re.MULTILINE", 8}, {"re.S", 16}, {"re.DOTALL", 16}};
+  static const std::map<std::string_view, int> flags{
+      {"re.I", 2}, {"re.IGNORECASE", 2}, {"re.M", 8}, {"re.MULTILINE", 8}, {"re.S", 16}, {"re.DOTALL", 16}};
   if (names_.contains(name)) return names_.at(name);
   if (flags.contains(name)) return scalar(integer(flags.at(name)));
   constexpr std::string_view known =
       "__import__ abs bool dict float frozenset int isinstance len list math math.ceil math.floor max min re "
       "re.escape re.fullmatch re.match re.search round set str time time.time tuple";
-  if (!std::ranges::contains(split(known, " "), name)) throw Untranslatable(fmt::format("no translation for {}", name));
+  if (!std::ranges::contains(split(known, " "), name))
+    throw Untranslatable(fmt::format("no translation for {}", name));
   return {.form = Form::name, .word = name};
 }
 
@@ -197,7 +202,8 @@ Object Evaluator::evaluate_display(Route& route, const Node& node) {
 Result<std::string> translate(std::string_view match_expr, Accept accept, const AttrDict& attr_dict) {
   if (match_expr.size() > longest_source) return fail("it is longer than 64 KiB");
   try {
-    const auto outcome = accept == Accept::only_true ? Evaluator::Outcome::equals_true : Evaluator::Outcome::truthy;
+    const auto outcome =
+        accept == Accept::only_true ? Evaluator::Outcome::equals_true : Evaluator::Outcome::truthy;
     return Evaluator(attr_dict).holds(Route(), parse(match_expr), outcome).text;
   } catch (const Untranslatable& error) {
     if (error.source.empty()) return fail("{}", error.what());
