@@ -59,6 +59,7 @@ class Expressions {
   /// The top level's expression stays there if it reads the same for every group, and else moves into each.
   void place(const std::string& key, const Render& render) {
     std::vector<std::string> inherited;
+    inherited.reserve(frontend_.groups.size());
     for (auto& group : frontend_.groups) inherited.push_back(render(frontend_.top, group));
     const bool is_shared = std::ranges::adjacent_find(inherited, std::not_equal_to{}) == inherited.end();
     add(frontend_.top, key, is_shared ? inherited.front() : "");
@@ -77,7 +78,7 @@ class Expressions {
     if (const auto python = unless_true(tidied(xml.get("match_expr").value));
         key == "match" && !python.empty())
       comments.push_back(wrapped("In Python: " + python));
-    level.keys.add(key, laid_out(expression, key == "match"), comments);
+    level.keys.add(key, laid_out(expression, key == "match"), comments).spaced = !level.is_group();
   }
 
   /// One that does not parse is kept as it is, to be mended in place.

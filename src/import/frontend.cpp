@@ -48,12 +48,14 @@ std::string Frontend::versioned(std::string base) {
 }
 
 std::vector<Element*> Frontend::named(Element& parent, std::string_view child) {
+  constexpr std::size_t longest_name = 150;  // Even if all escaped, within what YAML allows a key.
   std::vector<Element*> kept;
   std::map<std::string, std::size_t> places;
   for (auto* each : parent.all(child)) {
     const auto key = each->get("name").value;
-    if (key.empty()) {
-      notes.unresolved(each->line, "<{}> has no name, and is left out", child);
+    if (key.empty() || key.size() > longest_name) {
+      notes.unresolved(each->line, "<{}> needs a name of 1 to {} bytes, and is left out", child,
+                       longest_name);
       each->settings.clear();
       each->children.clear();
     } else if (const auto [place, is_new] = places.try_emplace(key, kept.size()); is_new) {

@@ -154,7 +154,7 @@ def all_well_typed(job, glidein):
 
 
 def classad(**prefixed):
-    pairs = (f"{prefix[1:]}{name} = {json.dumps(value)}" for prefix, ad in prefixed.items() for name, value in ad.items())
+    pairs = (f"{key[1:]}{name} = {json.dumps(value)}" for key, ad in prefixed.items() for name, value in ad.items())
     return f"[{'; '.join(pairs)}]"
 
 
