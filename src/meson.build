@@ -56,6 +56,7 @@ core_sources = files(
 subdir('compare')
 subdir('credentials')
 subdir('explain')
+subdir('import')
 subdir('monitor')
 subdir('records')
 subdir('stage')
@@ -76,6 +77,7 @@ cli_sources = files(
   'cli/explain.cpp',
   'cli/findings.cpp',
   'cli/host.cpp',
+  'cli/import.cpp',
   'cli/init.cpp',
   'cli/inspect.cpp',
   'cli/instruct.cpp',

@@ -34,6 +34,7 @@ executable(
 executable('fake-tools', 'bench/fake_tools.cpp', build_by_default: false)
 
 executable('run-conformance', 'conformance/main.cpp', 'conformance/scenario.cpp', dependencies: core)
+executable('run-translations', 'differential/main.cpp', dependencies: core)
 
 executable(
   'simulate',

@@ -10,6 +10,7 @@
 #include "cli/hindsight.hpp"
 #include "util/log_format.hpp"
 #include "cli/init.hpp"
+#include "cli/import.hpp"
 #include "version.hpp"
 
 namespace glidepath::cli {
@@ -89,6 +90,7 @@ class CommandLine {
       if (!cancel_ && !instruction_.duration) throw CLI::RequiredError("--for");
     });
     add_hindsight();
+    add_import();
     app_.require_subcommand(1);
   }
 
@@ -166,6 +168,17 @@ class CommandLine {
     }))->add_option("RECORD", question_.record, "The number of the record to recompute");
   }
 
+  void add_import() {
+    auto* convert =
+        add_unconfigured("import", "Print a GlideinWMS frontend.xml as a configuration for Glidepath",
+                         [this] { return import_file(import_); });
+    convert->add_option("FRONTEND.XML", import_.file, "The file, or - for standard input")->required();
+    convert->add_option("--release", import_.release, "The Frontend's release, if the file does not show it")
+        ->check(CLI::IsMember({"3.10", "3.11"}));
+    convert->add_option("--home", import_.home, "The home of the Frontend's user, with its keys and tokens")
+        ->type_name("DIR");
+  }
+
   void add_init() {
     auto* command =
         add_unconfigured("init", "Write a starting configuration from this host's HTCondor settings",
@@ -238,6 +251,7 @@ class CommandLine {
   std::set<std::string> configured_;  // The commands that read the configuration file.
   Invocation call_;
   InitOptions init_;
+  ImportRequest import_;
   service::Instruction instruction_;
   Question question_;
   std::optional<std::string> downtime_file_;

@@ -100,11 +100,20 @@ void read_groups(const Field& field, const Group& inherited, FactoryList& factor
     field.warn("no group is enabled, so nothing will be requested");
 }
 
+/// What `glidepath import` could not carry over.
+void refuse_unresolved(const Field& field) {
+  for (const auto& item : field.items()) {
+    if (std::string text; item.read(text))
+      item.error(fmt::format("left by `glidepath import`; deal with it, then delete this item: {}", text));
+  }
+}
+
 Config read_config(const Field& root) {
   Config config;
   Group inherited;
   FactoryList factories;
   auto top = root.section();
+  refuse_unresolved(top["unresolved"]);
   top["name"].required().read_name(config.name, "_-");
   inherited.security_name = config.name;
   top["interval"].read(config.interval);
