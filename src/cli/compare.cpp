@@ -6,8 +6,8 @@
 
 #include "cli/commands.hpp"
 #include "cli/compare_output.hpp"
-#include "cli/survey.hpp"
 #include "cli/errands.hpp"
+#include "cli/survey.hpp"
 
 namespace glidepath::cli {
 namespace {

@@ -50,10 +50,10 @@ class Errands {
   condor::Processes processes_;
   TokenLender tools_{processes_};
   condor::Context context_{tools_, Now::from_system, [this](std::function<void()> resume) {
-                     const std::scoped_lock lock(mutex_);
-                     resumptions_.push_back(std::move(resume));
-                     arrival_.notify_one();
-                   }};
+                             const std::scoped_lock lock(mutex_);
+                             resumptions_.push_back(std::move(resume));
+                             arrival_.notify_one();
+                           }};
 };
 
 }  // namespace glidepath::cli

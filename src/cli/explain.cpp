@@ -5,10 +5,10 @@
 #include <ranges>
 
 #include "cli/control.hpp"
+#include "cli/errands.hpp"
 #include "cli/hindsight.hpp"
 #include "cli/survey.hpp"
 #include "cli/tables.hpp"
-#include "cli/errands.hpp"
 #include "condor/reads.hpp"
 #include "records/shelf.hpp"
 

@@ -8,9 +8,9 @@
 
 #include "cli/commands.hpp"
 #include "cli/hindsight.hpp"
-#include "util/log_format.hpp"
-#include "cli/init.hpp"
 #include "cli/import.hpp"
+#include "cli/init.hpp"
+#include "util/log_format.hpp"
 #include "version.hpp"
 
 namespace glidepath::cli {

@@ -105,7 +105,8 @@ Task<Answer<Ad>> Session::table_of(Command command, Table table, RowHandler on_r
 
 Task<Answer<>> Session::rows(std::string collector, std::string constraint, std::vector<std::string> columns,
                              RowHandler on_row) const {
-  auto command = to_collector(collector, {"condor_status", "-any", "-sort", "false", "-constraint", constraint});
+  auto command =
+      to_collector(collector, {"condor_status", "-any", "-sort", "false", "-constraint", constraint});
   const auto summary = co_await table_of(std::move(command), Table(std::move(columns)), std::move(on_row));
   co_return summary.transform([](const Ad&) {});
 }

@@ -19,9 +19,11 @@ std::string Table::format() const {
   auto text = fmt::format("SELECT NOTITLE NOHEADER FIELDPREFIX \"{}\" FIELDSUFFIX \"\" RECORDSUFFIX \"{}\"\n",
                           cell_end_, row_end_);
   // Parentheses keep a name from being read as a keyword, but make the tool parse it again for each row.
-  static const AttributeNames keywords{"and", "from", "group", "join", "on", "select", "summary", "using", "where"};
+  static const AttributeNames keywords{"and",    "from",    "group", "join", "on",
+                                       "select", "summary", "using", "where"};
   for (const auto& column : columns_) {
-    text += fmt::format(" {} PRINTF \"%V\" WIDTH 0\n", keywords.contains(column) ? '(' + column + ')' : column);
+    text +=
+        fmt::format(" {} PRINTF \"%V\" WIDTH 0\n", keywords.contains(column) ? '(' + column + ')' : column);
   }
   text += summary_columns_.empty() ? "SUMMARY NONE\n" : "SUMMARY\n";
   for (const auto& column : summary_columns_)

@@ -149,7 +149,8 @@ Result<std::optional<Secret>> Wallet::pilot_token_for(const Entry& entry) {
     return std::nullopt;
   if (!pilot_mint()) return std::unexpected(pilot_mint().error());
   const auto site = entry.ad.text("GLIDEIN_Site");
-  if (!pilot_tokens_.contains(site)) pilot_tokens_.emplace(site, pilot_mint()->mint_for(site, config_.pool, now_));
+  if (!pilot_tokens_.contains(site))
+    pilot_tokens_.emplace(site, pilot_mint()->mint_for(site, config_.pool, now_));
   return pilot_tokens_.at(site);
 }
 

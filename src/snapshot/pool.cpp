@@ -95,21 +95,27 @@ void PoolBuilder::add(const Row& ad) {
 
 const PoolBuilder::Provenance& PoolBuilder::provenance_of(const Row& ad) {
   key_.clear();
-  for (const auto cell : ad.cells().subspan(monitor_vm, first_of_schedd - monitor_vm)) key_.append(cell).push_back('\0');
+  for (const auto cell : ad.cells().subspan(monitor_vm, first_of_schedd - monitor_vm))
+    key_.append(cell).push_back('\0');
   const auto [found, is_new] = provenances_.try_emplace(key_);
   auto& [origin, may_be_pilot, odd, interned] = found->second;
   if (!is_new) return found->second;
 
   SlotCells cells{ad};
   origin.client = cells.optional_text(client);
-  const std::array parts{cells.optional_text(entry_name), cells.optional_text(glidein_name), cells.optional_text(factory_name)};
+  const std::array parts{cells.optional_text(entry_name), cells.optional_text(glidein_name),
+                         cells.optional_text(factory_name)};
   if (std::ranges::none_of(parts, &std::string::empty)) {
     origin.entry = fmt::format("{}@{}@{}", parts[0], parts[1], parts[2]);
   }
-  may_be_pilot = !(ad[client].is_undefined() && ad[entry_name].is_undefined()) && ad[monitor_vm] != Value(true);
+  may_be_pilot =
+      !(ad[client].is_undefined() && ad[entry_name].is_undefined()) && ad[monitor_vm] != Value(true);
   odd = cells.odd;
   if (may_be_pilot && !odd && !origin.client.empty() && !origin.entry.empty()) {
-    interned = &*pool_->origins.emplace(origin.client, origin.entry, ad.text(credential), std::string(host_of(ad.text(factory_schedd)))).first;
+    interned = &*pool_->origins
+                     .emplace(origin.client, origin.entry, ad.text(credential),
+                              std::string(host_of(ad.text(factory_schedd))))
+                     .first;
   }
   return found->second;
 }
@@ -127,7 +133,8 @@ void PoolBuilder::add_slot(const Row& ad) {
             .memory = cells.number(memory, 2501)};
 
   slot.origin = provenance.interned;
-  if (provenance.may_be_pilot && (cells.odd || slot.origin == nullptr)) pool_->skipped.try_emplace(provenance.origin, ad.cells()[name]);
+  if (provenance.may_be_pilot && (cells.odd || slot.origin == nullptr))
+    pool_->skipped.try_emplace(provenance.origin, ad.cells()[name]);
   // Even a skipped ad takes room in the pool, so it counts towards the global limit.
   if (cells.odd) slot = {};
   pool_->slots.insert_or_assign(std::move(slot_name), slot);

@@ -22,7 +22,8 @@ void append_attributes(std::string& text, std::string_view prefix, const Ad& att
 Result<std::string> lines_of(const Ad& attributes) {
   std::string text;
   for (const auto& [name, value] : attributes) {
-    if (auto appended = append_attribute(text, "", name, value); !appended) return std::unexpected(appended.error());
+    if (auto appended = append_attribute(text, "", name, value); !appended)
+      return std::unexpected(appended.error());
   }
   return text;
 }

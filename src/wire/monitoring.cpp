@@ -63,13 +63,13 @@ std::string describe_group(const config::Config& config, const config::Group& gr
   std::string text;
   append_attributes(text, "", new_ad(config, "glideresource"));
   append_attributes(text, "",
-         {{"GlideClientName", group.client_name},
-          {"GlideGroupName", group.name},
-          // The last two are misnamed in GlideinWMS, and dashboards follow it.
-          {"GlideClientMatchingGlideinCondorExpr", group.match.text()},
-          {"GlideClientConstraintJobCondorExpr", group.jobs.text()},
-          {"GlideClientMatchingInternalPythonExpr", group.entries.text()},
-          {"GlideClientConstraintFactoryCondorExpr", config.staging.start}});
+                    {{"GlideClientName", group.client_name},
+                     {"GlideGroupName", group.name},
+                     // The last two are misnamed in GlideinWMS, and dashboards follow it.
+                     {"GlideClientMatchingGlideinCondorExpr", group.match.text()},
+                     {"GlideClientConstraintJobCondorExpr", group.jobs.text()},
+                     {"GlideClientMatchingInternalPythonExpr", group.entries.text()},
+                     {"GlideClientConstraintFactoryCondorExpr", config.staging.start}});
   append_attributes(text, "GlideClientConfig", configured_limits(config, group));
   return text;
 }
@@ -77,29 +77,29 @@ std::string describe_group(const config::Config& config, const config::Group& gr
 void append_demand(std::string& text, const config::Group& group, const demand::EntryPlan& plan) {
   const auto& entry = plan.entry->id.name;
   append_attributes(text, "",
-         {{"Name", entry + '@' + group.client_name},
-          {"GlideFactoryName", entry},
-          {"GLIDEIN_In_Downtime", plan.down ? "True"s : "False"s}});
+                    {{"Name", entry + '@' + group.client_name},
+                     {"GlideFactoryName", entry},
+                     {"GLIDEIN_In_Downtime", plan.down ? "True"s : "False"s}});
   append_attributes(text, "GlideClientMonitorGlideins",
-         {{"RequestIdle", plan.size.idle}, {"RequestMaxRun", plan.size.max}});
+                    {{"RequestIdle", plan.size.idle}, {"RequestMaxRun", plan.size.max}});
   for (const auto& [name, count, threshold] : plan.size.restraints) {
     const bool curb = name.starts_with("Curb");
     append_attributes(text, curb ? "GlideClientCurb" : "GlideClientLimit",
-           {{name, fmt::format("count={}, {}={}", count, curb ? "curb" : "limit", threshold)}});
+                      {{name, fmt::format("count={}, {}={}", count, curb ? "curb" : "limit", threshold)}});
   }
   if (!plan.evidence) return;
   const auto& jobs = plan.evidence->jobs;
   const auto share = jobs.idle.proportional();
   append_attributes(text, "GlideClientMonitor", slot_statistics(plan.evidence->slots));
   append_attributes(text, "GlideClientMonitorJobs",
-         {{"Idle", share},
-          {"IdleMatching", jobs.idle.jobs()},
-          {"IdleEffective", std::max<Count>(share - plan.evidence->slots.idle, 0)},
-          {"IdleOld", jobs.old.proportional()},
-          {"IdleUnique", jobs.idle.jobs_only_here()},
-          {"Running", jobs.running},
-          {"RunningHere", jobs.running_here},
-          {"RunningMax", group.limits.max_running_per_entry}});
+                    {{"Idle", share},
+                     {"IdleMatching", jobs.idle.jobs()},
+                     {"IdleEffective", std::max<Count>(share - plan.evidence->slots.idle, 0)},
+                     {"IdleOld", jobs.old.proportional()},
+                     {"IdleUnique", jobs.idle.jobs_only_here()},
+                     {"Running", jobs.running},
+                     {"RunningHere", jobs.running_here},
+                     {"RunningMax", group.limits.max_running_per_entry}});
 }
 
 Ad frontend_ad(const Decisions& decisions, Duration cycle_time) {
@@ -139,7 +139,7 @@ Announcement monitoring_ads(const Decisions& decisions, const demand::Sight& sig
       all.ads.append(description->second).append(of_group);
       if (const auto offers = sight.factories.find(id.collector); offers != sight.factories.end()) {
         append_attributes(all.ads, "GlideFactoryMonitor",
-               offers->second->dealings_of(group.client_name, id.name).statistics);
+                          offers->second->dealings_of(group.client_name, id.name).statistics);
       }
       append_demand(all.ads, group, each);
       all.ads += ending;

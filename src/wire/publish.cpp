@@ -56,7 +56,8 @@ Task<Answer<Holdings>> look(Session session, const Account& account, std::string
 /// Sends the ads under a fresh mark, and looks until the collector shows them all.
 Task<Answer<Holdings>> deliver(Session session, const Account& account, std::vector<Advert> ads,
                                std::string publication) {
-  const auto ending = lines_of({{"GlidepathPublication", publication}, {"GlidepathSentAs", account.identity}}).value() + '\n';
+  const auto ending =
+      lines_of({{"GlidepathPublication", publication}, {"GlidepathSentAs", account.identity}}).value() + '\n';
   std::size_t size = 0;
   for (const auto& ad : ads) size += ad.shared_lines->size() + ad.own_lines.size() + ending.size();
   std::string text;
@@ -132,8 +133,9 @@ Task<Answer<>> revoke_removals(Session session, Account account) {
   std::vector<Advert> revoked;
   for (auto& ad : *ads) {
     ad.set("ReqRemoveExcess", std::string(to_string(Removal::no)));
-    for (const auto* stamp : {"AuthenticatedIdentity", "AuthenticationMethod", "LastHeardFrom",
-                              "UpdatesHistory", "UpdatesLost", "UpdatesSequenced", "UpdatesTotal", "GlidepathPublication", "GlidepathSentAs"}) {
+    for (const auto* stamp :
+         {"AuthenticatedIdentity", "AuthenticationMethod", "LastHeardFrom", "UpdatesHistory", "UpdatesLost",
+          "UpdatesSequenced", "UpdatesTotal", "GlidepathPublication", "GlidepathSentAs"}) {
       ad.erase(stamp);
     }
     auto lines = lines_of(ad);

@@ -33,8 +33,9 @@ Result<> validate_shared(const Ad& request) {
   for (const auto* name : {"ClientName", "GroupName"}) {
     if (!is_name(request.text(name), "._-@")) return fail("the request's {} is not a name", name);
   }
-  for (const auto* name : {"ReqPubKeyID", "ReqEncKeyCode", "ReqEncIdentity", "GlideinEncParamSecurityName", "WebURL", "WebGroupURL",
-        "WebSignType", "WebDescriptFile", "WebDescriptSign", "WebGroupDescriptFile", "WebGroupDescriptSign"}) {
+  for (const auto* name : {"ReqPubKeyID", "ReqEncKeyCode", "ReqEncIdentity", "GlideinEncParamSecurityName",
+                           "WebURL", "WebGroupURL", "WebSignType", "WebDescriptFile", "WebDescriptSign",
+                           "WebGroupDescriptFile", "WebGroupDescriptSign"}) {
     if (request.text(name).empty()) return fail("the request lacks {}", name);
   }
   return {};
@@ -42,7 +43,8 @@ Result<> validate_shared(const Ad& request) {
 
 Result<> validate_own(const Ad& request) {
   for (const auto* name : {"Name", "ReqName", "ReqGlidein"}) {
-    if (!is_name(request[name].string().value_or(""), "._-@")) return fail("the request's {} is not a name", name);
+    if (!is_name(request[name].string().value_or(""), "._-@"))
+      return fail("the request's {} is not a name", name);
   }
   for (const auto* name : {"ReqIdleGlideins", "ReqMaxGlideins", "ReqRemoveExcessMargin"}) {
     if (!(request[name].integer() >= 0)) return fail("the request's {} is not a count", name);
@@ -110,14 +112,16 @@ class GroupEncoder {
             {"ReqGlidein", id.name},
             {"ReqMaxGlideins", shares[index].max},
             {"ReqIdleGlideins", shares[index].idle},
-            {"ReqRemoveExcess", removal_value(to_.revoked ? std::nullopt : ruling.permit, to_.factory.lease, to_.clock, now_)},
+            {"ReqRemoveExcess",
+             removal_value(to_.revoked ? std::nullopt : ruling.permit, to_.factory.lease, to_.clock, now_)},
             {"ReqRemoveExcessMargin", ruling.margin}};
       channel->seal(ad, "SecurityClass", ticket.security_class);
       for (const auto& [name, value] : ticket.parameters) channel->seal(ad, name, value.reveal());
       if (*pilot_token) channel->seal(ad, id.short_name() + ".idtoken", (*pilot_token)->reveal());
       auto lines = validate_own(ad).and_then([&] { return lines_of(ad); });
       if (!lines) return std::unexpected(lines.error());
-      if (plan.evidence) append_attributes(*lines, "GlideinMonitor", request_statistics(*plan.evidence, ids, index));
+      if (plan.evidence)
+        append_attributes(*lines, "GlideinMonitor", request_statistics(*plan.evidence, ids, index));
       ads.push_back({request, *std::move(lines), channel->request_lines});
       for (const auto& [file, content] : ticket.files)
         channel->files[file] = {content, ticket.security_class};
@@ -167,10 +171,12 @@ class GroupEncoder {
 
     auto shared = with_type(channel.header, "glideclient");
     add_prefixed(shared, "", common_);
-    return validate_shared(shared).and_then([&] { return lines_of(shared); }).transform([&](std::string lines) {
-      channel.request_lines = std::make_shared<std::string>(std::move(lines));
-      return std::move(channel);
-    });
+    return validate_shared(shared)
+        .and_then([&] { return lines_of(shared); })
+        .transform([&](std::string lines) {
+          channel.request_lines = std::make_shared<std::string>(std::move(lines));
+          return std::move(channel);
+        });
   }
 
   const config::Config& config_;

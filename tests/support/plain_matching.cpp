@@ -137,8 +137,10 @@ class MatchMaker {
     if (fitting.empty()) result_.totals.unmatched_idle += shape.counts.idle;
     for (auto* target : fitting) {
       auto& matches = target->matches;
-      matches.idle.add(shape.counts.idle, static_cast<double>(shape.counts.idle) * shape.cpus, std::ssize(fitting));
-      matches.old.add(shape.counts.idle_10m, static_cast<double>(shape.counts.idle_10m) * shape.cpus, std::ssize(fitting));
+      matches.idle.add(shape.counts.idle, static_cast<double>(shape.counts.idle) * shape.cpus,
+                       std::ssize(fitting));
+      matches.old.add(shape.counts.idle_10m, static_cast<double>(shape.counts.idle_10m) * shape.cpus,
+                      std::ssize(fitting));
       matches.idle_1h += shape.counts.idle_1h;
       matches.idle_voms += shape.counts.idle_voms;
       matches.idle_on_curbed_schedds += shape.idle_curbed;
@@ -218,7 +220,8 @@ class MatchMaker {
 
 }  // namespace
 
-demand::Matching match_plainly(const config::Group& group, const demand::Sight& sight, std::span<const demand::Candidate> candidates) {
+demand::Matching match_plainly(const config::Group& group, const demand::Sight& sight,
+                               std::span<const demand::Candidate> candidates) {
   return MatchMaker(group, sight, candidates).run();
 }
 

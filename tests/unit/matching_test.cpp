@@ -21,20 +21,24 @@ struct Dice {
   std::string pick(const std::vector<std::string>& choices) { return choices[random() % choices.size()]; }
 
   std::string mostly(std::string usual) {
-    return draw(5) > 0 ? usual : pick({"undefined", R"("Undefined")", R"("")", "7", "0.5", "true", R"("e3")", "{1}", "error"});
+    return draw(5) > 0 ? usual
+                       : pick({"undefined", R"("Undefined")", R"("")", "7", "0.5", "true", R"("e3")", "{1}",
+                               "error"});
   }
 
   std::string match(int depth) {
     if (depth == 0 || draw(4) == 0) {
-      return pick({"stringListMember(entry.Site, job.Sites)", R"(stringListIMember(entry.Site, job.Sites, ","))",
+      return pick({"stringListMember(entry.Site, job.Sites)",
+                   R"(stringListIMember(entry.Site, job.Sites, ","))",
                    R"(stringListMember(toUpper(entry.Site), strcat(job.Sites, ",E1"), job.Marks))",
-                   "stringListMember(job.Marks, entry.Site)", "stringListMember(entry.Site, strcat(job.Sites, entry.Site))",
-                   "isUndefined(job.Sites)", "job.Memory <= entry.Memory", "entry.Memory", "job.Memory", "job.Memory > 1",
-                   "entry.Site", "entry.Memory =?= 2", "true", "undefined", "(job.Memory ?: entry.Memory)"});
+                   "stringListMember(job.Marks, entry.Site)",
+                   "stringListMember(entry.Site, strcat(job.Sites, entry.Site))", "isUndefined(job.Sites)",
+                   "job.Memory <= entry.Memory", "entry.Memory", "job.Memory", "job.Memory > 1", "entry.Site",
+                   "entry.Memory =?= 2", "true", "undefined", "(job.Memory ?: entry.Memory)"});
     }
     const std::array parts{match(depth - 1), match(depth - 1), match(depth - 1)};
-    return fmt::format(fmt::runtime(pick({"({0} && {1})", "({0} && {1})", "({0} || {1})", "({0} || {1})", "!({0})",
-                                          "({0} ? {1} : {2})", "ifThenElse({0}, {1}, {2})"})),
+    return fmt::format(fmt::runtime(pick({"({0} && {1})", "({0} && {1})", "({0} || {1})", "({0} || {1})",
+                                          "!({0})", "({0} ? {1} : {2})", "ifThenElse({0}, {1}, {2})"})),
                        parts[0], parts[1], parts[2]);
   }
 
@@ -47,30 +51,36 @@ struct Dice {
 
   void add_jobs(PoolFixture& pool) {
     std::string sites;
-    for (int left = draw(6); left > 0; --left) sites += fmt::format("{}{}{}", pick({"E", "E", "e"}), draw(20), pick({",", ", ", " "}));
-    pool.add_jobs(1 + draw(3),
-                  fmt::format(R"(Sites = {}; Memory = {}; Marks = {}; Universe = {}; RequestCpus = {}; JobStatus = {};
+    for (int left = draw(6); left > 0; --left)
+      sites += fmt::format("{}{}{}", pick({"E", "E", "e"}), draw(20), pick({",", ", ", " "}));
+    pool.add_jobs(
+        1 + draw(3),
+        fmt::format(R"(Sites = {}; Memory = {}; Marks = {}; Universe = {}; RequestCpus = {}; JobStatus = {};
                                  RemoteHost = "glidein_{}@node"; EnteredCurrentStatus = 0; ServerTime = {})",
-                              mostly('"' + sites + '"'), mostly(std::to_string(draw(3))), mostly(R"(",")"), mostly("5"),
-                              draw(20) > 0 ? std::to_string(1 << draw(2)) : "{2}", 1 + draw(1), draw(8), draw(5000)),
-                  pick({"s1", "s2"}));
+                    mostly('"' + sites + '"'), mostly(std::to_string(draw(3))), mostly(R"(",")"), mostly("5"),
+                    draw(20) > 0 ? std::to_string(1 << draw(2)) : "{2}", 1 + draw(1), draw(8), draw(5000)),
+        pick({"s1", "s2"}));
   }
 };
 
 std::string figures_of(const demand::Matching& matching) {
-  auto text = fmt::format("{} {} {}\n", matching.totals.counts.idle, matching.totals.counts.running, matching.totals.unmatched_idle);
+  auto text = fmt::format("{} {} {}\n", matching.totals.counts.idle, matching.totals.counts.running,
+                          matching.totals.unmatched_idle);
   for (const auto& each : matching.by_candidate) {
     for (const auto* share : {&each.idle, &each.old}) {
-      text += fmt::format("{} {} {} {} ", share->jobs(), share->jobs_only_here(), share->proportional(), share->pilots(each.cpus_per_pilot));
+      text += fmt::format("{} {} {} {} ", share->jobs(), share->jobs_only_here(), share->proportional(),
+                          share->pilots(each.cpus_per_pilot));
     }
-    text += fmt::format("{} {} {} {} {} {} {}\n", each.idle_1h, each.idle_on_curbed_schedds, each.running, each.running_here,
-                        each.pilots_running_jobs, each.shapes_in_error.empty(), each.skipped_job.empty());
+    text += fmt::format("{} {} {} {} {} {} {}\n", each.idle_1h, each.idle_on_curbed_schedds, each.running,
+                        each.running_here, each.pilots_running_jobs, each.shapes_in_error.empty(),
+                        each.skipped_job.empty());
   }
   return text;
 }
 
 bool warns(const demand::GroupPlan& plan, std::string_view words) {
-  return std::ranges::any_of(plan.warnings, [&](const std::string& warning) { return warning.contains(words); });
+  return std::ranges::any_of(plan.warnings,
+                             [&](const std::string& warning) { return warning.contains(words); });
 }
 
 }  // namespace
@@ -83,7 +93,8 @@ TEST_CASE("property: sieving, with what it remembers, agrees with evaluating eve
     const auto match = dice.match(3);
     CAPTURE(seed);
     CAPTURE(match);
-    const auto config = config_with(fmt::format("groups: {{main: {{jobs: Universe == 5, match: '{}'}}}}", match));
+    const auto config =
+        config_with(fmt::format("groups: {{main: {{jobs: Universe == 5, match: '{}'}}}}", match));
     PoolFixture pool;
     if (dice.draw(3) == 0) pool.add_schedd_ad("s2", "CurbMatchmaking = true");
     for (int left = 1 + dice.draw(24); left > 0; --left) dice.add_entry(pool);
@@ -94,7 +105,8 @@ TEST_CASE("property: sieving, with what it remembers, agrees with evaluating eve
       if (dice.draw(3) == 0) dice.add_entry(pool);
       const auto sight = pool.sight(*config);
       std::vector<demand::Candidate> candidates;
-      for (const auto& entry : sight.factories.at("f")->entries) candidates.push_back({entry, dice.draw(9) > 0});
+      for (const auto& entry : sight.factories.at("f")->entries)
+        candidates.push_back({entry, dice.draw(9) > 0});
 
       const auto sieved = demand::match_jobs(config->groups.front(), sight, candidates, &cache);
       REQUIRE(figures_of(sieved) == figures_of(match_plainly(config->groups.front(), sight, candidates)));
@@ -111,7 +123,8 @@ TEST_CASE("property: sieving, with what it remembers, agrees with evaluating eve
 TEST_CASE("a match that reads the clock sees the cycle's time, and is not remembered across cycles") {
   for (const auto* clock : {"time()", "CurrentTime"}) {
     const auto config = config_with(fmt::format(
-        R"(groups: {{main: {{match: '{} < job.Deadline && job.CurrentTime =?= undefined && size("time() \" CurrentTime") == 20'}}}})", clock));
+        R"(groups: {{main: {{match: '{} < job.Deadline && job.CurrentTime =?= undefined && size("time() \" CurrentTime") == 20'}}}})",
+        clock));
     PoolFixture pool;
     pool.add_entry("A");
     pool.add_jobs(3, "Deadline = 2000");
@@ -132,7 +145,8 @@ TEST_CASE("the plan names the entries that lack an attribute, and a match that e
   PoolFixture pool;
   pool.add_entry("A", R"(Memory = "4096")");
   pool.add_entry("B", R"(Memory = "2048")");
-  CHECK(warns(plan_of(*config, pool.sight(*config)), "error at every entry for a job that sets no attribute"));
+  CHECK(
+      warns(plan_of(*config, pool.sight(*config)), "error at every entry for a job that sets no attribute"));
   pool.add_jobs(1, "Memory = 1");
   CHECK(warns(plan_of(*config, pool.sight(*config)), "error for job 1.0 on s1 at every entry"));
 

@@ -28,29 +28,36 @@ groups:
     match: stringListMember(entry.Site, job.Sites) && job.Deadline > time()
     removal: {{type: idle, track_requests: true, margin: 2}}
     idle_vms_per_entry: {{curb: 2}}
-    running_glideins_per_entry: {{max: 32}})", folder.path().string()));
+    running_glideins_per_entry: {{max: 32}})",
+                                                     folder.path().string()));
   PoolFixture pool;
   safety::Health health;
   safety::Gate gate;
   Now now{Instant{} + 1h, 1000};
 
   Scene() {
-    for (const auto* entry : {"A", "B", "C", "D"}) pool.add_entry(entry, R"(GLIDEIN_CPUS = 2; Note = "entry-secret")");
-    pool.add_jobs(120, R"(Universe = 5; Sites = "A,B"; Deadline = 1001; EnteredCurrentStatus = 0; ServerTime = 1000)");
+    for (const auto* entry : {"A", "B", "C", "D"})
+      pool.add_entry(entry, R"(GLIDEIN_CPUS = 2; Note = "entry-secret")");
+    pool.add_jobs(
+        120, R"(Universe = 5; Sites = "A,B"; Deadline = 1001; EnteredCurrentStatus = 0; ServerTime = 1000)");
     pool.add_jobs(40, R"(Universe = 5; Sites = "A"; Deadline = 1001; Token = "job-secret")", "s2");
     pool.add_slots(2, "A");
     pool.add_slots(1, "A", R"(State = "Claimed"; Activity = "Busy")");
-    pool.add_jobs(1, R"(Universe = 5; Sites = "A"; Deadline = 1001; JobStatus = 2; RemoteHost = "glidein_2@node")");
+    pool.add_jobs(
+        1, R"(Universe = 5; Sites = "A"; Deadline = 1001; JobStatus = 2; RemoteHost = "glidein_2@node")");
     pool.add_pilot_counts("B", 1, 6);
     gate.watch(health, now.instant - 1h);
   }
 
   service::CyclePtr cycle() {
     const demand::Orders orders{.downtimes = {{{"", "C"}, 0, 2000}}, .drains = {}};
-    const auto seen = std::make_shared<service::Observation>(service::Setup{config, nullptr}, pool.sight(*config), orders, now, now.instant);
+    const auto seen = std::make_shared<service::Observation>(service::Setup{config, nullptr},
+                                                             pool.sight(*config), orders, now, now.instant);
     const auto decisions = std::make_shared<wire::Decisions>(config, nullptr);
-    auto made = std::make_shared<service::Cycle>(7, seen, std::vector{std::optional(memory)}, gate, now.instant, false, decisions);
-    decisions->plans.push_back(std::make_shared<demand::GroupPlan>(plan_of(*config, seen->sight, memory, orders)));
+    auto made = std::make_shared<service::Cycle>(7, seen, std::vector{std::optional(memory)}, gate,
+                                                 now.instant, false, decisions);
+    decisions->plans.push_back(
+        std::make_shared<demand::GroupPlan>(plan_of(*config, seen->sight, memory, orders)));
     decisions->rulings = gate.decide({*config, decisions->plans, now.instant}, now.instant);
     memory = decisions->plans.front()->memory;
     return made;
@@ -59,13 +66,16 @@ groups:
   demand::GroupMemory memory;
 };
 
-std::string bytes_of(const service::Cycle& cycle) { return records::encode(records::summary_of(cycle), cycle); }
+std::string bytes_of(const service::Cycle& cycle) {
+  return records::encode(records::summary_of(cycle), cycle);
+}
 
 std::string told(const std::vector<explain::Account>& accounts) {
   std::string text;
   for (const auto& account : accounts) {
     text += account.heading + '\n';
-    for (const auto& [subject, result, why] : account.steps) text += fmt::format("{}: {} ({})\n", subject, result, why);
+    for (const auto& [subject, result, why] : account.steps)
+      text += fmt::format("{}: {} ({})\n", subject, result, why);
   }
   return text;
 }
@@ -137,10 +147,11 @@ TEST_CASE("explain tells an entry's arithmetic and the gate's ruling") {
   Scene scene;
   const auto cycle = scene.cycle();
   const auto about = [&](const std::string& entry) { return told(explain::entry(*cycle, {"", entry})); };
-  check_for(about("A"), {"idle jobs that match: 160", "this entry's share: 100", "pilots to run them: 50 (at 2 cores",
-                         "not yet served: 48", "limited to: 29 (the room left under TotalGlideinsPerEntry)",
-                         "ramped up: 9", "with the reserve: 14", "halved by: CurbIdleGlideinsPerEntry (2 slots",
-                         "REQUEST idle: 7", "REQUEST max: 57 ((48 not yet served + 1 pilots", "REQUEST removal: IDLE"});
+  check_for(about("A"),
+            {"idle jobs that match: 160", "this entry's share: 100", "pilots to run them: 50 (at 2 cores",
+             "not yet served: 48", "limited to: 29 (the room left under TotalGlideinsPerEntry)",
+             "ramped up: 9", "with the reserve: 14", "halved by: CurbIdleGlideinsPerEntry (2 slots",
+             "REQUEST idle: 7", "REQUEST max: 57 ((48 not yet served + 1 pilots", "REQUEST removal: IDLE"});
   check_for(about("B"), {"removal proposed: IDLE", "gate: R10 pilots_unseen", "REQUEST removal: NO"});
   check_for(about("C"), {"REQUEST idle: 0 (the entry is down", "gate: R11 budget"});
   check_for(about("D"), {R"(in `entries`, `Site != "D"` does not hold with Site = "D")"});
@@ -155,11 +166,14 @@ TEST_CASE("explain tells where a job matches, and which clause fails elsewhere")
     alone.add_jobs(1, R"(Universe = 5; Sites = "B"; Deadline = 1001;)" + attributes);
     return told(explain::job(*cycle, {}, "s1", alone.sight(*scene.config).queues.at("s1")));
   };
-  check_for(about(""), {"matches 1 of 3 entries\nB@g@f: matches",
-                        R"(A@g@f: no (`stringListMember(entry.Site,job.Sites)` does not hold with job.Sites = "B", entry.Site = "A"))"});
+  check_for(
+      about(""),
+      {"matches 1 of 3 entries\nB@g@f: matches",
+       R"(A@g@f: no (`stringListMember(entry.Site,job.Sites)` does not hold with job.Sites = "B", entry.Site = "A"))"});
   check_for(about("Deadline = 5"), {"B@g@f: no (`job.Deadline > 1000` does not hold with job.Deadline = 5)"});
   check_for(about(R"(Deadline = "soon")"), {"B@g@f: no (`job.Deadline > 1000` ends in error"});
   check_for(about("RequestCpus = 4"), {"B@g@f: no (RequestCpus = 4, and its nodes have 2 cores)"});
   check_for(about("RequestCpus = {4}"), {"cannot read its RequestCpus"});
-  check_for(about("Universe = 7"), {"does not take it: in `jobs`, `Universe == 5` does not hold with Universe = 7"});
+  check_for(about("Universe = 7"),
+            {"does not take it: in `jobs`, `Universe == 5` does not hold with Universe = 7"});
 }
