@@ -65,17 +65,7 @@ bool list_size(const char*, const ArgumentList& arguments, EvalState& state, cla
 bool split_list(const char*, const ArgumentList& arguments, EvalState& state, classad::Value& result) {
   result.SetErrorValue();
   if (const auto given = strings(arguments, state, 1, 2); given && given->undefined == 0) {
-    const std::string separators = given->values.size() > 1 ? given->values[1] : ", \t";
-    std::vector<std::string_view> items;
-    char last_mark = 0;  // The same mark twice running, as in "a,,b", encloses an empty item.
-    for (std::string_view rest = given->values[0]; !rest.empty();) {
-      const auto item = rest.substr(0, rest.find_first_of(separators));
-      const auto mark = trim(rest.substr(item.size(), 1));
-      if (!item.empty() || mark.starts_with(last_mark)) items.push_back(item);
-      if (!mark.empty()) last_mark = mark.front();
-      rest.remove_prefix(std::min(item.size() + 1, rest.size()));
-    }
-    set_list(result, items);
+    set_list(result, pieces_of(given->values[0], given->values.size() > 1 ? given->values[1] : ", \t"));
   }
   return true;
 }

@@ -11,19 +11,29 @@ namespace {
 /// How many truths one term may keep. Beyond that, further jobs are evaluated each time.
 constexpr std::size_t room_for_truths = std::size_t{1} << 23U;
 
-/// Answers `stringListMember(<of the entry>, <of the job>)` by looking the job's items up.
+/// Answers `stringListMember(<of the entry>, <of the job>)` by looking the job's items up. So too
+/// `identicalMember(<of the entry>, split(<of the job>, ...))`, which is how `import` writes it.
 class ListIndex {
  public:
   /// Nothing if the term has another form.
   static std::optional<ListIndex> of(const Expression& term, std::span<const Operand> entries) {
     const auto [function, arguments] = term.outline();
-    if ((function != "stringlistmember" && function != "stringlistimember") || arguments.size() < 2 ||
-        arguments.size() > 3 || !arguments[0].references().job.empty() || term.references().varies) {
+    if (arguments.size() < 2 || arguments.size() > 3 || !arguments[0].references().job.empty() ||
+        term.references().varies) {
       return std::nullopt;
     }
     ListIndex index;
-    index.any_case_ = function == "stringlistimember";
-    index.list_.assign(arguments.begin() + 1, arguments.end());
+    if (function == "stringlistmember" || function == "stringlistimember") {
+      index.any_case_ = function == "stringlistimember";
+      index.list_.assign(arguments.begin() + 1, arguments.end());
+    } else if (const auto list = arguments[1].outline(); function == "identicalmember" &&
+                                                         arguments.size() == 2 && list.operation == "split" &&
+                                                         list.operands.size() == 2) {
+      index.cut_ = pieces_of;
+      index.list_ = list.operands;
+    } else {
+      return std::nullopt;
+    }
     const auto reads_entry = [](const Expression& each) { return !each.references().entry.empty(); };
     if (std::ranges::any_of(index.list_, reads_entry)) return std::nullopt;
 
@@ -43,7 +53,7 @@ class ListIndex {
     const auto separators =
         list_.size() > 1 ? matcher_.evaluate(list_.back(), job, nothing_) : Value(usual_separators);
     if (!list.string() || !separators.string()) return among;
-    for (const auto item : items_of(*list.string(), *separators.string())) {
+    for (const auto item : cut_(*list.string(), *separators.string())) {
       const auto found = by_item_.find(key_of(item));
       if (found == by_item_.end()) continue;
       for (const auto entry : found->second) yes[entry] = among[entry];
@@ -56,6 +66,7 @@ class ListIndex {
     return any_case_ ? lower(item) : std::string(item);
   }
 
+  decltype(&items_of) cut_ = items_of;
   bool any_case_ = false;
   std::vector<Expression> list_;  // And its separators, if it has any.
   std::unordered_map<std::string, std::vector<std::size_t>> by_item_;

@@ -32,7 +32,9 @@ struct Dice {
                    R"(stringListIMember(entry.Site, job.Sites, ","))",
                    R"(stringListMember(toUpper(entry.Site), strcat(job.Sites, ",E1"), job.Marks))",
                    "stringListMember(job.Marks, entry.Site)",
-                   "stringListMember(entry.Site, strcat(job.Sites, entry.Site))", "isUndefined(job.Sites)",
+                   "stringListMember(entry.Site, strcat(job.Sites, entry.Site))",
+                   R"(identicalMember(entry.Site, split(job.Sites, ",")))",
+                   "identicalMember(entry.Site, split(job.Sites, job.Marks))", "isUndefined(job.Sites)",
                    "job.Memory <= entry.Memory", "entry.Memory", "job.Memory", "job.Memory > 1", "entry.Site",
                    "entry.Memory =?= 2", "true", "undefined", "(job.Memory ?: entry.Memory)"});
     }
