@@ -86,6 +86,7 @@ class Inspector {
     } else if (const Reference scope(*reference.scope);
                scope.scope == nullptr && names_in(scope.name) != nullptr) {
       if (!is_name(reference.name, "_")) refuse(fmt::format("'{}' is not an attribute name", reference.name));
+      found.varies |= equal_ignoring_case(reference.name, "CurrentTime");  // Every ad has it.
       names_in(scope.name)->insert(reference.name);
     } else {
       visit(*reference.scope);

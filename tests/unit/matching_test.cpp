@@ -125,7 +125,7 @@ TEST_CASE("property: sieving, with what it remembers, agrees with evaluating eve
 TEST_CASE("a match that reads the clock sees the cycle's time, and is not remembered across cycles") {
   for (const auto* clock : {"time()", "CurrentTime"}) {
     const auto config = config_with(fmt::format(
-        R"(groups: {{main: {{match: '{} < job.Deadline && job.CurrentTime =?= undefined && size("time() \" CurrentTime") == 20'}}}})",
+        R"(groups: {{main: {{match: '{} < job.Deadline && job.MyCurrentTime =?= undefined && size("time() \" CurrentTime") == 20'}}}})",
         clock));
     PoolFixture pool;
     pool.add_entry("A");
