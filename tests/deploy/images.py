@@ -34,7 +34,7 @@ def buildah(*arguments: str | Path) -> str:
 
 @contextlib.contextmanager
 def container(image: str) -> Iterator[str]:
-    name = buildah("from", "--pull-never", image)
+    name = buildah("from", "--pull-never", *RUN_OPTIONS, image)
     try:
         yield name
     finally:

@@ -6,7 +6,7 @@ import signal
 from pathlib import Path
 
 import pytest
-from images import RUN_OPTIONS, buildah, container, settings_of
+from images import buildah, container, settings_of
 
 from sandbox.installing import project_volume
 from sandbox.lab import POOL_TOKEN
@@ -31,7 +31,9 @@ def files(lab):
 def test_buildah_runs_a_cycle(image, lab, files):
     with container(image) as name:
         def run(*command):
-            return buildah("run", *RUN_OPTIONS, f"--volume={lab.folder}/settings:/etc/glidepath:ro", name, *command)
+            # HTCondor's tools stall unless the host's name resolves, and buildah adds none to /etc/hosts.
+            return buildah("run", "--network=host", "--hostname=localhost",
+                           f"--volume={lab.folder}/settings:/etc/glidepath:ro", name, *command)
 
         assert run("id", "-u") == str(USER)
         assert run("sh", "-c", "command -v clang++ g++ meson || true") == ""
