@@ -66,8 +66,7 @@ def test_service_as_first_process(image, lab, files, cleanup, start_machine, ent
     def is_healthy():
         return as_user(*settings["Healthcheck"]["Test"][1:]).returncode == 0
 
-    request = wait_for("a request", lambda: lab.factory.entry.requests.get("myvo.main"))
-    assert request.ad["ReqIdleGlideins"] > 0
+    wait_for("the Factory to queue pilots", lambda: lab.factory.entry.idle)
     await_gate(True)
     assert is_healthy()
     assert as_user("curl", "--fail", "http://127.0.0.1:9319/readyz").returncode == 0

@@ -8,7 +8,6 @@ from pathlib import Path
 
 import pytest
 import yaml
-from arranging import accepted_request
 from observing import await_failure, await_removal, await_revocation
 
 from sandbox.installing import admit, desk, paste, project_volume, steps_left
@@ -51,7 +50,7 @@ def test_init_and_the_commands_that_check_lists_lead_to_a_request(lab, factory, 
 
     assert "its key and issuer are known" in [each["detail"] for each in wait_for("check to pass", all_done)["checks"]]
     service.start()
-    assert accepted_request(factory.entry).ad["ReqIdleGlideins"] > 0
+    wait_for("the Factory to queue pilots", lambda: factory.entry.idle)
     wait_for("the monitoring ads, which need the token's DAEMON scope", lambda: lab.pool.collector.query("glide.*"))
 
 
