@@ -33,7 +33,7 @@ std::string advice_on_tokens(const Path& folder, UnixTime now) {
       if (validity->expires.value_or(now + 1) > now) {
         return fmt::format(
             "the tokens in {} are refused: get one signed with that daemon's key for its trust domain, "
-            "in a file that only this user can read",
+            "in a file that is not open to all users",
             folder.string());
       }
       last_expiry = std::max(last_expiry, validity->expires);

@@ -44,7 +44,8 @@ def test_a_closing_of_the_gate_is_recorded_and_can_be_explained_afterwards(lab, 
     replayed = answer(service, "replay", opened)
     assert replayed["same"] and [(each["idle"], each["permitted"]) for each in replayed["requests"]] == [(3, "IDLE")]
     assert "are the same as recorded" in service.command("replay", closed).stdout
-    assert steps_of(answer(service, "explain", "--entry", "SiteA", "--record", closed))["REQUEST removal"]["result"] == "NO"
+    then = steps_of(answer(service, "explain", "--entry", "SiteA", "--record", closed))
+    assert then["REQUEST removal"]["result"] == "NO"
     assert answer(service, "explain", "--job", "2.0", "--record", opened)["explanations"]
 
     (file,) = (service.folder / "state" / "records").glob(f"{opened:0>9}.*")
