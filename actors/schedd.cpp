@@ -18,8 +18,8 @@ class Schedd {
           const condor::Session session(context_, read.config->pool.token_dir,
                                         read.config->safety.query_timeout);
           return reading_.answer<safety::Snapshot>(
-              self_, condor::read_queue(session, name_, read.address, read.config->job_attributes(),
-                                        grouping_pause_));
+              self_,
+              condor::read_queue(session, name_, read.address, read.config->job_attributes(), grouping_));
         },
         [this](const Resume& resume) {
           (*resume.function)();
@@ -32,7 +32,7 @@ class Schedd {
   Handle::pointer self_;
   condor::Context context_;
   std::string name_;
-  int grouping_pause_ = 0;
+  condor::Grouping grouping_;
   Errand reading_;
 };
 

@@ -1,3 +1,5 @@
+#include <fmt/ranges.h>
+
 #include <algorithm>
 #include <array>
 #include <cmath>
@@ -12,11 +14,13 @@ namespace {
 // in error with an empty list, which could not be told from an empty queue.
 constexpr const char* idle_or_running = "JobStatus =?= 1 || JobStatus =?= 2";
 
-/// With fewer idle jobs, the five further queries that grouping takes cost more than they save.
+/// With fewer idle jobs, the further queries that grouping takes cost more than they save.
 constexpr double worth_grouping = 2000;
 
 /// After grouping that was not proven or did not pay, this many reads go without.
 constexpr int reads_before_another_try = 10;
+
+constexpr std::array of_a_group{"Id", "JobCount", "JobIds"};
 
 bool is_usable(const ScheddAddress& address) {
   return address.sinful.starts_with('<') && address.sinful.ends_with('>') && !address.sinful.contains(' ') &&
@@ -47,10 +51,10 @@ bool agree(double listed, double totalled) {
 
 /// Reads jobs one by one, and returns how many.
 Task<Answer<double>> list_jobs(Session session, ScheddAddress address, std::string constraint,
-                               QueueBuilder& builder) {
+                               std::vector<std::string> columns, RowHandler on_row) {
   double rows = 0;
-  const auto summary = co_await session.jobs(address, constraint, builder.columns(), [&](const Row& row) {
-    builder.add(row);
+  const auto summary = co_await session.jobs(address, constraint, columns, [&](const Row& row) {
+    on_row(row);
     ++rows;
   });
   const auto sent = summary.and_then(jobs_in);
@@ -62,7 +66,8 @@ Task<Answer<double>> list_jobs(Session session, ScheddAddress address, std::stri
 Task<Answer<QueuePtr>> read_listed(Session session, ScheddAddress address, AttributeNames wanted) {
   for (int tries = 1;; ++tries) {
     QueueBuilder builder(wanted);
-    const auto listed = co_await list_jobs(session, address, idle_or_running, builder);
+    const auto listed = co_await list_jobs(session, address, idle_or_running, builder.columns(),
+                                           [&](const Row& row) { builder.add(row); });
     if (!listed) co_return std::unexpected(listed.error());
     const auto totals = co_await session.job_totals(address, idle_or_running);
     const auto totalled = totals.and_then(jobs_in);
@@ -73,76 +78,121 @@ Task<Answer<QueuePtr>> read_listed(Session session, ScheddAddress address, Attri
   }
 }
 
-/// Selects the jobs that have been idle since before `now` and can be grouped, among those that meet `also`.
-/// A group's ad has attributes of its own, which would hide a job's of the same name.
-std::string groupable(UnixTime now, std::string_view also = "") {
-  return fmt::format(
-      "({}EnteredCurrentStatus < {} && JobStatus =?= 1 && JobCount =?= undefined && "
-      "JobIds =?= undefined && Id =?= undefined) =?= true",
-      also, now);
-}
-
-/// Lets the schedd sum up its idle jobs, which spares it four fifths of its work and us nearly all.
+/// Lets the schedd sum up the jobs that were idle before the read began, and lists only the rest.
 ///
-/// A grouped reply has no summary. But no job can newly come to have been idle since before the read
-/// began, so the groups are whole if they hold as many jobs as the schedd counts of those afterwards.
-Task<Answer<QueuePtr>> read_grouped(Session session, ScheddAddress address, AttributeNames wanted,
-                                    int& pause) {
-  const auto before = co_await session.job_totals(address, idle_or_running);
-  const auto all = before.and_then(jobs_in);
-  if (!all) co_return std::unexpected(all.error());
-  const auto now = std::clamp<UnixTime>((*before)["ServerTime"].integer().value_or(0), 0, UnixTime{1} << 40U);
+/// A grouped reply has no summary. But no job can newly come to have been idle since before `began`,
+/// so the groups are whole if they hold as many jobs as the schedd counts of those afterwards.
+class GroupedRead {
+ public:
+  GroupedRead(Session session, ScheddAddress address, AttributeNames wanted, UnixTime began)
+      : session_(std::move(session)),
+        address_(std::move(address)),
+        builder_(std::move(wanted)),
+        began_(began) {}
 
-  QueueBuilder builder(std::move(wanted));
-  double groups = 0;
-  double grouped = 0;
-  std::string younger;
-  for (const auto wait : std::array{very_long_wait, long_wait, Seconds{0}}) {
-    const auto latest = now - wait.count();
+  /// Ages cannot be grouped on. Either the second at which each job became idle is, which takes one walk
+  /// through the queue, or each range of ages gets a query of its own, which may give far fewer groups.
+  Task<Answer<QueuePtr>> run(bool by_second) {
+    const auto asked = session_.now().instant;
+    Answer<> read;
+    std::string younger;
+    for (const auto wait :
+         by_second ? std::vector{Seconds{0}} : std::vector{very_long_wait, long_wait, Seconds{0}}) {
+      const auto latest = began_ - wait.count();
+      read = co_await group(younger + idle_before(std::min(latest + 1, began_)),
+                            by_second ? std::nullopt : std::optional(wait));
+      if (!read) co_return std::unexpected(read.error());
+      younger = fmt::format("EnteredCurrentStatus > {} && ", latest);
+    }
+    // After the groups, so that a job which starts or stops meanwhile is counted twice, and never missed.
+    const auto listed = co_await list_the_rest();
+    if (!listed) co_return std::unexpected(listed.error());
+    const auto totals = co_await session_.job_totals(address_, idle_before(began_));
+    const auto still_idle = totals.and_then(jobs_in);
+    if (!still_idle) co_return std::unexpected(still_idle.error());
+
+    const auto figure = [&](const char* name) { return (*totals)[name].number().value_or(0); };
+    const auto elapsed = std::chrono::duration<double>(session_.now().instant - asked).count();
+    if (figure("ServerTime") - static_cast<double>(began_) > elapsed + 5)
+      co_return unproven("it gave an old time");
+    if (jobs_ < *still_idle || !agree(jobs_, *still_idle) ||
+        !agree(jobs_ + *listed, figure("AllusersIdle") + figure("AllusersRunning"))) {
+      co_return unproven("its groups do not add up to its totals");
+    }
+    co_return std::move(builder_).finish();
+  }
+
+  [[nodiscard]] double jobs_per_group() const { return jobs_ / std::max(groups_, 1.0); }
+
+ private:
+  static std::string idle_before(UnixTime time) {
+    return fmt::format("EnteredCurrentStatus < {} && JobStatus =?= 1", time);
+  }
+
+  Task<Answer<>> group(std::string which, std::optional<Seconds> wait) {
+    auto columns = builder_.group_columns();
+    const auto usual = columns.size();
+    if (!wait) columns.emplace_back("EnteredCurrentStatus");
     // The schedd puts the constraint to each job, and then again to each group's ad.
-    const auto constraint = fmt::format("{} || (JobIds =!= undefined && GlobalJobId =?= undefined)",
-                                        groupable(std::min(latest + 1, now), younger));
-    const auto read =
-        co_await session.job_groups(address, constraint, builder.group_columns(), [&](const Row& row) {
-          grouped += static_cast<double>(builder.add_group(row, wait).value_or(0));
-          ++groups;
-        });
-    if (!read) co_return std::unexpected(read.error());
-    younger = fmt::format("EnteredCurrentStatus > {} && ", latest);
+    const auto constraint =
+        fmt::format("({}) =?= true || (GlobalJobId =?= undefined && JobIds =!= undefined)", which);
+    co_return co_await session_.job_groups(address_, constraint, columns, [&](const Row& row) {
+      const auto since = wait ? 0 : std::clamp(std::ceil(row[usual].number().value_or(0)), 0.0, 1e12);
+      const auto waited = wait.value_or(Seconds{began_ - static_cast<UnixTime>(since)});
+      jobs_ += static_cast<double>(builder_.add_group(Row(row.cells().first(usual)), waited).value_or(0));
+      ++groups_;
+    });
   }
 
-  // After the groups, so that a job which starts or stops meanwhile is counted twice, and never missed.
-  const auto listed = co_await list_jobs(
-      session, address, fmt::format("!({}) && ({})", groupable(now), idle_or_running), builder);
-  if (!listed) co_return std::unexpected(listed.error());
-  const auto after = co_await session.job_totals(address, groupable(now));
-  const auto still_idle = after.and_then(jobs_in);
-  if (!still_idle) co_return std::unexpected(still_idle.error());
-  if (grouped < *still_idle || grouped > *all || !agree(grouped + *listed, *all)) {
-    co_return unproven("its groups do not add up to its totals");
+  /// Also looks for jobs with an attribute that the same name in their group's ad would hide.
+  Task<Answer<double>> list_the_rest() {
+    auto columns = builder_.columns();
+    const auto usual = columns.size();
+    columns.insert(columns.end(), of_a_group.begin(), of_a_group.end());
+    const auto constraint = fmt::format(
+        "(JobStatus =?= 1 && ((EnteredCurrentStatus < {}) =!= true || {} =!= undefined)) || JobStatus =?= 2",
+        began_, fmt::join(of_a_group, " =!= undefined || "));
+    bool hidden = false;
+    const auto listed = co_await list_jobs(session_, address_, constraint, columns, [&](const Row& row) {
+      builder_.add(Row(row.cells().first(usual)));
+      hidden |= std::ranges::any_of(row.cells().subspan(usual),
+                                    [](std::string_view cell) { return cell != "undefined"; });
+    });
+    if (listed && hidden) co_return unproven("a job has an attribute that its group would hide");
+    co_return listed;
   }
-  if (2 * groups > grouped) pause = reads_before_another_try;
-  co_return std::move(builder).finish();
-}
+
+  Session session_;
+  ScheddAddress address_;
+  QueueBuilder builder_;
+  UnixTime began_;  // By the schedd's clock.
+  double jobs_ = 0;
+  double groups_ = 0;
+};
 
 }  // namespace
 
 Task<Answer<QueuePtr>> read_queue(Session session, std::string schedd, ScheddAddress address,
-                                  AttributeNames wanted, int& grouping_pause) {
+                                  AttributeNames wanted, Grouping& grouping) {
   if (!is_usable(address)) co_return unusable_address();
   const auto self = co_await session.schedd_ad(address);
   if (!self) co_return std::unexpected(self.error());
   if (self->text("Name") != schedd)
     co_return unproven(fmt::format("its address {} is answered by '{}'", address.sinful, self->text("Name")));
 
-  const bool hidden = wanted.contains("JobCount") || wanted.contains("JobIds") || wanted.contains("Id");
-  if (grouping_pause > 0) {
-    --grouping_pause;
-  } else if (!hidden && (*self)["TotalIdleJobs"].number() >= worth_grouping) {
-    auto queue = co_await read_grouped(session, address, wanted, grouping_pause);
-    if (queue) co_return queue;
-    grouping_pause = reads_before_another_try;
-    if (queue.error().kind != Failure::Kind::malformed_reply) co_return queue;
+  const auto now = (*self)["MyCurrentTime"].integer().value_or(0);
+  const bool hidden =
+      std::ranges::any_of(of_a_group, [&](const char* name) { return wanted.contains(name); });
+  if (grouping.pause > 0) {
+    --grouping.pause;
+  } else if (!hidden && now > 0 && (*self)["TotalIdleJobs"].number() >= worth_grouping) {
+    const bool by_second = grouping.by_age == 0;
+    GroupedRead read(session, address, wanted, now);
+    auto queue = co_await read.run(by_second);
+    if (!by_second) --grouping.by_age;
+    if (by_second && (!queue || read.jobs_per_group() < 8)) grouping.by_age = 6 * reads_before_another_try;
+    if (!queue || (!by_second && read.jobs_per_group() < 2)) grouping.pause = reads_before_another_try;
+    if (queue || queue.error().kind != Failure::Kind::malformed_reply) co_return queue;
   }
   co_return co_await read_listed(session, address, std::move(wanted));
 }
@@ -155,7 +205,8 @@ Task<Answer<QueuePtr>> read_job(Session session, ScheddAddress address, Attribut
       fmt::format("ClusterId =?= {} && ProcId =?= {} && ({})", parse_integer(parts.at(0)).value_or(-1),
                   parse_integer(parts.at(1)).value_or(-1), idle_or_running);
   QueueBuilder builder(std::move(wanted));
-  const auto listed = co_await list_jobs(session, address, constraint, builder);
+  const auto listed = co_await list_jobs(session, address, constraint, builder.columns(),
+                                         [&](const Row& row) { builder.add(row); });
   co_return listed.transform([&](double) { return std::move(builder).finish(); });
 }
 

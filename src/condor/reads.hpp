@@ -13,9 +13,14 @@ namespace glidepath::condor {
 /// Asks the members of the HA set in turn, from `preferred`, which is left on the one that answered.
 Task<Answer<PoolPtr>> read_pool(Session session, config::ConfigPtr config, std::size_t& preferred);
 
-/// Has a long queue grouped by its schedd, unless `grouping_pause` is counting down the reads to go without.
+/// What earlier reads have learnt about having one schedd group a long queue. Each counts reads down.
+struct Grouping {
+  int pause = 0;   // Without grouping.
+  int by_age = 1;  // With a query for each range of ages, which never does badly.
+};
+
 Task<Answer<QueuePtr>> read_queue(Session session, std::string schedd, ScheddAddress address,
-                                  AttributeNames wanted, int& grouping_pause);
+                                  AttributeNames wanted, Grouping& grouping);
 
 /// A queue of just the job with this CLUSTER.PROCESS. It is empty unless that is idle or running there.
 Task<Answer<QueuePtr>> read_job(Session session, ScheddAddress address, AttributeNames wanted,

@@ -119,9 +119,10 @@ Task<Answer<std::string>> Session::whole_ads(std::string collector, std::string 
 Task<Answer<Ad>> Session::schedd_ad(ScheddAddress schedd) const {
   Ad ad;
   auto command = private_command({"condor_status", "-schedd", "-direct", schedd.sinful});
-  const Table table({"Name", "TotalIdleJobs"});
-  const auto summary = co_await table_of(
-      std::move(command), table, [&](const Row& row) { ad = {{"Name", row[0]}, {"TotalIdleJobs", row[1]}}; });
+  const Table table({"Name", "TotalIdleJobs", "MyCurrentTime"});
+  const auto summary = co_await table_of(std::move(command), table, [&](const Row& row) {
+    ad = {{"Name", row[0]}, {"TotalIdleJobs", row[1]}, {"MyCurrentTime", row[2]}};
+  });
   co_return summary.transform([&](const Ad&) { return ad; });
 }
 

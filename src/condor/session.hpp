@@ -45,7 +45,7 @@ class Session {
   /// Whole ads from a collector, as `-long:new` prints them.
   Task<Answer<std::string>> whole_ads(std::string collector, std::string constraint) const;
 
-  /// The Name and TotalIdleJobs that the schedd at this address gives for itself.
+  /// The Name, TotalIdleJobs and MyCurrentTime that the schedd at this address gives for itself.
   Task<Answer<Ad>> schedd_ad(ScheddAddress schedd) const;
 
   /// Rows of every user's jobs. Returns the schedd's summary of them.

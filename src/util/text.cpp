@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <boost/locale/utf.hpp>
 #include <charconv>
+#include <cstring>
 #include <numeric>
 
 namespace glidepath {
@@ -57,7 +58,10 @@ bool equal_ignoring_case(std::string_view a, std::string_view b) {
 
 bool LessIgnoringCase::operator()(std::string_view a, std::string_view b) const {
   const std::size_t common = std::min(a.size(), b.size());
-  for (std::size_t i = 0; i < common; ++i) {
+  // Names in one ad often share a long beginning, which a comparison of whole words passes quickly.
+  std::size_t i = 0;
+  while (i + 8 <= common && std::memcmp(a.data() + i, b.data() + i, 8) == 0) i += 8;
+  for (; i < common; ++i) {
     if (a[i] != b[i] && lower_char(a[i]) != lower_char(b[i])) return lower_char(a[i]) < lower_char(b[i]);
   }
   return a.size() < b.size();

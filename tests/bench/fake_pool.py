@@ -49,11 +49,12 @@ def load(lab: Lab, workload: Workload) -> None:
 def _write_queue(folder: Path, schedd: str, batches: list[Batch], now: int) -> None:
     idle = [batch for batch in batches if not batch.hosts]
     running = [batch for batch in batches if batch.hosts]
-    _write(folder / f"{schedd}.ad", [{"Name": schedd, "TotalIdleJobs": sum(batch.count for batch in idle)}])
+    _write(folder / f"{schedd}.ad",
+           [{"Name": schedd, "TotalIdleJobs": sum(batch.count for batch in idle), "MyCurrentTime": now}])
     for wait, at_least in zip(WAITS, (3600, 600, 0)):
         _write(folder / f"{schedd}.groups.{at_least}",
-               ({"JobCount": batch.count, "JobIds": f"{batch.cluster}.0", **batch.attributes}
-                for batch in idle if batch.wait == wait))
+               ({"JobCount": batch.count, "JobIds": f"{batch.cluster}.0", "EnteredCurrentStatus": now - wait,
+                 **batch.attributes} for batch in idle if batch.wait == wait))
     for table, some in (("all", batches), ("running", running), ("idle", idle)):
         (folder / f"{schedd}.{table}.count").write_text(str(sum(batch.count for batch in some)))
     for table, some in (("all", batches), ("running", running)):

@@ -117,16 +117,17 @@ class Tool {
     if (has("-group-by")) {
       for (const long wait : {3600, 600, 0}) {
         const auto bound = "EnteredCurrentStatus < " + std::to_string(std::min(now - wait + 1, now));
-        if (constraint.contains(bound)) print(schedd + ".groups." + std::to_string(wait));
+        if (constraint.contains(bound) || has("EnteredCurrentStatus"))
+          print(schedd + ".groups." + std::to_string(wait));
       }
       return;
     }
-    const auto* const of_some = constraint.starts_with('!') ? ".running" : ".idle";
+    const auto* const of_some = has("-totals") ? ".idle" : ".running";
     const auto table = schedd + (constraint.contains("EnteredCurrentStatus") ? of_some : ".all");
     const auto jobs = content_of(folder_ / (table + ".count"));
     if (has("-totals")) {
       std::cout << "[Jobs = " << jobs << "; SchedulerJobs = 0; AllusersJobs = 1; ServerTime = " << now
-                << "]\n";
+                << "; AllusersIdle = " << content_of(folder_ / (schedd + ".all.count")) << "]\n";
       return;
     }
     print(table);

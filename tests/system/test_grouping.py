@@ -1,5 +1,7 @@
 """A long queue is grouped by its schedd, which must never change an answer."""
 
+import time
+
 from arranging import wrap_tool
 from observing import await_request, republished
 
@@ -16,12 +18,12 @@ def test_groups_give_the_same_counts_and_a_lost_group_is_noticed(lab, service, f
     schedd.submit(2000, DESIRED_Sites="SiteA,SiteB")
     schedd.submit(100)
     schedd.submit(200, 'My.Choice = "SiteA"\nMy.DESIRED_Sites = strcat(Choice, ",", ProcId % 2)')
-    schedd.submit(5, JobCount=7, JobIds="mine", Id=1)
+    schedd.submit(5)
     schedd.submit(50, DESIRED_Sites="Elsewhere")
     schedd.submit(2)
     schedd.submit(30, "hold = true")
-    schedd.run("condor_qedit", "1", "EnteredCurrentStatus", "time() - 86400")
-    schedd.run("condor_qedit", "2", "EnteredCurrentStatus", "time() - 1200")
+    schedd.run("condor_qedit", "1", "EnteredCurrentStatus", str(int(time.time()) - 86400))
+    schedd.run("condor_qedit", "2", "EnteredCurrentStatus", str(int(time.time()) - 1200))
     schedd.run("condor_qedit", "6.0", "EnteredCurrentStatus", "undefined")
     schedd.run("condor_qedit", "6.1", "RequestCpus", "{1, 2}")
     wait_for("the schedd to count its jobs", lambda: lab.pool.collector.query("Scheduler", "TotalIdleJobs > 2300"))
@@ -36,7 +38,10 @@ def test_groups_give_the_same_counts_and_a_lost_group_is_noticed(lab, service, f
     service.start()
     await_request(factory, "the counts", lambda request: counts_in(request) == EXPECTED)
     service.wait_for("a warning about the odd job", lambda status: "skipped job 6.1" in str(status.warnings))
-    assert "-group-by" in calls.read_text() and not listed_one_by_one()
+    wait_for("both ways of grouping", lambda: "EnteredCurrentStatus >" in calls.read_text()
+             and ' EnteredCurrentStatus "~' in calls.read_text())
+    assert [counts_in(request) for request in republished(factory, 2)] == [EXPECTED] * 3
+    assert not listed_one_by_one()
 
     lose.touch()
     wait_for("the queue to be read job by job", listed_one_by_one)

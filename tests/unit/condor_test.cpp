@@ -20,11 +20,11 @@ class ScriptedTools : condor::Launcher {
  public:
   explicit ScriptedTools(std::deque<std::string> replies) : replies_(std::move(replies)) {}
 
-  int pause = 0;
+  condor::Grouping grouping;
 
   Answer<QueuePtr> read_queue() {
     auto task = condor::read_queue({context_, "tokens", Seconds{5}}, "s1", {"<a>", "$CondorVersion: x", ""},
-                                   {}, pause);
+                                   {}, grouping);
     task.start();
     while (!task.done()) std::exchange(pending_, nullptr)();
     return task.result();
@@ -51,7 +51,7 @@ class ScriptedTools : condor::Launcher {
                            [](const std::function<void()>& function) { function(); }};
 };
 
-const std::string own_name = R"("s1"|0~)";
+const std::string own_name = R"("s1"|0|5~)";
 const std::string job = "1|0|1|0|0|undefined|undefined|1~";
 
 std::string totals(int jobs) {
@@ -82,7 +82,7 @@ TEST_CASE("a queue counts only with the schedd's own word that it is whole") {
     CHECK(queue.error().kind == Kind::malformed_reply);
     CHECK_MESSAGE(queue.error().detail.contains(each.second), queue.error().detail);
   }
-  CHECK(ScriptedTools({R"("s9"|0~)"}).read_queue().error().detail.contains("answered by 's9'"));
+  CHECK(ScriptedTools({R"("s9"|0|5~)"}).read_queue().error().detail.contains("answered by 's9'"));
 }
 
 TEST_CASE("R9: totals that disagree twice running fail the schedd") {
@@ -93,28 +93,50 @@ TEST_CASE("R9: totals that disagree twice running fail the schedd") {
 }
 
 TEST_CASE("a grouped queue counts only if the totals bear it out, and is otherwise read job by job") {
-  const std::string long_queue = R"("s1"|9000~)";
-  const auto group = [](int jobs) { return fmt::format(R"({}|"7.0 ... 9.9"|undefined|1~)", jobs); };
+  const auto group = [](int jobs, std::string_view since = "") {
+    return fmt::format(R"({}|"7.0 ... 9.9"|undefined|1{}~)", jobs, since);
+  };
+  const auto long_queue = [](int time) { return fmt::format(R"("s1"|9000|{}~)", time); };
+  const auto rest = [](std::string_view id) {
+    return fmt::format("1|0|1|0|0|undefined|undefined|1|{}|undefined|undefined~|1|0|9|undefined|5", id);
+  };
+  const auto witness = [](int still_idle, int all) {
+    return fmt::format(
+        "[Jobs = {}; SchedulerJobs = 0; AllusersJobs = 9; AllusersIdle = {}; ServerTime = 9000]", still_idle,
+        all);
+  };
   const auto one_job = job + "|1|0|9|undefined|5";
-  const auto idle_after = [&](int all, int still_idle) {
-    ScriptedTools tools({long_queue, totals(all), group(5000), group(3000), group(1000), one_job,
-                         totals(still_idle), one_job, totals(1)});
+  const auto counts_of = [](ScriptedTools& tools) {
     const auto counts = tools.read_queue().value()->shapes.at(0).counts;
-    CHECK((tools.pause > 0) == (counts.idle == 1));
+    CHECK((tools.grouping.pause > 0) == (counts.idle == 1));
     return std::array{counts.idle, counts.idle_10m, counts.idle_1h};
+  };
+  const auto by_age = [&](int still_idle, int all, int time = 9000) {
+    ScriptedTools tools({long_queue(time), group(5000), group(3000), group(1000), rest("undefined"),
+                         witness(still_idle, all), one_job, totals(1)});
+    return counts_of(tools);
   };
   const std::array<Count, 3> grouped{9001, 8000, 5000};
   const std::array<Count, 3> listed{1, 0, 0};
-  CHECK(idle_after(9001, 9000) == grouped);
-  CHECK(idle_after(9050, 8900) == grouped);  // Jobs left meanwhile.
-  CHECK(idle_after(9002, 9001) == listed);   // One job is missing.
-  CHECK(idle_after(8999, 8999) == listed);   // One is there twice.
-  CHECK(idle_after(12000, 9000) == listed);
+  CHECK(by_age(9000, 9001) == grouped);
+  CHECK(by_age(8900, 8950) == grouped);  // Jobs left meanwhile.
+  CHECK(by_age(9001, 9002) == listed);   // One job is missing.
+  CHECK(by_age(4500, 9001) == listed);
+  CHECK(by_age(9000, 12000) == listed);
+  CHECK(by_age(9000, 9001, 8000) == listed);
 
-  ScriptedTools pausing({long_queue, one_job, totals(1)});
-  pausing.pause = 2;
-  CHECK(pausing.read_queue());
-  CHECK(pausing.pause == 1);
+  ScriptedTools by_second({long_queue(9000),
+                           group(5000, "|5400") + group(3000, "|8400") + group(1000, "|8401"),
+                           rest("undefined"), witness(9000, 9001)});
+  by_second.grouping.by_age = 0;
+  CHECK(counts_of(by_second) == grouped);
+
+  ScriptedTools hiding({long_queue(9000), group(9000), "", "", rest("3"), one_job, totals(1)});
+  CHECK(counts_of(hiding) == listed);
+
+  ScriptedTools pausing({long_queue(9000), one_job, totals(1)});
+  pausing.grouping.pause = 2;
+  CHECK(counts_of(pausing) == listed);
 }
 
 TEST_CASE("a value cannot forge a row") {
