@@ -52,10 +52,14 @@ Result<Subject> choose_cycle(const Invocation& invocation, std::optional<Count> 
   const auto report = survey(invocation.config, service::Mode::plan,
                              [&](service::CyclePtr cycle) { fresh = std::move(cycle); });
   if (!report) return std::unexpected(report.error());
-  return Subject{*fresh,
-                 std::nullopt,
-                 {"no running service has recorded a cycle lately, so this one was planned just now, behind "
-                  "the closed gate of a fresh start"}};
+  std::vector<std::string> caveats{
+      "no running service has recorded a cycle lately, so this one was planned just now, behind the closed "
+      "gate of a fresh start"};
+  for (const auto& [source, standing] : report->sources) {
+    if (const auto* failure = standing.failure())
+      caveats.push_back(fmt::format("{} is failing: {}", source.label(), failure->detail));
+  }
+  return Subject{*fresh, std::nullopt, caveats};
 }
 
 /// A record names one job of each shape, which may have left the queue since.

@@ -5,7 +5,6 @@
 #include <boost/asio/signal_set.hpp>
 #include <boost/asio/steady_timer.hpp>
 #include <boost/asio/thread_pool.hpp>
-#include <condition_variable>
 #include <random>
 #include <thread>
 
@@ -21,6 +20,7 @@
 #include "monitor/monitor.hpp"
 #include "records/recorder.hpp"
 #include "util/log.hpp"
+#include "util/waiting.hpp"
 #include "version.hpp"
 #include "wire/publish.hpp"
 
@@ -39,10 +39,7 @@ class StopDeadline {
   void arm() {
     if (thread_.joinable()) return;
     thread_ = std::jthread([](const std::stop_token& disarmed) {
-      std::mutex mutex;
-      std::unique_lock lock(mutex);
-      std::condition_variable_any().wait_for(lock, disarmed, std::chrono::milliseconds{4600},
-                                             [] { return false; });
+      pause(std::chrono::milliseconds{4600}, disarmed);
       if (!disarmed.stop_requested()) ::_exit(success);
     });
   }

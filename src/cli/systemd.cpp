@@ -2,9 +2,8 @@
 
 #include <systemd/sd-daemon.h>
 
-#include <condition_variable>
-
 #include "util/text.hpp"
+#include "util/waiting.hpp"
 
 namespace glidepath::cli {
 namespace {
@@ -16,30 +15,6 @@ Duration time_between_looks() {
   std::uint64_t watchdog = 0;
   if (::sd_watchdog_enabled(0, &watchdog) <= 0) return longest;
   return std::min<Duration>(longest, microseconds{watchdog} / 4);
-}
-
-/// Waits as long as it takes, since silence is what the watchdog is there to notice.
-std::optional<service::Report> await_report(actors::Runtime& runtime, const std::stop_token& stop) {
-  struct Mailbox {
-    std::mutex mutex;
-    std::condition_variable_any filled;
-    std::optional<service::Report> report;
-  };
-  const auto mailbox = std::make_shared<Mailbox>();
-  runtime.status([mailbox](service::Report report) {
-    const std::scoped_lock lock(mailbox->mutex);
-    mailbox->report = std::move(report);
-    mailbox->filled.notify_one();
-  });
-  std::unique_lock lock(mailbox->mutex);
-  mailbox->filled.wait(lock, stop, [&] { return mailbox->report.has_value(); });
-  return std::move(mailbox->report);
-}
-
-void pause(Duration time, const std::stop_token& stop) {
-  std::mutex mutex;
-  std::unique_lock lock(mutex);
-  std::condition_variable_any().wait_for(lock, stop, time, [] { return false; });
 }
 
 /// Tells a supervisor that works from one that only answers.
@@ -102,9 +77,12 @@ void Systemd::stopping() {
 
 void Systemd::watch(actors::Runtime& runtime, const std::stop_token& stop) {
   const auto period = time_between_looks();
+  const auto letterbox = std::make_shared<Letterbox<service::Report>>();
   Progress progress;
   for (; !stop.stop_requested(); pause(period, stop)) {
-    const auto report = await_report(runtime, stop);
+    runtime.status([letterbox](service::Report report) { letterbox->put(std::move(report)); });
+    // With no deadline, since silence is what the watchdog is there to notice.
+    const auto report = letterbox->take(stop);
     if (!report) return;
     const bool working = progress.continues(*report);
     const std::scoped_lock lock(mutex_);

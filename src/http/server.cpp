@@ -3,6 +3,7 @@
 #include <fmt/chrono.h>
 #include <netinet/tcp.h>
 #include <sys/resource.h>
+#include <sys/socket.h>
 #include <unistd.h>
 
 #include <boost/asio/as_tuple.hpp>
@@ -199,6 +200,8 @@ class Server::Loop {
     io_.stop();
     thread_.join();
     responder_.stop();
+    // A child that is just starting holds a copy of the socket, so closing ours would not free the port.
+    ::shutdown(acceptor_.native_handle(), SHUT_RDWR);
   }
 
   [[nodiscard]] std::uint16_t port() const { return port_; }

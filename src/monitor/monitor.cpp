@@ -1,8 +1,7 @@
 #include "monitor/monitor.hpp"
 
-#include <condition_variable>
-
 #include "util/log.hpp"
+#include "util/waiting.hpp"
 
 namespace glidepath::monitor {
 namespace {
@@ -12,32 +11,6 @@ constexpr http::Server::Limits limits{.connections = 256,
                                       .request_time = Seconds{10},
                                       .stall_time = Seconds{20},
                                       .response_time = Seconds{120}};
-
-/// Where the supervisor leaves its answer, which is all that the monitor ever costs it.
-struct Letterbox {
-  std::mutex mutex;
-  std::condition_variable_any filled;
-  std::optional<service::Report> report;
-
-  void put(service::Report answer) {
-    const std::scoped_lock lock(mutex);
-    report = std::move(answer);
-    filled.notify_one();
-  }
-
-  /// Nothing if told to stop first.
-  std::optional<service::Report> take(const std::stop_token& stop) {
-    std::unique_lock lock(mutex);
-    filled.wait(lock, stop, [&] { return report.has_value(); });
-    return std::exchange(report, std::nullopt);
-  }
-};
-
-void pause(Duration duration, const std::stop_token& stop) {
-  std::mutex mutex;
-  std::unique_lock lock(mutex);
-  std::condition_variable_any().wait_for(lock, stop, duration, [] { return false; });
-}
 
 }  // namespace
 
@@ -69,7 +42,7 @@ void Monitor::watch(Ask ask) {
 
 // One question at a time, so that none pile up before a supervisor that is slow.
 void Monitor::keep_asking(const Ask& ask, const std::stop_token& stop) {
-  const auto letterbox = std::make_shared<Letterbox>();
+  const auto letterbox = std::make_shared<Letterbox<service::Report>>();
   for (; !stop.stop_requested(); pause(between_questions_, stop)) {
     if (!listening_) {
       board_.forget_answer();

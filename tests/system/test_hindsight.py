@@ -21,6 +21,7 @@ def steps_of(explained):
 def test_a_closing_of_the_gate_is_recorded_and_can_be_explained_afterwards(lab, service, factory, schedd):
     schedd.submit(9)
     schedd.submit(1, DESIRED_Sites="Elsewhere")
+    wait_for("the collectors to be believed", lambda: service.command("plan").returncode == 0)
     fresh = answer(service, "explain", "--entry", "SiteA")
     assert fresh["record"] is None and steps_of(fresh)["REQUEST idle"]["result"] == "3"
 
@@ -52,3 +53,10 @@ def test_a_closing_of_the_gate_is_recorded_and_can_be_explained_afterwards(lab, 
     file.write_bytes(file.read_bytes()[:-9])
     damaged = service.command("replay", opened)
     assert damaged.returncode == 1 and "damaged" in damaged.stderr
+
+
+def test_an_entry_that_cannot_be_seen_is_not_just_called_missing(service, factory):
+    factory.pause()
+    factory.collector.kill()
+    told = service.command("explain", "--entry", "SiteA")
+    assert told.returncode == 1 and f"factory {factory.collector.address} is failing" in told.stderr

@@ -37,7 +37,8 @@ def test_each_alert_is_valid_tested_and_documented():
 def test_a_day_in_the_metrics_and_the_status_is_as_the_manual_says(lab, service, factory, schedd):
     monitor = Monitor()
     service.configure(monitor={"listen": monitor.address})
-    configure_group(service, idle_vms_per_entry={"curb": 2})
+    match = service.config["groups"]["main"]["match"]
+    configure_group(service, idle_vms_per_entry={"curb": 2}, match=f"isUndefined(entry.Closed) && ({match})")
     token = scitoken(lifetime=40000)
     service.put_secret(PILOT_SCITOKEN, token)
     service.put_secret("tokens/pool/.hidden", scitoken())
@@ -86,7 +87,8 @@ def test_a_day_in_the_metrics_and_the_status_is_as_the_manual_says(lab, service,
     service.put_secret(PILOT_SCITOKEN, scitoken(lifetime=-5))
     unsent = monitor.await_metrics("no request", lambda now: now[f"group_entries_not_sent{main}"] == 2)
     assert unsent[f"credential_usable{pilots}"] == unsent[f"group_requested_max_pilots{main}"] == 0
-    statuses.append(wait_for("a warning", lambda: (status := monitor.json("/api/v1/status"))["warnings"] and status))
+    statuses.append(wait_for("a warning", lambda: (
+        "expired" in str((status := monitor.json("/api/v1/status"))["warnings"]) and status)))
 
     history = monitor.json("/api/v1/history")
     slots = history["groups"][0]["slots"]

@@ -3,10 +3,12 @@
 #include <sys/resource.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <array>
+#include <csignal>
 
 #include "fixture.hpp"
 #include "http/fetch.hpp"
@@ -206,6 +208,16 @@ TEST_CASE_FIXTURE(Served, "a server stops with clients connected, and the next o
   server.reset();
   server = http::serve_files(listen, root, "http://vo").value();
   CHECK(body_of(ask(get("/a.txt"))) == "hello");
+}
+
+TEST_CASE_FIXTURE(Served, "a port is free again even while a starting child has a copy of its socket") {
+  const auto child = ::fork();
+  REQUIRE(child >= 0);
+  while (child == 0) ::pause();
+  server.reset();
+  CHECK(http::serve_files({"127.0.0.1", port}, root, "http://vo").error_or("").empty());
+  ::kill(child, SIGKILL);
+  ::waitpid(child, nullptr, 0);
 }
 
 TEST_CASE_FIXTURE(Served, "fetch gives the body, or says what happened") {
