@@ -24,10 +24,12 @@ void prepare_process() {
     if (::fcntl(fd, F_GETFD) < 0) ::open("/dev/null", O_RDWR);
   }
   std::signal(SIGPIPE, SIG_IGN);
+  // NOLINTBEGIN(concurrency-mt-unsafe): there is no other thread yet.
   // Actors move between threads. With a heap for each, every one would grow to hold a whole pool.
   ::mallopt(M_ARENA_MAX, 2);
   // Otherwise the first large reply raises this, and later ones are never given back to the system.
   ::mallopt(M_MMAP_THRESHOLD, 1 << 20);
+  // NOLINTEND(concurrency-mt-unsafe)
   if (rlimit files{}; ::getrlimit(RLIMIT_NOFILE, &files) == 0) {
     files.rlim_cur = files.rlim_max;
     ::setrlimit(RLIMIT_NOFILE, &files);

@@ -145,6 +145,7 @@ class Service {
     const auto& config = *invocation_.config;
     Errands errands;
     std::vector<Task<Answer<>>> tasks;
+    tasks.reserve(config.factories.size());
     for (const auto& factory : config.factories) {
       tasks.push_back(
           wire::revoke_removals({errands.context(), factory.token_dir, Seconds{3}}, {config, factory}));
