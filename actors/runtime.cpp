@@ -1,20 +1,30 @@
 #include "actors/runtime.hpp"
 
+#include <algorithm>
 #include <caf/actor_system.hpp>
 #include <caf/actor_system_config.hpp>
 #include <caf/send.hpp>
+#include <thread>
 
 #include "actors/spawn.hpp"
 
 namespace glidepath::actors {
+
+namespace {
+
+// Enough that groups busy planning leave threads for the supervisor and a revocation.
+constexpr unsigned threads = 32;
+
+}  // namespace
+
+std::size_t planning_lanes() { return std::clamp(std::thread::hardware_concurrency(), 2U, threads / 2); }
 
 struct Runtime::System {
   struct Settings : caf::actor_system_config {
     Settings() {
       // Work stealing polls while idle, and we are idle nearly all the time.
       set("scheduler.policy", caf::atom("sharing"));
-      // Enough that groups busy planning leave threads for the supervisor and a revocation.
-      set("scheduler.max-threads", 32);
+      set("scheduler.max-threads", threads);
     }
   };
 

@@ -8,6 +8,9 @@
 
 namespace glidepath::actors {
 
+/// One for each core, within what the runtime's threads allow.
+std::size_t planning_lanes();
+
 /// The running actors, for code that does not include CAF. Callbacks come from the actors' threads.
 class Runtime {
  public:

@@ -59,6 +59,7 @@ class Supervisor {
     service::ObservationPtr observation;
     std::vector<Answer<demand::GroupPlanPtr>> plans;
     std::size_t missing;
+    std::size_t begun = 0;
   };
 
   [[nodiscard]] Now now() const { return {self_->clock().now(), world_.unix_time()}; }
@@ -208,18 +209,24 @@ class Supervisor {
     const auto planning = planning_ = std::make_shared<Planning>(
         ledger_.observe(now()), decltype(Planning::plans)(groups.size()), groups.size());
     if (groups.empty()) publish(*planning);
-    for (std::size_t i = 0; i < groups.size(); ++i) {
-      const SourceId source{Kind::group, groups[i].name};
-      // No plan is of use once the lease that it could give has run out.
-      ask<GroupActor, demand::GroupPlanPtr>(
-          source, Plan{{}, planning->observation, ledger_.memory_of(source.name)}, config().safety.lease,
-          [=, this](Answer<demand::GroupPlanPtr> plan) {
-            if (planning != planning_) return;
-            if (!plan) ledger_.record(source, {}, std::unexpected(plan.error()), now());
-            planning->plans[i] = std::move(plan);
-            if (--planning->missing == 0) publish(*planning);
-          });
-    }
+    for (std::size_t lane = 0; lane < world_.planning_lanes; ++lane) plan_next_group(planning);
+  }
+
+  void plan_next_group(const std::shared_ptr<Planning>& planning) {
+    if (planning != planning_ || planning->begun == planning->plans.size()) return;
+    const auto i = planning->begun++;
+    const SourceId source{Kind::group, config().groups[i].name};
+    // No plan is of use once the lease that it could give has run out.
+    const auto time_left = planning->observation->now.instant + config().safety.lease - now().instant;
+    ask<GroupActor, demand::GroupPlanPtr>(
+        source, Plan{{}, planning->observation, ledger_.memory_of(source.name)}, std::max(time_left, {}),
+        [=, this](Answer<demand::GroupPlanPtr> plan) {
+          if (planning != planning_) return;
+          if (!plan) ledger_.record(source, {}, std::unexpected(plan.error()), now());
+          planning->plans[i] = std::move(plan);
+          if (--planning->missing == 0) publish(*planning);
+          plan_next_group(planning);
+        });
   }
 
   // ---- Gate and publish

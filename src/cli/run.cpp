@@ -206,6 +206,7 @@ class Service {
   actors::World world_{.launcher = tools_,
                        .store = store_,
                        .seed = std::random_device{}(),
+                       .planning_lanes = actors::planning_lanes(),
                        .on_cycle = [this](service::CyclePtr cycle) { recorder_.take(std::move(cycle)); }};
   Deployment deployment_{processes_};
   std::optional<actors::Runtime> runtime_;

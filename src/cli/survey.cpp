@@ -22,7 +22,7 @@ Result<service::Report> survey(const config::ConfigPtr& config, service::Mode mo
 
   service::FileStore store(config->state_dir);
   TokenLender tools(processes);
-  actors::World world{.launcher = tools, .store = store};
+  actors::World world{.launcher = tools, .store = store, .planning_lanes = actors::planning_lanes()};
   if (on_cycle) world.on_cycle = std::move(on_cycle);
   std::promise<Result<service::Report>> last;
   const actors::Runtime runtime(world, {*completed, manifest}, mode,

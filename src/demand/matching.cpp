@@ -3,6 +3,8 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <boost/unordered/unordered_flat_map.hpp>
+#include <boost/unordered/unordered_node_map.hpp>
 #include <cmath>
 #include <map>
 #include <unordered_set>
@@ -54,6 +56,7 @@ class MatchMaker {
 
   Matching run(MatchCache* cache) && {
     auto shapes = gather_shapes(group_, sight_, result_.totals.counts);
+    places_.reserve(shapes.size());
     for (auto& shape : shapes) {
       result_.shapes.push_back(shape.id);
       if (shape.skipped) {
@@ -69,6 +72,8 @@ class MatchMaker {
   }
 
  private:
+  using Hosts = boost::unordered_flat_map<std::string_view, const Origin*>;
+
   static std::vector<Ad> ads_of(std::span<const Candidate> candidates, const Expression& match) {
     std::vector<Ad> ads;
     for (const auto& candidate : candidates)
@@ -120,17 +125,28 @@ class MatchMaker {
     }
   }
 
+  /// The group's slots that run jobs, by name. Every running job is looked up, and this table is far
+  /// smaller than the pool's.
+  const Hosts& our_hosts() {
+    if (our_hosts_) return *our_hosts_;
+    auto& hosts = our_hosts_.emplace();
+    for (const auto& [name, slot] : sight_.pool->slots) {
+      const bool working = slot.use == Slot::Use::busy || (slot.partitionable && slot.total_slots > 1);
+      if (working && slot.origin != nullptr && slot.origin->client == group_.client_name)
+        hosts.emplace(name, slot.origin);
+    }
+    return hosts;
+  }
+
   /// A job runs here if its slot is ours, busy, from this entry, and from this collector's Factory.
   void count_running_here(const Shape& shape, const EntrySet& fitting) {
     for (const auto& part : shape.parts) {
       for (const auto& host : part.jobs->running_on) {
-        const auto found = sight_.pool->slots.find(host);
-        if (found == sight_.pool->slots.end()) continue;
-        const auto& slot = found->second;
-        if (slot.origin == nullptr || slot.origin->client != group_.client_name) continue;
-        if (slot.use != Slot::Use::busy && !(slot.partitionable && slot.total_slots > 1)) continue;
-        for (auto [each, end] = by_name_.equal_range(slot.origin->entry); each != end; ++each) {
-          if (fitting[each->second]) add_running(each->second, *slot.origin, host);
+        const auto found = our_hosts().find(host);
+        if (found == our_hosts().end()) continue;
+        const auto& origin = *found->second;
+        for (auto [each, end] = by_name_.equal_range(origin.entry); each != end; ++each) {
+          if (fitting[each->second]) add_running(each->second, origin, host);
         }
       }
     }
@@ -224,7 +240,8 @@ class MatchMaker {
   EntrySet sharing_, undoubted_;
   std::unordered_multimap<std::string_view, std::size_t> by_name_;
   std::vector<std::unordered_set<std::string_view>> pilots_running_jobs_;
-  std::unordered_map<EntrySet, std::size_t> places_;  // In tallies_.
+  std::optional<Hosts> our_hosts_;
+  boost::unordered_node_map<EntrySet, std::size_t> places_;  // In tallies_.
   std::vector<std::pair<const EntrySet*, Tally>> tallies_;
   Matching result_;
 };

@@ -3,15 +3,17 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <boost/unordered/unordered_flat_map.hpp>
 #include <ranges>
-#include <unordered_map>
 
 namespace glidepath::demand {
 namespace {
 
 class Gatherer {
  public:
-  explicit Gatherer(const config::Group& group) : group_(group) {}
+  Gatherer(const config::Group& group, std::size_t most_shapes) : group_(group) {
+    places_.reserve(most_shapes);
+  }
 
   void add(const std::string& schedd, const Queue& queue, bool curbed, JobCounts& all) {
     const auto for_jobs = queue.columns_of(group_.jobs.references().own);
@@ -82,8 +84,8 @@ class Gatherer {
 
   const config::Group& group_;
   std::vector<Expression> clauses_ = group_.jobs.clauses();
-  std::unordered_map<std::string, Verdict> selected_;
-  std::unordered_map<std::string, std::size_t> places_;
+  boost::unordered_flat_map<std::string, Verdict> selected_;
+  boost::unordered_flat_map<std::string, std::size_t> places_;
   std::vector<Shape> shapes_;
   std::string key_;  // Kept for its capacity.
 };
@@ -103,7 +105,9 @@ std::string Shape::example() const {
 }
 
 std::vector<Shape> gather_shapes(const config::Group& group, const Sight& sight, JobCounts& all) {
-  Gatherer gatherer(group);
+  std::size_t most_shapes = 0;
+  for (const auto& [schedd, queue] : sight.queues) most_shapes += queue ? queue->shapes.size() : 0;
+  Gatherer gatherer(group, most_shapes);
   for (const auto& [schedd, queue] : sight.queues) {
     if (!queue || !group.schedds.include(schedd)) continue;
     const auto ad = sight.pool->schedds.find(schedd);

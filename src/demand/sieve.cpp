@@ -1,6 +1,7 @@
 #include "demand/sieve.hpp"
 
 #include <algorithm>
+#include <boost/unordered/unordered_flat_map.hpp>
 #include <optional>
 
 #include "classad/string_list.hpp"
@@ -41,7 +42,7 @@ class ListIndex {
     for (std::size_t i = 0; i < entries.size(); ++i) {
       const auto item = index.matcher_.evaluate(arguments[0], index.nothing_, entries[i]);
       if (!item.string()) continue;
-      index.by_item_[index.key_of(*item.string())].push_back(i);
+      index.by_item_[index.any_case_ ? lower(*item.string()) : std::string(*item.string())].push_back(i);
       index.covered_.set(i);
     }
     return index;
@@ -54,7 +55,7 @@ class ListIndex {
         list_.size() > 1 ? matcher_.evaluate(list_.back(), job, nothing_) : Value(usual_separators);
     if (!list.string() || !separators.string()) return among;
     for (const auto item : cut_(*list.string(), *separators.string())) {
-      const auto found = by_item_.find(key_of(item));
+      const auto found = any_case_ ? by_item_.find(lower(item)) : by_item_.find(item);
       if (found == by_item_.end()) continue;
       for (const auto entry : found->second) yes[entry] = among[entry];
     }
@@ -62,14 +63,14 @@ class ListIndex {
   }
 
  private:
-  [[nodiscard]] std::string key_of(std::string_view item) const {
-    return any_case_ ? lower(item) : std::string(item);
-  }
+  struct TextHash : std::hash<std::string_view> {
+    using is_transparent = void;
+  };
 
   decltype(&items_of) cut_ = items_of;
   bool any_case_ = false;
   std::vector<Expression> list_;  // And its separators, if it has any.
-  std::unordered_map<std::string, std::vector<std::size_t>> by_item_;
+  boost::unordered_flat_map<std::string, std::vector<std::size_t>, TextHash, std::equal_to<>> by_item_;
   EntrySet covered_;
   Matcher matcher_;
   Operand nothing_{Ad{}};

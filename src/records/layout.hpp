@@ -109,7 +109,7 @@ inline void load(Reader& read, gp::Pool& pool) {
     gp::Slot slot;
     read(name, origin, slot);
     slot.origin = origins.at(origin);
-    pool.slots.emplace(std::move(name), slot);
+    pool.slots.emplace_back(std::move(name), slot);
   }
 }
 

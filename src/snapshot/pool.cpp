@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <boost/unordered/unordered_flat_set.hpp>
 #include <cmath>
 
 namespace glidepath {
@@ -137,7 +138,17 @@ void PoolBuilder::add_slot(const Row& ad) {
     pool_->skipped.try_emplace(provenance.origin, ad.cells()[name]);
   // Even a skipped ad takes room in the pool, so it counts towards the global limit.
   if (cells.odd) slot = {};
-  pool_->slots.insert_or_assign(std::move(slot_name), slot);
+  pool_->slots.emplace_back(std::move(slot_name), slot);
+}
+
+PoolPtr PoolBuilder::finish() && {
+  // A collector can hold one name from two addresses. The last ad stands.
+  auto& slots = pool_->slots;
+  boost::unordered_flat_set<std::string_view> seen(slots.size());
+  std::vector<bool> replaced(slots.size());
+  for (auto i = slots.size(); i-- > 0;) replaced[i] = !seen.insert(slots[i].first).second;
+  std::erase_if(slots, [&](const auto& each) { return replaced[&each - slots.data()]; });
+  return std::move(pool_);
 }
 
 void PoolBuilder::add_schedd(const Row& row) {

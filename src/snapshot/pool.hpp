@@ -65,7 +65,7 @@ struct Pool {
   Pool& operator=(const Pool&) = delete;
 
   std::set<Origin> origins;
-  std::unordered_map<std::string, Slot> slots;
+  std::vector<std::pair<std::string, Slot>> slots;  // Each name once. Flat, since every group walks them.
   std::map<std::string, ScheddAd> schedds;
 
   /// The name of one unreadable slot ad for each origin that has any. An empty `client` or
@@ -84,7 +84,7 @@ class PoolBuilder {
 
   /// Takes slot and schedd ads, and passes over others.
   void add(const Row& ad);
-  PoolPtr finish() && { return std::move(pool_); }
+  PoolPtr finish() &&;
 
  private:
   /// What a slot's ad says about its pilot. Thousands say the same.

@@ -44,6 +44,7 @@ class Run {
   Run(std::uint64_t seed, Path folder, bool verbose)
       : folder_(std::move(folder)), verbose_(verbose), timeline_(seed) {
     world_.seed = seed;
+    world_.planning_lanes = 1 + seed % 2;
     world_.unix_time = [this] { return our_time(); };
     world_.plan = [this](const demand::Brief& brief, demand::GroupMemory memory) {
       if (service_.planner_throws) throw std::runtime_error("a simulated crash");

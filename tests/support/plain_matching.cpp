@@ -153,7 +153,7 @@ class MatchMaker {
   void count_running_here(const Shape& shape, const std::vector<Target*>& fitting) {
     for (const auto* part : shape.parts) {
       for (const auto& host : part->running_on) {
-        const auto found = sight_.pool->slots.find(host);
+        const auto found = std::ranges::find(sight_.pool->slots, host, &std::pair<std::string, Slot>::first);
         if (found == sight_.pool->slots.end()) continue;
         const auto& slot = found->second;
         if (slot.origin == nullptr || slot.origin->client != group_.client_name) continue;

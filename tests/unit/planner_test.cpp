@@ -87,6 +87,18 @@ TEST_CASE("property: limits hold, and the order of the input does not matter") {
   CHECK(asked > 100);
 }
 
+TEST_CASE("a slot that the collector holds twice counts once, by its last ad") {
+  const auto config = config_with("groups: {main: {}}");
+  PoolFixture pool;
+  pool.add_entry("A");
+  pool.add_slots(2, "A");
+  pool.add_slots(1, "A", R"(State = "Claimed"; Activity = "Busy")");
+  pool.collector_ads.back().set("Name", pool.collector_ads.front()["Name"]);
+  const auto slots = plan_of(*config, pool.sight(*config)).slots.group;
+  CHECK(slots.total == 2);
+  CHECK(slots.idle == 1);
+}
+
 TEST_CASE("R3: a group that cannot see holds, and its history stands still") {
   const auto config = config_with("groups: {main: {}}");
   PoolFixture pool;
