@@ -22,7 +22,19 @@ struct Subject {
   service::Cycle cycle;
   std::optional<Count> record;
   std::vector<std::string> caveats;
+  explain::Unsent unsent{};
 };
+
+explain::Unsent unsent_in(const Json& status) {
+  explain::Unsent unsent;
+  for (const auto& group : status.at("groups")) {
+    for (const auto& entry : group.at("entries")) {
+      if (const auto& why = entry.at("not_sent"); why.is_string())
+        unsent[{group.at("name"), {.collector = entry.at("factory"), .name = entry.at("entry")}}] = why;
+    }
+  }
+  return unsent;
+}
 
 Result<Subject> from_record(const records::Shelf& shelf, Count number) {
   auto record = shelf.record(number);
@@ -41,12 +53,16 @@ Result<Subject> choose_cycle(const Invocation& invocation, std::optional<Count> 
   const auto shelf = records::Shelf::open(config.state_dir);
   if (record) return shelf.and_then([&](const auto& opened) { return from_record(opened, *record); });
 
-  if (config.records_megabytes > 0 && shelf && !shelf->items().empty() && fetch_status(config.state_dir)) {
+  const auto status = fetch_status(config.state_dir);
+  if (config.records_megabytes > 0 && shelf && !shelf->items().empty() && status) {
     auto latest = from_record(*shelf, shelf->items().rbegin()->first);
     // Recording may have stopped, as on a full disk.
     const auto oldest =
         Now::from_system().unix_time - (3 * config.interval + config.safety.query_timeout).count();
-    if (latest && latest->cycle.observation->now.unix_time >= oldest) return latest;
+    if (latest && latest->cycle.observation->now.unix_time >= oldest) {
+      latest->unsent = unsent_in(*status);
+      return latest;
+    }
   }
   service::CyclePtr fresh;
   const auto report = survey(invocation.config, service::Mode::plan,
@@ -59,7 +75,7 @@ Result<Subject> choose_cycle(const Invocation& invocation, std::optional<Count> 
     if (const auto* failure = standing.failure())
       caveats.push_back(fmt::format("{} is failing: {}", source.label(), failure->detail));
   }
-  return Subject{*fresh, std::nullopt, caveats};
+  return Subject{*fresh, std::nullopt, caveats, unsent_in(Json::parse(service::to_json(*report)))};
 }
 
 /// A record names one job of each shape, which may have left the queue since.
@@ -170,9 +186,9 @@ ExitCode explain(const Invocation& invocation, const Question& question) {
   if (!question.job.empty()) {
     for (const auto& [schedd, job] : find_job(*invocation.config, question, *subject)) {
       by_topic[fmt::format("Job {} on {}", question.job, schedd)] =
-          explain::job(cycle, question.scope, schedd, job);
+          explain::job(cycle, question.scope, schedd, job, subject->unsent);
     }
-  } else if (auto accounts = explain::entry(cycle, question.scope); !accounts.empty()) {
+  } else if (auto accounts = explain::entry(cycle, question.scope, subject->unsent); !accounts.empty()) {
     by_topic["Entry " + entry] = std::move(accounts);
   }
 

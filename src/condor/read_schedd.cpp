@@ -20,7 +20,9 @@ constexpr double worth_grouping = 2000;
 /// After grouping that was not proven or did not pay, this many reads go without.
 constexpr int reads_before_another_try = 10;
 
+/// What the schedd adds to the ads that it sends.
 constexpr std::array of_a_group{"Id", "JobCount", "JobIds"};
+constexpr const char* only_of_a_job = "servertime";
 
 bool is_usable(const ScheddAddress& address) {
   return address.sinful.starts_with('<') && address.sinful.ends_with('>') && !address.sinful.contains(' ') &&
@@ -132,16 +134,21 @@ class GroupedRead {
   Task<Answer<>> group(std::string which, std::optional<Seconds> wait) {
     auto columns = builder_.group_columns();
     const auto usual = columns.size();
+    columns.emplace_back("string(self)");  // With every expression that the other columns depend on.
     if (!wait) columns.emplace_back("EnteredCurrentStatus");
     // The schedd puts the constraint to each job, and then again to each group's ad.
-    const auto constraint =
-        fmt::format("({}) =?= true || (GlobalJobId =?= undefined && JobIds =!= undefined)", which);
-    co_return co_await session_.job_groups(address_, constraint, columns, [&](const Row& row) {
-      const auto since = wait ? 0 : std::clamp(std::ceil(row[usual].number().value_or(0)), 0.0, 1e12);
+    const auto constraint = fmt::format("({}) =?= true || JobIds =!= undefined", which);
+    bool comparable = true;
+    const auto read = co_await session_.job_groups(address_, constraint, columns, [&](const Row& row) {
+      const auto whole_ad = lower(row.cells()[usual]);
+      comparable &= whole_ad.starts_with('"') && !whole_ad.contains(only_of_a_job);
+      const auto since = wait ? 0 : std::clamp(std::ceil(row[usual + 1].number().value_or(0)), 0.0, 1e12);
       const auto waited = wait.value_or(Seconds{began_ - static_cast<UnixTime>(since)});
       jobs_ += static_cast<double>(builder_.add_group(Row(row.cells().first(usual)), waited).value_or(0));
       ++groups_;
     });
+    if (read && !comparable) co_return unproven("a job reads an attribute that its group lacks");
+    co_return read;
   }
 
   /// Also looks for jobs with an attribute that the same name in their group's ad would hide.
@@ -150,7 +157,7 @@ class GroupedRead {
     const auto usual = columns.size();
     columns.insert(columns.end(), of_a_group.begin(), of_a_group.end());
     const auto constraint = fmt::format(
-        "(JobStatus =?= 1 && ((EnteredCurrentStatus < {}) =!= true || {} =!= undefined)) || JobStatus =?= 2",
+        "(JobStatus =?= 1 && (EnteredCurrentStatus < {}) =!= true) || JobStatus =?= 2 || {} =!= undefined",
         began_, fmt::join(of_a_group, " =!= undefined || "));
     bool hidden = false;
     const auto listed = co_await list_jobs(session_, address_, constraint, columns, [&](const Row& row) {
@@ -170,6 +177,22 @@ class GroupedRead {
   double groups_ = 0;
 };
 
+bool can_group(const AttributeNames& wanted) {
+  return !wanted.contains(only_of_a_job) &&
+         std::ranges::none_of(of_a_group, [&](const char* name) { return wanted.contains(name); });
+}
+
+/// Chooses how to make the next reads. `jobs_per_group` is 0 if this one was too slow or not proven.
+void learn(Grouping& grouping, bool by_second, double jobs_per_group) {
+  if (!by_second) --grouping.by_age;
+  if (by_second && jobs_per_group < 8) grouping.by_age = 6 * reads_before_another_try;
+  if (jobs_per_group < (by_second ? 1 : 2)) grouping.pause = reads_before_another_try;
+}
+
+bool failed_by(const Answer<QueuePtr>& queue, Failure::Kind kind) {
+  return !queue && queue.error().kind == kind;
+}
+
 }  // namespace
 
 Task<Answer<QueuePtr>> read_queue(Session session, std::string schedd, ScheddAddress address,
@@ -181,20 +204,19 @@ Task<Answer<QueuePtr>> read_queue(Session session, std::string schedd, ScheddAdd
     co_return unproven(fmt::format("its address {} is answered by '{}'", address.sinful, self->text("Name")));
 
   const auto now = (*self)["MyCurrentTime"].integer().value_or(0);
-  const bool hidden =
-      std::ranges::any_of(of_a_group, [&](const char* name) { return wanted.contains(name); });
   if (grouping.pause > 0) {
     --grouping.pause;
-  } else if (!hidden && now > 0 && (*self)["TotalIdleJobs"].number() >= worth_grouping) {
+  } else if (can_group(wanted) && now > 0 && (*self)["TotalIdleJobs"].number() >= worth_grouping) {
     const bool by_second = grouping.by_age == 0;
     GroupedRead read(session, address, wanted, now);
     auto queue = co_await read.run(by_second);
-    if (!by_second) --grouping.by_age;
-    if (by_second && (!queue || read.jobs_per_group() < 8)) grouping.by_age = 6 * reads_before_another_try;
-    if (!queue || (!by_second && read.jobs_per_group() < 2)) grouping.pause = reads_before_another_try;
-    if (queue || queue.error().kind != Failure::Kind::malformed_reply) co_return queue;
+    if (queue || failed_by(queue, Failure::Kind::malformed_reply) || failed_by(queue, Failure::Kind::timeout))
+      learn(grouping, by_second, queue ? read.jobs_per_group() : 0);
+    if (!failed_by(queue, Failure::Kind::malformed_reply)) co_return queue;
   }
-  co_return co_await read_listed(session, address, std::move(wanted));
+  auto queue = co_await read_listed(session, address, std::move(wanted));
+  if (failed_by(queue, Failure::Kind::timeout)) grouping.pause = 0;  // It may be too long to list.
+  co_return queue;
 }
 
 Task<Answer<QueuePtr>> read_job(Session session, ScheddAddress address, AttributeNames wanted,

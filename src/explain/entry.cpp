@@ -140,7 +140,7 @@ std::string why_not_asked(const config::Group& group, const Entry& entry, UnixTi
 
 }  // namespace
 
-std::vector<Account> entry(const service::Cycle& cycle, const demand::Scope& scope) {
+std::vector<Account> entry(const service::Cycle& cycle, const demand::Scope& scope, const Unsent& unsent) {
   const auto& [config, manifest, plans, all_rulings] = *cycle.decisions;
   const auto closed_by = cycle.gate.reasons(config->safety, cycle.ruled_at);
   std::vector<Account> accounts;
@@ -161,6 +161,9 @@ std::vector<Account> entry(const service::Cycle& cycle, const demand::Scope& sco
         accounts.push_back({group.name,
                             (cycle.asleep ? "would, were this standby awake, ask " : "asks ") + where,
                             Telling(group, *plan, *found).tell(ruling, closed_by)});
+        if (const auto why = unsent.find({group.name, offered->id}); why != unsent.end())
+          accounts.back().heading =
+              fmt::format("sends NO REQUEST to {}: {}. It would ask this", where, why->second);
       }
     }
   }

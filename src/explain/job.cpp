@@ -18,7 +18,8 @@ std::string obstacle(const config::Group& group, const Ad& job, const demand::En
   return fmt::format("RequestCpus = {}, and its nodes have {} cores", job["RequestCpus"].literal(), *cpus);
 }
 
-Account account_for(const demand::Brief& brief, const demand::Scope& scope, const std::string& schedd) {
+Account account_for(const demand::Brief& brief, const demand::Scope& scope, const std::string& schedd,
+                    const Unsent& unsent) {
   const auto& group = brief.group;
   const auto only = [&](std::string heading) { return Account{group.name, std::move(heading)}; };
   if (!group.schedds.include(schedd)) return only(fmt::format("does not read schedd {}", schedd));
@@ -42,6 +43,8 @@ Account account_for(const demand::Brief& brief, const demand::Scope& scope, cons
     if (!scope.covers(group.name, each.entry->id)) continue;
     std::string remark = each.down ? "but it is down" : "";
     if (jobs.idle_on_curbed_schedds > 0) remark = "but its schedd is curbed, so it asks for no pilot";
+    if (const auto why = unsent.find({group.name, each.entry->id}); why != unsent.end())
+      remark = "but no request is sent there: " + why->second;
     account.steps.push_back(jobs.shapes > 0 ? Step{each.entry->id.name, "matches", remark}
                                             : Step{each.entry->id.name, "no", obstacle(group, job, each)});
   }
@@ -53,7 +56,7 @@ Account account_for(const demand::Brief& brief, const demand::Scope& scope, cons
 }  // namespace
 
 std::vector<Account> job(const service::Cycle& cycle, const demand::Scope& scope, const std::string& schedd,
-                         const QueuePtr& job) {
+                         const QueuePtr& job, const Unsent& unsent) {
   const auto& seen = *cycle.observation;
   auto sight = seen.sight;
   sight.queues = {{schedd, job}};
@@ -61,8 +64,8 @@ std::vector<Account> job(const service::Cycle& cycle, const demand::Scope& scope
   for (const auto& each : seen.setup.config->groups) {
     if (!scope.group.empty() && scope.group != each.name) continue;
     const auto group = demand::with_clock_stopped(each, seen.now.unix_time);
-    accounts.push_back(
-        account_for({*seen.setup.config, group, sight, seen.orders, seen.now.unix_time}, scope, schedd));
+    accounts.push_back(account_for({*seen.setup.config, group, sight, seen.orders, seen.now.unix_time}, scope,
+                                   schedd, unsent));
   }
   return accounts;
 }

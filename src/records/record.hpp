@@ -46,7 +46,7 @@ struct Record {
 };
 
 /// Of the configuration and the entries' ads it keeps only what the planner and the gate read, so no
-/// credential, path or pilot attr is in it.
+/// credential or pilot attr is in it.
 std::string encode(const Summary& summary, const service::Cycle& cycle);
 
 Result<Summary> decode_summary(std::string_view bytes);

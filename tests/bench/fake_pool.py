@@ -54,7 +54,8 @@ def _write_queue(folder: Path, schedd: str, batches: list[Batch], now: int) -> N
     for wait, at_least in zip(WAITS, (3600, 600, 0)):
         _write(folder / f"{schedd}.groups.{at_least}",
                ({"JobCount": batch.count, "JobIds": f"{batch.cluster}.0", "EnteredCurrentStatus": now - wait,
-                 **batch.attributes} for batch in idle if batch.wait == wait))
+                 "string(self)": str(batch.attributes), **batch.attributes}
+                for batch in idle if batch.wait == wait))
     for table, some in (("all", batches), ("running", running), ("idle", idle)):
         (folder / f"{schedd}.{table}.count").write_text(str(sum(batch.count for batch in some)))
     for table, some in (("all", batches), ("running", running)):

@@ -1,12 +1,14 @@
 """A long queue is grouped by its schedd, which must never change an answer."""
 
+import json
 import time
 
-from arranging import wrap_tool
+from arranging import configure_group, wrap_tool
 from observing import await_request, republished
 
 from sandbox.waiting import wait_for
 
+LISTING = "-constraint JobStatus =?= 1 || JobStatus =?= 2 -pr"
 EXPECTED = {"GlideinMonitorIdle": 2306, "GlideinMonitorOldIdle": 2100, "GlideinMonitorIdle_3600": 2000}
 
 
@@ -33,7 +35,7 @@ def test_groups_give_the_same_counts_and_a_lost_group_is_noticed(lab, service, f
         if [[ -e {lose} && $* == *-group-by* ]]; then condor_q "$@" | sed 1d; else condor_q "$@"; fi""").inject()
 
     def listed_one_by_one():
-        return "-constraint JobStatus =?= 1 || JobStatus =?= 2 -pr" in calls.read_text()
+        return LISTING in calls.read_text()
 
     service.start()
     await_request(factory, "the counts", lambda request: counts_in(request) == EXPECTED)
@@ -47,3 +49,26 @@ def test_groups_give_the_same_counts_and_a_lost_group_is_noticed(lab, service, f
     wait_for("the queue to be read job by job", listed_one_by_one)
     assert [counts_in(request) for request in republished(factory, 2)] == [EXPECTED] * 3
     assert "is failing" not in service.log()
+
+
+def test_jobs_are_listed_where_a_group_would_give_another_value(lab, service, schedd):
+    schedd.submit(2000)
+    schedd.submit(5, 'My.Tag = strcat("t-", GlobalJobId)')
+    schedd.submit(3, "My.Waited = ServerTime - QDate\nMy.Ripe = Waited >= 0")
+    wait_for("the schedd to count its jobs", lambda: lab.pool.collector.query("Scheduler", "TotalIdleJobs == 2008"))
+    wait_for("the collector to be believed", lambda: service.command("plan").returncode == 0)
+    calls = service.folder / "calls"
+    wrap_tool(service, "condor_q", f'echo "$*" >>{calls}; condor_q "$@"').inject()
+
+    def read(jobs):
+        calls.write_text("")
+        configure_group(service, jobs=jobs)
+        plan = json.loads(service.command("plan", "--json").stdout)
+        return plan["groups"][0]["idle_jobs"], "listed" if LISTING in calls.read_text() else "grouped"
+
+    wait_for("the jobs to be a second old", lambda: read("true") == (2008, "grouped"))
+    assert read("Tag =!= undefined") == (5, "grouped")
+    assert read("ServerTime >= QDate") == (2008, "listed")
+    assert read("Ripe") == (3, "listed")
+    schedd.submit(1, "hold = true", JobIds="mine")
+    assert read("true") == (2008, "listed")

@@ -60,3 +60,17 @@ def test_an_entry_that_cannot_be_seen_is_not_just_called_missing(service, factor
     factory.collector.kill()
     told = service.command("explain", "--entry", "SiteA")
     assert told.returncode == 1 and f"factory {factory.collector.address} is failing" in told.stderr
+
+
+def test_a_request_that_no_credential_fits_is_not_told_as_sent(service, schedd):
+    schedd.submit(3)
+    service.config["credentials"][0]["trust_domain"] = "other"
+    service.configure()
+
+    def is_told():
+        entry, job = (service.command("explain", *about).stdout for about in (["--entry", "SiteA"], ["--job", "1.0"]))
+        return "sends NO REQUEST" in entry and "no request is sent there: no credential fits" in job and entry
+
+    assert "(record " not in wait_for("a fresh plan to tell", is_told)
+    service.start()
+    wait_for("the service's cycle to tell", lambda: "(record " in (is_told() or ""))

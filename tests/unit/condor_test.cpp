@@ -16,6 +16,7 @@ using Kind = Failure::Kind;
 namespace {
 
 /// A fake launcher that prints given replies in turn, with | and ~ standing for the separators.
+/// The replies "slow" and "away" are a timeout and a failure to connect.
 class ScriptedTools : condor::Launcher {
  public:
   explicit ScriptedTools(std::deque<std::string> replies) : replies_(std::move(replies)) {}
@@ -41,7 +42,10 @@ class ScriptedTools : condor::Launcher {
       output += c == '|' || c == '~' ? separator : std::string(1, c);
     }
     replies_.pop_front();
-    pending_ = [=] { on_exit({.output = output}); };
+    condor::Exit exit{.output = output};
+    if (output == "slow") exit = {.how = condor::Exit::How::timed_out};
+    if (output == "away") exit = {.code = 1, .errors = "Failed to connect"};
+    pending_ = [=] { on_exit(exit); };
     return std::make_unique<Child>();
   }
 
@@ -94,7 +98,7 @@ TEST_CASE("R9: totals that disagree twice running fail the schedd") {
 
 TEST_CASE("a grouped queue counts only if the totals bear it out, and is otherwise read job by job") {
   const auto group = [](int jobs, std::string_view since = "") {
-    return fmt::format(R"({}|"7.0 ... 9.9"|undefined|1{}~)", jobs, since);
+    return fmt::format(R"({}|"7.0 ... 9.9"|undefined|1|"[]"{}~)", jobs, since);
   };
   const auto long_queue = [](int time) { return fmt::format(R"("s1"|9000|{}~)", time); };
   const auto rest = [](std::string_view id) {
@@ -137,6 +141,17 @@ TEST_CASE("a grouped queue counts only if the totals bear it out, and is otherwi
   ScriptedTools pausing({long_queue(9000), one_job, totals(1)});
   pausing.grouping.pause = 2;
   CHECK(counts_of(pausing) == listed);
+}
+
+TEST_CASE("a queue that is too long to list is soon grouped again") {
+  const std::string long_queue = R"("s1"|9000|9000~)";
+  ScriptedTools tools({long_queue, "away", long_queue, "slow", long_queue, "slow"});
+  CHECK(tools.read_queue().error().kind == Kind::connectivity);
+  CHECK(tools.grouping.pause == 0);
+  CHECK(tools.read_queue().error().kind == Kind::timeout);
+  CHECK(tools.grouping.pause > 1);
+  CHECK(tools.read_queue().error().kind == Kind::timeout);
+  CHECK(tools.grouping.pause == 0);
 }
 
 TEST_CASE("a value cannot forge a row") {
