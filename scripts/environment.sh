@@ -52,7 +52,7 @@ download_packages() {
   {
     apt-config dump Acquire::http Acquire::https # the host's proxies
     echo "Dir \"$apt\"; Dir::State::status \"$apt/var/lib/dpkg/status\";"
-    echo "APT::Sandbox::User \"$(id -un 2>/dev/null || echo root)\"; APT::Install-Recommends false;"
+    echo 'APT::Sandbox::User root; APT::Install-Recommends false;'
     echo 'Acquire::Languages none; Acquire::Retries 3;'
   } >"$apt/apt.conf"
   APT_CONFIG=$apt/apt.conf apt-get -qq --error-on=any update
