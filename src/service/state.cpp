@@ -38,13 +38,22 @@ Json to_json(const std::string& group, const EntryId& id, const demand::EntryMem
   return json;
 }
 
+std::map<demand::ShapeId, bool> shapes_from(const Json::array_t& pairs) {
+  std::map<demand::ShapeId, bool> shapes;
+  for (const auto& pair : pairs) {
+    if (!pair.at(0).is_number_unsigned()) throw std::range_error("the id of a job shape is out of range");
+    shapes.emplace(pair.at(0).get<demand::ShapeId>(), pair.at(1).get<bool>());
+  }
+  return shapes;
+}
+
 demand::EntryMemory memory_from(const Json& json) {
   return {.history = {count_from(json.at("cycles_without_idle_jobs")),
                       count_from(json.at("cycles_without_slot_in_use")),
                       count_from(json.at("cycles_without_slots"))},
           .last_max = optional_count_from(json.at("last_max")),
           .matching_shapes = count_from(json.at("matching_shapes")),
-          .shapes_in_error = json.at("shapes_in_error").get<std::map<demand::ShapeId, bool>>()};
+          .shapes_in_error = shapes_from(list(json, "shapes_in_error"))};
 }
 
 State state_from(const Json& json) {
