@@ -94,7 +94,9 @@ void frontend(std::string_view input) {
   const auto any_error = [&](const char* words) {
     return std::ranges::any_of(errors, [&](const std::string& error) { return error.contains(words); });
   };
-  promise(!any_error("not valid YAML") && !any_error("unknown key"), "the output is not our YAML");
+  // An error may quote the input.
+  for (const char* words : {"not valid YAML", "unknown key"})
+    promise(!any_error(words) || imported->yaml.contains(words), "the output is not our YAML");
   promise(
       !std::ranges::contains(imported->notes, importer::Note::Weight::unresolved, &importer::Note::weight) ||
           any_error("left by `glidepath import`"),
