@@ -203,7 +203,7 @@ Task<Answer<QueuePtr>> read_queue(Session session, std::string schedd, ScheddAdd
   if (self->text("Name") != schedd)
     co_return unproven(fmt::format("its address {} is answered by '{}'", address.sinful, self->text("Name")));
 
-  const auto now = (*self)["MyCurrentTime"].integer().value_or(0);
+  const auto now = std::min((*self)["MyCurrentTime"].integer().value_or(0), UnixTime{1} << 40U);
   if (grouping.pause > 0) {
     --grouping.pause;
   } else if (can_group(wanted) && now > 0 && (*self)["TotalIdleJobs"].number() >= worth_grouping) {
