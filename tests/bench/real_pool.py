@@ -37,7 +37,7 @@ def configure(lab: Lab, workload: Workload) -> None:
     lab.factory.collector.advertise("UPDATE_LICENSE_AD", workload.client_ads(lab.factory), user=FACTORY_USER)
     workload.configure(lab.service.config)
     lab.service.configure()
-    wait_for("the collector to be believed", lambda: lab.service.command("plan").returncode == 0)
+    lab.service.wait_until_plan_works()
 
 
 def _queue_log(workload: Workload, schedd: str) -> Iterator[str]:

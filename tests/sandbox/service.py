@@ -168,6 +168,10 @@ class Service:
         self._reject_sanitizer_report(result.stderr)
         return result
 
+    def wait_until_plan_works(self) -> None:
+        """The lab's collectors are too young to be believed for their first second or two."""
+        wait_for("`plan` to succeed", lambda: self.command("plan").returncode == 0)
+
     def command(self, *command: str) -> subprocess.CompletedProcess[str]:
         return self.execute(self.arguments(*command))
 

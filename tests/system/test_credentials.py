@@ -120,7 +120,7 @@ def test_check_runs_a_token_command_and_only_warns_of_risks(service, factory):
     service.configure(credentials=[
         {"type": "scitoken", "name": "vault", "command": put_script(service, "get", "cat issued")},
         {"type": "scitoken", "file": "ageing"}])
-    wait_for("the collector to warm up", lambda: service.command("plan").returncode == 0)
+    service.wait_until_plan_works()
     code, found = check(service)
     assert (code, found["failed"]) == (0, "")
     assert "ageing expires at" in found["warning"]

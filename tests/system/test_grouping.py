@@ -56,7 +56,7 @@ def test_jobs_are_listed_where_a_group_would_give_another_value(lab, service, sc
     schedd.submit(5, 'My.Tag = strcat("t-", GlobalJobId)')
     schedd.submit(3, "My.Waited = ServerTime - QDate\nMy.Ripe = Waited >= 0")
     wait_for("the schedd to count its jobs", lambda: lab.pool.collector.query("Scheduler", "TotalIdleJobs == 2008"))
-    wait_for("the collector to be believed", lambda: service.command("plan").returncode == 0)
+    service.wait_until_plan_works()
     calls = service.folder / "calls"
     wrap_tool(service, "condor_q", f'echo "$*" >>{calls}; condor_q "$@"').inject()
 

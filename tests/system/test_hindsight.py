@@ -21,7 +21,7 @@ def steps_of(explained):
 def test_a_closing_of_the_gate_is_recorded_and_can_be_explained_afterwards(lab, service, factory, schedd):
     schedd.submit(9)
     schedd.submit(1, DESIRED_Sites="Elsewhere")
-    wait_for("the collectors to be believed", lambda: service.command("plan").returncode == 0)
+    service.wait_until_plan_works()
     fresh = answer(service, "explain", "--entry", "SiteA")
     assert fresh["record"] is None and steps_of(fresh)["REQUEST idle"]["result"] == "3"
 

@@ -18,7 +18,7 @@ pytestmark = pytest.mark.lab(sites=("SiteA", "SiteB"))
 
 @pytest.fixture(autouse=True)
 def warm_collector(service):
-    wait_for("the pool collector to be believed", lambda: service.command("plan").returncode == 0)
+    service.wait_until_plan_works()
 
 
 def compare(service, status=0):
