@@ -13,29 +13,32 @@ add_project_arguments('-ffp-contract=off', language: 'cpp')
 
 add_project_arguments(cxx.get_supported_arguments('-fpch-instantiate-templates'), language: 'cpp')
 
-caf = cxx.find_library('caf_core', has_headers: ['caf/fwd.hpp'])
-
 # Static, because the shared library's name changes with every HTCondor release.
 classad = [
   cxx.find_library('classad', static: true, has_headers: ['classad/classad.h']),
   dependency('libpcre2-8'),
 ]
 
-libraries = [
-  classad,
-  dependency('boost'),
-  dependency('fmt'),
-  dependency('libcrypto'),
-  dependency('libsystemd'),
-  dependency('libxml-2.0'),
-  dependency('libzstd'),
-  dependency('nlohmann_json'),
-  dependency('threads'),
-  dependency('yaml-cpp'),
-]
+# The outside libraries of each folder that has any.
+outside = {
+  'base': classad + [
+    dependency('boost'),
+    dependency('fmt'),
+    dependency('libcrypto'),
+    dependency('libcurl'),
+    dependency('nlohmann_json'),
+    dependency('threads'),
+  ],
+  'config': dependency('yaml-cpp'),
+  'report': dependency('libzstd'),
+  'actors': cxx.find_library('caf_core', has_headers: ['caf/fwd.hpp']),
+  'migrate': dependency('libxml-2.0'),
+  'daemon': dependency('libsystemd'),
+  'cli': dependency('CLI11'),
+}
 
-subdir('src')
 subdir('actors')
-glidepath = executable('glidepath', cli_sources, dependencies: [actors, dependency('CLI11')], cpp_pch: 'pch/core.hpp', install: true)
+subdir('src')
+glidepath = executable('glidepath', 'src/cli/main.cpp', dependencies: library['cli'], install: true)
 subdir('deploy')
 subdir('tests')

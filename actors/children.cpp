@@ -1,73 +1,146 @@
 #include "actors/children.hpp"
 
+#include <algorithm>
+#include <ranges>
+
 #include "actors/spawn.hpp"
 
 namespace glidepath::actors {
+namespace {
 
-using safety::SourceId;
 using Kind = SourceId::Kind;
 
+// An actor that is stuck keeps one of the runtime's threads. Enough must stay free for a revocation.
+constexpr std::ptrdiff_t most_stuck_of_one_source = 2;
+constexpr std::size_t most_stuck = 10;
+
+/// Ahead of the messages that wait for it, so that a child which comes round acts on none of them.
+void end(const ChildActor& child) {
+  if (child == nullptr) return;
+  caf::anon_send<caf::message_priority::high>(caf::actor_cast<caf::actor>(child),
+                                              caf::exit_msg{nullptr, caf::exit_reason::kill});
+}
+
+}  // namespace
+
 Children::~Children() {
-  for (const auto& [source, actor] : actors_) caf::anon_send_exit(actor, caf::exit_reason::user_shutdown);
+  for (const auto& each : actors_) end(handle_of<ChildActor>(each.first));
 }
 
 std::vector<SourceId> Children::sources() const {
-  std::vector<SourceId> sources;
-  sources.reserve(actors_.size());
-  for (const auto& each : actors_) sources.push_back(each.first);
-  return sources;
+  const auto sources = actors_ | std::views::keys;
+  return {sources.begin(), sources.end()};
 }
 
-bool Children::is_running(const SourceId& source) const {
-  const auto found = actors_.find(source);
-  return found != actors_.end() && found->second != nullptr;
-}
+bool Children::is_running(const SourceId& source) const { return handle_of<ChildActor>(source) != nullptr; }
 
 void Children::start(const SourceId& source) {
   if (is_running(source)) return;
+  auto& child = actors_[source];
+  if (std::ranges::count(stuck_ | std::views::values, source) >= most_stuck_of_one_source ||
+      (stuck_.size() >= most_stuck && source.kind != Kind::publishing)) {
+    return;
+  }
   auto& system = supervisor_->system();
-  const auto adopt = [&](const auto& child) {
-    supervisor_->monitor(child);
-    actors_[source] = caf::actor_cast<caf::actor>(child);
-  };
   switch (source.kind) {
-    case Kind::pool: return adopt(spawn_pool(system, world_));
-    case Kind::schedd: return adopt(spawn_schedd(system, world_, source.name));
-    case Kind::factory: return adopt(spawn_factory(system, world_, source.name));
-    case Kind::group: return adopt(spawn_group(system, world_, source.name));
+    case Kind::pool: child.emplace<PoolActor>(spawn_pool(system, environment_)); break;
+    case Kind::schedd: child.emplace<SourceActor>(spawn_schedd(system, environment_, source.name)); break;
+    case Kind::factory: child.emplace<SourceActor>(spawn_factory(system, environment_, source.name)); break;
     case Kind::publishing:
+      child.emplace<PublisherActor>(spawn_publisher(system, environment_, source.name));
+      break;
+    case Kind::group: child.emplace<GroupActor>(spawn_group(system, environment_, source.name)); break;
     case Kind::state: return;
   }
+  supervisor_->monitor(handle_of<ChildActor>(source));
 }
 
-void Children::dismiss(const SourceId& source) {
-  if (is_running(source)) supervisor_->send_exit(actors_.at(source), caf::exit_reason::user_shutdown);
-  release(source);
+void Children::stop(const SourceId& source) {
+  end(handle_of<ChildActor>(source));
+  actors_.erase(source);
+  fail_questions_to(source, crash("its actor was stopped"));
 }
 
-void Children::release(const SourceId& source) { actors_.erase(source); }
-
-std::optional<SourceId> Children::bury(const caf::actor_addr& actor) {
-  for (auto& [source, child] : actors_) {
-    if (child == nullptr || child.address() != actor) continue;
-    child = nullptr;
-    return source;
+void Children::on_exit(const caf::down_msg& down) {
+  if (stuck_.erase(down.source) > 0) return;
+  for (const auto& source : actors_ | std::views::keys) {
+    if (handle_of<ChildActor>(source).address() != down.source) continue;
+    return lose(SourceId(source), crash("its actor ended: " + supervisor_->system().render(down.reason)));
   }
-  return std::nullopt;
 }
 
-std::unexpected<Failure> Children::crash(std::string detail) {
-  return failed(Failure::Kind::crashed, std::move(detail),
-                "it is restarted by itself; please report this with the log");
+void Children::probe(const SourceId& source, Duration patience) {
+  const auto child = handle_of<ChildActor>(source);
+  if (child == nullptr) return;
+  supervisor_->request(child, patience, Ping{})
+      .then([](const Reply<void>&) {},
+            [this, source, address = child.address()](const caf::error& error) {
+              const auto current = handle_of<ChildActor>(source);
+              if (error != caf::sec::request_timeout || current.address() != address) return;
+              end(current);
+              stuck_.emplace(address, source);
+              ++traffic_.replaced;
+              lose(source, {Failure::Kind::timeout, "its actor is stuck",
+                            "it is replaced by itself; please report this with the log"});
+            });
 }
 
-Failure Children::failure_of(const caf::error& error) {
-  if (error != caf::sec::request_timeout) {
-    ++traffic_.answered;
-    return crash("its actor ended: " + supervisor_->system().render(error)).error();
+void Children::lose(const SourceId& source, const Failure& failure) {
+  actors_[source] = nullptr;
+  fail_questions_to(source, failure);
+  on_loss_(source, failure);
+  advance_soon();
+}
+
+// A question to a child that is down fails at once, from within an advance, so this must not recurse.
+void Children::advance_soon() {
+  if (!std::exchange(advance_queued_, true)) caf::anon_send(SupervisorActor(supervisor_), Advance{});
+}
+
+cycle::RequestCounts Children::traffic() const {
+  auto traffic = traffic_;
+  traffic.answered = traffic.asked - traffic.overdue - std::ssize(questions_);
+  return traffic;
+}
+
+Failure Children::crash(std::string detail) {
+  return {Failure::Kind::crashed, std::move(detail),
+          "it is restarted by itself; please report this with the log"};
+}
+
+Count Children::open_question(const SourceId& source, std::function<void(Failure)> fail) {
+  questions_.emplace(++traffic_.asked, Question{source, std::move(fail)});
+  return traffic_.asked;
+}
+
+std::optional<Children::Question> Children::close_question(Count id) {
+  auto node = questions_.extract(id);
+  if (!node) return std::nullopt;
+  advance_soon();
+  return std::move(node.mapped());
+}
+
+void Children::fail_question(Count id, Failure failure) {
+  if (const auto question = close_question(id)) question->fail(std::move(failure));
+}
+
+void Children::fail_questions_to(const SourceId& source, const Failure& failure) {
+  std::vector<Count> open;
+  for (const auto& [id, question] : questions_) {
+    if (question.source == source) open.push_back(id);
   }
+  for (const auto id : open) fail_question(id, failure);
+}
+
+void Children::on_error(Count id, const caf::error& error) {
+  const auto question = questions_.find(id);
+  if (question == questions_.end()) return;
+  if (error != caf::sec::request_timeout)
+    return fail_question(id, crash("its actor ended: " + supervisor_->system().render(error)));
   ++traffic_.overdue;
-  return {Failure::Kind::timeout, "its actor did not answer in time", "see whether this host is overloaded"};
+  probe(question->second.source);
+  fail_question(id, {Failure::Kind::timeout, "its actor did not answer in time",
+                     "see whether this host is overloaded"});
 }
 
 }  // namespace glidepath::actors

@@ -2,7 +2,8 @@
 
 #include "actors/plumbing.hpp"
 #include "actors/spawn.hpp"
-#include "demand/sieve.hpp"
+#include "cycle/decide.hpp"
+#include "demand/match_index.hpp"
 
 namespace glidepath::actors {
 namespace {
@@ -12,29 +13,30 @@ class Group {
  public:
   using Handle = GroupActor;
 
-  Group(Handle::pointer, World* world, std::string name) : world_(*world), name_(std::move(name)) {}
+  Group(Handle::pointer, Environment* environment, std::string name)
+      : environment_(*environment), name_(std::move(name)) {}
 
   Handle::behavior_type behavior() {
-    return {[this](Plan& request) {
-      const auto& seen = *request.observation;
-      const auto& config = *seen.setup.config;
-      const auto& group = *std::ranges::find(config.groups, name_, &config::Group::name);
-      auto plan = world_.plan({config, group, seen.sight, seen.orders, seen.now.unix_time, &cache_},
-                              std::move(request.memory));
-      return Outcome<demand::GroupPlanPtr>{{}, std::make_shared<demand::GroupPlan>(std::move(plan))};
-    }};
+    return {pong, [this](Plan& request) {
+              const auto& seen = *request.input;
+              const auto& config = *seen.setup.config;
+              const auto& group = *std::ranges::find(config.groups, name_, &config::Group::name);
+              auto plan =
+                  environment_.plan(cycle::plan_input(seen, group, &cache_), std::move(request.memory));
+              return Reply<GroupPlanPtr>{{}, std::make_shared<GroupPlan>(std::move(plan))};
+            }};
   }
 
  private:
-  World& world_;
+  Environment& environment_;
   std::string name_;
   demand::MatchCache cache_;
 };
 
 }  // namespace
 
-GroupActor spawn_group(caf::actor_system& system, World& world, std::string name) {
-  return spawn_class<Group>(system, &world, std::move(name));
+GroupActor spawn_group(caf::actor_system& system, Environment& environment, std::string name) {
+  return spawn_class<Group>(system, &environment, std::move(name));
 }
 
 }  // namespace glidepath::actors

@@ -8,8 +8,8 @@
 #include <optional>
 #include <tuple>
 
+#include "actors/environment.hpp"
 #include "actors/protocols.hpp"
-#include "actors/world.hpp"
 #include "condor/session.hpp"
 
 /// What every actor needs and CAF 0.17 lacks.
@@ -18,25 +18,25 @@ namespace glidepath::actors {
 /// The duty to answer one request. CAF stays silent about a promise that is dropped, so that its
 /// requester would wait; this one answers with a failure when its task is cancelled or its actor dies.
 template <class T>
-class Reply {
+class PendingReply {
  public:
-  using Promise = caf::typed_response_promise<Outcome<T>>;
+  using Promise = caf::typed_response_promise<Reply<T>>;
 
   template <class Self>
-  explicit Reply(Self* self) : promise_(self->template make_response_promise<Outcome<T>>()) {}
-  Reply(Reply&& other) noexcept : promise_(std::exchange(other.promise_, std::nullopt)) {}
-  Reply& operator=(Reply&&) = delete;
-  ~Reply() {
-    (*this)(failed(Failure::Kind::crashed, "its actor ended or was interrupted",
-                   "look for an earlier error in the log"));
+  explicit PendingReply(Self* self) : promise_(self->template make_response_promise<Reply<T>>()) {}
+  PendingReply(PendingReply&& other) noexcept : promise_(std::exchange(other.promise_, std::nullopt)) {}
+  PendingReply& operator=(PendingReply&&) = delete;
+  ~PendingReply() {
+    (*this)(source_failure(Failure::Kind::crashed, "its actor ended or was interrupted",
+                           "look for an earlier error in the log"));
   }
 
   /// For the handler to return, which tells CAF that the answer comes later.
   [[nodiscard]] Promise later() const { return *promise_; }
 
-  void operator()(Answer<T> answer) {
+  void operator()(SourceResult<T> answer) {
     if (auto promise = std::exchange(promise_, std::nullopt))
-      promise->deliver(Outcome<T>{{}, std::move(answer)});
+      promise->deliver(Reply<T>{{}, std::move(answer)});
   }
 
  private:
@@ -46,7 +46,7 @@ class Reply {
 using Done = std::monostate;
 
 /// A place for one running task. What the task throws is thrown in the actor, and ends it.
-class Errand {
+class TaskSlot {
  public:
   /// Cancels the task that was here.
   void start(Task<Done> task) {
@@ -61,8 +61,8 @@ class Errand {
 
   /// Answers the current request with the result of `task`.
   template <class T, class Self, class U>
-  typename Reply<T>::Promise answer(Self* self, Task<Answer<U>> task) {
-    Reply<T> reply(self);
+  typename PendingReply<T>::Promise answer(Self* self, Task<SourceResult<U>> task) {
+    PendingReply<T> reply(self);
     auto later = reply.later();
     start(forward(std::move(task), std::move(reply)));
     return later;
@@ -73,7 +73,7 @@ class Errand {
 
  private:
   template <class T, class U>
-  static Task<Done> forward(Task<Answer<U>> task, Reply<T> reply) {
+  static Task<Done> forward(Task<SourceResult<U>> task, PendingReply<T> reply) {
     reply(co_await task);
     co_return {};
   }
@@ -85,16 +85,13 @@ inline Resume resume_with(std::function<void()> function) {
   return {{}, std::make_shared<std::function<void()>>(std::move(function))};
 }
 
-template <class Self>
-void after(Self* self, Duration delay, std::function<void()> function) {
-  self->delayed_anon_send(caf::typed_actor<caf::reacts_to<Resume>>(self), delay,
-                          resume_with(std::move(function)));
-}
+/// Every child's handler of a Ping.
+inline constexpr auto pong = [](const Ping&) { return Reply<void>{}; };
 
 template <class Self>
-condor::Context context_of(Self* self, World& world) {
-  return {.launcher = world.launcher,
-          .now = [self, &world] { return Now{self->clock().now(), world.unix_time()}; },
+process::Context context_of(Self* self, Environment& environment) {
+  return {.launcher = environment.launcher,
+          .now = [self, &environment] { return Now{self->clock().now(), environment.unix_time()}; },
           // Weak, or the actor would keep itself alive.
           .post =
               [address = self->address()](std::function<void()> function) {

@@ -1,7 +1,7 @@
 #include "actors/plumbing.hpp"
 #include "actors/spawn.hpp"
 #include "condor/reads.hpp"
-#include "wire/monitoring.hpp"
+#include "publish/monitoring.hpp"
 
 namespace glidepath::actors {
 namespace {
@@ -11,56 +11,70 @@ class PoolCollectors {
  public:
   using Handle = PoolActor;
 
-  PoolCollectors(Handle::pointer self, World* world) : self_(self), context_(context_of(self, *world)) {}
+  PoolCollectors(Handle::pointer self, Environment* environment)
+      : self_(self), context_(context_of(self, *environment)) {}
 
   Handle::behavior_type behavior() {
     return {
+        pong,
         [this](const Read& read) {
-          const condor::Session session(context_, read.config->pool.token_dir,
-                                        read.config->safety.query_timeout);
-          return reading_.answer<safety::Snapshot>(self_,
-                                                   condor::read_pool(session, read.config, preferred_));
+          const auto session = condor::Session::for_pool(context_, *read.config).within(read.timeout);
+          return reading_.answer<safety::SourceReply>(self_,
+                                                      condor::read_pool(session, read.config, memory_));
         },
-        [this](const Announce& announcement) {
-          return announcing_.answer<void>(self_, announce(announcement));
+        [this](const PublishMonitoring& request) {
+          return monitoring_.answer<void>(self_, publish_monitoring(request));
         },
         [this](const Resume& resume) {
           (*resume.function)();
           reading_.collect();
-          announcing_.collect();
+          monitoring_.collect();
         },
     };
   }
 
  private:
-  Task<Answer<>> announce(Announce what) {
+  Task<SourceResult<>> publish_monitoring(PublishMonitoring what) {
     const auto& pool = what.config->pool;
-    const condor::Session session(context_, pool.token_dir, what.timeout);
-    wire::Announcement ads;
-    if (what.decisions) ads = wire::monitoring_ads(*what.decisions, what.observation->sight, what.cycle_time);
-
-    Answer<> outcome;
+    const condor::Session session(context_, pool.token_dir, what.timeout, what.config->tool_settings);
+    SourceResult<> outcome;
     for (auto left = pool.collectors.size(); const auto& collector : pool.collectors) {
-      auto copy = left > 1 ? ads : std::exchange(ads, {});
-      auto sent = co_await wire::publish_monitoring(session.hurried(left--), collector, what.config->name,
-                                                    std::move(copy));
+      const auto sent = co_await publish_at(collector, session.with_time_share(left--), what);
       if (!sent)
-        outcome = failed(sent.error().kind, collector + ": " + sent.error().detail, sent.error().remedy);
+        outcome =
+            source_failure(sent.error().kind, collector + ": " + sent.error().detail, sent.error().remedy);
     }
     co_return outcome;
   }
 
+  Task<SourceResult<>> publish_at(std::string collector, condor::Session session,
+                                  const PublishMonitoring& what) {
+    const auto ours = publish::our_monitoring_ads(what.config->name, collector);
+    const auto encode = [&](const publish::SentAds& sent) -> Task<std::vector<publish::AdText>> {
+      if (!what.decisions) co_return {};
+      co_return publish::encode_monitoring_ads(*what.decisions, what.input->snapshot, what.cycle_time, sent);
+    };
+    if (!what.input) {
+      sent_.erase(collector);
+      co_return co_await publish::withdraw(session, ours);
+    }
+    const auto outcome = co_await publish::advertise(session, ours, sent_[collector],
+                                                     publish::RefreshSchedule(what.config->interval), encode);
+    co_return outcome.transform([](const auto&) {});
+  }
+
   Handle::pointer self_;
-  condor::Context context_;
-  std::size_t preferred_ = 0;
-  Errand reading_;
-  Errand announcing_;
+  process::Context context_;
+  condor::PoolMemory memory_;
+  std::map<std::string, publish::SentAds> sent_;  // By collector.
+  TaskSlot reading_;
+  TaskSlot monitoring_;
 };
 
 }  // namespace
 
-PoolActor spawn_pool(caf::actor_system& system, World& world) {
-  return spawn_class<PoolCollectors>(system, &world);
+PoolActor spawn_pool(caf::actor_system& system, Environment& environment) {
+  return spawn_class<PoolCollectors>(system, &environment);
 }
 
 }  // namespace glidepath::actors

@@ -6,54 +6,60 @@
 #include <memory>
 #include <optional>
 
-#include "service/ledger.hpp"
+#include "cycle/controller.hpp"
 
 /// Every message, and who takes it. The supervisor asks and its children answer, each request with
-/// exactly one Outcome or error.
+/// exactly one Reply or error.
 namespace glidepath::actors {
 
 /// Marks a type as a message. Ours never leave the process, so CAF need not serialise them.
 struct Message {};
 
 template <class T>
-struct Outcome : Message {
-  Answer<T> answer;
+struct Reply : Message {
+  SourceResult<T> answer;
 };
 
-/// Runs a function inside the actor: a timer has fired, or a child process has ended.
+/// Resumes one of the actor's coroutines, whose child process has ended.
 struct Resume : Message {
   std::shared_ptr<std::function<void()>> function;
 };
 
-/// Reads the source whole, within safety.query_timeout. Cancels an earlier read.
+// ---- From the supervisor to its children
+
+/// Answered at once by an actor that is not stuck.
+struct Ping : Message {};
+
+/// Reads the source whole. Cancels an earlier read.
 struct Read : Message {
   config::ConfigPtr config;
   ScheddAddress address;  // For a schedd.
+  Duration timeout;
 };
 
-/// Publishes the monitoring ads to the pool; with no decisions, withdraws them.
-struct Announce : Message {
+/// Publishes the monitoring ads to the pool; with no decisions, leaves none. With no input, withdraws them.
+struct PublishMonitoring : Message {
   config::ConfigPtr config;
-  wire::DecisionsPtr decisions;
-  service::ObservationPtr observation;
+  DecisionsPtr decisions;
+  cycle::CycleInputPtr input;
   Duration cycle_time;
   Duration timeout;
 };
 
 /// Plans one cycle of one group.
 struct Plan : Message {
-  service::ObservationPtr observation;
-  demand::GroupMemory memory;
+  cycle::CycleInputPtr input;
+  GroupMemory memory;
 };
 
 /// Makes these the only requests of ours at the Factory collector; with no decisions, leaves none.
-/// Answers with no receipt if a later publish took its place before it began.
+/// Answers with no result if a later publish took its place before it began.
 struct Publish : Message {
   config::ConfigPtr config;
-  wire::DecisionsPtr decisions;
-  OffersPtr offers;
-  service::Mode mode;
-  credentials::CommandResults commands{};
+  DecisionsPtr decisions;
+  FactoryAdsPtr factory_ads;
+  cycle::Mode mode;
+  CommandResults commands{};
 };
 
 /// Takes back every removal at the Factory collector, those of a publish that is on its way included.
@@ -61,29 +67,67 @@ struct Revoke : Message {
   config::ConfigPtr config;
 };
 
-/// Withdraws all requests within `time_to_withdraw`. The actor then ends.
+/// Withdraws all our requests, ahead of any other write.
 struct Withdraw : Message {
   config::ConfigPtr config;
+  Duration timeout;
 };
-constexpr std::chrono::milliseconds time_to_withdraw{3500};
+
+/// From a publisher to itself: the write that is under way has held up a withdrawal for long enough.
+struct GraceOver : Message {};
+
+// ---- From the process to the supervisor
 
 /// Switches to a configuration that has been validated and staged.
 struct Reload : Message {
-  service::Setup setup;
+  cycle::Setup setup;
 };
 
 /// Withdraws our ads, and ends every actor.
 struct Stop : Message {};
 
 /// Asks how the service stands.
-struct Status : Message {
-  std::function<void(service::Report)> reply;
+struct GetStatus : Message {
+  std::function<void(cycle::Status)> reply;
 };
 
 /// Carries an operator's command.
-struct Instruct : Message {
-  service::Instruction instruction;
+struct ApplyCommand : Message {
+  cycle::OperatorCommand command;
   std::function<void(Result<std::string>)> reply;
+};
+
+// ---- From the supervisor's timers and the disk's thread
+
+/// Begins the next cycle, unless a reload has set another timer since.
+struct Tick : Message {
+  Count timer;
+};
+
+/// Does whatever the latest answers call for.
+struct Advance : Message {};
+
+/// The backoff of a source whose actor crashed or was stuck has ended.
+struct Restart : Message {
+  SourceId source;
+};
+
+/// Tries a revocation or a withdrawal again.
+struct RetryWrite : Message {
+  std::string collector;
+};
+
+struct StateLoaded : Message {
+  SourceResult<cycle::State> state;
+};
+
+struct StateWritten : Message {
+  SourceResult<> outcome;
+};
+
+/// The deadline of one read or write of the state.
+struct StoreDeadline : Message {
+  Count job;
 };
 
 }  // namespace glidepath::actors
@@ -94,20 +138,26 @@ struct caf::allowed_unsafe_message_type<T> : std::true_type {};
 namespace glidepath::actors {
 
 template <class Request, class T>
-using Answers = typename caf::replies_to<Request>::template with<Outcome<T>>;
+using Answers = typename caf::replies_to<Request>::template with<Reply<T>>;
 
-using PoolActor =
-    caf::typed_actor<Answers<Read, safety::Snapshot>, Answers<Announce, void>, caf::reacts_to<Resume>>;
+template <class... Messages>
+using Takes = caf::typed_actor<caf::reacts_to<Messages>...>;
 
-using ScheddActor = caf::typed_actor<Answers<Read, safety::Snapshot>, caf::reacts_to<Resume>>;
+using ChildActor = caf::typed_actor<Answers<Ping, void>>;
 
-using FactoryActor =
-    caf::typed_actor<Answers<Read, safety::Snapshot>, Answers<Publish, std::optional<service::Receipt>>,
-                     Answers<Revoke, void>, Answers<Withdraw, void>, caf::reacts_to<Resume>>;
+/// A schedd, or the reading side of a Factory collector.
+using SourceActor = ChildActor::extend<Answers<Read, safety::SourceReply>, caf::reacts_to<Resume>>;
 
-using GroupActor = caf::typed_actor<Answers<Plan, demand::GroupPlanPtr>>;
+using PoolActor = SourceActor::extend<Answers<PublishMonitoring, void>>;
 
-using SupervisorActor = caf::typed_actor<caf::reacts_to<Reload>, caf::reacts_to<Stop>, caf::reacts_to<Status>,
-                                         caf::reacts_to<Instruct>, caf::reacts_to<Resume>>;
+/// The writing side of a Factory collector. It is an actor of its own, so that no read can hold it up.
+using PublisherActor =
+    ChildActor::extend<Answers<Publish, std::optional<PublishResult>>, Answers<Revoke, void>,
+                       Answers<Withdraw, void>, caf::reacts_to<GraceOver>, caf::reacts_to<Resume>>;
+
+using GroupActor = ChildActor::extend<Answers<Plan, GroupPlanPtr>>;
+
+using SupervisorActor = Takes<Reload, Stop, GetStatus, ApplyCommand, Tick, Advance, Restart, RetryWrite,
+                              StateLoaded, StateWritten, StoreDeadline, Resume>;
 
 }  // namespace glidepath::actors

@@ -33,26 +33,27 @@ struct Runtime::System {
   SupervisorActor supervisor;
 };
 
-Runtime::Runtime(World& world, service::Setup setup, service::Mode mode,
-                 std::function<void(Result<service::Report>)> on_end)
+Runtime::Runtime(Environment& environment, cycle::Setup setup, cycle::Mode mode,
+                 std::function<void(Result<cycle::Status>)> on_end)
     : system_(std::make_unique<System>()) {
-  system_->supervisor = spawn_supervisor(system_->actors, world, std::move(setup), mode, std::move(on_end));
+  system_->supervisor =
+      spawn_supervisor(system_->actors, environment, std::move(setup), mode, std::move(on_end));
 }
 
 Runtime::~Runtime() { stop(); }
 
-void Runtime::reload(service::Setup setup) {
+void Runtime::reload(cycle::Setup setup) {
   caf::anon_send(system_->supervisor, Reload{{}, std::move(setup)});
 }
 
 void Runtime::stop() { caf::anon_send(system_->supervisor, Stop{}); }
 
-void Runtime::status(std::function<void(service::Report)> reply) {
-  caf::anon_send(system_->supervisor, Status{{}, std::move(reply)});
+void Runtime::status(std::function<void(cycle::Status)> reply) {
+  caf::anon_send(system_->supervisor, GetStatus{{}, std::move(reply)});
 }
 
-void Runtime::instruct(service::Instruction instruction, std::function<void(Result<std::string>)> reply) {
-  caf::anon_send(system_->supervisor, Instruct{{}, std::move(instruction), std::move(reply)});
+void Runtime::apply(cycle::OperatorCommand command, std::function<void(Result<std::string>)> reply) {
+  caf::anon_send(system_->supervisor, ApplyCommand{{}, std::move(command), std::move(reply)});
 }
 
 }  // namespace glidepath::actors

@@ -3,8 +3,8 @@
 #include <functional>
 #include <memory>
 
-#include "actors/world.hpp"
-#include "service/ledger.hpp"
+#include "actors/environment.hpp"
+#include "cycle/controller.hpp"
 
 namespace glidepath::actors {
 
@@ -15,18 +15,18 @@ std::size_t planning_lanes();
 class Runtime {
  public:
   /// `on_end` is called exactly once: with the last report, or with why the supervisor crashed.
-  Runtime(World& world, service::Setup setup, service::Mode mode,
-          std::function<void(Result<service::Report>)> on_end);
+  Runtime(Environment& environment, cycle::Setup setup, cycle::Mode mode,
+          std::function<void(Result<cycle::Status>)> on_end);
 
   /// Stops the actors, and waits for them.
   ~Runtime();
 
-  void reload(service::Setup setup);
+  void reload(cycle::Setup setup);
   void stop();
 
   // Once the supervisor has ended, a reply is destroyed without being called.
-  void status(std::function<void(service::Report)> reply);
-  void instruct(service::Instruction instruction, std::function<void(Result<std::string>)> reply);
+  void status(std::function<void(cycle::Status)> reply);
+  void apply(cycle::OperatorCommand command, std::function<void(Result<std::string>)> reply);
 
  private:
   struct System;

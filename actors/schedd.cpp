@@ -7,19 +7,19 @@ namespace {
 
 class Schedd {
  public:
-  using Handle = ScheddActor;
+  using Handle = SourceActor;
 
-  Schedd(Handle::pointer self, World* world, std::string name)
-      : self_(self), context_(context_of(self, *world)), name_(std::move(name)) {}
+  Schedd(Handle::pointer self, Environment* environment, std::string name)
+      : self_(self), context_(context_of(self, *environment)), name_(std::move(name)) {}
 
   Handle::behavior_type behavior() {
     return {
+        pong,
         [this](const Read& read) {
-          const condor::Session session(context_, read.config->pool.token_dir,
-                                        read.config->safety.query_timeout);
-          return reading_.answer<safety::Snapshot>(
+          const auto session = condor::Session::for_pool(context_, *read.config).within(read.timeout);
+          return reading_.answer<safety::SourceReply>(
               self_,
-              condor::read_queue(session, name_, read.address, read.config->job_attributes(), grouping_));
+              condor::read_queue(session, name_, read.address, read.config->job_attributes(), memory_));
         },
         [this](const Resume& resume) {
           (*resume.function)();
@@ -30,16 +30,16 @@ class Schedd {
 
  private:
   Handle::pointer self_;
-  condor::Context context_;
+  process::Context context_;
   std::string name_;
-  condor::Grouping grouping_;
-  Errand reading_;
+  condor::ScheddMemory memory_;
+  TaskSlot reading_;
 };
 
 }  // namespace
 
-ScheddActor spawn_schedd(caf::actor_system& system, World& world, std::string name) {
-  return spawn_class<Schedd>(system, &world, std::move(name));
+SourceActor spawn_schedd(caf::actor_system& system, Environment& environment, std::string name) {
+  return spawn_class<Schedd>(system, &environment, std::move(name));
 }
 
 }  // namespace glidepath::actors

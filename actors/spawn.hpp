@@ -3,18 +3,19 @@
 #include <functional>
 #include <string>
 
+#include "actors/environment.hpp"
 #include "actors/protocols.hpp"
-#include "actors/world.hpp"
 
 namespace glidepath::actors {
 
-PoolActor spawn_pool(caf::actor_system& system, World& world);
-ScheddActor spawn_schedd(caf::actor_system& system, World& world, std::string name);
-FactoryActor spawn_factory(caf::actor_system& system, World& world, std::string collector);
-GroupActor spawn_group(caf::actor_system& system, World& world, std::string name);
+PoolActor spawn_pool(caf::actor_system& system, Environment& environment);
+SourceActor spawn_schedd(caf::actor_system& system, Environment& environment, std::string name);
+SourceActor spawn_factory(caf::actor_system& system, Environment& environment, std::string collector);
+PublisherActor spawn_publisher(caf::actor_system& system, Environment& environment, std::string collector);
+GroupActor spawn_group(caf::actor_system& system, Environment& environment, std::string name);
 
 /// `on_end` is called exactly once: with the last report, or with why the supervisor crashed.
-SupervisorActor spawn_supervisor(caf::actor_system& system, World& world, service::Setup setup,
-                                 service::Mode mode, std::function<void(Result<service::Report>)> on_end);
+SupervisorActor spawn_supervisor(caf::actor_system& system, Environment& environment, cycle::Setup setup,
+                                 cycle::Mode mode, std::function<void(Result<cycle::Status>)> on_end);
 
 }  // namespace glidepath::actors

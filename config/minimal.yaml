@@ -15,12 +15,16 @@ factories:
     my_identity: myvo@factory.example.org
     token_dir: /etc/glidepath/tokens/factory
 
+credential_ids: 3.11 # keeps the submit token off the worker nodes of 3.11 Factories
 credentials:
   - {type: scitoken, file: /etc/glidepath/pilot.scitoken, trust_domain: grid}
 
 stage:
   url: http://frontend.example.org:8319/stage
   listen: 0.0.0.0:8319
+
+attrs:
+  GLIDEIN_Report_Failed: ALWAYS # a pilot that fails validation tells the pool which script failed
 
 groups:
   main:

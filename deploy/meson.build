@@ -22,7 +22,7 @@ install_subdir('../docs', install_dir: docdir)
 install_subdir('../config', install_dir: docdir)
 install_subdir(
   '../deploy',
-  exclude_directories: ['debian', 'manual'],
-  exclude_files: 'meson.build',
+  exclude_directories: ['debian', 'manual', 'rpm'],
+  exclude_files: ['meson.build', 'pack.sh'],
   install_dir: docdir,
 )

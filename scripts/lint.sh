@@ -36,12 +36,14 @@ if [[ ${2:-} == --changed ]]; then units=$(changed_units | sort -u); else units=
 status=0
 echo "== clang-format"
 sources '*.cpp' '*.hpp' | xargs clang-format --dry-run --Werror || status=1
+echo "== includes"
+python3 scripts/check_includes.py . || status=1
 echo "== shellcheck"
 sources '*.sh' '*.bash' dev .ci/run deploy/debian/{postinst,prerm,postrm} | xargs shellcheck --external-sources || status=1
 echo "== flake8"
-flake8 tests deploy || status=1
+flake8 tests deploy scripts || status=1
 echo "== mypy"
-mypy --cache-dir build/mypy tests/{sandbox,bench} tests/deploy/{images,machines}.py deploy/manual || status=1
+mypy --cache-dir build/mypy tests/{sandbox,bench} tests/deploy/{hosts,images,machines}.py deploy/manual scripts || status=1
 echo "== clang-tidy, on $(wc -w <<<"$units") files"
 xargs -r -n 1 -P "$(nproc)" clang-tidy --quiet -p build/sanitized --extra-arg=-fno-caret-diagnostics <<<"$units" ||
   status=1

@@ -1,15 +1,15 @@
 #!/usr/bin/env bash
-# Runs the test suites on the sanitized build, and sums up their results. See `./dev help`.
+# Runs the test suites, and sums up their results. See `./dev help`.
 set -uo pipefail
 build=build/sanitized
 results=$(mktemp -d)
 trap 'rm -rf "$results"' EXIT
-export GLIDEPATH=$PWD/$build/glidepath UBSAN_OPTIONS=print_stacktrace=1
+export GLIDEPATH=${GLIDEPATH:-$PWD/$build/glidepath} UBSAN_OPTIONS=print_stacktrace=1
 
 suites=()
 while (($# > 0)) && [[ $1 != -- ]]; do suites+=("$1") && shift; done
 (($# == 0)) || shift
-((${#suites[@]} > 0)) || suites=(unit vectors translated simulation system)
+((${#suites[@]} > 0)) || suites=(includes unit vectors translated simulation system)
 
 simulate_side_by_side() {
   printf '%s\n' 1 101 | xargs -P 2 -I FIRST $build/tests/simulate FIRST 100 |
@@ -17,13 +17,23 @@ simulate_side_by_side() {
          END { print passed + 0 " passed, " failed + 0 " failed" }'
 }
 
+# The system tests that depend on how a daemon is reached, and those that depend on what the tools ask and print.
+connections=(tests/system/test_{collector_set,faults,reaching_schedds}.py)
+replies=(tests/system/test_{grouping,harmful_ads,odd_ads,silent_advertising,silent_queries,token_files}.py)
+
+run_pytest() { python3 -m pytest -q -n 3 "$@"; }
+
 run_suite() {
   case $1 in
+    includes) python3 scripts/check_includes.py . && echo "1 passed, 0 failed" ;;
     unit) $build/tests/unit-tests "${@:2}" ;;
     vectors) xz -dcf tests/vectors/{named.jsonl,random.jsonl.xz} | $build/tests/run-conformance - ;;
     translated) xz -dcf tests/vectors/{named.jsonl,random.jsonl.xz} | $build/tests/run-conformance --python - ;;
     simulation) simulate_side_by_side ;;
-    system) python3 -m pytest -q -n 3 -p no:cacheprovider "${@:2}" tests/system ;;
+    system) run_pytest "${@:2}" tests/system ;;
+    tools-24) SANDBOX_TOOLS=$HTCONDOR_24 run_pytest "${@:2}" "${connections[@]}" "${replies[@]}" ;;
+    tools-25) SANDBOX_TOOLS=$HTCONDOR_25 run_pytest "${@:2}" "${connections[@]}" "${replies[@]}" ;;
+    shared-port) SANDBOX_SHARED_PORT=1 SANDBOX_TOOLS=$HTCONDOR_25 run_pytest "${@:2}" "${connections[@]}" ;;
     deploy) python3 -m pytest -v --durations=5 "${@:2}" tests/deploy ;;
     *) echo "unknown suite '$1'" && return 2 ;;
   esac

@@ -1,91 +1,43 @@
 configure_file(input: 'version.hpp.in', output: 'version.hpp', configuration: {'VERSION': meson.project_version()})
 
-core_sources = files(
-  'classad/expression.cpp',
-  'classad/functions.cpp',
-  'classad/library.cpp',
-  'classad/value.cpp',
-  'condor/diagnosis.cpp',
-  'condor/processes.cpp',
-  'condor/read_collector.cpp',
-  'condor/read_schedd.cpp',
-  'condor/session.cpp',
-  'condor/table.cpp',
-  'config/config.cpp',
-  'config/credentials.cpp',
-  'config/expressions.cpp',
-  'config/limits.cpp',
-  'config/load.cpp',
-  'config/reader.cpp',
-  'config/sources.cpp',
-  'demand/census.cpp',
-  'demand/matching.cpp',
-  'demand/plan.cpp',
-  'demand/removal.cpp',
-  'demand/shapes.cpp',
-  'demand/share.cpp',
-  'demand/sieve.cpp',
-  'demand/sizing.cpp',
-  'safety/budget.cpp',
-  'safety/doubts.cpp',
-  'safety/gate.cpp',
-  'safety/health.cpp',
-  'safety/roster.cpp',
-  'service/drains.cpp',
-  'service/instruction.cpp',
-  'service/ledger.cpp',
-  'service/narrator.cpp',
-  'service/report.cpp',
-  'service/state.cpp',
-  'service/store.cpp',
-  'snapshot/offers.cpp',
-  'snapshot/pool.cpp',
-  'snapshot/queue.cpp',
-  'util/crypto.cpp',
-  'util/files.cpp',
-  'util/log.cpp',
-  'util/text.cpp',
-  'util/time.cpp',
-  'wire/ad_text.cpp',
-  'wire/cipher.cpp',
-  'wire/monitoring.cpp',
-  'wire/publish.cpp',
-  'wire/requests.cpp',
-  'wire/statistics.cpp',
-)
-subdir('compare')
-subdir('credentials')
-subdir('explain')
-subdir('import')
-subdir('monitor')
-subdir('records')
-subdir('stage')
+# The folders from the bottom up, and those that each may include. scripts/check_includes.py enforces this.
+may_include = {
+  'base': [],
+  'config': ['base'],
+  'model': ['base', 'config'],
+  'condor': ['base', 'config', 'model'],
+  'demand': ['base', 'config', 'model'],
+  'safety': ['base', 'config', 'model'],
+  'publish': ['base', 'config', 'model', 'condor'],
+  'cycle': ['base', 'config', 'model', 'demand', 'safety'],
+  'report': ['base', 'config', 'model', 'demand', 'safety', 'cycle'],
+  'actors': ['base', 'config', 'model', 'condor', 'demand', 'safety', 'publish', 'cycle'],
+  'migrate': ['base', 'config', 'model', 'condor', 'demand', 'safety', 'publish', 'cycle', 'report'],
+  'daemon': ['base', 'config', 'model', 'condor', 'publish', 'cycle', 'report', 'actors'],
+  'cli': ['base', 'config', 'model', 'condor', 'demand', 'safety', 'publish', 'cycle', 'report', 'migrate', 'daemon'],
+}
 
-core = declare_dependency(
-  link_with: static_library('core', core_sources, cpp_pch: '../pch/core.hpp', dependencies: libraries),
-  include_directories: '.',
-  dependencies: libraries,
-)
+# Precompiled headers. A folder that is not named has core.hpp.
+headers = {'actors': 'actors.hpp', 'report': 'json.hpp', 'cli': 'json.hpp'}
 
-cli_sources = files(
-  'cli/check.cpp',
-  'cli/check_setup.cpp',
-  'cli/compare.cpp',
-  'cli/compare_output.cpp',
-  'cli/control.cpp',
-  'cli/control_server.cpp',
-  'cli/explain.cpp',
-  'cli/findings.cpp',
-  'cli/host.cpp',
-  'cli/import.cpp',
-  'cli/init.cpp',
-  'cli/inspect.cpp',
-  'cli/instruct.cpp',
-  'cli/main.cpp',
-  'cli/replay.cpp',
-  'cli/run.cpp',
-  'cli/survey.cpp',
-  'cli/systemd.cpp',
-  'cli/tables.cpp',
-  'cli/token_lender.cpp',
-)
+library = {}
+foreach folder, others : may_include
+  if folder == 'actors'
+    sources = actor_sources
+  else
+    subdir(folder)
+  endif
+  uses = [outside.get(folder, [])]
+  foreach other : others
+    uses += library[other]
+  endforeach
+  roots = include_directories('.', '..')
+  archive = static_library(
+    folder,
+    sources,
+    cpp_pch: '../pch' / headers.get(folder, 'core.hpp'),
+    include_directories: roots,
+    dependencies: uses,
+  )
+  library += {folder: declare_dependency(link_with: archive, include_directories: roots, dependencies: uses)}
+endforeach

@@ -65,6 +65,30 @@ groups:
           summary: Group {{ $labels.group }} sends no request to any entry
           remedy: Look at its Factories, its `entries` expression and the warnings in `glidepath status`.
 
+      # The service has already waited for health.patience.
+      - alert: GlidepathSiteProblem
+        expr: count without (group, factory, entry) (glidepath_entry_problem{problem!="not_sent"})
+        labels: {severity: warning}
+        annotations:
+          summary: "Site {{ $labels.site }} has the problem {{ $labels.problem }}"
+          remedy: The status page and `glidepath status --problems` give the figures and what to try.
+
+      - alert: GlidepathRequestsNotSent
+        expr: count without (factory, entry, site) (glidepath_entry_problem{problem="not_sent"})
+        for: 5m
+        labels: {severity: critical}
+        annotations:
+          summary: Group {{ $labels.group }} has jobs for {{ $value }} entries that it can send no request
+          remedy: The status page and `glidepath status` give the cause, which is most often a credential.
+
+      - alert: GlidepathReloadFailed
+        expr: glidepath_config_last_reload_successful == 0
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: Glidepath could not load its changed configuration, and runs with the old one
+          remedy: Mend what `glidepath status` names, and reload. A restart would fail too.
+
       # At once, because the fall is believed after safety.settle.
       - alert: GlidepathCollapse
         expr: glidepath_group_removals_held{reason="collapse"} > 0

@@ -4,7 +4,7 @@
 #include <optional>
 
 #include "config/load.hpp"
-#include "service/instruction.hpp"
+#include "cycle/operator_command.hpp"
 
 namespace glidepath::cli {
 
@@ -13,23 +13,60 @@ enum ExitCode : std::uint8_t { success = 0, runtime_failure = 1, bad_usage = 2 }
 /// What every command is given.
 struct Invocation {
   Path config_file;
-  config::ConfigPtr config;
+  config::ConfigPtr config;  // Null if the file has errors, for a command that needs only the state_dir.
+  Path state_dir;
   bool json = false;
+  std::optional<config::Sizing::Policy> policy{};  // If given, `config` has it in every group.
 };
 
 ExitCode run(const Invocation& invocation);
-ExitCode plan(const Invocation& invocation);
 ExitCode check(const Invocation& invocation, bool offline);
-ExitCode status(const Invocation& invocation);
 ExitCode build_stage(const Invocation& invocation);
+
+/// With `diff`, only what differs from the running service.
+ExitCode plan(const Invocation& invocation, bool diff);
+
+/// Which entries' rows to show.
+struct RowFilter {
+  Scope scope{};
+  bool problems = false;
+  bool all = false;
+};
+
+ExitCode status(const Invocation& invocation, const RowFilter& filter);
+
+struct UsageQuestion {
+  enum class By : std::uint8_t { both, site, group };
+
+  Seconds since = std::chrono::days{7};
+  Scope scope;
+  By by = By::both;
+  bool csv = false;
+};
+
+ExitCode report_usage(const Invocation& invocation, const UsageQuestion& question);
 
 /// With `watch`, once each interval until it is interrupted or `duration` has passed.
 ExitCode compare_with_python(const Invocation& invocation, bool watch, std::optional<Seconds> duration);
 
 /// `down`, `up`, `drain` and `ignore`. A drain asks first unless `confirmed`.
-ExitCode instruct(const Invocation& invocation, const service::Instruction& instruction, bool confirmed);
+ExitCode give_order(const Invocation& invocation, const cycle::OperatorCommand& command, bool confirmed);
 
-/// Prints one line on standard error.
+struct Question {
+  std::string job;     // CLUSTER.PROCESS, or empty to ask about scope.entry.
+  std::string schedd;  // Empty for every one that has such a job.
+  Scope scope;
+  std::optional<Count> record;
+  bool all = false;  // A line for each entry, in place of one for each reason.
+};
+
+ExitCode explain(const Invocation& invocation, const Question& question);
+
+/// Lists the records, or recomputes one.
+ExitCode replay(const Invocation& invocation, std::optional<Count> record);
+
+// Each prints one line on standard error.
 ExitCode give_up(std::string_view message);
+void warn(std::string_view message);
 
 }  // namespace glidepath::cli

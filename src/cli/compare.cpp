@@ -6,29 +6,30 @@
 
 #include "cli/commands.hpp"
 #include "cli/compare_output.hpp"
-#include "cli/errands.hpp"
-#include "cli/survey.hpp"
+#include "condor/blocking_runner.hpp"
+#include "daemon/dry_run.hpp"
 
 namespace glidepath::cli {
 namespace {
 
 /// Asks every Factory collector at once. Each read has a deadline.
 compare::LiveAnswers read_python_requests(const config::ConfigPtr& config) {
-  Errands errands;
-  std::vector<Task<Answer<compare::Live>>> reads;
+  condor::BlockingRunner runner;
+  std::vector<Task<SourceResult<compare::Live>>> reads;
   for (const auto& factory : config->factories) {
-    const condor::Session session(errands.context(), factory.token_dir, config->safety.query_timeout);
+    const condor::Session session(runner.context(), factory.token_dir, config->safety.query_timeout,
+                                  config->tool_settings);
     reads.push_back(compare::read_live(session, config, factory));
   }
   compare::LiveAnswers answers;
-  for (auto& live : errands.run_all(std::move(reads))) {
+  for (auto& live : runner.run_all(std::move(reads))) {
     answers.emplace(config->factories[answers.size()].collector, std::move(live));
   }
   return answers;
 }
 
 Result<compare::Comparison> compare_once(const config::ConfigPtr& config, compare::Comparer& comparer) {
-  return survey(config, service::Mode::plan).transform([&](const service::Report& report) {
+  return daemon::dry_run(config, cycle::Mode::plan).transform([&](const cycle::Status& report) {
     const auto live = read_python_requests(config);
     return comparer.compare(report, live, Now::from_system().unix_time);
   });
@@ -62,17 +63,17 @@ ExitCode keep_comparing(const Invocation& invocation, std::optional<Seconds> dur
   const Interruptions interruptions;
   const auto end = duration ? Now::from_system().instant + *duration : Instant::max();
   compare::Comparer comparer;
-  compare::Tally tally;
+  compare::AgreementOverTime agreement;
   for (bool more = true; more;) {
     const auto next = Now::from_system().instant + invocation.config->interval;
     const auto comparison = compare_once(invocation.config, comparer);
     if (!comparison) return give_up(comparison.error());
-    tally.add(*comparison);
+    agreement.add(*comparison);
     print_round(*comparison, invocation.json);
     more = std::cout && std::max(next, Now::from_system().instant) < end && !interruptions.come_before(next);
   }
-  print_tally(tally, invocation.json);
-  return tally.failed_rounds == 0 ? success : runtime_failure;
+  print_tally(agreement, invocation.json);
+  return agreement.failed_rounds == 0 ? success : runtime_failure;
 }
 
 }  // namespace

@@ -35,11 +35,11 @@ Json score_json(const Score& score) {
           {"reasons", score.causes}};
 }
 
-Json place_json(const compare::Place& place) {
+Json place_json(const GroupEntry& place) {
   return {{"group", place.first}, {"factory", place.second.collector}, {"entry", place.second.name}};
 }
 
-Json line_json(const compare::Place& place, const Line& line) {
+Json line_json(const GroupEntry& place, const Line& line) {
   auto reasons = Json::array();
   for (const auto& [name, detail, remedy] : line.causes)
     reasons.push_back({{"reason", name}, {"detail", detail}, {"remedy", remedy}});
@@ -145,10 +145,10 @@ void print_round(const Comparison& comparison, bool as_json) {
   std::cout << '\n' << std::flush;
 }
 
-void print_tally(const compare::Tally& tally, bool as_json) {
+void print_tally(const compare::AgreementOverTime& agreement, bool as_json) {
   auto entries = Json::array();
   Rows rows{{"GROUP", "ENTRY", "SAME NUMBERS", "LONGEST DIFFERENCE", "SAME REMOVAL", "REASONS"}};
-  for (const auto& [place, record] : tally.records) {
+  for (const auto& [place, record] : agreement.records) {
     const auto& score = record.score;
     entries.push_back(place_json(place));
     entries.back().update(score_json(score));
@@ -164,15 +164,15 @@ void print_tally(const compare::Tally& tally, bool as_json) {
                     fmt::format("{}", fmt::join(causes, ", "))});
   }
   if (as_json) {
-    std::cout << dump({{"rounds", tally.rounds},
-                       {"failed_rounds", tally.failed_rounds},
-                       {"summary", score_json(tally.total)},
+    std::cout << dump({{"rounds", agreement.rounds},
+                       {"failed_rounds", agreement.failed_rounds},
+                       {"summary", score_json(agreement.total)},
                        {"entries", std::move(entries)}})
               << '\n';
     return;
   }
-  std::cout << fmt::format("\nIn {} rounds, {} of them failed, {}\n", tally.rounds, tally.failed_rounds,
-                           summary_of(tally.total));
+  std::cout << fmt::format("\nIn {} rounds, {} of them failed, {}\n", agreement.rounds,
+                           agreement.failed_rounds, summary_of(agreement.total));
   if (rows.size() == 1) return;
   std::cout << "\nThe entries that did not always agree, in rounds:\n";
   print_table(rows);

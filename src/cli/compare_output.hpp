@@ -1,6 +1,6 @@
 #pragma once
 
-#include "compare/tally.hpp"
+#include "migrate/compare/agreement.hpp"
 
 /// What `compare` prints, for people or as JSON.
 namespace glidepath::cli {
@@ -10,6 +10,6 @@ void print_comparison(const compare::Comparison& comparison, bool as_json);
 /// One line for a round of `--watch`.
 void print_round(const compare::Comparison& comparison, bool as_json);
 
-void print_tally(const compare::Tally& tally, bool as_json);
+void print_tally(const compare::AgreementOverTime& agreement, bool as_json);
 
 }  // namespace glidepath::cli

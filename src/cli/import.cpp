@@ -6,8 +6,8 @@
 #include <array>
 #include <iostream>
 
-#include "import/import.hpp"
-#include "import/xml.hpp"
+#include "migrate/import/import.hpp"
+#include "migrate/import/xml.hpp"
 
 namespace glidepath::cli {
 namespace {
@@ -31,7 +31,7 @@ Result<std::string> read_input(const std::string& name) {
 }  // namespace
 
 ExitCode import_file(const ImportRequest& request) {
-  importer::Options options;
+  importer::Options options{.plain = request.plain};
   if (!request.release.empty())
     options.release = request.release == "3.11" ? importer::Release::v3_11 : importer::Release::v3_10;
   if (!request.home.empty()) options.home = std::filesystem::absolute(Path(request.home) / "").parent_path();

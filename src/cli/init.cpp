@@ -7,10 +7,10 @@
 #include <iostream>
 #include <ranges>
 
-#include "classad/value.hpp"
-#include "http/url.hpp"
-#include "util/crypto.hpp"
-#include "util/text.hpp"
+#include "base/classad/value.hpp"
+#include "base/crypto.hpp"
+#include "base/http/url.hpp"
+#include "base/text.hpp"
 
 namespace glidepath::cli {
 namespace {
@@ -40,6 +40,9 @@ factories:
     my_identity: {my_identity}
     token_dir: tokens/factory
 
+# With these ids a 3.11 Factory gets the request format that keeps the submit token off the worker nodes.
+credential_ids: 3.11
+
 # What the Factory submits pilots with. The file is read afresh in each cycle.
 credentials:
   - {{type: scitoken, name: pilot, file: tokens/pilot.scitoken, trust_domain: grid, security_class: frontend}}
@@ -48,6 +51,12 @@ credentials:
 stage:
   url: {stage_url}
   listen: 0.0.0.0:{stage_port}
+
+# Sizes requests by how jobs fit into pilots. `classic` is the GlideinWMS Frontend's arithmetic.
+policy: packing
+
+attrs:
+  GLIDEIN_Report_Failed: ALWAYS # A pilot that fails validation tells the pool which script failed.
 
 # The status page, /metrics and the health checks. They have no authentication.
 monitor:
@@ -86,9 +95,9 @@ std::uint16_t stage_port(std::string_view url) {
 
 /// Fills in what no flag gave, and notes each guess for the operator to look over.
 Result<> complete(InitOptions& options, std::vector<std::string>& notes) {
-  condor::Processes processes;
+  process::Processes processes;
   const auto first_of = [&](const std::string& setting) {
-    const auto items = host_setting(setting, processes);
+    const auto items = daemon::host_setting(setting, processes);
     return items.empty() ? std::string() : items.front();
   };
   const auto assume = [&](std::string_view flag, std::string& option, const std::string& value) {
@@ -98,7 +107,7 @@ Result<> complete(InitOptions& options, std::vector<std::string>& notes) {
   };
 
   if (options.collectors.empty()) {
-    options.collectors = host_setting("COLLECTOR_HOST", processes);
+    options.collectors = daemon::host_setting("COLLECTOR_HOST", processes);
     if (options.collectors.empty())
       return fail("this host's HTCondor has no COLLECTOR_HOST: name the pool's with --collector");
     notes.push_back(fmt::format("Assumed --collector {}", fmt::join(options.collectors, ",")));
@@ -154,13 +163,13 @@ bool holds_settings(const Path& file) {
 }
 
 /// Lets the service's group read what root keeps, if there is such a group.
-Result<> share(const Path& path, const std::optional<Account>& account, mode_t mode) {
+Result<> share(const Path& path, const std::optional<daemon::ServiceUser>& account, mode_t mode) {
   if (account && (::chown(path.c_str(), 0, account->group) != 0 || ::chmod(path.c_str(), mode) != 0))
     return fail("cannot give the group {} access to {}: {}", account->name, path.string(), last_error());
   return {};
 }
 
-Result<> make_secret_folder(const Path& folder, const std::optional<Account>& account) {
+Result<> make_secret_folder(const Path& folder, const std::optional<daemon::ServiceUser>& account) {
   if (::mkdir(folder.c_str(), 0700) == 0) return share(folder, account, S_ISGID | 0750);
   if (errno == EEXIST) return {};
   return fail("cannot create {}: {}", folder.string(), last_error());
@@ -169,7 +178,7 @@ Result<> make_secret_folder(const Path& folder, const std::optional<Account>& ac
 Result<> write_all_files(const InitOptions& options, const config::Config& config, const std::string& text,
                          std::vector<std::string>& notes) {
   const auto file = fs::absolute(options.file);
-  const auto account = service_account(config.state_dir);
+  const auto account = daemon::service_user(config.state_dir);
   const auto& key = *config.pool.pilot_signing_key;
   std::error_code error;
   fs::create_directories(file.parent_path(), error);
@@ -215,7 +224,7 @@ ExitCode init(InitOptions options) {
 
   for (const auto& note : notes) std::cout << printable(note) << '\n';
   std::cout << fmt::format("Wrote {}. To see what is left to do:\n\n  glidepath check --config {}\n",
-                           printable(options.file), printable(shell_word(options.file)));
+                           printable(options.file), printable(daemon::shell_word(options.file)));
   return success;
 }
 

@@ -1,13 +1,13 @@
 #pragma once
 
 #include "cli/commands.hpp"
-#include "cli/host.hpp"
+#include "daemon/host.hpp"
 
 namespace glidepath::cli {
 
 /// The flags of `init`. What is empty is worked out from the rest, or from this host's HTCondor.
 struct InitOptions {
-  std::string file{packaged_config_file};
+  std::string file{daemon::packaged_config_file};
   std::string name;
   std::string vo;
   std::vector<std::string> collectors;

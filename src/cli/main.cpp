@@ -1,22 +1,26 @@
 #include <fcntl.h>
 #include <malloc.h>
+#include <poll.h>
 #include <sys/resource.h>
 
 #include <CLI/CLI.hpp>
 #include <csignal>
 #include <iostream>
 
+#include "base/log_format.hpp"
 #include "cli/commands.hpp"
-#include "cli/hindsight.hpp"
+#include "cli/config_file.hpp"
 #include "cli/import.hpp"
 #include "cli/init.hpp"
-#include "util/log_format.hpp"
+#include "daemon/control_protocol.hpp"
+#include "daemon/service.hpp"
+#include "report/explain/explanation_json.hpp"
 #include "version.hpp"
 
 namespace glidepath::cli {
 namespace {
 
-using Verb = service::Instruction::Verb;
+using Verb = cycle::OperatorCommand::Verb;
 
 void prepare_process() {
   // With one of these closed, the next file opened would receive our output or a child's.
@@ -36,6 +40,33 @@ void prepare_process() {
   }
 }
 
+/// As when `head` has read enough.
+bool reader_has_left() {
+  pollfd output{.fd = STDOUT_FILENO, .events = 0, .revents = 0};
+  return ::poll(&output, 1, 0) == 1 && (output.revents & (POLLERR | POLLHUP)) != 0;
+}
+
+ExitCode reload(const Invocation& invocation) {
+  const auto message = daemon::request_reload(invocation.state_dir);
+  if (!message) return give_up(message.error());
+  std::cout << printable(*message) << '\n';
+  return success;
+}
+
+config::ConfigPtr under_policy(const config::Config& config, config::Sizing::Policy policy) {
+  const auto changed = std::make_shared<config::Config>(config);
+  for (auto& group : changed->groups) group.sizing.policy = policy;
+  return changed;
+}
+
+/// How much of the configuration file a command needs.
+enum class Needs : std::uint8_t {
+  nothing,
+  state_dir,  // So errors in the file do not matter while a service is running.
+  all,
+  all_and_warnings,
+};
+
 class CommandLine {
  public:
   CommandLine() {
@@ -43,55 +74,33 @@ class CommandLine {
     app_.footer("Exit status: 0 on success, 1 on a failure at run time, 2 on bad usage or configuration.");
 
     add_init();
-    add("run", "Run the service in the foreground; SIGHUP reloads and SIGTERM stops",
+    add("run", "Run the service in the foreground; SIGHUP reloads and SIGTERM stops", Needs::all_and_warnings,
         [this] { return run(call_); })
         ->add_option_function<std::string>(
             "--log-format",
             [](const std::string& name) { log::use(name == "json" ? log::Format::json : log::Format::text); },
             "Write the log as lines of text (the default) or of JSON")
         ->check(CLI::IsMember({"text", "json"}));
-    with_json(add("plan", "Show what one cycle would request, publishing and storing nothing",
-                  [this] { return plan(call_); }));
+    add("reload", "Have the running service load its configuration again; fails if it refuses the file",
+        Needs::state_dir, [this] { return reload(call_); });
+    add_plan();
     with_json(add("check", "Validate the configuration, then try each source, identity and credential",
-                  [this] { return check(call_, offline_); }))
+                  Needs::all_and_warnings, [this] { return check(call_, offline_); }))
         ->add_flag("--offline", offline_, "Validate the file only");
-    with_json(add("status", "Show the running service's gate, sources and entries",
-                  [this] { return status(call_); }));
-    with_json(add("stage", "Build the folder that pilots download", [this] { return build_stage(call_); }));
+    add_status();
+    add_report();
+    with_json(add("stage", "Build the folder that pilots download", Needs::all,
+                  [this] { return build_stage(call_); }));
 
-    auto* comparing =
-        with_json(add("compare", "Show a live Python Frontend's requests beside ours, publishing nothing",
-                      [this] { return compare_with_python(call_, watch_, instruction_.duration); }));
-    comparing->add_flag("--watch", watch_, "Compare once each interval, and sum up the agreement at the end");
+    auto* comparing = with_json(
+        add("compare", "Show a live Python Frontend's requests beside ours, publishing nothing",
+            Needs::all_and_warnings, [this] { return compare_with_python(call_, watch_, order_.duration); }));
+    with_policy(comparing)->add_flag("--watch", watch_,
+                                     "Compare once each interval, and sum up the agreement at the end");
     with_duration(comparing)->get_option("--for")->needs("--watch");
 
-    auto* down = add("down", "Stop requesting pilots",
-                     [this] { return downtime_file_ ? schedule() : order(Verb::down); });
-    with_duration(with_scope(down))
-        ->add_option("--from", downtime_file_, "Take the periods from a GlideinWMS downtime file")
-        ->type_name("FILE")
-        ->excludes("--for");
-    with_scope(add("up", "End a downtime", [this] { return order(Verb::up); }));
-
-    auto* drain = with_scope(
-        add("drain", "Remove queued pilots on purpose, and request no more until all are gone", [this] {
-          if (cancel_) return order(Verb::cancel_drain);
-          return order(all_ ? Verb::drain_all : Verb::drain);
-        }));
-    with_duration(drain);
-    drain->add_flag("--all", all_, "Remove running pilots too, which kills their jobs");
-    drain->add_flag("-y,--yes", yes_, "Do not ask first");
-    drain->add_flag("--cancel", cancel_, "End a drain")->excludes("--all", "--for");
-
-    auto* ignore = with_duration(add("ignore", "Let removal go on for a time although one source is failing",
-                                     [this] { return order(cancel_ ? Verb::heed : Verb::ignore); }));
-    ignore->add_option("SOURCE", instruction_.source, "A schedd's name, or a Factory's collector")
-        ->required();
-    ignore->add_flag("--cancel", cancel_, "Stop ignoring it")->excludes("--for");
-    ignore->callback([this] {
-      if (!cancel_ && !instruction_.duration) throw CLI::RequiredError("--for");
-    });
-    add_hindsight();
+    add_orders();
+    add_explain_and_replay();
     add_import();
     app_.require_subcommand(1);
   }
@@ -111,46 +120,146 @@ class CommandLine {
       return app_.exit(error) == 0 ? success : bad_usage;
     }
 
-    const auto command = app_.get_subcommands().front()->get_name();
-    if (!configured_.contains(command)) return actions_.at(command)();
-    const auto loaded = config::load(call_.config_file);
-    for (const auto& error : loaded.errors) log::complain(log::Level::error, error);
-    if (command == "run" || command == "plan" || command == "compare" || command == "check") {
-      for (const auto& warning : loaded.warnings) log::complain(log::Level::warning, warning);
-    }
-    call_.config = loaded.config;
-    return call_.config ? actions_.at(command)() : bad_usage;
+    const auto name = app_.get_subcommands().front()->get_name();
+    if (name == "run") log::never_wait();
+    const auto& [needs, action] = actions_.at(name);
+    return needs == Needs::nothing || load_configuration(needs) ? action() : bad_usage;
   }
 
  private:
-  CLI::App* add_unconfigured(const std::string& name, const std::string& description,
-                             std::function<ExitCode()> action) {
-    actions_[name] = std::move(action);
-    return app_.add_subcommand(name, description);
+  struct Action {
+    Needs needs;
+    std::function<ExitCode()> run;
+  };
+
+  /// Returns whether the command can go on.
+  bool load_configuration(Needs needs) {
+    const auto loaded = config::load(call_.config_file);
+    call_.config =
+        loaded.config && call_.policy ? under_policy(*loaded.config, *call_.policy) : loaded.config;
+    call_.state_dir = loaded.config ? loaded.config->state_dir : state_dir_despite_errors(call_.config_file);
+    // A mistyped path must not reach some other service through the default state_dir.
+    if (std::error_code error; !loaded.config && needs == Needs::state_dir &&
+                               is_regular_file(call_.config_file, error) &&
+                               daemon::fetch_status(call_.state_dir)) {
+      warn(fmt::format("the configuration has errors, which the running service has not loaded: {}",
+                       loaded.errors.front()));
+      return true;
+    }
+    for (const auto& error : loaded.errors) log::complain(log::Level::error, error);
+    if (needs == Needs::all_and_warnings) std::ranges::for_each(loaded.warnings, warn);
+    return loaded.config != nullptr;
   }
 
-  CLI::App* add(const std::string& name, const std::string& description, std::function<ExitCode()> action) {
-    configured_.insert(name);
-    auto* command = add_unconfigured(name, description, std::move(action));
-    command->add_option("-c,--config", call_.config_file, "The configuration file")
-        ->type_name("FILE")
-        ->required();
+  CLI::App* add(const std::string& name, const std::string& description, Needs needs,
+                std::function<ExitCode()> action) {
+    actions_[name] = {needs, std::move(action)};
+    auto* command = app_.add_subcommand(name, description);
+    if (needs == Needs::nothing) return command;
+    command
+        ->add_option(
+            "-c,--config", call_.config_file,
+            "The configuration file; default $GLIDEPATH_CONFIG, or else /etc/glidepath/glidepath.yaml")
+        ->type_name("FILE");
     return command;
   }
 
-  void add_hindsight() {
-    auto* why = with_scope(with_json(
-        add("explain", "Say why a job matches what it does, or how an entry's request came about", [this] {
-          question_.scope = instruction_.scope;
-          return explain(call_, question_);
+  CLI::App* with_policy(CLI::App* command) {
+    using Policy = config::Sizing::Policy;
+    add_choice(command, "--policy", "Size every group's requests by this policy", call_.policy,
+               std::map<std::string, Policy>{{"classic", Policy::classic}, {"packing", Policy::packing}});
+    return command;
+  }
+
+  template <class Value>
+  static void add_choice(CLI::App* command, const std::string& option, const std::string& description,
+                         auto& chosen, const std::map<std::string, Value>& values) {
+    command
+        ->add_option_function<std::string>(
+            option, [&chosen, values](const std::string& name) { chosen = values.at(name); }, description)
+        ->check(CLI::IsMember(values));
+  }
+
+  void add_plan() {
+    with_policy(with_json(add("plan", "Show what one cycle would request, publishing and storing nothing",
+                              Needs::all_and_warnings, [this] { return plan(call_, diff_); })))
+        ->add_flag("--diff", diff_, "Show only what this file would change against the running service");
+  }
+
+  void add_status() {
+    auto* command = with_scope(with_json(add(
+        "status", "Show what is wrong with the running service, and its totals", Needs::state_dir, [this] {
+          rows_.scope = order_.scope;
+          return status(call_, rows_);
         })));
+    command->add_flag("--problems", rows_.problems, "Only the entries that have a problem");
+    command->add_flag("--all", rows_.all, "Every source and entry, and no list cut short");
+  }
+
+  void add_report() {
+    using By = UsageQuestion::By;
+    auto* command =
+        with_scope(with_json(add("report", "Show the core-hours that were used and wasted, by site and group",
+                                 Needs::state_dir, [this] {
+                                   usage_.scope = order_.scope;
+                                   return report_usage(call_, usage_);
+                                 })));
+    command->remove_option(command->get_option("--entry"));
+    add_duration(command, "--since", "How far back; default 7d", usage_.since);
+    add_choice(command, "--by", "One row for each site, or for each group", usage_.by,
+               std::map<std::string, By>{{"site", By::site}, {"group", By::group}});
+    command->add_flag("--csv", usage_.csv, "Print CSV")->excludes("--json");
+  }
+
+  void add_orders() {
+    auto* down = add("down", "Stop requesting pilots", Needs::state_dir,
+                     [this] { return downtime_file_ ? schedule() : order(Verb::down); });
+    with_duration(with_scope(down))
+        ->add_option("--from", downtime_file_, "Take the periods from a GlideinWMS downtime file")
+        ->type_name("FILE")
+        ->excludes("--for");
+    down->add_option("--reason", order_.reason, "Why, for whoever reads the status")
+        ->type_name("TEXT")
+        ->check([](const std::string& text) {
+          return text.size() <= 500 && is_plain_text(text) ? "" : "must be one line of at most 500 bytes";
+        });
+    with_scope(add("up", "End a downtime", Needs::state_dir, [this] { return order(Verb::up); }));
+
+    auto* drain =
+        with_scope(add("drain", "Remove queued pilots on purpose, and request no more until all are gone",
+                       Needs::state_dir, [this] {
+                         if (cancel_) return order(Verb::cancel_drain);
+                         return order(all_ ? Verb::drain_all : Verb::drain);
+                       }));
+    with_duration(drain);
+    drain->add_flag("--all", all_, "Remove running pilots too, which kills their jobs");
+    drain->add_flag("-y,--yes", yes_, "Do not ask first");
+    drain->add_flag("--cancel", cancel_, "End a drain")->excludes("--all", "--for");
+
+    auto* ignore = with_duration(add("ignore", "Let removal go on for a time although one source is failing",
+                                     Needs::state_dir,
+                                     [this] { return order(cancel_ ? Verb::cancel_ignore : Verb::ignore); }));
+    ignore->add_option("SOURCE", order_.source, "A schedd's name, or a Factory's collector")->required();
+    ignore->add_flag("--cancel", cancel_, "Stop ignoring it")->excludes("--for");
+    ignore->callback([this] {
+      if (!cancel_ && !order_.duration) throw CLI::RequiredError("--for");
+    });
+  }
+
+  void add_explain_and_replay() {
+    auto* why = with_scope(
+        with_json(add("explain", "Say why a job matches what it does, or how an entry's request came about",
+                      Needs::all, [this] {
+                        question_.scope = order_.scope;
+                        return explain(call_, question_);
+                      })));
+    why->remove_option(why->get_option("--site"));
     why->get_option("--entry")->description(
         "Explain this entry's requests; with --job, show only this entry");
     const auto is_job_id = [](std::string& id) {
-      if (!id.contains('.')) id += ".0";
-      const auto parts = split(id, ".");
-      const bool valid = parts.size() == 2 && parse_integer(parts[0]) >= 0 && parse_integer(parts[1]) >= 0;
-      return valid ? std::string() : "must be CLUSTER.PROCESS, such as 1234.0";
+      const auto parsed = explain::parse_job_id(id);
+      id = parsed.value_or(id);
+      return parsed.error_or("");
     };
     auto* job = why->add_option("--job", question_.job, "Explain this job")
                     ->type_name("ID")
@@ -158,33 +267,32 @@ class CommandLine {
     why->add_option("--schedd", question_.schedd, "Look for the job on this schedd only")
         ->type_name("NAME")
         ->needs(job);
+    why->add_flag("--all", question_.all, "List every entry, and not one line for each reason")->needs(job);
     why->add_option("--record", question_.record, "Explain this recorded cycle, and not the latest")
         ->type_name("N");
     why->callback([this] {
-      if (question_.job.empty() && instruction_.scope.entry.empty())
-        throw CLI::RequiredError("--job or --entry");
+      if (question_.job.empty() && order_.scope.entry.empty()) throw CLI::RequiredError("--job or --entry");
     });
 
-    with_json(add("replay", "List the recorded cycles, or recompute one and compare the result", [this] {
-      return replay(call_, question_.record);
-    }))->add_option("RECORD", question_.record, "The number of the record to recompute");
+    with_json(add("replay", "List the recorded cycles, or recompute one and compare the result",
+                  Needs::state_dir, [this] { return replay(call_, question_.record); }))
+        ->add_option("RECORD", question_.record, "The number of the record to recompute");
   }
 
   void add_import() {
-    auto* convert =
-        add_unconfigured("import", "Print a GlideinWMS frontend.xml as a configuration for Glidepath",
-                         [this] { return import_file(import_); });
+    auto* convert = add("import", "Print a GlideinWMS frontend.xml as a configuration for Glidepath",
+                        Needs::nothing, [this] { return import_file(import_); });
     convert->add_option("FRONTEND.XML", import_.file, "The file, or - for standard input")->required();
     convert->add_option("--release", import_.release, "The Frontend's release, if the file does not show it")
         ->check(CLI::IsMember({"3.10", "3.11"}));
+    convert->add_flag("--plain", import_.plain, "Write common idioms in `match` plainly, and not exactly");
     convert->add_option("--home", import_.home, "The home of the Frontend's user, with its keys and tokens")
         ->type_name("DIR");
   }
 
   void add_init() {
-    auto* command =
-        add_unconfigured("init", "Write a starting configuration from this host's HTCondor settings",
-                         [this] { return init(init_); });
+    auto* command = add("init", "Write a starting configuration from this host's HTCondor settings",
+                        Needs::nothing, [this] { return init(init_); });
     const auto option = [&](const char* flag, const char* type, auto& value, const char* description) {
       return command->add_option(flag, value, description)->type_name(type);
     };
@@ -212,49 +320,60 @@ class CommandLine {
     const auto not_empty = [](const std::string& name) {
       return name.empty() ? "must not be empty" : std::string();
     };
-    command->add_option("--group", instruction_.scope.group, "Only this group")
+    command->add_option("--group", order_.scope.group, "Only this group")
         ->type_name("NAME")
         ->check(not_empty);
-    command->add_option("--entry", instruction_.scope.entry, "Only this entry")
+    command
+        ->add_option("--entry", order_.scope.entry,
+                     "Only this entry, or those that fit a pattern such as 'CMS*'")
+        ->type_name("NAME")
+        ->check(not_empty);
+    command->add_option("--site", order_.scope.site, "Only this GLIDEIN_Site, or those that fit a pattern")
         ->type_name("NAME")
         ->check(not_empty);
     return command;
   }
 
-  CLI::App* with_duration(CLI::App* command) {
-    const auto store = [this](const std::string& text) {
+  static void add_duration(CLI::App* command, const std::string& flag, const std::string& description,
+                           auto& target) {
+    const auto store = [flag, &target](const std::string& text) {
       const auto duration = parse_duration(text);
-      if (!duration) throw CLI::ValidationError("--for", duration.error());
-      instruction_.duration = *duration;
+      if (!duration) throw CLI::ValidationError(flag, duration.error());
+      target = *duration;
     };
-    command->add_option_function<std::string>("--for", store, "For how long, such as 90m or 2d")
-        ->type_name("DURATION");
+    command->add_option_function<std::string>(flag, store, description)->type_name("DURATION");
+  }
+
+  CLI::App* with_duration(CLI::App* command) {
+    add_duration(command, "--for", "For how long, such as 90m or 2d", order_.duration);
     return command;
   }
 
   ExitCode order(Verb verb) {
-    instruction_.verb = verb;
-    return instruct(call_, instruction_, yes_);
+    order_.verb = verb;
+    return give_order(call_, order_, yes_);
   }
 
   ExitCode schedule() {
-    const auto periods = read_file(*downtime_file_, 1U << 19U).and_then(service::parse_downtime_file);
+    const auto periods = read_file(*downtime_file_, 1U << 19U).and_then(cycle::parse_downtime_file);
     if (!periods) {
       give_up(fmt::format("{}: {}", *downtime_file_, periods.error()));
       return bad_usage;
     }
-    instruction_.periods = *periods;
+    order_.periods = *periods;
     return order(Verb::schedule);
   }
 
   CLI::App app_{"Glidepath asks GlideinWMS Factories for the pilots that an HTCondor pool needs.",
                 "glidepath"};
-  std::map<std::string, std::function<ExitCode()>> actions_;
-  std::set<std::string> configured_;  // The commands that read the configuration file.
-  Invocation call_;
+  std::map<std::string, Action> actions_;
+  Invocation call_{.config_file = default_config_file(), .config = nullptr, .state_dir = {}};
+  bool diff_ = false;
+  RowFilter rows_;
+  UsageQuestion usage_;
   InitOptions init_;
   ImportRequest import_;
-  service::Instruction instruction_;
+  cycle::OperatorCommand order_;
   Question question_;
   std::optional<std::string> downtime_file_;
   bool offline_ = false;
@@ -266,10 +385,17 @@ class CommandLine {
 
 }  // namespace
 
+ExitCode run(const Invocation& invocation) {
+  const auto served = daemon::serve(invocation.config_file, invocation.config);
+  return served ? success : give_up(served.error());
+}
+
 ExitCode give_up(std::string_view message) {
   log::complain(log::Level::error, message);
   return runtime_failure;
 }
+
+void warn(std::string_view message) { log::complain(log::Level::warning, message); }
 
 }  // namespace glidepath::cli
 
@@ -278,7 +404,8 @@ int main(int argc, char** argv) {
   cli::prepare_process();
   try {
     const auto code = cli::CommandLine().execute(argc, argv);
-    return std::cout.flush() ? code : cli::give_up("cannot write to standard output");
+    return std::cout.flush() || cli::reader_has_left() ? code
+                                                       : cli::give_up("cannot write to standard output");
   } catch (const std::exception& error) {
     return cli::give_up(error.what());
   }

@@ -3,9 +3,9 @@
 #include <iostream>
 #include <ranges>
 
-#include "cli/hindsight.hpp"
+#include "cli/commands.hpp"
 #include "cli/tables.hpp"
-#include "records/shelf.hpp"
+#include "report/records/record_store.hpp"
 #include "version.hpp"
 
 namespace glidepath::cli {
@@ -21,6 +21,21 @@ Json to_json(Count number, const records::Summary& summary) {
           {"change", summary.change.empty() ? Json() : Json(summary.change)}};
 }
 
+Json to_json(const std::string& group, const EntryDecision& entry) {
+  auto reasons = Json::array();
+  for (const auto& reason : entry.reasons) reasons.push_back(reason.name());
+  return {{"group", group},
+          {"factory", entry.id().collector},
+          {"entry", entry.id().name},
+          {"idle", entry.idle},
+          {"max", entry.max},
+          {"proposed", to_string(entry.plan->removal.level)},
+          {"permitted", to_string(entry.permitted())},
+          {"margin", entry.margin},
+          {"reasons", std::move(reasons)},
+          {"not_sent", or_null(entry.not_sent)}};
+}
+
 std::string gate_of(const records::Summary& summary) {
   const auto& reasons = summary.closed_by;
   if (reasons.empty()) return "open";
@@ -28,12 +43,12 @@ std::string gate_of(const records::Summary& summary) {
                              : fmt::format("{} and {} more", reasons.front(), reasons.size() - 1);
 }
 
-ExitCode list(const Invocation& invocation, const records::Shelf& shelf) {
+ExitCode list(const Invocation& invocation, const records::RecordStore& store) {
   auto json = Json::array();
   std::vector<std::vector<std::string>> rows{
       {"RECORD", "TIME", "CYCLE", "IDLE_PILOTS", "REMOVING", "CHANGE", "GATE"}};
-  for (const auto number : shelf.items() | std::views::keys) {
-    const auto summary = shelf.summary(number);
+  for (const auto number : store.items() | std::views::keys) {
+    const auto summary = store.summary(number);
     if (!summary) {
       json.push_back({{"record", number}, {"error", summary.error()}});
       rows.push_back({std::to_string(number), "?", "?", "?", "?", "?", summary.error()});
@@ -57,23 +72,17 @@ ExitCode list(const Invocation& invocation, const records::Shelf& shelf) {
 ExitCode recompute(const Invocation& invocation, Count number, const records::Record& record) {
   const auto decisions = records::replay(record.cycle);
   const auto differences = records::differences(record, *decisions);
-  const auto outcomes = records::outcomes_of(*decisions);
+  const bool newer_rules = !differences.empty() && records::newer_rules_explain(record, *decisions);
   auto requests = Json::array();
-  std::vector<std::vector<std::string>> rows{
-      {"GROUP", "ENTRY", "IDLE", "MAX", "PROPOSED", "PERMITTED", "REASONS"}};
-  for (const auto& [group, of_group] : std::views::zip(decisions->config->groups, outcomes)) {
-    for (const auto& [entry, idle, max, proposed, permitted, margin, reasons] : of_group) {
-      requests.push_back({{"group", group.name},
-                          {"factory", entry.collector},
-                          {"entry", entry.name},
-                          {"idle", idle},
-                          {"max", max},
-                          {"proposed", to_string(proposed)},
-                          {"permitted", to_string(permitted)},
-                          {"margin", margin},
-                          {"reasons", reasons}});
-      rows.push_back({group.name, entry.name, std::to_string(idle), std::to_string(max),
-                      std::string(to_string(proposed)), std::string(to_string(permitted)),
+  Rows rows{{"GROUP", "ENTRY", "IDLE", "MAX", "PROPOSED", "PERMITTED", "REASONS"}};
+  for (const auto& group : decisions->groups) {
+    for (const auto& entry : group.entries) {
+      requests.push_back(to_json(group.group->name, entry));
+      auto reasons = requests.back()["reasons"].get<std::vector<std::string>>();
+      if (entry.not_sent) reasons.push_back("not sent: " + printable(*entry.not_sent));
+      rows.push_back({group.group->name, entry.id().name, std::to_string(entry.idle),
+                      std::to_string(entry.max), std::string(to_string(entry.plan->removal.level)),
+                      std::string(to_string(entry.permitted())),
                       fmt::format("{}", fmt::join(reasons, ", "))});
     }
   }
@@ -81,9 +90,12 @@ ExitCode recompute(const Invocation& invocation, Count number, const records::Re
   const auto& summary = record.summary;
   if (invocation.json) {
     auto json = to_json(number, summary);
-    json.update({{"same", differences.empty()}, {"differences", differences}, {"requests", requests}});
+    json.update({{"same", differences.empty()},
+                 {"newer_rules", newer_rules},
+                 {"differences", differences},
+                 {"requests", requests}});
     std::cout << dump(json, 2) << '\n';
-    return differences.empty() ? success : runtime_failure;
+    return differences.empty() || newer_rules ? success : runtime_failure;
   }
   std::cout << printable(fmt::format("Record {}: cycle {} at {}, gate {}", number, summary.cycle,
                                      format_time(summary.time),
@@ -103,6 +115,7 @@ ExitCode recompute(const Invocation& invocation, Count number, const records::Re
   }
   for (const auto& line : differences) std::cout << "\ndiffers: " << printable(line);
   std::cout << '\n';
+  if (newer_rules) return success;
   return give_up(fmt::format("{} requests differ between version {}, which recorded them, and {}",
                              differences.size(), summary.version, GLIDEPATH_VERSION));
 }
@@ -110,10 +123,10 @@ ExitCode recompute(const Invocation& invocation, Count number, const records::Re
 }  // namespace
 
 ExitCode replay(const Invocation& invocation, std::optional<Count> record) {
-  const auto shelf = records::Shelf::open(invocation.config->state_dir);
-  if (!shelf) return give_up(shelf.error());
-  if (!record) return list(invocation, *shelf);
-  const auto opened = shelf->record(*record);
+  const auto store = records::RecordStore::open(invocation.state_dir);
+  if (!store) return give_up(store.error());
+  if (!record) return list(invocation, *store);
+  const auto opened = store->record(*record);
   return opened ? recompute(invocation, *record, *opened) : give_up(opened.error());
 }
 

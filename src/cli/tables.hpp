@@ -3,17 +3,22 @@
 #include <string>
 #include <vector>
 
-#include "service/json.hpp"
+#include "base/count.hpp"
+#include "base/json.hpp"
+#include "cli/terminal.hpp"
 
 namespace glidepath::cli {
 
-/// Prints rows in aligned columns.
-void print_table(const std::vector<std::vector<std::string>>& rows);
+using Rows = std::vector<std::vector<std::string>>;
+
+/// One line for each row, in aligned columns.
+Lines table(const Rows& rows);
+void print_table(const Rows& rows);
 
 /// A string without its quotes, a number, or `?` for what is unknown.
 std::string cell(const Json& value);
 
-/// Prints a status report for people. A plan shows the proposed removals, and no gate.
-void print_report(const Json& report, bool is_plan);
+/// Such as "1 entry" or "3 entries". Without `many`, an s is added.
+std::string counted(Count count, std::string_view one, std::string_view many = {});
 
 }  // namespace glidepath::cli

@@ -4,8 +4,9 @@
 
 #include <algorithm>
 
-#include "credentials/jwt.hpp"
-#include "util/text.hpp"
+#include "base/jwt.hpp"
+#include "base/text.hpp"
+#include "condor/token_dir.hpp"
 
 namespace glidepath::condor {
 namespace {
@@ -23,26 +24,26 @@ std::string line_from(std::string_view text, std::string_view mark) {
 /// HTCondor words a wrong and an expired token alike, so look at the tokens themselves.
 std::string advice_on_tokens(const Path& folder, UnixTime now) {
   std::optional<UnixTime> last_expiry;
-  std::error_code error;
-  for (std::filesystem::directory_iterator each(folder, error), end; !error && each != end;
-       each.increment(error)) {
-    const auto content = read_file(each->path(), 65536).value_or("");
-    for (const auto line : split(content, "\r\n")) {
-      const auto validity = credentials::validity_of(trim(line));
-      if (!validity) continue;
-      if (validity->expires.value_or(now + 1) > now) {
+  std::string passed_over;
+  for (const auto& file : scan_token_dir(folder)) {
+    if (file.tokens.empty() && passed_over.empty())
+      passed_over =
+          fmt::format(" ({} is not used: {})", printable(file.path.filename().string()), file.problem);
+    for (const auto& token : file.tokens) {
+      const auto expires = validity_of(token.reveal()).value_or(Validity{}).expires;
+      if (expires.value_or(now + 1) > now) {
         return fmt::format(
-            "the tokens in {} are refused: get one signed with that daemon's key for its trust domain, "
-            "in a file that is not open to all users",
+            "the tokens in {} are refused: get one signed with that daemon's key for its trust domain",
             folder.string());
       }
-      last_expiry = std::max(last_expiry, validity->expires);
+      last_expiry = std::max(last_expiry, expires);
     }
   }
-  if (last_expiry)
-    return fmt::format("the token in {} expired at {}: replace it", folder.string(),
-                       format_time(*last_expiry));
-  return fmt::format("there is no readable token in {}: put one there", folder.string());
+  if (last_expiry) {
+    return fmt::format("the token in {} expired at {}: replace it{}", folder.string(),
+                       format_time(*last_expiry), passed_over);
+  }
+  return fmt::format("there is no readable token in {}: put one there{}", folder.string(), passed_over);
 }
 
 Failure timeout(std::string detail) {
@@ -50,7 +51,7 @@ Failure timeout(std::string detail) {
           "see whether the daemon is stopped or overloaded, or raise safety.query_timeout"};
 }
 
-Failure from_message(std::string_view tool, const Exit& exit, const Path& token_dir, UnixTime now) {
+Failure from_message(std::string_view tool, const process::Exit& exit, const Path& token_dir, UnixTime now) {
   // condor_ping gives the cause on standard output.
   const auto said = tool == "condor_ping" ? exit.errors + exit.output : exit.errors;
   for (const auto* mark : {"AUTHENTICATE:1003", "AUTHENTICATE:1004", "SECMAN:2002"}) {
@@ -79,23 +80,39 @@ Failure from_message(std::string_view tool, const Exit& exit, const Path& token_
 
 }  // namespace
 
-Failure diagnose(std::string_view tool, const Exit& exit, const Path& token_dir, UnixTime now) {
+Failure diagnose(std::string_view tool, const process::Exit& exit, const Path& token_dir, UnixTime now) {
   switch (exit.how) {
-    case Exit::How::timed_out: return timeout(fmt::format("{} did not finish in time", tool));
-    case Exit::How::too_much_output: return unproven(fmt::format("{} printed more than 1 GiB", tool)).error();
-    case Exit::How::signalled:
+    case process::Exit::How::timed_out: return timeout(fmt::format("{} did not finish in time", tool));
+    case process::Exit::How::too_much_output:
+      return {Kind::crashed, fmt::format("{} was stopped, because its reply is too large to hold", tool),
+              "let the expressions read fewer or shorter attributes"};
+    case process::Exit::How::signalled:
       return {Kind::crashed, fmt::format("{} was killed by signal {}", tool, exit.code),
-              "look for a lack of memory"};
-    case Exit::How::not_started:
+              "look for a lack of memory, or for an ad that it cannot evaluate"};
+    case process::Exit::How::not_started:
       return {Kind::crashed, fmt::format("cannot start {}: {}", tool, exit.errors),
               "install HTCondor's tools, and check this service's limits on processes and files"};
-    case Exit::How::exited: break;
+    case process::Exit::How::exited: break;
   }
   return from_message(tool, exit, token_dir, now);
 }
 
 std::unexpected<Failure> unproven(std::string detail) {
-  return failed(Kind::malformed_reply, std::move(detail), "if it persists, read that daemon's log");
+  return source_failure(Kind::malformed_reply, std::move(detail), "if it persists, read that daemon's log");
+}
+
+std::unexpected<Failure> no_own_ad() { return unproven("the reply lacks the collector's own ad"); }
+
+Failure perhaps_by_an_ad(Failure failure) {
+  if (failure.kind == Kind::connectivity) failure.remedy = "read that daemon's log";
+  if (failure.kind == Kind::connectivity || failure.kind == Kind::timeout || failure.kind == Kind::crashed) {
+    failure.remedy =
+        "the daemon answered until it was asked for its ads. If one of them is at fault, the next reads find "
+        "and "
+        "skip it. Otherwise " +
+        failure.remedy;
+  }
+  return failure;
 }
 
 }  // namespace glidepath::condor

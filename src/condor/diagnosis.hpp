@@ -1,15 +1,20 @@
 #pragma once
 
-#include "condor/launcher.hpp"
-#include "snapshot/failure.hpp"
-#include "util/files.hpp"
+#include "base/files.hpp"
+#include "base/process/launcher.hpp"
+#include "model/failure.hpp"
 
 namespace glidepath::condor {
 
 /// Says what kind of failure ended a tool, and what to try.
-Failure diagnose(std::string_view tool, const Exit& exit, const Path& token_dir, UnixTime now);
+Failure diagnose(std::string_view tool, const process::Exit& exit, const Path& token_dir, UnixTime now);
 
 /// For a reply that came, but cannot be shown to be whole.
 std::unexpected<Failure> unproven(std::string detail);
+std::unexpected<Failure> no_own_ad();
+
+/// Mends the remedy of a query for jobs or slots that failed just after another to the same daemon had
+/// worked.
+Failure perhaps_by_an_ad(Failure failure);
 
 }  // namespace glidepath::condor

@@ -7,95 +7,133 @@
 namespace glidepath::condor {
 namespace {
 
+/// What one call may print, and so about what its reply costs us in memory.
+constexpr std::size_t most_from_a_collector = std::size_t{256} << 20U;
+constexpr std::size_t most_from_a_schedd = std::size_t{128} << 20U;
+
+/// A few lines in an ad can evaluate to a string that would fill the host's memory.
+constexpr std::size_t most_for_a_tool = std::size_t{2} << 30U;
+
 std::string knob(std::string_view name, std::string_view value) {
   return fmt::format("_CONDOR_{}={}", name, value);
 }
 
-/// A schedd repeats a group when its reader is slow, and condor_q says so as it drops the copy.
-bool warns(std::string_view errors) {
-  return std::ranges::any_of(split(errors, "\n"), [](std::string_view line) {
-    return !trim(line).empty() && line != "Error: Two results with the same ID.";
-  });
+/// A server that the authorities do not vouch for is refused, and never remembered as trusted.
+config::ToolSettings ssl_settings(const config::Ssl& ssl) {
+  return {{"SEC_CLIENT_AUTHENTICATION_METHODS", "SSL"},
+          {"AUTH_SSL_CLIENT_CAFILE", ssl.ca_file},
+          {"AUTH_SSL_CLIENT_CADIR", ssl.ca_dir},
+          {"AUTH_SSL_CLIENT_USE_DEFAULT_CAS", ssl.ca_file.empty() && ssl.ca_dir.empty() ? "true" : "false"},
+          {"AUTH_SSL_CLIENT_CERTFILE", ssl.certificate},
+          {"AUTH_SSL_CLIENT_KEYFILE", ssl.key},
+          {"SSL_SKIP_HOST_CHECK", "false"},
+          {"BOOTSTRAP_SSL_SERVER_TRUST", "false"},
+          {"BOOTSTRAP_SSL_SERVER_TRUST_PROMPT_USER", "false"},
+          {"SEC_KNOWN_HOSTS", "/dev/null"},
+          {"SEC_SYSTEM_KNOWN_HOSTS", "/dev/null"}};
 }
 
 }  // namespace
 
-Task<Exit> run(const Context& context, Command command) {
-  struct Wait : std::suspend_always {
-    struct Shared {
-      std::coroutine_handle<> waiter;
-      Exit exit;
-    };
-    Shared& shared;
-    void await_suspend(std::coroutine_handle<> waiter) const { shared.waiter = waiter; }
-  };
-  // If this task is cancelled the child is killed, and its exit finds nobody to resume.
-  const auto shared = std::make_shared<Wait::Shared>();
-  const auto child = context.launcher.launch(std::move(command),
-                                             [post = context.post, weak = std::weak_ptr(shared)](Exit exit) {
-                                               post([weak, exit = std::move(exit)]() mutable {
-                                                 const auto waiting = weak.lock();
-                                                 if (!waiting) return;
-                                                 waiting->exit = std::move(exit);
-                                                 waiting->waiter.resume();
-                                               });
-                                             });
-  co_await Wait{{}, *shared};
-  co_return std::move(shared->exit);
+Session::Session(const process::Context& context, Path token_dir, Duration timeout,
+                 config::ToolSettings settings)
+    : context_(context),
+      token_dir_(std::move(token_dir)),
+      deadline_(context.now().instant + timeout),
+      settings_(std::move(settings)) {}
+
+Session Session::for_pool(const process::Context& context, const config::Config& config) {
+  Session session(context, config.pool.token_dir, config.safety.query_timeout, config.tool_settings);
+  session.ssl_ = config.pool.ssl;
+  return session;
 }
 
-Session::Session(const Context& context, Path token_dir, Duration timeout)
-    : context_(context), token_dir_(std::move(token_dir)), deadline_(context.now().instant + timeout) {}
-
-Session Session::hurried(std::size_t parts) const {
-  return {context_, token_dir_, (deadline_ - now().instant) / static_cast<int>(parts)};
+Session Session::with_time_share(std::size_t parts) const {
+  return within(time_left() / static_cast<int>(parts));
 }
 
-Command Session::private_command(std::vector<std::string> arguments) const {
-  const auto left = deadline_ - now().instant;
-  return {.arguments = std::move(arguments),
-          .environment = {"CONDOR_CONFIG=ONLY_ENV", knob("USER_CONFIG_FILE", ""),
-                          knob("SEC_CLIENT_AUTHENTICATION", "REQUIRED"),
-                          knob("SEC_CLIENT_AUTHENTICATION_METHODS", "IDTOKENS"),
-                          knob("SEC_CLIENT_INTEGRITY", "REQUIRED"),
-                          knob("SEC_TOKEN_DIRECTORY", token_dir_.string()),
-                          knob("SEC_TOKEN_SYSTEM_DIRECTORY", token_dir_.string()),
-                          knob("SEC_PASSWORD_DIRECTORY", "/nonexistent"),
-                          knob("SEC_TOKEN_POOL_SIGNING_KEY_FILE", "/nonexistent"),
-                          // The tools give up after 20 s of silence. Our deadline should decide.
-                          knob("TOOL_TIMEOUT_MULTIPLIER",
-                               std::to_string(std::clamp<Count>(left / Seconds{20} + 1, 1, 1000)))},
-          .timeout = left};
+Session Session::within(Duration limit) const {
+  auto session = *this;
+  session.deadline_ = std::min(deadline_, now().instant + limit);
+  return session;
 }
 
-Command Session::to_collector(const std::string& collector, std::vector<std::string> arguments) const {
-  auto command = private_command(std::move(arguments));
+Session Session::bearing_silence_for(Duration limit) const {
+  auto session = *this;
+  session.longest_silence_ = limit;
+  return session;
+}
+
+std::optional<Session> Session::over_ssl() const {
+  auto session = *this;
+  session.uses_ssl_ = true;
+  return ssl_ ? std::optional(std::move(session)) : std::nullopt;
+}
+
+process::Command Session::private_command(std::vector<std::string> arguments, bool over_ssl) const {
+  const auto left = time_left();
+  auto settings = over_ssl && ssl_ ? ssl_settings(*ssl_) : config::ToolSettings{};
+  if (longest_silence_) {
+    settings["QUERY_TIMEOUT"] = std::to_string(std::max<Count>(*longest_silence_ / Seconds{1}, 1));
+    settings["TOOL_TIMEOUT_MULTIPLIER"] = "1";
+  }
+  // These give way to the above.
+  settings.insert(
+      {{"USER_CONFIG_FILE", ""},
+       {"SEC_CLIENT_AUTHENTICATION", "REQUIRED"},
+       {"SEC_CLIENT_AUTHENTICATION_METHODS", "IDTOKENS"},
+       {"SEC_CLIENT_INTEGRITY", "REQUIRED"},
+       {"SEC_TOKEN_DIRECTORY", token_dir_},
+       {"SEC_TOKEN_SYSTEM_DIRECTORY", token_dir_},
+       {"SEC_PASSWORD_DIRECTORY", "/nonexistent"},
+       {"SEC_TOKEN_POOL_SIGNING_KEY_FILE", "/nonexistent"},
+       // As root, a tool would ask a schedd behind CCB to call back to a shared port.
+       {"USE_SHARED_PORT", "false"},
+       // The tools give up after 20 s of silence. Our deadline should decide.
+       {"TOOL_TIMEOUT_MULTIPLIER", std::to_string(std::clamp<Count>(left / Seconds{20} + 1, 1, 1000))}});
+  settings.insert(settings_.begin(), settings_.end());
+  process::Command command{.arguments = std::move(arguments),
+                           .environment = {"CONDOR_CONFIG=ONLY_ENV"},
+                           .timeout = left,
+                           .output_limit = most_from_a_schedd,
+                           .memory_limit = most_for_a_tool};
+  for (const auto& [name, value] : settings) command.environment.push_back(knob(name, value));
+  return command;
+}
+
+process::Command Session::to_collector(const std::string& collector,
+                                       std::vector<std::string> arguments) const {
+  auto command = private_command(std::move(arguments), false);
+  command.output_limit = most_from_a_collector;
   command.environment.push_back(knob("COLLECTOR_HOST", collector));
   return command;
 }
 
 // Only an address file reaches a schedd directly and with the protocol that has a summary.
-Command Session::to_schedd(const ScheddAddress& schedd, std::vector<std::string> arguments) const {
-  auto command = private_command(std::move(arguments));
+process::Command Session::to_schedd(const ScheddAddress& schedd, std::vector<std::string> arguments) const {
+  auto command = private_command(std::move(arguments), uses_ssl_);
   command.attachment = fmt::format("{}\n{}\n{}\n", schedd.sinful, schedd.version, schedd.platform);
-  command.environment.push_back(knob("SCHEDD_ADDRESS_FILE", Command::attachment_path));
-  command.environment.push_back(knob("SCHEDD_SUPER_ADDRESS_FILE", Command::attachment_path));
+  command.environment.push_back(knob("SCHEDD_ADDRESS_FILE", process::Command::attachment_path));
+  command.environment.push_back(knob("SCHEDD_SUPER_ADDRESS_FILE", process::Command::attachment_path));
   return command;
 }
 
-Task<Answer<std::string>> Session::output_of(Command command) const {
+Task<SourceResult<std::string>> Session::output_of(process::Command command) const {
   const auto tool = command.arguments.front();
-  Exit exit{.how = Exit::How::timed_out};
+  process::Exit exit{.how = process::Exit::How::timed_out};
   if (command.timeout > Duration::zero()) exit = co_await run(context_, std::move(command));
   // A query that warns may have dropped something. condor_advertise is asked to talk, for its causes.
-  if (exit.succeeded() && (!warns(exit.errors) || tool == "condor_advertise"))
+  if (exit.succeeded() && (trim(exit.errors).empty() || tool == "condor_advertise"))
     co_return std::move(exit.output);
   co_return std::unexpected(diagnose(tool, exit, token_dir_, now().unix_time));
 }
 
-Task<Answer<Ad>> Session::table_of(Command command, Table table, RowHandler on_row) const {
+Task<SourceResult<Ad>> Session::table_of(process::Command command, Table table, RowHandler on_row) const {
   command.arguments.insert(command.arguments.end(), {"-pr", "-"});
   command.input = table.format();
+  // The tool drops each ad once it has the row, so its cache of expressions would only cost a quarter of its
+  // time.
+  command.environment.insert(command.environment.begin(), knob("ENABLE_CLASSAD_CACHING", "false"));
   const auto output = co_await output_of(std::move(command));
   if (!output) co_return std::unexpected(output.error());
   auto summary = table.parse(*output, on_row);
@@ -103,43 +141,9 @@ Task<Answer<Ad>> Session::table_of(Command command, Table table, RowHandler on_r
   co_return *std::move(summary);
 }
 
-Task<Answer<>> Session::rows(std::string collector, std::string constraint, std::vector<std::string> columns,
-                             RowHandler on_row) const {
-  auto command =
-      to_collector(collector, {"condor_status", "-any", "-sort", "false", "-constraint", constraint});
-  const auto summary = co_await table_of(std::move(command), Table(std::move(columns)), std::move(on_row));
-  co_return summary.transform([](const Ad&) {});
-}
-
-Task<Answer<std::string>> Session::whole_ads(std::string collector, std::string constraint) const {
-  return output_of(
-      to_collector(collector, {"condor_status", "-any", "-constraint", std::move(constraint), "-long:new"}));
-}
-
-Task<Answer<Ad>> Session::schedd_ad(ScheddAddress schedd) const {
-  Ad ad;
-  auto command = private_command({"condor_status", "-schedd", "-direct", schedd.sinful});
-  const Table table({"Name", "TotalIdleJobs", "MyCurrentTime"});
-  const auto summary = co_await table_of(std::move(command), table, [&](const Row& row) {
-    ad = {{"Name", row[0]}, {"TotalIdleJobs", row[1]}, {"MyCurrentTime", row[2]}};
-  });
-  co_return summary.transform([&](const Ad&) { return ad; });
-}
-
-Task<Answer<Ad>> Session::jobs(ScheddAddress schedd, std::string constraint, std::vector<std::string> columns,
-                               RowHandler on_row) const {
-  return table_of(
-      to_schedd(schedd, {"condor_q", "-allusers", "-constraint", std::move(constraint)}),
-      Table(std::move(columns), {"Jobs", "SchedulerJobs", "AllusersJobs", "MyName", "ServerTime"}),
-      std::move(on_row));
-}
-
-Task<Answer<>> Session::job_groups(ScheddAddress schedd, std::string constraint,
-                                   std::vector<std::string> columns, RowHandler on_row) const {
-  // A print format would add the job's id to the columns, and so make a group of each job.
+Task<SourceResult<>> Session::autoformatted(process::Command command, std::vector<std::string> columns,
+                                            RowHandler on_row) const {
   const auto table = Table::autoformatted(std::move(columns));
-  auto command =
-      to_schedd(schedd, {"condor_q", "-allusers", "-constraint", std::move(constraint), "-group-by"});
   std::ranges::move(table.autoformat(), std::back_inserter(command.arguments));
   const auto output = co_await output_of(std::move(command));
   if (!output) co_return std::unexpected(output.error());
@@ -147,7 +151,77 @@ Task<Answer<>> Session::job_groups(ScheddAddress schedd, std::string constraint,
   co_return {};
 }
 
-Task<Answer<Ad>> Session::job_totals(ScheddAddress schedd, std::string constraint) const {
+Task<SourceResult<>> Session::rows(std::string collector, std::string constraint,
+                                   std::vector<std::string> columns, RowHandler on_row) const {
+  auto command =
+      to_collector(collector, {"condor_status", "-any", "-sort", "false", "-constraint", constraint});
+  const auto summary = co_await table_of(std::move(command), Table(std::move(columns)), std::move(on_row));
+  co_return summary.transform([](const Ad&) {});
+}
+
+// Only as XML does condor_status print something for no ads.
+Task<SourceResult<std::size_t>> Session::count(std::string collector, std::string constraint,
+                                               Among among) const {
+  auto command = to_collector(
+      collector, {"condor_status", among == Among::collectors ? "-collector" : "-any", "-sort", "false",
+                  "-constraint", constraint, "-xml", "-attributes", "AuthenticatedIdentity"});
+  const auto output = co_await output_of(std::move(command));
+  if (!output) co_return std::unexpected(output.error());
+  if (!trim(*output).ends_with("</classads>")) co_return unproven("the reply lacks its end");
+  co_return static_cast<std::size_t>(std::ranges::count(split(*output, "\n"), "</c>"));
+}
+
+Task<SourceResult<>> Session::sample_ads(std::string collector, std::string constraint,
+                                         std::vector<std::string> columns, RowHandler on_row) const {
+  return autoformatted(to_collector(collector, {"condor_status", "-any", "-sort", "false", "-constraint",
+                                                std::move(constraint)}),
+                       std::move(columns), std::move(on_row));
+}
+
+Task<SourceResult<>> Session::sample_jobs(ScheddAddress schedd, std::string constraint,
+                                          std::vector<std::string> columns, RowHandler on_row) const {
+  return autoformatted(
+      to_schedd(schedd, {"condor_q", "-allusers", "-stream-results", "-constraint", std::move(constraint)}),
+      std::move(columns), std::move(on_row));
+}
+
+Task<SourceResult<std::string>> Session::whole_ads(std::string collector, std::string constraint) const {
+  return output_of(
+      to_collector(collector, {"condor_status", "-any", "-constraint", std::move(constraint), "-long:new"}));
+}
+
+Task<SourceResult<Ad>> Session::schedd_ad(ScheddAddress schedd) const {
+  Ad ad;
+  auto command = private_command({"condor_status", "-schedd", "-direct", schedd.sinful}, uses_ssl_);
+  const Table table({"Name", "TotalIdleJobs", "MyCurrentTime"});
+  const auto summary = co_await table_of(std::move(command), table, [&](const Row& row) {
+    ad = {{"Name", row[0]}, {"TotalIdleJobs", row[1]}, {"MyCurrentTime", row[2]}};
+  });
+  co_return summary.transform([&](const Ad&) { return ad; });
+}
+
+Task<SourceResult<Ad>> Session::jobs(ScheddAddress schedd, std::string constraint,
+                                     std::vector<std::string> columns, RowHandler on_row) const {
+  // Unless it streams, the tool holds all of a reply, however large, before we see any.
+  return table_of(
+      to_schedd(schedd, {"condor_q", "-allusers", "-stream-results", "-constraint", std::move(constraint)}),
+      Table(std::move(columns),
+            {"Jobs", "SchedulerJobs", "AllusersJobs", "MyName", "ServerTime", "AllusersIdle",
+             "AllusersRunning", "AllusersSchedulerIdle", "AllusersSchedulerRunning"}),
+      std::move(on_row));
+}
+
+Task<SourceResult<>> Session::job_groups(ScheddAddress schedd, std::string constraint,
+                                         std::vector<std::string> columns, std::optional<Count> limit,
+                                         RowHandler on_row) const {
+  auto command = to_schedd(schedd, {"condor_q", "-allusers", "-stream-results", "-constraint",
+                                    std::move(constraint), "-group-by"});
+  if (limit) command.arguments.insert(command.arguments.end(), {"-limit", std::to_string(*limit)});
+  // A print format would add the job's id to the columns, and so make a group of each job.
+  return autoformatted(std::move(command), std::move(columns), std::move(on_row));
+}
+
+Task<SourceResult<Ad>> Session::job_totals(ScheddAddress schedd, std::string constraint) const {
   auto command =
       to_schedd(schedd, {"condor_q", "-allusers", "-constraint", constraint, "-totals", "-long:new"});
   const auto output = co_await output_of(std::move(command));
@@ -158,14 +232,14 @@ Task<Answer<Ad>> Session::job_totals(ScheddAddress schedd, std::string constrain
   co_return std::move(ads.front());
 }
 
-Task<Answer<>> Session::advertise(std::string collector, std::string command, std::string ads) const {
+Task<SourceResult<>> Session::advertise(std::string collector, std::string command, std::string ads) const {
   auto call = to_collector(collector, {"condor_advertise", "-debug", "-tcp", "-multiple", command, "-"});
   call.input = std::move(ads);
   const auto output = co_await output_of(std::move(call));
   co_return output.transform([](const std::string&) {});
 }
 
-Task<Answer<std::string>> Session::identity_at(std::string collector) const {
+Task<SourceResult<std::string>> Session::identity_at(std::string collector) const {
   auto command = to_collector(
       collector, {"condor_ping", "-type", "collector", "-pool", collector, "-long", "ADVERTISE_MASTER"});
   const auto output = co_await output_of(std::move(command));

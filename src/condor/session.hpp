@@ -4,24 +4,16 @@
 #include <string>
 #include <vector>
 
-#include "condor/launcher.hpp"
+#include "base/files.hpp"
+#include "base/process/launcher.hpp"
+#include "base/process/run.hpp"
+#include "base/task.hpp"
 #include "condor/table.hpp"
-#include "snapshot/failure.hpp"
-#include "snapshot/pool.hpp"
-#include "util/files.hpp"
-#include "util/task.hpp"
+#include "config/config.hpp"
+#include "model/failure.hpp"
+#include "model/pool.hpp"
 
 namespace glidepath::condor {
-
-/// What an actor lends to its coroutines.
-struct Context {
-  Launcher& launcher;
-  std::function<Now()> now;
-  std::function<void(std::function<void()>)> post;  // Runs a function inside the actor. Thread-safe.
-};
-
-/// Runs a child process, and resumes inside the actor when it has ended.
-Task<Exit> run(const Context& context, Command command);
 
 using RowHandler = std::function<void(const Row&)>;
 
@@ -31,50 +23,87 @@ using RowHandler = std::function<void(const Row&)>;
 /// quietly become another identity, and a site's default print format could hide rows.
 class Session {
  public:
-  Session(const Context& context, Path token_dir, Duration timeout);
+  Session(const process::Context& context, Path token_dir, Duration timeout,
+          config::ToolSettings settings = {});
+
+  /// For one read of the pool's collectors or of a schedd.
+  static Session for_pool(const process::Context& context, const config::Config& config);
 
   /// The same, but with only 1/`parts` of the time that is left.
-  [[nodiscard]] Session hurried(std::size_t parts) const;
+  [[nodiscard]] Session with_time_share(std::size_t parts) const;
+
+  /// The same, but with at most this much time.
+  [[nodiscard]] Session within(Duration limit) const;
+
+  /// The same, but a query of a collector ends once that has said nothing for so long.
+  [[nodiscard]] Session bearing_silence_for(Duration limit) const;
+
+  /// The same, but with SSL in place of tokens, for schedds only. Nothing unless `pool.ssl` is set.
+  [[nodiscard]] std::optional<Session> over_ssl() const;
 
   [[nodiscard]] Now now() const { return context_.now(); }
+  [[nodiscard]] Duration time_left() const { return deadline_ - now().instant; }
 
   /// Rows of any type of ad from a collector.
-  Task<Answer<>> rows(std::string collector, std::string constraint, std::vector<std::string> columns,
-                      RowHandler on_row) const;
-
-  /// Whole ads from a collector, as `-long:new` prints them.
-  Task<Answer<std::string>> whole_ads(std::string collector, std::string constraint) const;
-
-  /// The Name, TotalIdleJobs and MyCurrentTime that the schedd at this address gives for itself.
-  Task<Answer<Ad>> schedd_ad(ScheddAddress schedd) const;
-
-  /// Rows of every user's jobs. Returns the schedd's summary of them.
-  Task<Answer<Ad>> jobs(ScheddAddress schedd, std::string constraint, std::vector<std::string> columns,
-                        RowHandler on_row) const;
-
-  /// One row for each group of jobs that agree on these columns. There is no summary.
-  Task<Answer<>> job_groups(ScheddAddress schedd, std::string constraint, std::vector<std::string> columns,
+  Task<SourceResult<>> rows(std::string collector, std::string constraint, std::vector<std::string> columns,
                             RowHandler on_row) const;
 
+  /// A query for any ad makes a collector fork, and put the constraint to every slot.
+  enum class Among : std::uint8_t { all_ads, collectors };
+
+  /// How many ads of a collector meet the constraint. Even for none, the reply is not empty.
+  Task<SourceResult<std::size_t>> count(std::string collector, std::string constraint,
+                                        Among among = Among::all_ads) const;
+
+  /// Rows from a collector or a schedd, whose columns may be any expressions. Nothing proves them whole.
+  Task<SourceResult<>> sample_ads(std::string collector, std::string constraint,
+                                  std::vector<std::string> columns, RowHandler on_row) const;
+  Task<SourceResult<>> sample_jobs(ScheddAddress schedd, std::string constraint,
+                                   std::vector<std::string> columns, RowHandler on_row) const;
+
+  /// Whole ads from a collector, as `-long:new` prints them.
+  Task<SourceResult<std::string>> whole_ads(std::string collector, std::string constraint) const;
+
+  /// The Name, TotalIdleJobs and MyCurrentTime that the schedd at this address gives for itself.
+  Task<SourceResult<Ad>> schedd_ad(ScheddAddress schedd) const;
+
+  /// Rows of every user's jobs. Returns the schedd's summary of them.
+  Task<SourceResult<Ad>> jobs(ScheddAddress schedd, std::string constraint, std::vector<std::string> columns,
+                              RowHandler on_row) const;
+
+  /// One row for each group of jobs that agree on these columns, up to `limit`. There is no summary, and a
+  /// schedd whose reader is slow repeats rows.
+  Task<SourceResult<>> job_groups(ScheddAddress schedd, std::string constraint,
+                                  std::vector<std::string> columns, std::optional<Count> limit,
+                                  RowHandler on_row) const;
+
   /// The summary of `jobs` alone.
-  Task<Answer<Ad>> job_totals(ScheddAddress schedd, std::string constraint) const;
+  Task<SourceResult<Ad>> job_totals(ScheddAddress schedd, std::string constraint) const;
 
   /// Success means only that the ads were written to the socket.
-  Task<Answer<>> advertise(std::string collector, std::string command, std::string ads) const;
+  Task<SourceResult<>> advertise(std::string collector, std::string command, std::string ads) const;
 
   /// The identity under which the collector lets us advertise.
-  Task<Answer<std::string>> identity_at(std::string collector) const;
+  Task<SourceResult<std::string>> identity_at(std::string collector) const;
 
  private:
-  [[nodiscard]] Command to_collector(const std::string& collector, std::vector<std::string> arguments) const;
-  [[nodiscard]] Command to_schedd(const ScheddAddress& schedd, std::vector<std::string> arguments) const;
-  [[nodiscard]] Command private_command(std::vector<std::string> arguments) const;
-  Task<Answer<std::string>> output_of(Command command) const;
-  Task<Answer<Ad>> table_of(Command command, Table table, RowHandler on_row) const;
+  [[nodiscard]] process::Command to_collector(const std::string& collector,
+                                              std::vector<std::string> arguments) const;
+  [[nodiscard]] process::Command to_schedd(const ScheddAddress& schedd,
+                                           std::vector<std::string> arguments) const;
+  [[nodiscard]] process::Command private_command(std::vector<std::string> arguments, bool over_ssl) const;
+  Task<SourceResult<std::string>> output_of(process::Command command) const;
+  Task<SourceResult<Ad>> table_of(process::Command command, Table table, RowHandler on_row) const;
+  Task<SourceResult<>> autoformatted(process::Command command, std::vector<std::string> columns,
+                                     RowHandler on_row) const;
 
-  const Context& context_;
+  const process::Context& context_;
   Path token_dir_;
   Instant deadline_;
+  config::ToolSettings settings_;
+  std::optional<Duration> longest_silence_;
+  std::optional<config::Ssl> ssl_;
+  bool uses_ssl_ = false;
 };
 
 }  // namespace glidepath::condor

@@ -1,7 +1,7 @@
 #include "condor/table.hpp"
 
-#include "classad/expression.hpp"
-#include "util/crypto.hpp"
+#include "base/classad/untrusted.hpp"
+#include "base/crypto.hpp"
 
 namespace glidepath::condor {
 
@@ -63,6 +63,9 @@ Result<Ad> Table::parse(std::string_view output, const std::function<void(const 
     if (cells.size() != columns_.size())
       return fail("a row has {} columns, not {}", cells.size(), columns_.size());
     cells.front() = trim(cells.front());
+    for (auto& cell : cells) {
+      if (cell.size() > longest_value) cell = unreadable_cell;
+    }
     on_row(Row(cells));
     output.remove_prefix(end + row_end_.size());
   }
@@ -80,13 +83,42 @@ Result<Ad> Table::parse(std::string_view output, const std::function<void(const 
   return summary;
 }
 
+FewerColumns FewerColumns::without(const std::vector<std::string>& all, const AttributeNames& left_out,
+                                   std::string_view filler) {
+  FewerColumns fewer;
+  for (const auto& column : all) fewer.add(column, !left_out.contains(column), std::string(filler));
+  return fewer;
+}
+
+FewerColumns FewerColumns::only(const std::vector<std::string>& all, const AttributeNames& kept,
+                                const Ad& known) {
+  FewerColumns fewer;
+  for (const auto& column : all) fewer.add(column, kept.contains(column), known[column].literal());
+  return fewer;
+}
+
+void FewerColumns::add(const std::string& column, bool is_fetched, std::string filler) {
+  if (is_fetched) {
+    columns_.push_back(column);
+    places_.push_back(fillers_.size());
+  }
+  fillers_.push_back(std::move(filler));
+}
+
+Row FewerColumns::widen(const Row& row) {
+  cells_.assign(fillers_.begin(), fillers_.end());
+  for (std::size_t column = 0; column < places_.size(); ++column)
+    cells_[places_[column]] = row.cells()[column];
+  return Row(cells_);
+}
+
 std::vector<Ad> parse_long(std::string_view output, std::size_t& unreadable) {
   std::vector<Ad> ads;
   for (auto line : split(output, "\n")) {
     line = trim(line);
     if (line.ends_with(',')) line.remove_suffix(1);
     if (line.empty() || line == "{" || line == "}") continue;
-    if (auto ad = parse_ad(line)) {
+    if (auto ad = parse_untrusted_ad(line)) {
       ads.push_back(*std::move(ad));
     } else {
       ++unreadable;

@@ -6,6 +6,21 @@
 
 namespace glidepath::config {
 
+namespace {
+
+bool is_among(const std::set<std::string>& names, const std::string& name) {
+  return names.contains(name) ||
+         std::ranges::any_of(names, [&](const auto& each) { return equal_ignoring_case(each, name); });
+}
+
+}  // namespace
+
+bool Schedds::include(const std::string& name) const { return all || is_among(names, name); }
+
+void Schedds::add(const std::string& name) {
+  if (!is_among(names, name)) names.insert(name);
+}
+
 const Factory& Config::factory(const std::string& collector) const {
   const auto found = std::ranges::find(factories, collector, &Factory::collector);
   if (found == factories.end()) throw std::out_of_range("no such Factory: " + collector);
@@ -16,7 +31,7 @@ Schedds Config::schedds() const {
   Schedds every;
   for (const auto& group : groups) {
     every.all |= group.schedds.all;
-    every.names.insert(group.schedds.names.begin(), group.schedds.names.end());
+    for (const auto& schedd : group.schedds.names) every.add(schedd);
   }
   return every;
 }
@@ -26,17 +41,20 @@ AttributeNames Config::job_attributes() const {
   for (const auto& group : groups) {
     names.merge(AttributeNames(group.jobs.references().own));
     names.merge(AttributeNames(group.match.references().job));
+    names.merge(group.sizing.attributes().job);
   }
   return names;
 }
 
-bool see_alike(const Config& a, const Config& b) {
+bool same_queries(const Config& a, const Config& b) {
   const auto sources = [](const Config& c) {
-    return std::tie(c.name, c.pool.collectors, c.pool.exclude_schedds.text(), c.pool.token_dir, c.factories,
-                    c.safety.collector_warmup, c.standby);
+    return std::tie(c.name, c.pool.collectors, c.pool.exclude_schedds.text(), c.pool.optional_schedds.text(),
+                    c.pool.token_dir, c.pool.ssl, c.tool_settings, c.factories, c.safety.collector_warmup,
+                    c.standby);
   };
   const auto view = [](const Group& g) {
-    return std::tie(g.name, g.schedds, g.factories, g.jobs.text(), g.entries.text(), g.match.text());
+    return std::tie(g.name, g.schedds, g.factories, g.jobs.text(), g.entries.text(), g.match.text(),
+                    g.sizing);
   };
   return sources(a) == sources(b) && std::ranges::equal(a.groups, b.groups, {}, view, view);
 }

@@ -1,17 +1,21 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <set>
 #include <string>
 #include <vector>
 
-#include "classad/expression.hpp"
+#include "base/classad/expression.hpp"
+#include "base/files.hpp"
+#include "base/time.hpp"
 #include "config/credentials.hpp"
 #include "config/limits.hpp"
+#include "config/site_health.hpp"
+#include "config/sizing.hpp"
 #include "config/staging.hpp"
-#include "util/files.hpp"
-#include "util/time.hpp"
+#include "config/tool_settings.hpp"
 
 /// A validated configuration. docs/configuration.md describes every key.
 namespace glidepath::config {
@@ -19,9 +23,12 @@ namespace glidepath::config {
 struct Pool {
   std::vector<std::string> collectors;
   Expression exclude_schedds = Expression::constant(false);
+  Expression optional_schedds = Expression::constant(false);
   Path token_dir;
+  std::optional<Ssl> ssl;
   std::string trust_domain;  // Empty for the host's TRUST_DOMAIN.
   std::optional<Path> pilot_signing_key;
+  std::optional<Path> site_signing_keys;  // A folder, with a key for each site that has its own.
   Seconds pilot_token_lifetime = std::chrono::hours{24};
 };
 
@@ -29,9 +36,15 @@ struct Schedds {
   bool all = false;
   std::set<std::string> names;
 
-  [[nodiscard]] bool include(const std::string& name) const { return all || names.contains(name); }
+  // Both ignore letter case, as HTCondor does. The first spelling of a name is the one kept.
+  [[nodiscard]] bool include(const std::string& name) const;
+  void add(const std::string& name);
+
   bool operator==(const Schedds&) const = default;
 };
+
+/// The GlideinWMS release whose request format a Factory gets.
+enum class RequestFormat : std::uint8_t { automatic, v3_10, v3_11 };
 
 struct Factory {
   std::string collector;
@@ -40,6 +53,7 @@ struct Factory {
   std::string primary_identity;  // Under which a standby's primary publishes there.
   Path token_dir;
   bool lease = true;
+  RequestFormat request_format = RequestFormat::automatic;
 
   bool operator==(const Factory&) const = default;
 };
@@ -76,6 +90,7 @@ struct Group {
   Expression jobs = Expression::constant(true);
   Expression entries = Expression::constant(true);
   Expression match = Expression::constant(true);
+  Sizing sizing;
   GroupLimits limits;
   RemovalPolicy removal;
   Staging staging;  // The group's own: a pilot fetches the two levels separately.
@@ -86,17 +101,20 @@ struct Group {
 enum class CredentialIds : std::uint8_t { v3_10, v3_11 };
 
 struct Config {
+  std::uint64_t text_hash = 0;  // Of the file's text, to tell whether a running service has this file.
   std::string name;
   Seconds interval{60};
   Path state_dir = "/var/lib/glidepath";
   Pool pool;
+  ToolSettings tool_settings;
   std::vector<Factory> factories;  // Those that an enabled group uses, each once.
   Stage stage;
   Safety safety;
+  SiteHealth health;
   std::optional<Standby> standby;
   CredentialIds credential_ids = CredentialIds::v3_10;
   bool monitoring_ads = true;
-  std::optional<Listen> monitor_listen;
+  std::optional<http::Listen> monitor_listen;
   Count records_megabytes = 200;  // The room for recorded cycles. With 0, none is recorded.
   FrontendLimits limits;
   Staging staging;
@@ -110,8 +128,9 @@ struct Config {
   /// The job attributes that some group's expressions need.
   [[nodiscard]] AttributeNames job_attributes() const;
 };
+using ConfigPtr = std::shared_ptr<const Config>;
 
 /// Whether the two read the same sources through the same expressions.
-bool see_alike(const Config& a, const Config& b);
+bool same_queries(const Config& a, const Config& b);
 
 }  // namespace glidepath::config

@@ -3,13 +3,15 @@
 #include <algorithm>
 #include <array>
 
+#include "base/text.hpp"
 #include "config/reader.hpp"
-#include "util/text.hpp"
 
 namespace glidepath::config {
 namespace {
 
 using Type = Credential::Type;
+
+constexpr std::size_t most_credentials = 200;
 
 struct Parameter {
   const char* key;
@@ -109,6 +111,18 @@ void read_upkeep(Section& section, Credential& credential) {
   if (Seconds before; renew["before"].read(before)) credential.renew_before = before;
 }
 
+void read_purpose(Section& section, Credential& credential) {
+  using enum Credential::Purpose;
+  section["purpose"].choose(credential.purpose, {{"request", request}, {"payload", payload}});
+  if (section["label"].read_name(credential.label, "_-") && !credential.is_payload())
+    section["label"].error("only a credential with `purpose: payload` has a label");
+  if (!credential.is_payload()) return;
+  if (credential.type == Type::key_pair || credential.type == Type::username_password)
+    section["type"].error("a payload is one file: use scitoken, grid_proxy, or auth_file for any other");
+  if (credential.type == Type::scitoken && section["mint"])
+    section["mint"].error("makes tokens that submit to sites, which jobs must not get; use file or command");
+}
+
 Credential read_credential(const Field& item) {
   Credential credential;
   auto section = item.section();
@@ -117,6 +131,7 @@ Credential read_credential(const Field& item) {
                                                       {"key_pair", Type::key_pair},
                                                       {"username_password", Type::username_password},
                                                       {"auth_file", Type::auth_file}});
+  read_purpose(section, credential);
   read_source(item, section, credential);
   const bool has_files = !credential.command && !credential.mint;
   if (has_files) read_upkeep(section, credential);
@@ -133,6 +148,7 @@ bool is_same(const Credential& a, const Credential& b) {
   const auto is_unnamed = [](const Credential& each) {
     return each.file && each.name == each.file->as_written;
   };
+  if (a.purpose != b.purpose) return false;
   return a.name == b.name || (is_unnamed(a) && is_unnamed(b) && a.file->path == b.file->path);
 }
 
@@ -174,6 +190,11 @@ std::string_view to_string(Credential::Type type) {
 }
 
 void read_credentials(const Field& field, std::vector<Credential>& credentials) {
+  const auto items = field.items();
+  if (items.empty()) return;
+  if (items.size() > most_credentials)
+    return field.error(
+        fmt::format("has {} credentials, and the limit is {}", items.size(), most_credentials));
   std::vector<Credential> merged;
   const auto add = [&](const Credential& credential) {
     const bool is_new =
@@ -181,7 +202,7 @@ void read_credentials(const Field& field, std::vector<Credential>& credentials) 
     if (is_new) merged.push_back(credential);
     return is_new;
   };
-  for (const auto& item : field.items()) {
+  for (const auto& item : items) {
     const auto credential = read_credential(item);
     if (!add(credential) && !credential.name.empty())
       item.warn(fmt::format("has no effect: {} is already in this list", credential.name));

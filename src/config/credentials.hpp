@@ -7,8 +7,8 @@
 #include <string_view>
 #include <vector>
 
-#include "util/files.hpp"
-#include "util/time.hpp"
+#include "base/files.hpp"
+#include "base/time.hpp"
 
 /// The keys that say with what a Factory submits our pilots. docs/credentials.md describes them.
 namespace glidepath::config {
@@ -45,8 +45,13 @@ std::optional<std::string> parameter_name(std::string_view spelling);
 struct Credential {
   enum class Type : std::uint8_t { scitoken, grid_proxy, key_pair, username_password, auth_file };
 
+  /// A Factory submits with a `request` credential, and hands a `payload` to the pilot for its jobs.
+  enum class Purpose : std::uint8_t { request, payload };
+
   Type type = Type::scitoken;
-  std::string name;  // The Factory tracks pilots by its hash. By default, the file as written.
+  Purpose purpose = Purpose::request;
+  std::string label = "payload";  // Starts the name of a payload's file on the pilot.
+  std::string name;               // The Factory tracks pilots by its hash. By default, the file as written.
   std::string trust_domain = "grid";
   std::string security_class = "frontend";
   CredentialParameters parameters;
@@ -59,10 +64,13 @@ struct Credential {
   std::optional<Seconds> renew_before;
   std::optional<Seconds> warn_before;
 
+  [[nodiscard]] bool is_payload() const { return purpose == Purpose::payload; }
   [[nodiscard]] bool comes_from_command() const { return command && !file; }
 
   /// Whether a Factory refuses this type without a pilot proxy.
-  [[nodiscard]] bool needs_pilot_proxy() const { return type != Type::scitoken && type != Type::grid_proxy; }
+  [[nodiscard]] bool needs_pilot_proxy() const {
+    return !is_payload() && type != Type::scitoken && type != Type::grid_proxy;
+  }
 
   /// Every file that holds a part of it.
   [[nodiscard]] std::vector<Path> paths() const;

@@ -3,9 +3,9 @@
 #include <cstdint>
 #include <string_view>
 
-namespace glidepath {
+#include "base/count.hpp"
 
-using Count = std::int64_t;
+namespace glidepath {
 
 /// Which surplus pilots a Factory may remove. Each level includes the ones before it.
 enum class Removal : std::uint8_t {

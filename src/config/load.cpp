@@ -11,6 +11,7 @@ namespace glidepath::config {
 namespace {
 
 constexpr std::size_t largest_file = std::size_t{4} << 20U;
+constexpr std::size_t most_groups = 1000;
 
 void read_percentage(const Field& field, double& percent) {
   std::string text;
@@ -65,6 +66,7 @@ void read_shared_keys(Section& section, Group& group, FactoryList& factories) {
   group.factories.merge(factories.read(section["factories"]));
   read_credentials(section["credentials"], group.credentials);
   read_credential_policy(section, group.credential_policy);
+  read_sizing(section, group.sizing);
   group.jobs = group.jobs && read_constraint(section["jobs"]);
   group.entries = group.entries && read_constraint(section["entries"]);
   group.match = group.match && read_match(section["match"]);
@@ -72,6 +74,8 @@ void read_shared_keys(Section& section, Group& group, FactoryList& factories) {
 
 void read_groups(const Field& field, const Group& inherited, FactoryList& factories, Config& config) {
   const auto written = field.named_items();
+  if (written.size() > most_groups)
+    return field.error(fmt::format("has {} groups, and the limit is {}", written.size(), most_groups));
   for (const auto& [name, item] : written) {
     if (!is_name(name, "_-") || name.starts_with("XPVO")) {
       item.error("a group's name may use only letters, digits, _ and -, and may not start with XPVO");
@@ -92,7 +96,8 @@ void read_groups(const Field& field, const Group& inherited, FactoryList& factor
     if (group.schedds == Schedds{}) item.error("has no schedd: set pool.schedds, or schedds in the group");
     if (group.factories.empty())
       item.error("has no Factory: set factories, at the top level or in the group");
-    if (group.credentials.empty()) item.warn("has no credential, so it can request no pilots");
+    if (std::ranges::all_of(group.credentials, &Credential::is_payload))
+      item.warn("has no credential to submit with, so it can request no pilots");
     config.groups.push_back(std::move(group));
   }
   if (field && written.empty()) field.error("needs at least one group");
@@ -111,7 +116,6 @@ void refuse_unresolved(const Field& field) {
 Config read_config(const Field& root) {
   Config config;
   Group inherited;
-  FactoryList factories;
   auto top = root.section();
   refuse_unresolved(top["unresolved"]);
   top["name"].required().read_name(config.name, "_-");
@@ -119,13 +123,16 @@ Config read_config(const Field& root) {
   top["interval"].read(config.interval);
   top["state_dir"].read(config.state_dir);
   config.pool = read_pool(top["pool"].required(), inherited.schedds);
+  config.tool_settings = read_tool_settings(top["tool_settings"]);
   config.stage = read_stage(top["stage"].required(), config.state_dir);
   config.safety = read_safety(top, config.interval);
+  config.health = read_site_health(top);
   config.standby = read_standby(top["standby"], config);
   top["credential_ids"].choose(config.credential_ids,
                                {{"3.10", CredentialIds::v3_10}, {"3.11", CredentialIds::v3_11}});
   config.limits = read_frontend_limits(top);
   config.staging = read_staging(top, Level::frontend);
+  FactoryList factories(config.credential_ids);
   read_shared_keys(top, inherited, factories);
   read_groups(top["groups"].required(), inherited, factories, config);
   config.factories = factories.used_by(config.groups);
@@ -148,7 +155,11 @@ Loaded load(const Path& file) {
 Loaded load(const Path& file, const std::string& text) {
   Document document(file, text);
   Loaded loaded;
-  if (document.root()) loaded.config = std::make_shared<Config>(read_config(document.root()));
+  if (document.root()) {
+    auto config = read_config(document.root());
+    config.text_hash = stable_hash(text);
+    loaded.config = std::make_shared<Config>(std::move(config));
+  }
   for (auto& problem : document.problems()) {
     (problem.fatal ? loaded.errors : loaded.warnings).push_back(std::move(problem.text));
   }

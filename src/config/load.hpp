@@ -8,8 +8,6 @@
 
 namespace glidepath::config {
 
-using ConfigPtr = std::shared_ptr<const Config>;
-
 struct Loaded {
   ConfigPtr config;  // Null if there is any error.
   std::vector<std::string> errors;

@@ -1,24 +1,32 @@
 #include "config/reader.hpp"
 
 #include <fmt/ranges.h>
+#include <yaml-cpp/depthguard.h>
 #include <yaml-cpp/eventhandler.h>
 #include <yaml-cpp/yaml.h>
 
 #include <algorithm>
 #include <charconv>
+#include <map>
 #include <sstream>
 
-#include "util/text.hpp"
+#include "base/text.hpp"
 
 namespace glidepath::config {
 namespace {
 
 constexpr std::int64_t largest_number = 1'000'000'000;
 
+// Aliases let a small file stand for a huge one, so these count each use of an alias afresh.
+constexpr std::size_t most_items = 5'000;  // In one list or mapping.
+constexpr std::size_t most_values = 100'000;
+constexpr std::size_t most_text = std::size_t{8} << 20U;
+
 std::shared_ptr<const YAML::Node> share(const YAML::Node& node) { return std::make_shared<YAML::Node>(node); }
 
-/// Names a likely cause of a syntax error that an editor would not show.
-std::string invisible_cause(std::string_view text) {
+/// Names a likely cause of a syntax error, where the parser's message would not.
+std::string likely_cause(std::string_view text) {
+  if (text.starts_with("```")) return "; delete the ``` lines that came with it";
   if (text.contains("\n\t")) return "; indent with spaces, not tabs";
   if (text.contains("\xc2\xa0"))
     return "; the file holds a no-break space, which YAML does not take for a blank";
@@ -53,20 +61,55 @@ std::optional<int> second_document(const std::string& text) {
   return later.line;
 }
 
+struct Excess {
+  int line;
+  std::string what;
+};
+
+/// The first limit that the document passes. One that contains itself passes them too.
+std::optional<Excess> find_excess(const YAML::Node& root) {
+  std::size_t values = 0;
+  std::size_t text = 0;
+  for (std::vector<YAML::Node> left{root}; !left.empty();) {
+    const auto node = left.back();
+    left.pop_back();
+    const auto line = std::max(node.Mark().line, 0) + 1;
+    if (node.size() > most_items)
+      return Excess{line, fmt::format("{} items are here, and the limit is {}", node.size(), most_items)};
+    values += node.size();
+    text += node.Scalar().size();
+    if (values > most_values || text > most_text) {
+      return Excess{line, fmt::format("with its aliases written out, the file passes the limit of {} values "
+                                      "or {} MiB of text",
+                                      most_values, most_text >> 20U)};
+    }
+    for (const auto& item : node) {
+      if (node.IsMap()) text += item.first.Scalar().size();
+      left.push_back(node.IsMap() ? item.second : YAML::Node(item));
+    }
+  }
+  return std::nullopt;
+}
+
 }  // namespace
 
 Document::Document(Path file, const std::string& text) : file_(std::move(file)), text_(text) {
   try {
     const auto root = YAML::Load(text);
     if (!root.IsMap()) {
-      report(true, 1, "expected keys such as name, pool, factories and groups" + invisible_cause(text));
+      report(true, 1, "expected keys such as name, pool, factories and groups" + likely_cause(text));
     } else if (const auto line = second_document(text)) {
       report(true, *line, "text after the end of the first YAML document");
+    } else if (const auto excess = find_excess(root)) {
+      report(true, excess->line, excess->what);
     } else {
       root_ = share(root);
     }
+  } catch (const YAML::DeepRecursion& error) {
+    report(true, std::max(error.mark.line, 0) + 1,
+           fmt::format("lists or mappings are nested {} deep", error.depth()));
   } catch (const YAML::Exception& error) {
-    report(true, std::max(error.mark.line, 0) + 1, "not valid YAML: " + error.msg + invisible_cause(text));
+    report(true, std::max(error.mark.line, 0) + 1, "not valid YAML: " + error.msg + likely_cause(text));
   }
 }
 
@@ -220,14 +263,26 @@ std::vector<std::pair<std::string, Field>> Field::named_items() const {
     return {};
   }
   std::vector<std::pair<std::string, Field>> fields;
+  std::map<std::string, int> lines;
+  std::vector<Field> merged;
   for (const auto& item : *node_) {
     const auto& name = item.first.Scalar();
+    const bool merges = name == "<<";
     Field field(document_, share(item.second), key_of(name), item.first.Mark().line + 1);
-    const auto earlier = std::ranges::find(fields, name, [](const auto& pair) { return pair.first; });
-    if (earlier != fields.end()) {
-      field.error(fmt::format("is already set on line {}", earlier->second.line_));
+    if (const auto [earlier, is_new] = lines.try_emplace(name, field.line_); !is_new) {
+      field.error(fmt::format("is already set on line {}{}", earlier->second,
+                              merges ? "; to merge several mappings, write <<: [*a, *b]" : ""));
+    } else if (merges) {
+      merged = field.items();
     } else {
       fields.emplace_back(name, std::move(field));
+    }
+  }
+  // As YAML defines `<<`: a mapping's own keys win, and then those of the earlier alias.
+  for (auto& source : merged) {
+    if (source.is_section()) source.key_ = key_;
+    for (auto& [name, field] : source.named_items()) {
+      if (lines.try_emplace(name, field.line_).second) fields.emplace_back(name, std::move(field));
     }
   }
   return fields;
@@ -248,8 +303,7 @@ Field Section::operator[](const std::string& key) {
 Section::~Section() {
   for (const auto& [name, field] : written_) {
     if (known_.empty() || std::ranges::contains(known_, name)) continue;
-    field.error(name == "<<" ? "merge keys are not supported; an alias for a whole value is"
-                             : fmt::format("unknown key; did you mean '{}'?", nearest(name, known_)));
+    field.error(fmt::format("unknown key; did you mean '{}'?", nearest(name, known_)));
   }
 }
 

@@ -8,8 +8,8 @@
 #include <utility>
 #include <vector>
 
-#include "util/files.hpp"
-#include "util/time.hpp"
+#include "base/files.hpp"
+#include "base/time.hpp"
 
 namespace YAML {
 class Node;
@@ -64,7 +64,7 @@ class Field {
   /// The items of a list. A lone value counts as a list of one.
   [[nodiscard]] std::vector<Field> items() const;
 
-  /// A mapping whose keys the file's author chooses.
+  /// A mapping whose keys the file's author chooses, with those that `<<` merges into it.
   [[nodiscard]] std::vector<std::pair<std::string, Field>> named_items() const;
 
   /// A mapping whose keys we choose.

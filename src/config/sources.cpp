@@ -40,10 +40,18 @@ Pool read_pool(const Field& field, Schedds& schedds) {
   if (collectors && pool.collectors.empty()) collectors.error("needs at least one collector");
   read_schedds(section["schedds"], schedds);
   pool.exclude_schedds = read_constraint(section["exclude_schedds"], false);
+  pool.optional_schedds = read_constraint(section["optional_schedds"], false);
   section["token_dir"].required().read(pool.token_dir);
+  pool.ssl = read_ssl(section["ssl"]);
   section["trust_domain"].read_name(pool.trust_domain, "._-:?=/[]");
   section["pilot_token_lifetime"].read(pool.pilot_token_lifetime);
 
+  if (Path folder; section["site_signing_keys"].read(folder)) {
+    pool.site_signing_keys = folder;
+    if (!section["pilot_signing_key"])
+      section["site_signing_keys"].error(
+          "needs pilot_signing_key, for the sites that have no key of their own");
+  }
   if (Path key; section["pilot_signing_key"].read(key)) {
     pool.pilot_signing_key = key;
   } else if (field.is_section()) {
@@ -59,7 +67,7 @@ void read_schedds(const Field& field, Schedds& schedds) {
     if (equal_ignoring_case(name, "all")) {
       schedds.all = true;
     } else {
-      schedds.names.insert(name);
+      schedds.add(name);
     }
   }
 }
@@ -76,6 +84,12 @@ std::set<std::string> FactoryList::read(const Field& field) {
     read_identity(section["primary_identity"], factory.primary_identity);
     section["token_dir"].required().read(factory.token_dir);
     section["lease"].read(factory.lease);
+    using enum RequestFormat;
+    section["request_format"].choose(factory.request_format,
+                                     {{"auto", automatic}, {"3.10", v3_10}, {"3.11", v3_11}});
+    if (factory.request_format == v3_11 && ids_ != CredentialIds::v3_11)
+      section["request_format"].error(
+          "a Factory derives 3.11 ids from this format, so set credential_ids: 3.11");
 
     const auto earlier = std::ranges::find(factories_, factory.collector, &Factory::collector);
     if (earlier == factories_.end()) {

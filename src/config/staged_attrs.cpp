@@ -3,9 +3,10 @@
 #include <algorithm>
 #include <array>
 
-#include "classad/library.hpp"
-#include "stage/names.hpp"
-#include "util/text.hpp"
+#include "base/classad/library.hpp"
+#include "base/text.hpp"
+#include "config/expressions.hpp"
+#include "config/stage_names.hpp"
 
 namespace glidepath::config {
 namespace {
@@ -14,9 +15,9 @@ using Type = Attr::Type;
 
 /// The attrs that we set, and where their values come from.
 constexpr std::array<std::pair<std::string_view, std::string_view>, 3> our_attrs{{
-    {stage::names::collector_attr, "pool.collectors, or stage.collectors"},
-    {stage::names::ccb_attr, "stage.ccbs"},
-    {stage::names::factory_attr, "each Factory's collector"},
+    {config::stage_names::collector_attr, "pool.collectors, or stage.collectors"},
+    {config::stage_names::ccb_attr, "stage.ccbs"},
+    {config::stage_names::factory_attr, "each Factory's collector"},
 }};
 
 /// Whether a pilot needs the attr before it has fetched any constant.
@@ -115,13 +116,16 @@ void check_attr(const Field& field, const Attr& attr, const std::vector<Attr>& e
 }  // namespace
 
 void read_start(const Field& field, std::string& start) {
-  if (std::string text; field.read(text)) add_condition(field, text, start);
+  std::string text;
+  if (!field.read(text)) return;
+  warn_of_single_quotes(field, text);
+  add_condition(field, text, start);
 }
 
 void read_attrs(const Field& field, Staging& staging) {
   for (const auto& [name, item] : field.named_items()) {
     auto attr = read_attr(name, item);
-    if (name == stage::names::start_attr || name == stage::names::group_start_attr) {
+    if (name == config::stage_names::start_attr || name == config::stage_names::group_start_attr) {
       add_condition(item, attr.value, staging.start);
     } else {
       check_attr(item, attr, staging.attrs);

@@ -7,14 +7,14 @@
 
 #include <algorithm>
 
+#include "base/text.hpp"
+#include "config/stage_names.hpp"
 #include "config/staged_attrs.hpp"
-#include "stage/names.hpp"
-#include "util/text.hpp"
 
 namespace glidepath::config {
 namespace {
 
-namespace names = stage::names;
+namespace names = config::stage_names;
 using Kind = StagedFile::Kind;
 
 bool read_flag(const Field& field, bool fallback = false) {

@@ -4,11 +4,11 @@
 
 #include <algorithm>
 
+#include "base/http/url.hpp"
+#include "base/text.hpp"
 #include "config/reader.hpp"
 #include "config/staged_attrs.hpp"
 #include "config/staged_files.hpp"
-#include "http/url.hpp"
-#include "util/text.hpp"
 
 namespace glidepath::config {
 namespace {
@@ -78,13 +78,13 @@ void read_url(const Field& field, std::string& url) {
 
 }  // namespace
 
-std::optional<Listen> read_listen(const Field& field) {
+std::optional<http::Listen> read_listen(const Field& field) {
   std::string text;
   if (!field.read(text)) return std::nullopt;
   const auto [host, port_text] = http::split_host_and_port(text);
   const std::string address(host == "localhost" ? "127.0.0.1" : http::without_brackets(host));
   const auto port = http::parse_port(port_text.value_or(""));
-  if (port && is_ip_address(address)) return Listen{address, *port};
+  if (port && is_ip_address(address)) return http::Listen{address, *port};
   field.error(
       fmt::format("'{}' is not an IP address and a port, such as 0.0.0.0:8319 or \"[::]:8319\"", text));
   return std::nullopt;

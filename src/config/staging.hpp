@@ -5,8 +5,9 @@
 #include <string>
 #include <vector>
 
-#include "util/files.hpp"
-#include "util/time.hpp"
+#include "base/files.hpp"
+#include "base/http/listen.hpp"
+#include "base/time.hpp"
 
 /// The keys that say what pilots download, and from where.
 namespace glidepath::config {
@@ -15,20 +16,13 @@ class Field;
 class Section;
 struct Config;
 
-struct Listen {
-  std::string address;
-  std::uint16_t port = 0;
-
-  bool operator==(const Listen&) const = default;
-};
-
 /// A pilot connects to one member of every set, picked at random.
 using NodeSets = std::vector<std::vector<std::string>>;
 
 struct Stage {
   Path dir;
   std::string url;  // With no slash at the end.
-  std::optional<Listen> listen;
+  std::optional<http::Listen> listen;
   NodeSets collectors{};  // Empty for every member of pool.collectors.
   NodeSets ccbs{};
 };
@@ -82,7 +76,7 @@ struct Staging {
 
 enum class Level : std::uint8_t { frontend, group, disabled_group };
 
-std::optional<Listen> read_listen(const Field& field);
+std::optional<http::Listen> read_listen(const Field& field);
 Stage read_stage(const Field& field, const Path& state_dir);
 Staging read_staging(Section& section, Level level);
 

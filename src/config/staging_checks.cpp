@@ -32,6 +32,8 @@ std::vector<PrivatePath> private_paths(const Config& config) {
     }
   };
   add(config.pool.pilot_signing_key.value_or(""), "the pilot_signing_key");
+  if (config.pool.ssl) add(config.pool.ssl->key, "the key in pool.ssl");
+  add(config.pool.site_signing_keys.value_or(""), "the site_signing_keys");
   for (const auto& group : config.groups) {
     for (const auto& credential : group.credentials) {
       for (const auto& path : credential.paths()) add(path, "a credential");

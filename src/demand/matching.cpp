@@ -9,9 +9,7 @@
 #include <map>
 #include <unordered_set>
 
-#include "demand/census.hpp"
-#include "demand/shapes.hpp"
-#include "demand/sieve.hpp"
+#include "demand/slot_counts.hpp"
 
 namespace glidepath::demand {
 namespace {
@@ -23,9 +21,9 @@ std::optional<Count> whole_number(const Value& value, Count absent) {
 }
 
 /// The jobs, of any shape, that match just the same entries.
-struct Tally {
+struct MatchGroup {
   Count entries = 0;
-  Count shapes = 0;
+  std::vector<Shape> shapes;
   JobCounts counts;
   Count idle_curbed = 0;
   double idle_cpus = 0;
@@ -34,29 +32,30 @@ struct Tally {
 
 class MatchMaker {
  public:
-  MatchMaker(const config::Group& group, const Sight& sight, std::span<const Candidate> candidates,
+  MatchMaker(const config::Group& group, const Snapshot& snapshot, std::span<const Candidate> candidates,
              MatchCache earlier)
       : group_(group),
-        sight_(sight),
+        snapshot_(snapshot),
         candidates_(candidates),
         ads_(ads_of(candidates, group.match)),
-        sieve_(group.match, ads_, std::move(earlier)),
+        index_(group.match, ads_, std::move(earlier)),
         sharing_(candidates.size()),
         undoubted_(~sharing_),
         pilots_running_jobs_(candidates.size()) {
     result_.by_candidate.resize(candidates.size());
     for (std::size_t i = 0; i < candidates.size(); ++i) {
       const auto& [id, ad] = *candidates[i].entry;
-      cpus_.push_back(cpus_of(ad));
-      result_.by_candidate[i].cpus_per_pilot = cpus_.back().value_or(0) * nodes_of(ad);
+      cpus_.push_back(candidates[i].most_cpus);
+      result_.by_candidate[i].cpus_per_pilot = cpus_of(ad).value_or(0) * nodes_of(ad);
       sharing_[i] = candidates[i].takes_share;
       by_name_.emplace(id.name, i);
     }
   }
 
   Matching run(MatchCache* cache) && {
-    auto shapes = gather_shapes(group_, sight_, result_.totals.counts);
+    auto shapes = gather_shapes(group_, snapshot_, result_.totals.counts);
     places_.reserve(shapes.size());
+    match_groups_.reserve(shapes.size());
     for (auto& shape : shapes) {
       result_.shapes.push_back(shape.id);
       if (shape.skipped) {
@@ -67,7 +66,7 @@ class MatchMaker {
     }
     if (shapes.empty()) try_without_a_job();
     share_out();
-    if (cache != nullptr) *cache = sieve_.take_cache();
+    if (cache != nullptr) *cache = index_.take_cache();
     return std::move(result_);
   }
 
@@ -91,37 +90,41 @@ class MatchMaker {
 
   void match(Shape& shape) {
     const auto& with_room = with_room_for(shape);
-    auto outcome = sieve_.test(shape.cells, with_room);
+    auto outcome = index_.test({shape.cells.data(), shape.cells.size()}, with_room);
     count_running_here(shape, outcome.yes);
     if (outcome.error.any()) note_errors(shape, outcome.error, outcome.error == with_room);
 
     outcome.yes &= sharing_;
     if (outcome.yes.none()) result_.totals.unmatched_idle += shape.counts.idle;
-    const auto [place, is_new] = places_.try_emplace(std::move(outcome.yes), tallies_.size());
+    const auto [place, is_new] = places_.try_emplace(std::move(outcome.yes), match_groups_.size());
     if (is_new)
-      tallies_.emplace_back(&place->first, Tally{}).second.entries = static_cast<Count>(place->first.count());
-    auto& tally = tallies_[place->second].second;
-    ++tally.shapes;
-    tally.counts += shape.counts;
-    tally.idle_curbed += shape.idle_curbed;
-    tally.idle_cpus += static_cast<double>(shape.counts.idle) * shape.cpus;
-    tally.old_cpus += static_cast<double>(shape.counts.idle_10m) * shape.cpus;
+      match_groups_.emplace_back(&place->first, MatchGroup{}).second.entries =
+          static_cast<Count>(place->first.count());
+    auto& match_group = match_groups_[place->second].second;
+    match_group.counts += shape.counts;
+    match_group.idle_curbed += shape.idle_curbed;
+    match_group.idle_cpus += static_cast<double>(shape.counts.idle) * shape.cpus;
+    match_group.old_cpus += static_cast<double>(shape.counts.idle_10m) * shape.cpus;
+    match_group.shapes.push_back(std::move(shape));
   }
 
   void share_out() {
-    // A share grows fastest at its end.
-    std::ranges::stable_sort(tallies_, {}, [](const auto& each) { return each.second.entries; });
-    for (const auto& [entries, tally] : tallies_) {
+    // In this order, each JobShare merges what is added into its last part.
+    std::ranges::stable_sort(match_groups_, {}, [](const auto& each) { return each.second.entries; });
+    // To grow, it would copy: moving a bitset is not noexcept.
+    result_.matched.reserve(match_groups_.size());
+    for (auto& [entries, match_group] : match_groups_) {
       for_each_in(*entries, [&](std::size_t entry) {
         auto& matches = result_.by_candidate[entry];
-        matches.idle.add(tally.counts.idle, tally.idle_cpus, tally.entries);
-        matches.old.add(tally.counts.idle_10m, tally.old_cpus, tally.entries);
-        matches.idle_1h += tally.counts.idle_1h;
-        matches.idle_voms += tally.counts.idle_voms;
-        matches.idle_on_curbed_schedds += tally.idle_curbed;
-        matches.running += tally.counts.running;
-        matches.shapes += tally.shapes;
+        matches.idle.add(match_group.counts.idle, match_group.idle_cpus, match_group.entries);
+        matches.old.add(match_group.counts.idle_10m, match_group.old_cpus, match_group.entries);
+        matches.idle_1h += match_group.counts.idle_1h;
+        matches.idle_voms += match_group.counts.idle_voms;
+        matches.idle_on_curbed_schedds += match_group.idle_curbed;
+        matches.running += match_group.counts.running;
+        matches.shapes += std::ssize(match_group.shapes);
       });
+      if (entries->any()) result_.matched.push_back({*entries, std::move(match_group.shapes)});
     }
   }
 
@@ -130,7 +133,7 @@ class MatchMaker {
   const Hosts& our_hosts() {
     if (our_hosts_) return *our_hosts_;
     auto& hosts = our_hosts_.emplace();
-    for (const auto& [name, slot] : sight_.pool->slots) {
+    for (const auto& [name, slot] : snapshot_.pool->slots) {
       const bool working = slot.use == Slot::Use::busy || (slot.partitionable && slot.total_slots > 1);
       if (working && slot.origin != nullptr && slot.origin->client == group_.client_name)
         hosts.emplace(name, slot.origin);
@@ -145,17 +148,33 @@ class MatchMaker {
         const auto found = our_hosts().find(host);
         if (found == our_hosts().end()) continue;
         const auto& origin = *found->second;
-        for (auto [each, end] = by_name_.equal_range(origin.entry); each != end; ++each) {
-          if (fitting[each->second]) add_running(each->second, origin, host);
+        const auto [first, end] = by_name_.equal_range(origin.entry);
+        for (auto each = first; each != end; ++each) {
+          if (fitting[each->second] && is_from(each->second, origin, std::next(first) == end))
+            add_running(each->second, host);
         }
       }
     }
   }
 
-  void add_running(std::size_t entry, const Origin& origin, std::string_view host) {
-    if (!origin.factory_host.empty() &&
-        origin.factory_host != host_of(candidates_[entry].entry->id.collector))
-      return;
+  /// GlideinWMS takes a pilot for this Factory's only if its schedd has the collector's host name. Packing
+  /// asks that only where two Factories offer an entry of one full name.
+  bool is_from(std::size_t entry, const Origin& origin, bool has_its_name_alone) {
+    const auto& collector = candidates_[entry].entry->id.collector;
+    if (origin.factory_host.empty() || origin.factory_host == host_of(collector)) return true;
+    if (!has_its_name_alone) return false;
+    if (group_.sizing.policy == config::Sizing::Policy::packing) return true;
+    if (collectors_warned_of_.insert(collector).second) {
+      warn(fmt::format(
+          "some jobs that run on pilots of Factory {} count at no entry, which lowers the maximum: "
+          "as in GlideinWMS, the host in a pilot's GLIDEIN_Schedd must be spelt as in `collector`; "
+          "`policy: packing` counts them all",
+          collector));
+    }
+    return false;
+  }
+
+  void add_running(std::size_t entry, std::string_view host) {
     auto& matches = result_.by_candidate[entry];
     ++matches.running_here;
     if (!host.contains('@') || pilots_running_jobs_[entry].insert(pilot_of(host)).second) {
@@ -187,7 +206,7 @@ class MatchMaker {
   /// So that `check` finds a mistake on the entries' side while the queues are empty.
   void try_without_a_job() {
     const std::vector<std::string_view> nothing(group_.match.references().job.size(), "undefined");
-    if (candidates_.empty() || !sieve_.test(nothing, ~EntrySet(candidates_.size())).error.all()) return;
+    if (candidates_.empty() || !index_.test(nothing, ~EntrySet(candidates_.size())).error.all()) return;
     warn(fmt::format(
         "`match` ends in error at every entry for a job that sets no attribute; check the types of {}",
         attributes_read()));
@@ -228,10 +247,10 @@ class MatchMaker {
   }
 
   const config::Group& group_;
-  const Sight& sight_;
+  const Snapshot& snapshot_;
   std::span<const Candidate> candidates_;
   std::vector<Ad> ads_;  // What the match reads of each.
-  Sieve sieve_;
+  MatchIndex index_;
   std::vector<Expression> clauses_ = group_.match.clauses();
   Matcher matcher_;
 
@@ -241,8 +260,9 @@ class MatchMaker {
   std::unordered_multimap<std::string_view, std::size_t> by_name_;
   std::vector<std::unordered_set<std::string_view>> pilots_running_jobs_;
   std::optional<Hosts> our_hosts_;
-  boost::unordered_node_map<EntrySet, std::size_t> places_;  // In tallies_.
-  std::vector<std::pair<const EntrySet*, Tally>> tallies_;
+  std::set<std::string_view> collectors_warned_of_;
+  boost::unordered_node_map<EntrySet, std::size_t> places_;  // In match_groups_.
+  std::vector<std::pair<const EntrySet*, MatchGroup>> match_groups_;
   Matching result_;
 };
 
@@ -257,9 +277,10 @@ Count nodes_of(const Ad& entry) {
   return std::max<Count>(whole_number(entry["GLIDEIN_NODES"], 1).value_or(1), 1);
 }
 
-Matching match_jobs(const config::Group& group, const Sight& sight, std::span<const Candidate> candidates,
-                    MatchCache* cache) {
-  return MatchMaker(group, sight, candidates, cache != nullptr ? std::move(*cache) : MatchCache{}).run(cache);
+Matching match_jobs(const config::Group& group, const Snapshot& snapshot,
+                    std::span<const Candidate> candidates, MatchCache* cache) {
+  return MatchMaker(group, snapshot, candidates, cache != nullptr ? std::move(*cache) : MatchCache{})
+      .run(cache);
 }
 
 }  // namespace glidepath::demand

@@ -3,70 +3,100 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <ranges>
 #include <span>
+
+#include "config/needed_attributes.hpp"
+#include "demand/policy.hpp"
+#include "demand/reconcile.hpp"
 
 namespace glidepath::demand {
 namespace {
 
-const Dealings& dealings_at(const Brief& brief, const EntryId& id) {
-  return brief.sight.factories.at(id.collector)->dealings_of(brief.group.client_name, id.name);
+const ClientStatus& client_status_at(const PlanInput& input, const EntryId& id) {
+  return input.snapshot.factories.at(id.collector)->client_status(input.group.client_name, id.name);
 }
 
-std::vector<EntryPlan> select_entries(const Brief& brief, std::vector<std::string>& warnings) {
-  std::vector<EntryPlan> selected;
-  for (const auto& [collector, offers] : brief.sight.factories) {
-    if (!brief.group.factories.contains(collector)) continue;
-    for (const auto& entry : offers->entries) {
-      Ad read;
-      for (const auto& name : brief.group.entries.references().own) read.set(name, entry->ad[name]);
-      const auto verdict = brief.group.entries.test(read);
-      if (verdict == Verdict::error) {
-        warnings.push_back(fmt::format("skipped entry {}: `entries` ends in error for it", entry->id.name));
-      }
-      if (verdict != Verdict::yes) continue;
-      selected.push_back({.entry = entry, .pilots = dealings_at(brief, entry->id).pilots});
-    }
+const Policy& policy_of(const config::Group& group) {
+  switch (group.sizing.policy) {
+    case config::Sizing::Policy::classic: return classic_policy();
+    case config::Sizing::Policy::packing: return packing_policy();
   }
-  return selected;
-}
-
-/// Marks the entries that are down, and returns who competes for jobs.
-std::vector<Candidate> apply_downtimes(const Brief& brief, std::vector<EntryPlan>& entries) {
-  std::vector<Candidate> candidates;
-  for (auto& plan : entries) {
-    bool entry_down = plan.entry->ad["GLIDEIN_In_Downtime"].says_true();
-    for (const auto& downtime : brief.orders.downtimes) {
-      if (!downtime.holds_at(brief.now) || !downtime.scope.covers(brief.group.name, plan.entry->id)) continue;
-      (downtime.scope.entry.empty() ? plan.down : entry_down) = true;
-    }
-    plan.down |= entry_down;
-    candidates.push_back({plan.entry, !(entry_down && brief.group.limits.ignore_down_entries)});
-  }
-  return candidates;
+  std::unreachable();
 }
 
 /// The strongest drain that covers the entry.
-const Drain* drain_of(const Brief& brief, const EntryId& id) {
+const Drain* drain_of(const PlanInput& input, const Entry& entry) {
   const Drain* strongest = nullptr;
-  for (const auto& drain : brief.orders.drains) {
-    if (brief.now > drain.end.value_or(brief.now) || !drain.scope.covers(brief.group.name, id)) continue;
+  for (const auto& drain : input.orders.drains) {
+    if (input.now > drain.end.value_or(input.now) || !drain.scope.covers(input.group.name, entry)) continue;
     if (strongest == nullptr || drain.level > strongest->level) strongest = &drain;
   }
   return strongest;
 }
 
-/// Without a record of our own, the request that the Factory still holds is the last good one.
-Count last_max(const Brief& brief, const EntryId& id, const GroupMemory& memory) {
-  const auto known = memory.entries.find(id);
-  if (known != memory.entries.end() && known->second.last_max) return *known->second.last_max;
-  return dealings_at(brief, id).standing_max;
+/// A drain also reaches the pilots of an entry that has left `entries`.
+bool is_left_to_drain(const PlanInput& input, const Entry& entry) {
+  const auto* const drain = drain_of(input, entry);
+  if (drain == nullptr) return false;
+  const auto& status = client_status_at(input, entry.id);
+  return drain->scope.names_entries() || status.published_requests > 0 ||
+         (status.pilots && status.pilots->idle + status.pilots->running > 0);
 }
 
-std::string skipped_ad(const Brief& brief, const EntryId& id) {
-  if (dealings_at(brief, id).unreadable) return "the Factory's count of pilots";
-  for (const auto& [origin, slot] : brief.sight.pool->skipped) {
-    if ((origin.client.empty() || origin.client == brief.group.client_name) &&
-        (origin.entry.empty() || origin.entry == id.name)) {
+/// Marks the entry if it is down, and returns whether it still competes for jobs.
+bool apply_downtimes(const PlanInput& input, EntryPlan& plan) {
+  bool entry_down = plan.entry->ad["GLIDEIN_In_Downtime"].says_true();
+  for (const auto& downtime : input.orders.downtimes) {
+    if (!downtime.holds_at(input.now) || !downtime.scope.covers(input.group.name, *plan.entry)) continue;
+    (downtime.scope.names_entries() ? entry_down : plan.down) = true;
+  }
+  plan.down |= entry_down;
+  return !(entry_down && input.group.limits.ignore_down_entries);
+}
+
+/// The entries that get a request, and the same as candidates for jobs.
+struct Selection {
+  std::vector<Candidate> candidates;
+  EntrySet only_to_drain;
+};
+
+Selection select_entries(const PlanInput& input, GroupPlan& plan) {
+  Selection selection;
+  for (const auto& [collector, factory_ads] : input.snapshot.factories) {
+    if (!input.group.factories.contains(collector)) continue;
+    for (const auto& entry : factory_ads->entries) {
+      Ad read;
+      for (const auto& name : input.group.entries.references().own) read.set(name, entry->ad[name]);
+      const auto verdict = input.group.entries.test(read);
+      if (verdict == Verdict::error) {
+        plan.warnings.push_back(
+            fmt::format("skipped entry {}: `entries` ends in error for it", entry->id.name));
+      }
+      const bool wanted = verdict == Verdict::yes;
+      if (!wanted && !is_left_to_drain(input, *entry)) continue;
+      plan.entries.push_back({.entry = entry, .pilots = client_status_at(input, entry->id).pilots});
+      const bool takes_share = apply_downtimes(input, plan.entries.back());
+      selection.candidates.push_back({entry, wanted && takes_share,
+                                      wanted ? policy_of(input.group).most_cpus(entry->ad) : std::nullopt});
+      selection.only_to_drain.push_back(!wanted);
+    }
+  }
+  return selection;
+}
+
+/// Without a record of our own, the request that the Factory still holds is the last good one.
+Count last_max(const PlanInput& input, const EntryId& id, const GroupMemory& memory) {
+  const auto known = memory.entries.find(id);
+  if (known != memory.entries.end() && known->second.last_max) return *known->second.last_max;
+  return client_status_at(input, id).published_max;
+}
+
+std::string skipped_ad(const PlanInput& input, const EntryId& id) {
+  if (client_status_at(input, id).unreadable) return "the Factory's count of pilots";
+  for (const auto& [origin, slot] : input.snapshot.pool->skipped) {
+    if ((origin.client.empty() || origin.client == input.group.client_name) &&
+        (origin.entry.empty() || origin.entry == id.name || origin.entry == id.short_name())) {
       return "slot " + slot;
     }
   }
@@ -78,7 +108,7 @@ std::string skipped_ad(const Brief& brief, const EntryId& id) {
 /// Keeping every matching shape of every entry would dwarf the rest of the state, so this errs
 /// towards yes. A shape newly in error is suspect if it was queued while the entry had matches, or
 /// if it arrived as a matching shape left, which is how an edited job looks.
-bool track_errors(const Matches& jobs, const std::vector<ShapeId>* earlier_shapes, View view,
+bool track_errors(const Matches& jobs, const std::vector<ShapeId>* earlier_shapes, Visibility view,
                   EntryMemory& memory) {
   const auto& before = memory.shapes_in_error;
   const bool further_were_suspect = before.contains(further_shapes) && before.at(further_shapes);
@@ -95,50 +125,92 @@ bool track_errors(const Matches& jobs, const std::vector<ShapeId>* earlier_shape
     errors[shape] = further_were_suspect || memory.matching_shapes > (was_queued ? 0 : jobs.shapes);
   }
   const bool broke = std::ranges::any_of(errors, [](const auto& error) { return error.second; });
-  if (view == View::full) {
+  if (view == Visibility::full) {
     memory.shapes_in_error = std::move(errors);
     memory.matching_shapes = jobs.shapes;
   }
   return broke;
 }
 
-void plan_entry(const Brief& brief, Evidence evidence, GroupPlan& group, EntryPlan& plan) {
-  const auto& id = plan.entry->id;
-  const auto floor = group.view == View::full ? 0 : last_max(brief, id, group.memory);
-  auto& memory = group.memory.entries[id];
-  const auto& jobs = evidence.jobs;
-  evidence.match_broke = track_errors(jobs, group.memory.shapes.get(), group.view, memory);
+/// Rule R7: a young collector may lack slots, so limits count no fewer than the last warm one had.
+SlotTotals slots_for_limits(const Pool& pool, const SlotTotals& seen, SlotTotals& last_good) {
+  if (!pool.young) last_good = seen;
+  return {.total = std::max(seen.total, last_good.total), .idle = std::max(seen.idle, last_good.idle)};
+}
 
-  if (!plan.down) {
-    plan.size = size_request({.pilots_for_idle_jobs = jobs.idle.pilots(jobs.cpus_per_pilot),
-                              .pilots_for_old_jobs = jobs.old.pilots(jobs.cpus_per_pilot),
-                              .pilots_running_jobs = jobs.pilots_running_jobs,
-                              .slots = evidence.slots},
-                             group.slots, brief.group.limits, brief.config.limits);
-    plan.size.max = std::max(plan.size.max, floor);
+/// Brings the entry's history up to date.
+SeenEntry observe(const PlanInput& input, GroupPlan& group, EntryPlan& plan) {
+  auto& memory = group.memory.entries[plan.entry->id];
+  auto& counts = plan.counts.value();
+  counts.match_broke = track_errors(counts.jobs, group.memory.shapes.get(), group.visibility, memory);
+  const bool drained = drain_of(input, *plan.entry) != nullptr;
+  if (!drained) {
+    memory.history = after_cycle(memory.history, counts.jobs.idle.jobs(), counts.slots,
+                                 group.visibility == Visibility::full && input.adds_history);
   }
-  if (const auto* drain = drain_of(brief, id)) {
-    plan.size = {.max = drain->excess_only ? plan.size.max : 0};
+  return {plan, memory, slots_for_limits(*input.snapshot.pool, counts.slots, memory.last_slots), drained};
+}
+
+/// Rule R3.
+void keep_maximum(RequestSize& size, Count floor) {
+  size.growth = std::clamp<Count>(size.max - floor, 0, size.growth);
+  if (size.max >= floor) return;
+  size.max = floor;
+  size.steps.push_back({"REQUEST max", floor, "R3: no lower than before, while the view is partial"});
+}
+
+/// Takes over what the policy says, as far as the view and the operator's orders allow.
+void adopt(const View& view, SizedEntry sized, bool only_to_drain, GroupMemory& memory, EntryPlan& plan) {
+  const auto& id = plan.entry->id;
+  plan.size = std::move(sized.size);
+  plan.removal = sized.removal;
+  plan.starved_jobs = sized.starved_jobs;
+  if (view.visibility != Visibility::full && !plan.down)
+    keep_maximum(plan.size, last_max(view.input, id, memory));
+  if (const auto* drain = drain_of(view.input, *plan.entry)) {
+    plan.size = {.max = drain->excess_only && !only_to_drain ? plan.size.max : 0};
     plan.removal = {.level = drain->level, .cause = Proposal::Cause::drain};
-  } else {
-    memory.history = memory.history.after(jobs.idle.jobs(), evidence.slots, group.view == View::full);
-    plan.removal = propose_removal(memory.history, brief.group.removal);
   }
-  memory.last_max = plan.size.max;
-  plan.evidence = std::move(evidence);
+  plan.size.steps.shrink_to_fit();  // They are most of a plan's memory.
+  if (view.teaches()) memory.entries[id].learned = std::move(sized.learned);
+}
+
+/// Pilots that are already there, and a maximum that rule R3 holds up, can take the sum past the limit.
+void keep_within_group_limit(const config::GroupLimits& limits, GroupPlan& plan) {
+  std::vector<RequestSize*> sizes;
+  auto excess = -limits.running_glideins_total.max;
+  for (auto& each : plan.entries) {
+    sizes.push_back(&each.size);
+    excess += each.size.max;
+  }
+  cut_back(sizes, excess, "the group's running_glideins_total");
+}
+
+void note_jobs_taken(const config::Config& config, const Matching& matching, GroupPlan& plan) {
+  if (config.groups.size() < 2 || std::ranges::none_of(config.groups, packs)) return;
+  for (const auto& matched : matching.matched) {
+    for (const auto& part : matched.shapes | std::views::transform(&Shape::parts) | std::views::join) {
+      // All groups plan from one snapshot, so an address names the same jobs to each.
+      if (const auto idle = part.counts().idle; idle > 0)
+        plan.idle_jobs_taken.emplace_back(std::bit_cast<std::uintptr_t>(part.jobs), idle);
+    }
+  }
+  plan.idle_jobs_taken.shrink_to_fit();
 }
 
 /// An entry may lack an attribute by design, or because the match misspells it.
-void note_what_entries_lack(const Expression& match, GroupPlan& plan) {
+void note_what_entries_lack(const Expression& match, const EntrySet& except, GroupPlan& plan) {
   constexpr std::size_t most_named = 10;
+  const auto needed = config::needed_of_entries(match);
   for (const auto& attribute : match.references().entry) {
     std::vector<std::string> names;
-    for (auto& each : plan.entries) {
-      if (!each.entry->ad[attribute].is_absent()) continue;
+    for (std::size_t i = 0; i < plan.entries.size(); ++i) {
+      auto& each = plan.entries[i];
+      if (except[i] || !each.entry->ad[attribute].is_absent()) continue;
       each.lacks.push_back(attribute);
       names.push_back(each.entry->id.short_name());
     }
-    if (names.empty()) continue;
+    if (names.empty() || !needed.contains(attribute)) continue;
     const auto named = std::min(names.size(), most_named);
     plan.warnings.push_back(
         fmt::format("`match` reads entry.{}, which {} of {} entries lack: {}{}", attribute, names.size(),
@@ -147,34 +219,48 @@ void note_what_entries_lack(const Expression& match, GroupPlan& plan) {
   }
 }
 
-GroupPlan plan_at_one_time(const Brief& brief, GroupMemory memory) {
+GroupPlan plan_at_one_time(const PlanInput& input, GroupMemory memory) {
   GroupPlan plan;
-  plan.view = brief.sight.view_of(brief.group);
+  plan.visibility = input.snapshot.visibility_of(input.group);
   plan.memory = std::move(memory);
-  plan.entries = select_entries(brief, plan.warnings);
-  const auto candidates = apply_downtimes(brief, plan.entries);
-  note_what_entries_lack(brief.group.match, plan);
+  const auto [candidates, only_to_drain] = select_entries(input, plan);
+  note_what_entries_lack(input.group.match, only_to_drain, plan);
 
-  if (plan.view == View::blind) {
-    for (auto& each : plan.entries) each.size.max = last_max(brief, each.entry->id, plan.memory);
+  if (plan.visibility == Visibility::blind) {
+    for (auto& each : plan.entries) each.size.max = last_max(input, each.entry->id, plan.memory);
     return plan;
   }
 
-  auto census = count_slots(*brief.sight.pool, brief.config, brief.group);
-  auto matching = match_jobs(brief.group, brief.sight, candidates, brief.cache);
-  plan.slots = census.totals;
+  auto slot_counts = count_slots(*input.snapshot.pool, input.config, input.group, input.now);
+  auto matching = match_jobs(input.group, input.snapshot, candidates, input.cache);
+  plan.slots = slot_counts.totals;
   plan.jobs = matching.totals;
-  for (std::size_t i = 0; i < plan.entries.size(); ++i) {
-    const auto& id = plan.entries[i].entry->id;
-    plan_entry(brief,
-               {.jobs = std::move(matching.by_candidate[i]),
-                .slots = census.by_entry[id.name],
-                .skipped_ad = skipped_ad(brief, id)},
-               plan, plan.entries[i]);
+  const auto& pool = *input.snapshot.pool;
+  auto& last = plan.memory.last_slots;
+  const PoolTotals pool_slots{slots_for_limits(pool, plan.slots.group, last.group),
+                              slots_for_limits(pool, plan.slots.frontend, last.frontend),
+                              slots_for_limits(pool, plan.slots.global, last.global)};
+  std::vector<SeenEntry> seen;
+  for (auto&& [each, jobs] : std::views::zip(plan.entries, matching.by_candidate)) {
+    const auto& id = each.entry->id;
+    each.counts = {
+        .jobs = std::move(jobs), .slots = slot_counts.by_entry[id.name], .skipped_ad = skipped_ad(input, id)};
+    seen.push_back(observe(input, plan, each));
   }
-  if (plan.view == View::full)
+
+  const View view{input, plan.visibility, seen, matching, pool_slots, plan.memory.learned};
+  auto sized = policy_of(input.group).size(view);
+  for (std::size_t i = 0; i < seen.size(); ++i)
+    adopt(view, std::move(sized.entries[i]), only_to_drain[i], plan.memory, plan.entries[i]);
+  if (packs(input.group)) keep_within_group_limit(input.group.limits, plan);
+  for (const auto& each : plan.entries) plan.memory.entries[each.entry->id].last_max = each.size.max;
+  if (view.teaches()) plan.memory.learned = std::move(sized.learned);
+  plan.shared_room = sized.shared_room;
+  note_jobs_taken(input.config, matching, plan);
+  if (plan.visibility == Visibility::full)
     plan.memory.shapes = std::make_shared<std::vector<ShapeId>>(std::move(matching.shapes));
   std::ranges::move(matching.warnings, std::back_inserter(plan.warnings));
+  std::ranges::move(sized.warnings, std::back_inserter(plan.warnings));
   return plan;
 }
 
@@ -185,10 +271,11 @@ config::Group with_clock_stopped(config::Group group, UnixTime now) {
   return group;
 }
 
-GroupPlan plan_group(const Brief& brief, GroupMemory memory) {
-  const auto group = with_clock_stopped(brief.group, brief.now);
-  return plan_at_one_time({brief.config, group, brief.sight, brief.orders, brief.now, brief.cache},
-                          std::move(memory));
+GroupPlan plan_group(const PlanInput& input, GroupMemory memory) {
+  const auto group = with_clock_stopped(input.group, input.now);
+  return plan_at_one_time(
+      {input.config, group, input.snapshot, input.orders, input.now, input.cache, input.adds_history},
+      std::move(memory));
 }
 
 GroupPlan held(const GroupPlan& last) {

@@ -3,7 +3,7 @@
 namespace glidepath::demand {
 namespace {
 
-Removal automatic_level(const History& history) {
+Removal automatic_level(const IdleStreaks& history) {
   if (history.no_idle_jobs <= 5) return Removal::no;
   if (history.no_slots > 10) return Removal::all;
   if (history.no_slot_in_use > 10) return Removal::idle;
@@ -12,16 +12,15 @@ Removal automatic_level(const History& history) {
 
 }  // namespace
 
-History History::after(Count idle_jobs, const SlotTotals& slots, bool saw_every_schedd) const {
-  const auto streak = [&](Count before, bool holds) {
-    return holds ? before + (saw_every_schedd ? 1 : 0) : 0;
-  };
-  return {.no_idle_jobs = streak(no_idle_jobs, idle_jobs == 0),
-          .no_slot_in_use = streak(no_slot_in_use, slots.idle >= slots.total),
-          .no_slots = streak(no_slots, slots.total == 0)};
+IdleStreaks after_cycle(const IdleStreaks& streaks, Count idle_jobs, const SlotTotals& slots,
+                        bool adds_history) {
+  const auto streak = [&](Count before, bool holds) { return holds ? before + (adds_history ? 1 : 0) : 0; };
+  return {.no_idle_jobs = streak(streaks.no_idle_jobs, idle_jobs == 0),
+          .no_slot_in_use = streak(streaks.no_slot_in_use, slots.idle >= slots.total),
+          .no_slots = streak(streaks.no_slots, slots.total == 0)};
 }
 
-Proposal propose_removal(const History& history, const config::RemovalPolicy& policy) {
+Proposal propose_removal(const IdleStreaks& history, const config::RemovalPolicy& policy) {
   if (policy.disabled) return {};
   const auto automatic = automatic_level(history);
   const auto configured =

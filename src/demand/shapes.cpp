@@ -13,6 +13,7 @@ class Gatherer {
  public:
   Gatherer(const config::Group& group, std::size_t most_shapes) : group_(group) {
     places_.reserve(most_shapes);
+    shapes_.reserve(most_shapes);
   }
 
   void add(const std::string& schedd, const Queue& queue, bool curbed, JobCounts& all) {
@@ -37,9 +38,8 @@ class Gatherer {
         shape.unreadable = std::move(unreadable);
         shape.skipped = selected == Verdict::error;
       }
-      shape.counts += curbed ? JobCounts{.running = jobs.counts.running} : jobs.counts;
+      shape.counts += shape.parts.emplace_back(&schedd, &queue, &jobs, curbed).counts();
       shape.idle_curbed += curbed ? jobs.counts.idle : 0;
-      shape.parts.push_back({&schedd, &jobs});
       all += jobs.counts;
     }
   }
@@ -104,14 +104,14 @@ std::string Shape::example() const {
   return fmt::format("{} on {}", parts.front().jobs->example, *parts.front().schedd);
 }
 
-std::vector<Shape> gather_shapes(const config::Group& group, const Sight& sight, JobCounts& all) {
+std::vector<Shape> gather_shapes(const config::Group& group, const Snapshot& snapshot, JobCounts& all) {
   std::size_t most_shapes = 0;
-  for (const auto& [schedd, queue] : sight.queues) most_shapes += queue ? queue->shapes.size() : 0;
+  for (const auto& [schedd, queue] : snapshot.queues) most_shapes += queue ? queue->shapes.size() : 0;
   Gatherer gatherer(group, most_shapes);
-  for (const auto& [schedd, queue] : sight.queues) {
+  for (const auto& [schedd, queue] : snapshot.queues) {
     if (!queue || !group.schedds.include(schedd)) continue;
-    const auto ad = sight.pool->schedds.find(schedd);
-    gatherer.add(schedd, *queue, ad != sight.pool->schedds.end() && ad->second.curbed, all);
+    const auto ad = snapshot.pool->schedds.find(schedd);
+    gatherer.add(schedd, *queue, ad != snapshot.pool->schedds.end() && ad->second.curbed, all);
   }
   return std::move(gatherer).finish();
 }

@@ -1,10 +1,13 @@
 #pragma once
 
+#include <boost/container/small_vector.hpp>
 #include <string>
 #include <string_view>
 #include <vector>
 
-#include "demand/matching.hpp"
+#include "config/config.hpp"
+#include "model/plan.hpp"
+#include "model/snapshot.hpp"
 
 namespace glidepath::demand {
 
@@ -12,24 +15,35 @@ namespace glidepath::demand {
 struct Shape {
   struct Part {
     const std::string* schedd;
+    const Queue* queue;
     const JobShape* jobs;
+    bool curbed;
+
+    /// The idle jobs of a curbed schedd ask for no pilot.
+    [[nodiscard]] JobCounts counts() const {
+      return curbed ? JobCounts{.running = jobs->counts.running} : jobs->counts;
+    }
   };
 
+  // Each group makes tens of thousands of shapes in a cycle, and most need no more room than these hold.
+  using Cells = boost::container::small_vector<std::string_view, 3>;
+  using Parts = boost::container::small_vector<Part, 1>;
+
   ShapeId id = 0;
-  std::vector<std::string_view> cells;  // A literal for each job attribute that the match reads.
+  Cells cells;  // A literal for each job attribute that the match reads.
   double cpus = 1;
   AttributeNames unreadable;
   bool skipped = false;
   JobCounts counts;  // Less the idle jobs of curbed schedds.
   Count idle_curbed = 0;
-  std::vector<Part> parts;
+  Parts parts;
 
   [[nodiscard]] Ad ad(const Expression& match) const;
   [[nodiscard]] std::string example() const;
 };
 
 /// The jobs that the group's `jobs` selects, in an order that does not depend on the queues'.
-std::vector<Shape> gather_shapes(const config::Group& group, const Sight& sight, JobCounts& all);
+std::vector<Shape> gather_shapes(const config::Group& group, const Snapshot& snapshot, JobCounts& all);
 
 bool reads_any(const AttributeNames& read, const AttributeNames& names);
 

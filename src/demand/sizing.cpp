@@ -1,76 +1,80 @@
 #include "demand/sizing.hpp"
 
 #include <algorithm>
-#include <array>
 #include <cmath>
-#include <limits>
 #include <span>
+
+#include "demand/limit_checks.hpp"
 
 // The order of the steps and each truncation are GlideinWMS's, so that the two can be compared.
 namespace glidepath::demand {
 namespace {
 
-struct Gauge {
-  const char* name;
-  Count count;
-  config::Limit limit;
-  bool leaves_headroom = true;
-};
-
-constexpr Count never = std::numeric_limits<Count>::max();
-
 Count to_count(double value) { return static_cast<Count>(std::min(value, 2e9)); }
 
-Count idle_pilots(std::span<const Gauge> gauges, const config::GroupLimits& limits, Working& steps,
-                  std::vector<Restraint>& restraints) {
-  for (const auto& gauge : gauges) {
-    if (gauge.count >= gauge.limit.max) restraints.push_back({gauge.name, gauge.count, gauge.limit.max});
+Count idle_pilots(std::span<const LimitCheck> checks, const config::GroupLimits& limits, Count unserved,
+                  Count unserved_old, RequestSize& size) {
+  for (const auto& check : checks) {
+    if (check.count >= check.limit.max) check.trigger(TriggeredLimit::Effect::stop, "slots", size);
   }
-  if (!restraints.empty() || steps.unserved == 0) return 0;
+  if (!size.limits_triggered.empty() || unserved == 0) return 0;
 
-  steps.room = steps.unserved;
-  for (const auto& gauge : gauges) {
-    if (!gauge.leaves_headroom || gauge.limit.max - gauge.count >= steps.room) continue;
-    steps.room = gauge.limit.max - gauge.count;
-    steps.tightest = gauge.name;
+  auto room = unserved;
+  std::string_view tightest;
+  for (const auto& check : checks) {
+    if (!check.leaves_headroom || check.limit.max - check.count >= room) continue;
+    room = check.limit.max - check.count;
+    tightest = check.name();
   }
-  steps.ramped = to_count(static_cast<double>(steps.room) / limits.ramp_up_attenuation);
-  steps.reserve = std::min(steps.unserved_old / 3, limits.reserve_idle_per_entry);
-  steps.capped = std::min(steps.ramped + steps.reserve, limits.max_idle_per_entry);
-  Count wanted = steps.capped;
-  for (const auto& gauge : gauges) {
-    if (gauge.count < gauge.limit.curb) continue;
+  auto& steps = size.steps;
+  if (room < unserved) steps.push_back({"limited to", room, "the room left under {}", {tightest}});
+  auto wanted = to_count(static_cast<double>(room) / limits.ramp_up_attenuation);
+  steps.push_back({"ramped up", wanted, "divided by ramp_up_attenuation, {}", {limits.ramp_up_attenuation}});
+  wanted += std::min(unserved_old / 3, limits.reserve_idle_per_entry);
+  steps.push_back({"with the reserve",
+                   wanted,
+                   "plus a third of the {} pilots for jobs idle over ten minutes, at most {}",
+                   {unserved_old, limits.reserve_idle_per_entry}});
+  if (wanted > limits.max_idle_per_entry) {
+    wanted = limits.max_idle_per_entry;
+    steps.push_back({"limited to", wanted, "idle_glideins_per_entry.max"});
+  }
+  for (const auto& check : checks) {
+    if (check.count < check.limit.curb) continue;
     wanted /= 2;
-    restraints.push_back({std::string("Curb") + gauge.name, gauge.count, gauge.limit.curb});
+    check.trigger(TriggeredLimit::Effect::curb, "slots", size);
   }
   return std::min(std::max<Count>(wanted, 1), limits.max_idle_per_entry);
 }
 
 }  // namespace
 
-Size size_request(const Need& need, const PoolTotals& pool, const config::GroupLimits& group,
-                  const config::FrontendLimits& frontend) {
-  const std::array gauges{
-      Gauge{"TotalGlideinsPerEntry", need.slots.total, {group.max_running_per_entry, never}},
-      Gauge{"IdleGlideinsPerEntry", need.slots.idle, group.idle_vms_per_entry, false},
-      Gauge{"TotalGlideinsPerGroup", pool.group.total, group.running_glideins_total},
-      Gauge{"IdleGlideinsPerGroup", pool.group.idle, group.idle_vms_total},
-      Gauge{"TotalGlideinsPerFrontend", pool.frontend.total, frontend.running_glideins_total},
-      Gauge{"IdleGlideinsPerFrontend", pool.frontend.idle, frontend.idle_vms_total},
-      Gauge{"TotalGlideinsGlobal", pool.global.total, frontend.running_glideins_total_global},
-      Gauge{"IdleGlideinsGlobal", pool.global.idle, frontend.idle_vms_total_global},
-  };
-  Size size;
-  auto& steps = size.working;
-  steps.demand = std::max(need.pilots_for_idle_jobs, group.min_running_per_entry);
-  steps.unserved = std::max<Count>(steps.demand - need.slots.idle, 0);
-  steps.unserved_old = std::max<Count>(need.pilots_for_old_jobs - need.slots.idle, 0);
-  size.idle = idle_pilots(gauges, group, steps, size.restraints);
+RequestSize size_request(const Demand& demand, const PoolTotals& pool, const config::GroupLimits& group,
+                         const config::FrontendLimits& frontend) {
+  const auto checks = limit_checks(demand.slots, pool, group, frontend);
+  RequestSize size;
+  auto& steps = size.steps;
+  const auto wanted = std::max(demand.pilots_for_idle_jobs, group.min_running_per_entry);
+  if (wanted > demand.pilots_for_idle_jobs)
+    steps.push_back({"raised to", wanted, "running_glideins_per_entry.min"});
+  const auto unserved = std::max<Count>(wanted - demand.slots.idle, 0);
+  steps.push_back({"not yet served", unserved, "less {} idle slots here", {demand.slots.idle}});
+  size.idle = idle_pilots(checks, group, unserved,
+                          std::max<Count>(demand.pilots_for_old_jobs - demand.slots.idle, 0), size);
+  const auto running = demand.pilots_running_jobs;
   size.max =
-      steps.demand > 0
-          ? to_count(
-                static_cast<double>(steps.unserved + need.pilots_running_jobs) * group.relative_to_queue + 1)
-          : need.pilots_running_jobs;
+      wanted > 0 ? to_count(static_cast<double>(unserved + running) * group.relative_to_queue + 1) : running;
+
+  const auto* const why =
+      size.idle > 0 ? "pilots to keep queued; at least 1 while any job is unserved" : "no pilot to queue";
+  steps.push_back(
+      {"REQUEST idle", size.idle_within_max(), size.idle > size.max ? "no more than the maximum" : why});
+  steps.push_back(
+      wanted == 0 ? SizingStep{"REQUEST max", size.max, "the {} pilots that run jobs", {running}}
+                  : SizingStep{"REQUEST max",
+                               size.max,
+                               "({} not yet served + {} pilots that run jobs) × relative_to_queue, {}, + 1",
+                               {unserved, running, group.relative_to_queue}});
   return size;
 }
 

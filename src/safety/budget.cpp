@@ -5,33 +5,48 @@
 
 namespace glidepath::safety {
 
-void Budget::settle_claims(const std::map<EntryId, Claim>& claims, const config::Safety& safety,
-                           Instant now) {
-  std::erase_if(waiting_since_, [&](const auto& each) { return !claims.contains(each.first); });
-  std::vector<std::pair<Instant, EntryId>> queue;
+void Budget::settle_claims(const std::map<GroupEntry, Claim>& claims, const std::set<std::string>& unseen,
+                           const config::Safety& safety, Instant now) {
+  const auto may_need_turn = [&](const GroupEntry& where) {
+    const auto claim = claims.find(where);
+    return unseen.contains(where.first) || (claim != claims.end() && claim->second.needs_turn);
+  };
+  for (auto& [where, turn] : turns) {
+    turn.unneeded_since =
+        may_need_turn(where) ? std::nullopt : std::optional(turn.unneeded_since.value_or(now));
+  }
+  std::erase_if(turns, [&](const auto& each) {
+    return each.second.unneeded_since && now - *each.second.unneeded_since >= safety.settle;
+  });
+  std::erase_if(waiting_since, [&](const auto& each) { return !may_need_turn(each.first); });
+
+  std::vector<std::pair<Instant, GroupEntry>> line;
   double holding = 0;
-  for (const auto& [entry, claim] : claims) {
+  for (const auto& [where, claim] : claims) {
     if (claim.holds_pilots) ++holding;
-    if (!claim.proposed) removing_.erase(entry);
-    if (claim.allowed && !claim.holds_pilots) removing_.insert(entry);
-    if (!claim.proposed || removing_.contains(entry)) {
-      waiting_since_.erase(entry);
-      continue;
-    }
-    const auto since = waiting_since_.try_emplace(entry, now).first->second;
-    if (claim.allowed) queue.emplace_back(since, entry);
+    if (!claim.needs_turn || turns.contains(where)) continue;
+    const auto since = waiting_since.try_emplace(where, now).first->second;
+    if (claim.allowed) line.emplace_back(since, where);
   }
 
-  while (!recent_starts_.empty() && now - recent_starts_.front() >= safety.settle) recent_starts_.pop_front();
+  while (!recent_starts.empty() && now - recent_starts.front() >= safety.settle) recent_starts.pop_front();
   const auto places =
       std::max<std::size_t>(static_cast<std::size_t>(holding * safety.removal_budget_percent / 100), 1);
-  std::ranges::sort(queue);
-  for (const auto& [since, entry] : queue) {
-    if (recent_starts_.size() >= places) break;
-    recent_starts_.push_back(now);
-    removing_.insert(entry);
-    waiting_since_.erase(entry);
+  std::ranges::sort(line);
+  for (const auto& [since, where] : line) {
+    if (recent_starts.size() >= places) break;
+    recent_starts.push_back(now);
+    turns.try_emplace(where);
+    waiting_since.erase(where);
   }
+}
+
+void Budget::pause() {
+  for (auto& each : turns) each.second.unneeded_since.reset();
+}
+
+void Budget::end_turns_of(const std::string& group) {
+  std::erase_if(turns, [&](const auto& each) { return each.first.first == group; });
 }
 
 }  // namespace glidepath::safety

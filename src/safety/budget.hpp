@@ -2,36 +2,38 @@
 
 #include <deque>
 #include <map>
-#include <set>
+#include <optional>
 
 #include "config/config.hpp"
-#include "snapshot/offers.hpp"
+#include "model/factory.hpp"
 
 namespace glidepath::safety {
 
-/// Rule R11: lets only a few entries begin removing in each settle period.
-class Budget {
- public:
-  /// One entry in one cycle, over all groups.
+/// Rule R11: lets only a few begin removing in each settle period. A turn belongs to one group at one entry.
+struct Budget {
   struct Claim {
-    bool proposed = false;
-    bool allowed = false;  // By every other rule.
+    bool needs_turn = false;  // It proposes a removal, and has a surplus or an unknown count.
+    bool allowed = false;     // By every other rule.
     bool holds_pilots = false;
   };
 
-  /// Takes the claims of a cycle in which every source was healthy.
-  void settle_claims(const std::map<EntryId, Claim>& claims, const config::Safety& safety, Instant now);
+  struct Turn {
+    std::optional<Instant> unneeded_since{};
+  };
 
-  [[nodiscard]] const std::set<EntryId>& removing() const { return removing_; }
-  void restore(std::set<EntryId> removing) { removing_ = std::move(removing); }
+  /// Takes the claims of a cycle in which every source was healthy. `unseen` are the groups that could not
+  /// see enough to make any, which costs them neither a turn nor a place in the line.
+  void settle_claims(const std::map<GroupEntry, Claim>& claims, const std::set<std::string>& unseen,
+                     const config::Safety& safety, Instant now);
 
-  /// For records/layout.hpp, whose rules apply.
-  void serialize(auto& io) { io(removing_, waiting_since_, recent_starts_); }
+  /// For a cycle in which a source was failing: nobody can say that a turn went unneeded then.
+  void pause();
 
- private:
-  std::set<EntryId> removing_;
-  std::map<EntryId, Instant> waiting_since_;
-  std::deque<Instant> recent_starts_;
+  void end_turns_of(const std::string& group);
+
+  std::map<GroupEntry, Turn> turns;
+  std::map<GroupEntry, Instant> waiting_since;
+  std::deque<Instant> recent_starts;
 };
 
 }  // namespace glidepath::safety

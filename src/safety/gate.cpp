@@ -1,68 +1,86 @@
 #include "safety/gate.hpp"
 
-#include <ranges>
-
-#include "safety/doubts.hpp"
+#include "safety/entry_rules.hpp"
+#include "safety/surplus.hpp"
 
 namespace glidepath::safety {
 namespace {
 
-using std::views::zip;
-
-bool is_drain(const demand::EntryPlan& plan) { return plan.removal.cause == demand::Proposal::Cause::drain; }
+bool is_drain(const EntryPlan& plan) { return plan.removal.cause == Proposal::Cause::drain; }
 
 bool collapsed(Count before, Count now) { return before - now >= 100 && 2 * now < before; }
 
+/// If the Factory gives no count, assume that the entry holds pilots.
+bool holds_pilots(const EntryPlan& plan) {
+  return !plan.pilots || plan.pilots->idle + plan.pilots->running > 0;
+}
+
 }  // namespace
 
+/// What holds for all of one group's entries in one cycle.
+struct Gate::Circumstances {
+  const Snapshot& snapshot;
+  std::optional<Reason> collapse;
+  bool settled;
+  bool stale;
+  Instant expires;
+};
+
+Gate Gate::settled(std::vector<Reason> blockers, bool a_schedd_is_ignored) {
+  const auto since = blockers.empty() ? std::optional(Instant{} - std::chrono::years{20}) : std::nullopt;
+  return Gate(
+      {.blockers = std::move(blockers), .healthy_since = since, .a_schedd_is_ignored = a_schedd_is_ignored});
+}
+
 bool Gate::watch(const Health& health, Instant now) {
-  blockers_ = health.blockers();
-  a_schedd_is_ignored_ = health.ignores_a_schedd();
-  if (!blockers_.empty()) return std::exchange(healthy_since_, std::nullopt).has_value();
-  healthy_since_ = healthy_since_.value_or(now);
+  state_.blockers = health.blockers();
+  state_.a_schedd_is_ignored = health.ignores_a_schedd();
+  if (!state_.blockers.empty()) return std::exchange(state_.healthy_since, std::nullopt).has_value();
+  state_.healthy_since = state_.healthy_since.value_or(now);
   return false;
 }
 
 std::vector<Reason> Gate::reasons(const config::Safety& safety, Instant now) const {
-  if (!blockers_.empty()) return blockers_;
-  if (healthy_since_ && now - *healthy_since_ >= safety.settle) return {};
-  return {{"R4", "settling", "all sources",
-           fmt::format("must stay healthy for {} more",
-                       format_duration(healthy_since_.value_or(now) + safety.settle - now)),
-           "wait"}};
+  if (!state_.blockers.empty()) return state_.blockers;
+  const auto settles_at = state_.healthy_since.value_or(now) + safety.settle;
+  if (state_.healthy_since && now >= settles_at) return {};
+  return {{Reason::Kind::settling, "all sources",
+           fmt::format("must stay healthy for {} more", format_duration(settles_at - now)), "wait"}};
 }
 
-Rulings Gate::decide(const Case& cycle, Instant now) {
-  const auto& safety = cycle.config.safety;
-  const bool healthy = healthy_since_.has_value();
-  const bool settled = reasons(safety, now).empty();
-  const auto expires = cycle.oldest_answer ? *cycle.oldest_answer + safety.lease : now;
+void Gate::rule(Decisions& decisions, const Snapshot& snapshot, std::optional<Instant> oldest_answer,
+                Instant now) {
+  const auto& config = *decisions.config;
+  const bool healthy = state_.healthy_since.has_value();
+  const bool settled = healthy && reasons(config.safety, now).empty();
+  const auto expires = oldest_answer ? *oldest_answer + config.safety.lease : now;
 
-  Rulings rulings;
-  for (const auto& [group, plan] : zip(cycle.config.groups, cycle.plans)) {
-    const auto collapse = check_for_collapse(group.name, *plan, safety, now);
-    auto& of_group = rulings.emplace_back();
-    for (const auto& entry : plan->entries) {
-      // A source may have recovered since the plan was made, so the plan's own view counts too.
-      const bool heard = healthy && plan->view == demand::View::full && entry.removal.level != Removal::no;
-      of_group.push_back(heard ? rule_on(entry, group, collapse, settled, expires)
-                               : Ruling{.permit = {}, .margin = entry.removal.margin, .reasons = {}});
-      if (heard && expires <= now) {
-        of_group.back().permit.reset();
-        of_group.back().reasons.push_back({"R5", "stale_answer", "all sources",
-                                           "an answer is older than the lease",
-                                           "find out why cycles are slow, or raise safety.lease"});
-      }
+  std::map<GroupEntry, Budget::Claim> claims;
+  std::set<std::string> unseen;
+  for (auto& decision : decisions.groups) {
+    const auto& group = *decision.group;
+    const Circumstances at{snapshot, check_for_collapse(decision, config.safety, now), settled,
+                           expires <= now, expires};
+    if (at.collapse) state_.budget.end_turns_of(group.name);
+    // A source may have recovered since the plan was made, so what the plan could see counts too.
+    if (!healthy || decision.plan->visibility != Visibility::full) {
+      unseen.insert(group.name);
+      continue;
     }
+    for (auto& entry : decision.entries)
+      claims.emplace(GroupEntry{group.name, entry.id()}, rule_on(entry, group, at));
   }
-  if (healthy) apply_budget(cycle, rulings, now);
-  return rulings;
+  if (!healthy) return state_.budget.pause();
+  state_.budget.settle_claims(claims, unseen, config.safety, now);
+  withhold_without_turn(decisions);
+  cover_other_groups(decisions, snapshot);
 }
 
-std::optional<Reason> Gate::check_for_collapse(const std::string& group, const demand::GroupPlan& plan,
-                                               const config::Safety& safety, Instant now) {
-  if (plan.view != demand::View::full) return std::nullopt;
-  auto& last = baselines_[group];
+std::optional<Reason> Gate::check_for_collapse(const GroupDecision& decision, const config::Safety& safety,
+                                               Instant now) {
+  const auto& plan = *decision.plan;
+  if (plan.visibility != Visibility::full) return std::nullopt;
+  auto& last = state_.baselines[decision.group->name];
   const auto compare = [&](std::string_view what, Count& before, Count seen) {
     if (collapsed(before, seen)) {
       last.collapsed_at = now;
@@ -73,49 +91,50 @@ std::optional<Reason> Gate::check_for_collapse(const std::string& group, const d
   compare("slots", last.slots, plan.slots.group.total);
   compare("jobs", last.jobs, plan.jobs.counts.idle + plan.jobs.counts.running);
   if (!last.collapsed_at || now - *last.collapsed_at >= safety.settle) return std::nullopt;
-  return Reason{"R9", "collapse", "group " + group, last.collapse,
+  return Reason{Reason::Kind::collapse, "group " + decision.group->name, last.collapse,
                 "make sure that the fall is real; it is believed after safety.settle"};
 }
 
-Ruling Gate::rule_on(const demand::EntryPlan& plan, const config::Group& group,
-                     const std::optional<Reason>& collapse, bool settled, Instant expires) const {
-  if (is_drain(plan)) return {.permit = Permit(plan.removal.level, expires), .margin = 0, .reasons = {}};
-
-  Ruling ruling{.permit = {}, .margin = plan.removal.margin, .reasons = doubts_about(plan)};
-  if (collapse) ruling.reasons.push_back(*collapse);
-  if (!settled || !ruling.reasons.empty()) return ruling;
-
+Budget::Claim Gate::rule_on(EntryDecision& decision, const config::Group& group,
+                            const Circumstances& at) const {
+  const auto& plan = *decision.plan;
+  auto& reasons = decision.reasons;
   auto level = plan.removal.level;
-  if (const auto objection =
-          level == Removal::all ? objection_to_all(plan, a_schedd_is_ignored_) : std::nullopt) {
-    level = Removal::idle;
-    ruling.margin = group.removal.margin;
-    ruling.reasons.push_back(*objection);
+  Budget::Claim claim{.holds_pilots = holds_pilots(plan)};
+  if (level == Removal::no) return claim;
+
+  bool allowed = true;
+  if (!is_drain(plan)) {
+    reasons = entry_blockers(plan);
+    if (at.collapse) reasons.push_back(*at.collapse);
+    allowed = at.settled && reasons.empty();
+
+    const auto objection =
+        level == Removal::all ? why_not_all(plan, state_.a_schedd_is_ignored) : std::nullopt;
+    if (objection) level = Removal::idle;
+    if (objection && allowed) decision.margin = group.removal.margin;
+    const auto no_surplus = why_no_surplus(decision, level, group, at.snapshot);
+    if (allowed && (no_surplus || objection)) reasons.push_back(no_surplus ? *no_surplus : *objection);
+    claim.needs_turn = !no_surplus;
+    allowed &= claim.needs_turn;
   }
-  ruling.permit = Permit(level, expires);
-  return ruling;
+  if (at.stale) {
+    reasons.push_back({Reason::Kind::stale_answer, "all sources", "an answer is older than the lease",
+                       "find out why cycles are slow, or raise safety.lease"});
+  }
+  claim.allowed = allowed && !at.stale;
+  if (claim.allowed) decision.permit = Permit(level, at.expires);
+  return claim;
 }
 
-void Gate::apply_budget(const Case& cycle, Rulings& rulings, Instant now) {
-  std::map<EntryId, Budget::Claim> claims;
-  for (const auto& [plan, of_group] : zip(cycle.plans, rulings)) {
-    for (const auto& [entry, ruling] : zip(plan->entries, of_group)) {
-      auto& claim = claims[entry.entry->id];
-      claim.holds_pilots |= !entry.pilots || entry.pilots->idle + entry.pilots->running > 0;
-      if (is_drain(entry)) continue;
-      // What a group could not see is no reason for an entry to lose its place.
-      claim.proposed |= entry.removal.level != Removal::no || plan->view != demand::View::full;
-      claim.allowed |= ruling.permit.has_value();
-    }
-  }
-  budget_.settle_claims(claims, cycle.config.safety, now);
-
-  for (const auto& [plan, of_group] : zip(cycle.plans, rulings)) {
-    for (auto&& [entry, ruling] : zip(plan->entries, of_group)) {
-      if (!ruling.permit || is_drain(entry) || budget_.removing().contains(entry.entry->id)) continue;
-      ruling.permit.reset();
-      ruling.reasons = {{"R11", "budget", "entry " + entry.entry->id.name,
-                         "waits for its turn to begin removing", "wait, or raise safety.removal_budget"}};
+void Gate::withhold_without_turn(Decisions& decisions) const {
+  for (auto& [group, plan, entries] : decisions.groups) {
+    for (auto& entry : entries) {
+      if (!entry.permit || is_drain(*entry.plan) || state_.budget.turns.contains({group->name, entry.id()}))
+        continue;
+      entry.permit.reset();
+      entry.reasons = {{Reason::Kind::budget, "entry " + entry.id().name,
+                        "waits for its turn to begin removing", "wait, or raise safety.removal_budget"}};
     }
   }
 }

@@ -8,55 +8,73 @@ namespace {
 using Kind = SourceId::Kind;
 
 template <class Pointer>
-Pointer snapshot_of(const Standing& standing) {
-  return standing.proof() != nullptr ? std::get<Pointer>(standing.proof()->snapshot) : nullptr;
+Pointer snapshot_of(const SourceStatus& status) {
+  return status.proof() != nullptr ? std::get<Pointer>(status.proof()->snapshot) : nullptr;
 }
 
 Reason reason_for(const SourceId& source, const Failure* failure) {
   if (failure == nullptr) {
-    return {"R1", "no_answer_yet", source.label(),
+    return {Reason::Kind::no_answer_yet, source.label(),
             source.kind == Kind::publishing ? "no publish has been read back yet" : "has not answered yet",
             "wait, or mend the source that it depends on"};
   }
-  const auto under = [&](std::string_view rule, std::string_view name) {
-    return Reason{rule, name, source.label(),
-                  fmt::format("{}: {}", to_string(failure->kind), failure->detail), failure->remedy};
+  const auto under = [&](Reason::Kind kind) {
+    return Reason{kind, source.label(), fmt::format("{}: {}", to_string(failure->kind), failure->detail),
+                  failure->remedy};
   };
-  if (failure->kind == Failure::Kind::young_collector) return under("R7", "young_collector");
-  if (failure->kind == Failure::Kind::vanished) return under("R8", "schedd_vanished");
-  return under("R1", "source_failed");
+  if (failure->kind == Failure::Kind::young_collector) return under(Reason::Kind::young_collector);
+  if (failure->kind == Failure::Kind::vanished) return under(Reason::Kind::schedd_vanished);
+  return under(Reason::Kind::source_failed);
 }
 
 }  // namespace
+
+const Failure* SourceStatus::failure() const {
+  const auto* pool = proof() != nullptr ? std::get_if<PoolPtr>(&proof()->snapshot) : nullptr;
+  return pool != nullptr && (*pool)->young ? &*(*pool)->young : std::get_if<Failure>(&latest);
+}
 
 Duration backoff(int failures_in_a_row, Duration interval, std::mt19937_64& random) {
   const auto longest = interval * std::min(1 << std::clamp(failures_in_a_row - 1, 0, 3), 5);
   return Duration(std::uniform_int_distribution(longest.count() / 2, longest.count())(random));
 }
 
+void Health::judge(const SourceId& source, const SourceStatus& status) {
+  if (status.healthy() || status.ignored) {
+    blocking_.erase(source);
+  } else {
+    blocking_.insert(source);
+  }
+}
+
 void Health::expect(const std::set<SourceId>& sources) {
   std::erase_if(sources_, [&](const auto& each) { return !sources.contains(each.first); });
-  for (const auto& source : sources) sources_.try_emplace(source);
+  std::erase_if(blocking_, [&](const SourceId& source) { return !sources.contains(source); });
+  for (const auto& source : sources) judge(source, sources_[source]);
 }
 
 void Health::forget_answers() {
-  for (auto& [source, standing] : sources_) {
-    if (source.kind != Kind::state) standing = {.latest = {}, .ignored = standing.ignored};
+  for (auto& [source, status] : sources_) {
+    if (source.kind != Kind::state) status = {.latest = {}, .ignored = status.ignored};
+    judge(source, status);
   }
 }
 
 void Health::ignore(const std::set<std::string>& names) {
-  for (auto& [source, standing] : sources_) {
-    standing.ignored =
+  for (auto& [source, status] : sources_) {
+    status.ignored =
         names.contains(source.name) &&
         (source.kind == Kind::schedd || source.kind == Kind::factory || source.kind == Kind::publishing);
+    judge(source, status);
   }
 }
 
-void Health::succeed(const SourceId& source, Instant asked, Snapshot snapshot) {
+void Health::succeed(const SourceId& source, Instant asked, SourceReply snapshot) {
   const auto found = sources_.find(source);
   if (found == sources_.end()) return;
-  found->second = {.latest = Standing::Proof{asked, std::move(snapshot)}, .ignored = found->second.ignored};
+  found->second = {.latest = SourceStatus::Proof{asked, std::move(snapshot)},
+                   .ignored = found->second.ignored};
+  judge(source, found->second);
 }
 
 void Health::fail(const SourceId& source, Failure failure, Instant retry_at) {
@@ -65,6 +83,7 @@ void Health::fail(const SourceId& source, Failure failure, Instant retry_at) {
   found->second.latest = std::move(failure);
   found->second.failures_in_a_row = std::min(found->second.failures_in_a_row + 1, 1000);
   found->second.retry_at = retry_at;
+  judge(source, found->second);
 }
 
 void Health::retry_now(const SourceId& source) {
@@ -73,32 +92,30 @@ void Health::retry_now(const SourceId& source) {
 
 std::vector<Reason> Health::blockers() const {
   std::vector<Reason> reasons;
-  for (const auto& [source, standing] : sources_) {
-    if (standing.proof() == nullptr && !standing.ignored)
-      reasons.push_back(reason_for(source, standing.failure()));
-  }
+  reasons.reserve(blocking_.size());
+  for (const auto& source : blocking_) reasons.push_back(reason_for(source, sources_.at(source).failure()));
   return reasons;
 }
 
-demand::Sight Health::sight() const {
-  demand::Sight sight;
-  for (const auto& [source, standing] : sources_) {
-    const bool answers = standing.proof() != nullptr;
-    if (source.kind == Kind::pool) sight.pool = snapshot_of<PoolPtr>(standing);
+Snapshot Health::snapshot() const {
+  Snapshot snapshot;
+  for (const auto& [source, status] : sources_) {
+    const bool answers = status.proof() != nullptr;
+    if (source.kind == Kind::pool) snapshot.pool = snapshot_of<PoolPtr>(status);
     if (source.kind == Kind::factory && answers)
-      sight.factories[source.name] = snapshot_of<OffersPtr>(standing);
+      snapshot.factories[source.name] = snapshot_of<FactoryAdsPtr>(status);
     // An ignored schedd's jobs still count while it answers, since they can only keep pilots.
-    if (source.kind == Kind::schedd && (answers || !standing.ignored)) {
-      sight.queues[source.name] = snapshot_of<QueuePtr>(standing);
+    if (source.kind == Kind::schedd && (answers || !status.ignored)) {
+      snapshot.queues[source.name] = snapshot_of<QueuePtr>(status);
     }
   }
-  return sight;
+  return snapshot;
 }
 
 std::optional<Instant> Health::oldest_answer() const {
   std::optional<Instant> oldest;
-  for (const auto& [source, standing] : sources_) {
-    const auto* proof = standing.proof();
+  for (const auto& [source, status] : sources_) {
+    const auto* proof = status.proof();
     if (proof == nullptr || std::holds_alternative<std::monostate>(proof->snapshot)) continue;
     oldest = std::min(oldest.value_or(proof->asked), proof->asked);
   }

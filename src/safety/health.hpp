@@ -7,19 +7,20 @@
 #include <variant>
 #include <vector>
 
-#include "demand/sight.hpp"
-#include "safety/source.hpp"
-#include "snapshot/failure.hpp"
+#include "model/failure.hpp"
+#include "model/reason.hpp"
+#include "model/snapshot.hpp"
+#include "model/source.hpp"
 
 namespace glidepath::safety {
 
-using Snapshot = std::variant<std::monostate, PoolPtr, QueuePtr, OffersPtr>;
+using SourceReply = std::variant<std::monostate, PoolPtr, QueuePtr, FactoryAdsPtr>;
 
 /// The latest word from one source: a proven answer, a failure, or nothing yet.
-struct Standing {
+struct SourceStatus {
   struct Proof {
     Instant asked;  // The answer is at least this fresh.
-    Snapshot snapshot;
+    SourceReply snapshot;
   };
 
   std::variant<std::monostate, Proof, Failure> latest;
@@ -28,7 +29,11 @@ struct Standing {
   Instant retry_at{};
 
   [[nodiscard]] const Proof* proof() const { return std::get_if<Proof>(&latest); }
-  [[nodiscard]] const Failure* failure() const { return std::get_if<Failure>(&latest); }
+
+  /// A young pool collector has both: its answer serves for growth, and its failure closes the gate.
+  [[nodiscard]] const Failure* failure() const;
+
+  [[nodiscard]] bool healthy() const { return proof() != nullptr && failure() == nullptr; }
 };
 
 /// Doubles from `interval` up to five times that, less up to half at random.
@@ -47,24 +52,28 @@ class Health {
   void ignore(const std::set<std::string>& names);
 
   // Each passes over a source that is no longer expected.
-  void succeed(const SourceId& source, Instant asked, Snapshot snapshot = {});
+  void succeed(const SourceId& source, Instant asked, SourceReply snapshot = {});
   void fail(const SourceId& source, Failure failure, Instant retry_at);
   void retry_now(const SourceId& source);
 
-  [[nodiscard]] const std::map<SourceId, Standing>& sources() const { return sources_; }
+  [[nodiscard]] const std::map<SourceId, SourceStatus>& sources() const { return sources_; }
 
   /// Rules R1, R7 and R8: one reason for each source that is failing or has not answered yet.
   [[nodiscard]] std::vector<Reason> blockers() const;
+  [[nodiscard]] bool has_blockers() const { return !blocking_.empty(); }
 
-  [[nodiscard]] demand::Sight sight() const;
+  [[nodiscard]] Snapshot snapshot() const;
 
-  /// When the oldest answer in `sight()` was asked for.
+  /// When the oldest answer in `snapshot()` was asked for.
   [[nodiscard]] std::optional<Instant> oldest_answer() const;
 
   [[nodiscard]] bool ignores_a_schedd() const;
 
  private:
-  std::map<SourceId, Standing> sources_;
+  void judge(const SourceId& source, const SourceStatus& status);
+
+  std::map<SourceId, SourceStatus> sources_;
+  std::set<SourceId> blocking_;  // Kept up to date, so that one answer costs no walk through all sources.
 };
 
 }  // namespace glidepath::safety

@@ -13,12 +13,12 @@ class StandbyWatch {
     bool present = false;
     bool unknown = false;
     bool heard = false;
-    for (const auto& [source, standing] : health.sources()) {
+    for (const auto& [source, status] : health.sources()) {
       if (source.kind != SourceId::Kind::factory) continue;
-      const auto* proof = standing.proof();
+      const auto* proof = status.proof();
       heard |= proof != nullptr;
-      present |= proof != nullptr && std::get<OffersPtr>(proof->snapshot)->primary_present;
-      unknown |= proof == nullptr && !standing.ignored;
+      present |= proof != nullptr && std::get<FactoryAdsPtr>(proof->snapshot)->primary_present;
+      unknown |= proof == nullptr && !status.ignored;
     }
     // The wait gives a live primary time to publish again to a collector that just restarted.
     absent_since_ = present || unknown || !heard ? std::nullopt : std::optional(absent_since_.value_or(now));

@@ -13,34 +13,51 @@ from pathlib import Path
 
 from sandbox.lab import open_lab
 
-from . import fake_pool, meter, real_pool
+from . import crowd, meter
 from .meter import Cost
+from .real_pool import RealPool
 from .workload import PYTHON_MATCH, Workload
 
 CHECKOUT = Path(__file__).parents[2]
 PHASES = ("observe", "plan", "gate", "publish")
-LARGEST = Workload(jobs=760_000, shapes=20_000, slots=300_000, entries=1_000, groups=20, schedds=50, running=True)
+POLICIES = ("classic", "packing")
+LARGEST = Workload(jobs=760_000, shapes=20_000, slots=300_000, entries=1_000, groups=20, schedds=20, running=True,
+                   interval=120)
 
 Rows = Iterator[tuple[str, Cost]]
 
 
+def _under_each_policy(pool: RealPool, name: str, workload: Workload, with_cold: bool = True) -> Rows:
+    for policy in POLICIES:
+        pool.load(replace(workload, policy=policy))
+        cold, warm = meter.cold_and_warm(pool)
+        if with_cold:
+            yield f"{name}, {policy}: cold", cold
+        yield f"{name}, {policy}: warm", warm
+
+
+def _another_frontend(program: str, pool: RealPool) -> Cost:
+    of_schedds, cpu, began = meter.daemons_cpu(pool.schedds), meter.cpu_of(os.getpid())[1], time.monotonic()
+    subprocess.run([program, pool.lab.service.config_file, PYTHON_MATCH, str(pool.workload.groups)],
+                   check=True, stdout=sys.stderr)
+    return Cost(time.monotonic() - began, meter.cpu_of(os.getpid())[1] - cpu,
+                schedd_cpu_s=meter.daemons_cpu(pool.schedds) - of_schedds)
+
+
 def real(options: argparse.Namespace) -> Rows:
     with open_lab() as lab:
-        real_pool.load(lab, Workload())
-        for workload in (Workload(), Workload(groups=20)):
-            name = f"real daemons, {workload.groups} group{'s' * (workload.groups > 1)}"
-            real_pool.configure(lab, workload)
-            cold, warm = meter.cold_and_warm(lab, workload)
-            lab.service.stop()
-            yield f"{name}: cold", cold
-            yield f"{name}: warm", warm
-            yield f"{name}: floor", meter.floor(lab, workload)
+        pool, ours = RealPool(lab), lab.service.binary
+        for name, workload in (("1 group", Workload()), ("20 groups", Workload(groups=20))):
+            yield from _under_each_policy(pool, name, workload)
+            pool.load(workload)
+            yield f"{name}: traffic", meter.traffic(pool)
+            if options.baseline:
+                lab.service.binary = options.baseline
+                yield f"{name}, baseline: warm", meter.cold_and_warm(pool)[1]
+                yield f"{name}, baseline: traffic", meter.traffic(pool)
+                lab.service.binary = ours
             if options.beside:
-                of_schedd, cpu, began = meter.schedd_cpu(lab), meter.cpu_of(os.getpid())[1], time.monotonic()
-                subprocess.run([options.beside, lab.service.config_file, PYTHON_MATCH, str(workload.groups)],
-                               check=True, stdout=sys.stderr)
-                yield f"{name}: beside", Cost(time.monotonic() - began, meter.cpu_of(os.getpid())[1] - cpu,
-                                              schedd_cpu_s=meter.schedd_cpu(lab) - of_schedd)
+                yield f"{name}: beside", _another_frontend(options.beside, pool)
 
 
 def matching(_: argparse.Namespace) -> Rows:
@@ -71,57 +88,54 @@ def matching(_: argparse.Namespace) -> Rows:
 
 def largest(_: argparse.Namespace) -> Rows:
     with open_lab() as lab:
-        fake_pool.load(lab, LARGEST)
-        cold, warm = meter.cold_and_warm(lab, LARGEST)
-        yield "fake tools, largest: cold", cold
-        yield "fake tools, largest: warm", warm
-        status, stop = meter.promptness(lab.service, warm.wall_s)
-        yield "fake tools, largest: slowest status", Cost(status, None)
-        yield "fake tools, largest: SIGTERM", Cost(stop, None)
+        yield from _under_each_policy(RealPool(lab), "largest", LARGEST)
+
+
+def schedds(_: argparse.Namespace) -> Rows:
+    with open_lab() as lab:
+        pool = RealPool(lab)
+        pool.load(Workload(schedds=500, whole_slot_ads=False))
+        run = crowd.cycles(pool)
+        yield "500 schedds, 50 silent: cold", next(run)
+        yield "500 schedds, 50 silent: warm", meter.median([next(run) for _ in range(meter.WARM_CYCLES)])
 
 
 def scaling(_: argparse.Namespace) -> Rows:
-    base = Workload()
-    workloads = {"as on real daemons": base,
-                 "10 x jobs and shapes": replace(base, jobs=10 * base.jobs, shapes=10 * base.shapes),
-                 "10 x slots": replace(base, slots=10 * base.slots),
-                 "10 x entries": replace(base, entries=10 * base.entries),
-                 "10 x groups": replace(base, groups=10 * base.groups),
-                 "every job different": replace(base, shapes=base.jobs)}
+    base = Workload(groups=2, schedds=2, whole_slot_ads=False)
     with open_lab() as lab:
-        for name, workload in workloads.items():
-            fake_pool.load(lab, workload)
-            cold, warm = meter.cold_and_warm(lab, workload)
-            lab.service.stop()
-            if workload.shapes == workload.jobs:
-                yield f"fake tools, {name}: cold", cold
-            yield f"fake tools, {name}: warm", warm
+        pool = RealPool(lab)
+        yield from _under_each_policy(pool, "base", base, with_cold=False)
+        for name in ("jobs", "shapes", "schedds", "groups", "slots", "entries"):
+            larger = replace(base, **{name: 10 * getattr(base, name)})
+            yield from _under_each_policy(pool, f"10 x {name}", larger, with_cold=False)
 
 
 BENCHMARKS: dict[str, Callable[[argparse.Namespace], Rows]] = {
-    "real": real, "matching": matching, "largest": largest, "scaling": scaling}
+    "real": real, "matching": matching, "largest": largest, "schedds": schedds, "scaling": scaling}
+
+COLUMNS = {"wall s": "wall_s", "CPU s": "cpu_s", "of tools": "tools_cpu_s", "peak MB": "peak_mb",
+           "schedds": "schedd_cpu_s", "collect.": "collector_cpu_s", "MB to F": "to_factory_mb",
+           "MB from": "from_factory_mb"}
 
 
 def _line(name: str, cells: list[str]) -> None:
-    print(f"{name:<42}" + "".join(f"{cell:>9}" for cell in cells), flush=True)
+    print(f"{name:<34}" + "".join(f"{cell:>9}" for cell in cells), flush=True)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="./dev bench")
     parser.add_argument("names", nargs="*", choices=list(BENCHMARKS), metavar="NAME", help=", ".join(BENCHMARKS))
     parser.add_argument("--json", type=Path, default=Path("build/bench.json"), help="where the JSON goes")
+    parser.add_argument("--baseline", metavar="BINARY", help="in `real`, measure this other build of Glidepath too")
     parser.add_argument("--beside", metavar="PROGRAM",
-                        help="measure this too on the real daemons, as: PROGRAM CONFIG PYTHON_MATCH GROUPS")
+                        help="in `real`, measure this other frontend too, as: PROGRAM CONFIG PYTHON_MATCH GROUPS")
     options = parser.parse_args()
 
     results = {}
-    _line("", ["wall s", "CPU s", "of tools", "peak MB", "schedd s", *PHASES])
+    _line("", [*COLUMNS, *PHASES])
     for benchmark in options.names or BENCHMARKS:
         for name, cost in BENCHMARKS[benchmark](options):
-            if name.startswith("fake"):
-                cost.schedd_cpu_s = None
-            figures = [cost.wall_s, cost.cpu_s, cost.tools_cpu_s, cost.peak_mb, cost.schedd_cpu_s,
-                       *map(cost.phases_s.get, PHASES)]
+            figures = [*(getattr(cost, each) for each in COLUMNS.values()), *map(cost.phases_s.get, PHASES)]
             _line(name, ["-" if each is None else f"{each:.{0 if each is cost.peak_mb else 2}f}" for each in figures])
             results[name] = asdict(cost)
     options.json.write_text(json.dumps(results, indent=2) + "\n")

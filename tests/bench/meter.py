@@ -1,71 +1,76 @@
 """Measuring the service's cycles from outside, by the kernel's counters."""
 
+import contextlib
 import os
-import pickle
 import shutil
+import signal
 import statistics
-import subprocess
-import sys
 import time
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field, fields
 from pathlib import Path
 
-from sandbox.lab import Lab
+from sandbox.daemon import Daemon
+from sandbox.relay import Relay
 from sandbox.service import Service
 from sandbox.waiting import DidNotHappen
 
+from .real_pool import RealPool
 from .workload import Workload
 
 WARM_CYCLES = 3
 PATIENCE = 900
 
-# Stands in front of a tool, and notes how it was called.
-NOTING_TOOL = """#!{python} -S
-import os, pickle, sys, time
-call = [sys.argv[1:], dict(os.environ), sys.stdin.buffer.read(), os.read(3, 65536)]
-with open(f"{folder}/{{time.monotonic_ns()}}.call", "wb") as file:
-    pickle.dump(["{tool}", *call], file)
-for descriptor in (0, 3):
-    os.lseek(descriptor, 0, os.SEEK_SET)
-os.execv("{tool}", ["{tool}", *sys.argv[1:]])
-"""
-
 
 @dataclass
 class Cost:
-    wall_s: float
-    cpu_s: float | None  # with children
+    wall_s: float | None = None
+    cpu_s: float | None = None  # with children
     tools_cpu_s: float | None = None  # the children's part of that
-    peak_mb: float | None = None  # of the largest process that is not a tool
+    peak_mb: float | None = None  # of the service alone
     schedd_cpu_s: float | None = None
+    collector_cpu_s: float | None = None  # the pool's and the Factory's
+    to_factory_mb: float | None = None
+    from_factory_mb: float | None = None
     phases_s: dict[str, float] = field(default_factory=dict)
 
 
 def cpu_of(pid: int) -> tuple[float, float]:
     """A process's own CPU seconds, and those of the children that it has reaped."""
-    fields = Path(f"/proc/{pid}/stat").read_text().rpartition(") ")[2].split()
-    user, system, children_user, children_system = (int(each) / os.sysconf("SC_CLK_TCK") for each in fields[11:15])
+    stat = Path(f"/proc/{pid}/stat").read_text().rpartition(") ")[2].split()
+    user, system, children_user, children_system = (int(each) / os.sysconf("SC_CLK_TCK") for each in stat[11:15])
     return user + system, children_user + children_system
 
 
+def megabytes(pid: int, file: str, name: str) -> float:
+    return int(Path(f"/proc/{pid}/{file}").read_text().partition(f"\n{name}:")[2].split()[0]) * 1024 / 1e6
+
+
 def _is_busy(pid: int) -> bool:
-    for task in Path(f"/proc/{pid}/task").iterdir():
-        if (task / "stat").read_text().rpartition(") ")[2][0] != "S" or (task / "children").read_text():
-            return True
-    return False
+    with contextlib.suppress(FileNotFoundError, ProcessLookupError):  # a thread has just ended
+        return any((task / "stat").read_text().rpartition(") ")[2][0] != "S" or (task / "children").read_text()
+                   for task in Path(f"/proc/{pid}/task").iterdir())
+    return True
 
 
-def await_rest(pid: int, has_worked: Callable[[], bool] = lambda: True) -> float:
-    """Returns when the process last had work or a child."""
+def await_rest(pids: Iterable[int], has_worked: Callable[[], bool] = lambda: True,
+               patience: float = PATIENCE) -> float:
+    """Returns when one of the processes last had work or a child."""
+    pids = list(pids)
     began = last_busy = time.monotonic()
     while time.monotonic() - last_busy < 0.25:
-        time.sleep(0.01)
-        if not has_worked() or _is_busy(pid):
+        time.sleep(0.02)
+        if not has_worked() or any(map(_is_busy, pids)):
             last_busy = time.monotonic()
-        if last_busy - began > PATIENCE:
-            raise DidNotHappen(f"process {pid} did not come to rest")
+        if last_busy - began > patience:
+            raise DidNotHappen(f"processes {pids} were still at work after {patience} s")
     return last_busy
+
+
+def daemons_cpu(daemons: Iterable[Daemon]) -> float:
+    pids = [daemon.pid for daemon in daemons]
+    await_rest(pids)
+    return sum(sum(cpu_of(pid)) for pid in pids)
 
 
 def _last_stored(service: Service) -> int:
@@ -73,33 +78,45 @@ def _last_stored(service: Service) -> int:
     return service.state_file.stat().st_mtime_ns if service.state_file.exists() else 0
 
 
-def schedd_cpu(lab: Lab) -> float:
-    pid = lab.pool.schedds[0].pid
-    await_rest(pid)
-    return sum(cpu_of(pid))
+def _begin_cycle(service: Service, next_tick: float) -> float:
+    """Wakes the stopped service, with a SIGHUP unless its own clock is about to begin a cycle."""
+    until_tick = next_tick - time.monotonic()
+    if until_tick > 5:
+        service.reload()
+    else:
+        time.sleep(max(0, until_tick + 2))
+    service.signal(signal.SIGCONT)
+    return time.monotonic()
 
 
-def cycles(lab: Lab, workload: Workload) -> Iterator[Cost]:
-    """The cold cycle, then warm ones, each begun by SIGHUP. The service is left running."""
-    service = lab.service
+def cycles(pool: RealPool) -> Iterator[Cost]:
+    """The cold cycle, then warm ones with a change before each. The service is stopped between them."""
+    service, interval = pool.lab.service, pool.workload.interval
+    collectors = [pool.lab.pool.collector, pool.lab.factory.collector]
     shutil.rmtree(service.folder / "state", ignore_errors=True)
-    for number in range(1, 1000):
-        of_schedd = schedd_cpu(lab)
-        own, tools = cpu_of(service.pid) if number > 1 else (0, 0)
-        began, stored = time.monotonic(), _last_stored(service)
-        if number > 1:
-            service.reload()
+    began = None
+    while True:
+        if began:
+            pool.change()
+        of_schedds, of_collectors = daemons_cpu(pool.schedds), daemons_cpu(collectors)
+        own, tools = cpu_of(service.pid) if began else (0, 0)
+        stored = _last_stored(service)
+        if began:
+            began = _begin_cycle(service, began + interval)
         else:
+            began = time.monotonic()
             service.launch()
-        wall = await_rest(service.pid, lambda: _last_stored(service) != stored) - began
+        # After an interval the next cycle begins, and two would be measured as one.
+        wall = await_rest([service.pid], lambda: _last_stored(service) != stored, interval) - began
         own_after, tools_after = cpu_of(service.pid)
         # Before the status is asked for, and reset afterwards, so that rendering that is not counted.
-        peak = Path(f"/proc/{service.pid}/status").read_text().partition("VmHWM:")[2].split()[0]
-        phases = _checked_phases(service, workload)
-        await_rest(service.pid)
+        peak = megabytes(service.pid, "status", "VmHWM")
+        phases = _checked_phases(service, pool.workload)
+        await_rest([service.pid])
         Path(f"/proc/{service.pid}/clear_refs").write_text("5")
-        yield Cost(wall, own_after - own + tools_after - tools, tools_after - tools, int(peak) * 1024 / 1e6,
-                   schedd_cpu(lab) - of_schedd, phases)
+        service.signal(signal.SIGSTOP)
+        yield Cost(wall, own_after - own + tools_after - tools, tools_after - tools, peak,
+                   daemons_cpu(pool.schedds) - of_schedds, daemons_cpu(collectors) - of_collectors, phases_s=phases)
 
 
 def _checked_phases(service: Service, workload: Workload) -> dict[str, float]:
@@ -109,72 +126,50 @@ def _checked_phases(service: Service, workload: Workload) -> dict[str, float]:
     seen = ({group["idle_jobs"] for group in groups}, sum(group["slots"] or 0 for group in groups),
             sum(entry["not_sent"] is None for group in groups for entry in group["entries"]))
     troubled = [source for source in status.sources if source["state"] != "ok"]
-    if troubled or status.warnings or seen != ({workload.jobs}, workload.slots, workload.entries * workload.groups):
-        raise DidNotHappen(f"the cycle was not whole: {seen}, {troubled}, {status.warnings}")
+    warnings = [warning for warning in status.warnings if "same jobs" not in warning]  # as all groups take
+    if troubled or warnings or seen != ({workload.jobs}, workload.slots, workload.entries * workload.groups):
+        raise DidNotHappen(f"the cycle was not whole: {seen}, {troubled}, {warnings}")
+    if not any(entry["request"]["idle"] for group in groups for entry in group["entries"]):
+        raise DidNotHappen("the cycle asked for no pilot")
     return dict(status.json["phase_seconds"])
+
+
+def stop(service: Service) -> float:
+    service.signal(signal.SIGCONT)
+    return service.stop()
 
 
 def median(costs: list[Cost]) -> Cost:
     """Of each figure by itself, but the highest peak."""
-    def of(name: str) -> float | None:
-        values = [getattr(cost, name) for cost in costs]
-        return None if None in values else float(max(values) if name == "peak_mb" else statistics.median(values))
-
-    return Cost(of("wall_s") or 0, of("cpu_s"), of("tools_cpu_s"), of("peak_mb"), of("schedd_cpu_s"),
-                {phase: statistics.median(cost.phases_s[phase] for cost in costs) for phase in costs[0].phases_s})
-
-
-def cold_and_warm(lab: Lab, workload: Workload) -> tuple[Cost, Cost]:
-    run = cycles(lab, workload)
-    return next(run), median([next(run) for _ in range(WARM_CYCLES)])
+    result = Cost(phases_s={phase: statistics.median(cost.phases_s[phase] for cost in costs)
+                            for phase in costs[0].phases_s})
+    for name in (each.name for each in fields(Cost) if each.name != "phases_s"):
+        if None not in (values := [getattr(cost, name) for cost in costs]):
+            setattr(result, name, max(values) if name == "peak_mb" else statistics.median(values))
+    return result
 
 
-def floor(lab: Lab, workload: Workload) -> Cost:
-    """Notes the tool calls of a warm cycle, and makes them again, one at a time, with their output discarded."""
-    folder = lab.folder / "noting"
-    shutil.rmtree(folder, ignore_errors=True)
-    folder.mkdir()
-    for name in ("condor_q", "condor_status", "condor_advertise"):
-        tool = shutil.which(name)
-        (folder / name).write_text(NOTING_TOOL.format(python=sys.executable, folder=folder, tool=tool))
-        (folder / name).chmod(0o755)
-    lab.service.environment["PATH"] = f"{folder}:{os.environ['PATH']}"
-    run = cycles(lab, workload)
+def cold_and_warm(pool: RealPool) -> tuple[Cost, Cost]:
+    run = cycles(pool)
+    costs = next(run), median([next(run) for _ in range(WARM_CYCLES)])
+    stop(pool.lab.service)
+    return costs
+
+
+def traffic(pool: RealPool) -> Cost:
+    """The bytes of one warm cycle, through a relay. That is slow, so the times come from another run."""
+    service, factory = pool.lab.service, pool.lab.factory.collector
+    relay = Relay(factory.port)
+    service.config["factories"][0]["collector"] = relay.address
+    service.configure()
+    run = cycles(pool)
+    for _ in range(2):  # In the second, the ads that change are also the first to be due.
+        next(run)
+    relay.bytes_to_daemon = relay.bytes_to_client = 0
     next(run)
-    for noted in folder.glob("*.call"):
-        noted.unlink()
-    next(run)
-    lab.service.kill()
-    lab.service.environment["PATH"] = os.environ["PATH"]
-    calls = [pickle.loads(noted.read_bytes()) for noted in sorted(folder.glob("*.call"))]
-    return median([_repeat(lab, calls) for _ in range(WARM_CYCLES)])
-
-
-def _repeat(lab: Lab, calls: list[tuple[str, list[str], dict[str, str], bytes, bytes]]) -> Cost:
-    of_schedd = schedd_cpu(lab)
-    began, cpu = time.monotonic(), cpu_of(os.getpid())[1]
-    for tool, arguments, environment, given, attachment in calls:
-        (lab.folder / "attachment").write_bytes(attachment)
-        environment = {name: value.replace("/dev/fd/3", str(lab.folder / "attachment"))
-                       for name, value in environment.items()}
-        subprocess.run([tool, *arguments], env=environment, input=given, check=True,
-                       stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-    wall, cpu = time.monotonic() - began, cpu_of(os.getpid())[1] - cpu
-    return Cost(wall, cpu, cpu, None, schedd_cpu(lab) - of_schedd)
-
-
-def promptness(service: Service, cycle_seconds: float) -> tuple[float, float]:
-    """The slowest `status` during one cycle, and how long SIGTERM takes halfway through another."""
-    slowest, cycle = 0.0, service.status().cycle
-    service.reload()
-    ends = time.monotonic() + cycle_seconds
-    while True:
-        began = time.monotonic()
-        decided = service.status().cycle > cycle
-        slowest = max(slowest, time.monotonic() - began)
-        if decided and time.monotonic() > ends:
-            break
-    await_rest(service.pid)
-    service.reload()
-    time.sleep(cycle_seconds / 2)
-    return slowest, service.stop()
+    cost = Cost(to_factory_mb=relay.bytes_to_daemon / 1e6, from_factory_mb=relay.bytes_to_client / 1e6)
+    stop(service)
+    relay.close()
+    service.config["factories"][0]["collector"] = factory.address
+    service.configure()
+    return cost

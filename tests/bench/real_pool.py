@@ -1,60 +1,131 @@
 """A workload in real daemons."""
 
+import itertools
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 
 from sandbox.account import ACCOUNT, write_file
 from sandbox.ads import literal
 from sandbox.lab import Lab
+from sandbox.schedd import IDLE, RUNNING, Schedd
 from sandbox.standin.factory import FACTORY_USER
 from sandbox.waiting import wait_for
 
-from .workload import Workload
+from .workload import Cluster, Slot, Workload
+
+HELD = 5
 
 # The sandbox turns these off to spare its small queries a fork. These are HTCondor's defaults.
-AS_IN_PRODUCTION = {"COLLECTOR_QUERY_WORKERS": "4", "SCHEDD_QUERY_WORKERS": "8", "SCHEDD_INTERVAL": "300"}
+AS_IN_PRODUCTION = {"COLLECTOR_QUERY_WORKERS": "4", "SCHEDD_QUERY_WORKERS": "8", "SCHEDD_INTERVAL": "300",
+                    "SCHEDD_MIN_INTERVAL": "5", "MAX_JOBS_RUNNING": "100000"}
 
 
-def load(lab: Lab, workload: Workload) -> None:
+class RealPool:
     """The stand-in Factory stops, leaving only its collector, so that nothing else runs during a cycle."""
-    lab.factory.pause()
-    schedd = lab.pool.schedds[0]
-    schedd.kill()
-    for collector in (lab.pool.collector, lab.factory.collector):
-        collector.restart(**AS_IN_PRODUCTION)
-    write_file(schedd.folder / "spool" / "job_queue.log", "".join(_queue_log(workload, schedd.name)))
-    schedd.restart(**AS_IN_PRODUCTION)
 
-    lab.pool.advertise_slots(workload.slot_ads(lab.factory))
-    offers = [lab.factory.global_ad(), *workload.entry_ads(lab.factory)]
-    lab.factory.collector.advertise("UPDATE_AD_GENERIC", offers, user=FACTORY_USER)
-    wait_for("the schedd to report its jobs",
-             lambda: lab.pool.collector.query("Scheduler", f"TotalIdleJobs == {workload.jobs}"), poll=0.5)
-    lab.pool.wait_until_listed()
+    def __init__(self, lab: Lab) -> None:
+        self.lab = lab
+        self.schedds: list[Schedd] = []
+        self._loaded: dict[str, object] = {}
+        self._turn = 0
+        self._began = int(time.time())
+        lab.factory.pause()
+
+    def load(self, workload: Workload) -> None:
+        """Keeps what this workload has in common with the last."""
+        self.workload = w = workload
+        if self._turn:
+            self.change()
+        self._renew(self._load_slots, w.slots, w.entries, w.groups, w.whole_slot_ads)
+        self._renew(self._load_jobs, w.jobs, w.shapes, w.entries, w.schedds, w.running)
+        self._load_factory()
+        wait_for("the schedds to report their jobs", lambda: self._idle_jobs() == workload.jobs, timeout=600, poll=1)
+        workload.configure(self.lab.service.config)
+        self.lab.service.configure(pool={"schedds": [schedd.name for schedd in self.schedds]})
+
+    def change(self) -> None:
+        """Some jobs leave and others come, and with the slots at their sites that changes their requests."""
+        def change_jobs(schedd: Schedd) -> None:
+            schedd.run("condor_hold", "-constraint", f"Turn =?= {1 - self._turn}")
+            schedd.run("condor_release", "-constraint", f"Turn =?= {self._turn}")
+
+        self._turn = 1 - self._turn
+        _side_by_side(change_jobs, self.schedds)
+        self._advertise(self.workload.changing_slots())
+
+    def _idle_jobs(self) -> int:
+        pool = self.lab.pool
+        counts = pool.domain.run("condor_status", "-pool", pool.collector.address, "-schedd", "-af", "TotalIdleJobs")
+        return sum(map(int, counts.split()))
+
+    def _renew(self, load: Callable[[], None], *depends_on: object) -> None:
+        if self._loaded.get(load.__name__) != depends_on:
+            load()
+            self._loaded[load.__name__] = depends_on
+
+    def _load_slots(self) -> None:
+        self.lab.pool.collector.restart(**AS_IN_PRODUCTION, CLASSAD_LIFETIME="86400")
+        for schedd in self.schedds:
+            schedd.reconfigure()  # so that it reports again at once
+        self._advertise(self.workload.all_slots())
+
+    def _advertise(self, slots: Iterable[Slot]) -> None:
+        def send(some: tuple[Slot, ...]) -> None:
+            text = "\n".join(self.workload.slot_ad(slot, self.lab.factory, self._turn, self._began) for slot in some)
+            self.lab.pool.collector.advertise_text("UPDATE_STARTD_AD", text)
+
+        _side_by_side(send, itertools.batched(slots, 1000))
+
+    def _load_jobs(self) -> None:
+        pool, clusters = self.lab.pool, list(self.workload.clusters())
+        for schedd in pool.schedds:
+            schedd.kill()
+        pool.collector.invalidate("INVALIDATE_SCHEDD_ADS", "Scheduler")
+        while len(pool.schedds) < self.workload.schedds:
+            pool.add_schedd()
+        self.schedds = pool.schedds[:self.workload.schedds]
+        for number, schedd in enumerate(self.schedds):
+            own = clusters[number::len(self.schedds)]
+            write_file(schedd.folder / "spool" / "job_queue.log", "".join(_queue_log(own, schedd.name)))
+            schedd.restart(**AS_IN_PRODUCTION)
+
+    def _load_factory(self) -> None:
+        factory = self.lab.factory
+        factory.collector.restart(**AS_IN_PRODUCTION)
+        offers = [factory.global_ad(), *self.workload.entry_ads(factory)]
+        for command, ads in (("UPDATE_AD_GENERIC", offers), ("UPDATE_LICENSE_AD", self.workload.client_ads(factory))):
+            for some in itertools.batched(ads, 1000):
+                factory.collector.advertise(command, some, user=FACTORY_USER)
 
 
-def configure(lab: Lab, workload: Workload) -> None:
-    lab.factory.collector.advertise("UPDATE_LICENSE_AD", workload.client_ads(lab.factory), user=FACTORY_USER)
-    workload.configure(lab.service.config)
-    lab.service.configure()
-    lab.service.wait_until_plan_works()
+def _side_by_side[T](work: Callable[[T], None], items: Iterable[T]) -> None:
+    with ThreadPoolExecutor(2) as threads:
+        list(threads.map(work, items))
 
 
-def _queue_log(workload: Workload, schedd: str) -> Iterator[str]:
-    """A schedd starts from its log in seconds, where submitting the jobs would take a minute."""
+def _queue_log(clusters: list[Cluster], schedd: str) -> Iterator[str]:
+    """A schedd starts from its log in seconds, where submitting the jobs would take minutes."""
     def ad(key: str, **attributes: object) -> Iterator[str]:
         yield f"101 {key} Job Machine\n"
         yield from (f"103 {key} {name} {literal(value)}\n" for name, value in attributes.items())
 
     now = int(time.time())
-    batches = list(workload.batches())
-    yield from ad("0.0", NextClusterNum=len(batches) + 1)
-    for batch in batches:
-        since = now - batch.wait
-        yield from ad(f"0{batch.cluster}.-1", ClusterId=batch.cluster, Owner=ACCOUNT.pw_name,
-                      User=f"{ACCOUNT.pw_name}@lab", Cmd="/usr/bin/true", Iwd="/tmp", QDate=since,
-                      EnteredCurrentStatus=since, JobPrio=0, ImageSize=1, RequestMemory=2000, RequestDisk=1,
-                      MinHosts=1, MaxHosts=1, CurrentHosts=0, Requirements=False, **batch.attributes)
-        for process in range(batch.count):
-            job = f"{batch.cluster}.{process}"
-            yield from ad(job, ProcId=process, JobStatus=1, GlobalJobId=f"{schedd}#{job}#{since}")
+    yield from ad("0.0", NextClusterNum=len(clusters) + 1)
+    for number, cluster in enumerate(clusters, 1):
+        own: dict[str, object] = {} if cluster.turn is None else {"Turn": cluster.turn}
+        if cluster.hosts:
+            own["Managed"] = "External"  # or the schedd would look for the job's shadow, and make it idle
+        yield from ad(f"0{number}.-1", ClusterId=number, Owner=ACCOUNT.pw_name, User=f"{ACCOUNT.pw_name}@lab",
+                      Cmd="/usr/bin/true", Iwd="/tmp", QDate=now, JobPrio=0, ImageSize=1, RequestMemory=2000,
+                      RequestDisk=1, MinHosts=1, MaxHosts=1, CurrentHosts=0, Requirements=False,
+                      **cluster.attributes, **own)
+        for process in range(cluster.count):
+            job = f"{number}.{process}"
+            # No two jobs of a shape came in one second, and none grows into another range of ages during a run.
+            waited = process + (0 if cluster.turn is not None else 601 if process % 5 == 0 else 7200)
+            state: dict[str, object] = {"JobStatus": HELD if cluster.turn else IDLE}
+            if cluster.hosts:
+                state = {"JobStatus": RUNNING, "RemoteHost": cluster.hosts[process]}
+            yield from ad(job, ProcId=process, EnteredCurrentStatus=now - waited, GlobalJobId=f"{schedd}#{job}#{now}",
+                          **state)

@@ -7,24 +7,24 @@
 
 #include "conformance/scenario.hpp"
 #include "demand/plan.hpp"
-#include "import/python/translate.hpp"
-#include "wire/statistics.hpp"
+#include "migrate/import/python/translate.hpp"
+#include "model/decision.hpp"
+#include "publish/statistics.hpp"
 
 namespace glidepath::conformance {
 namespace {
 
-json entry_outcome(const demand::EntryPlan& plan, const demand::History& history,
-                   const std::string& credential) {
-  const auto& [jobs, slots, skipped, broke] = plan.evidence.value();
+json entry_outcome(const EntryPlan& plan, const IdleStreaks& history, const std::string& credential) {
+  const auto& [jobs, slots, skipped, broke] = plan.counts.value();
   std::set<std::string> limits;
-  for (const auto& restraint : plan.size.restraints) limits.insert(restraint.name);
+  for (const auto& triggered : plan.size.limits_triggered) limits.insert(triggered.name);
   json monitor;
-  for (const auto& [name, value] : wire::request_statistics(*plan.evidence, {&credential, 1}, 0)) {
+  for (const auto& [name, value] : publish::request_statistics(*plan.counts, {&credential, 1}, 0)) {
     monitor[name] = value.integer().value();
   }
   return {
       {"entry", plan.entry->id.name},
-      {"ReqIdleGlideins", std::min(plan.size.idle, plan.size.max)},
+      {"ReqIdleGlideins", EntryDecision(plan).idle},
       {"ReqMaxGlideins", plan.size.max},
       {"ReqRemoveExcess", to_string(plan.removal.level)},
       {"ReqRemoveExcessMargin", plan.removal.margin},
@@ -50,8 +50,8 @@ json entry_outcome(const demand::EntryPlan& plan, const demand::History& history
       {"monitor", monitor}};
 }
 
-json cycle_outcome(const demand::Brief& brief, const demand::GroupPlan& plan, const std::string& credential) {
-  const auto pair = [](const demand::SlotTotals& totals) { return json{totals.total, totals.idle}; };
+json cycle_outcome(const demand::PlanInput& input, const GroupPlan& plan, const std::string& credential) {
+  const auto pair = [](const SlotTotals& totals) { return json{totals.total, totals.idle}; };
   json outcome{{"blacklisted", json::array()},
                {"unmatched_idle", plan.jobs.unmatched_idle},
                {"totals",
@@ -59,8 +59,8 @@ json cycle_outcome(const demand::Brief& brief, const demand::GroupPlan& plan, co
                  {"frontend", pair(plan.slots.frontend)},
                  {"global", pair(plan.slots.global)}}},
                {"entries", json::array()}};
-  for (const auto& [name, schedd] : brief.sight.pool->schedds) {
-    if (schedd.curbed || !brief.group.schedds.include(name)) outcome["blacklisted"].push_back(name);
+  for (const auto& [name, schedd] : input.snapshot.pool->schedds) {
+    if (schedd.curbed || !input.group.schedds.include(name)) outcome["blacklisted"].push_back(name);
   }
   for (const auto& entry : plan.entries) {
     outcome["entries"].push_back(
@@ -104,7 +104,7 @@ std::vector<std::string> run(json scenario) {
   if (scenario.at("cycles").empty()) return {"it has no cycle"};
 
   std::vector<std::string> differences;
-  demand::GroupMemory memory;
+  GroupMemory memory;
   int number = 0;
   for (auto& cycle : scenario.at("cycles")) {
     const auto where = fmt::format("cycle {}", ++number);
@@ -114,12 +114,12 @@ std::vector<std::string> run(json scenario) {
       if (cycle.contains(part)) scenario[part] = std::move(cycle[part]);
     }
     const UnixTime now = cycle.at("now");
-    const auto sight = sight_of(scenario, *config, now);
+    const auto snapshot = sight_of(scenario, *config, now);
     const auto orders = orders_of(scenario, cycle);
-    const demand::Brief brief{*config, config->groups.at(0), sight, orders, now};
-    auto plan = demand::plan_group(brief, std::move(memory));
-    if (plan.view == demand::View::blind) return {where + ": none of its schedds has an ad"};
-    compare(unordered(cycle.at("expected")), unordered(cycle_outcome(brief, plan, credential)), where,
+    const demand::PlanInput input{*config, config->groups.at(0), snapshot, orders, now};
+    auto plan = demand::plan_group(input, std::move(memory));
+    if (plan.visibility == Visibility::blind) return {where + ": none of its schedds has an ad"};
+    compare(unordered(cycle.at("expected")), unordered(cycle_outcome(input, plan, credential)), where,
             differences);
     memory = std::move(plan.memory);
   }

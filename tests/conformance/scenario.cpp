@@ -5,6 +5,10 @@
 #include <boost/algorithm/string/replace.hpp>
 #include <stdexcept>
 
+#include "condor/parse_factory.hpp"
+#include "condor/parse_pool.hpp"
+#include "condor/parse_queue.hpp"
+
 namespace glidepath::conformance {
 namespace {
 
@@ -60,7 +64,7 @@ void add_rows(Builder& builder, const Ad& ad, Count count) {
 }
 
 QueuePtr queue_of(const json& jobs, const config::Config& config, UnixTime now) {
-  QueueBuilder builder(config.job_attributes());
+  condor::QueueBuilder builder(config.job_attributes());
   for (const auto& batch : jobs) {
     auto ad = ad_of(batch.at("attrs"));
     ad.set("ServerTime", now);
@@ -109,33 +113,33 @@ config::ConfigPtr config_of(const json& scenario) {
   return loaded.config;
 }
 
-demand::Sight sight_of(const json& world, const config::Config& config, UnixTime now) {
-  demand::Sight sight;
-  PoolBuilder pool(config.pool.exclude_schedds);
-  for (const auto& batch : world.at("slots")) {
+Snapshot sight_of(const json& environment, const config::Config& config, UnixTime now) {
+  Snapshot snapshot;
+  condor::PoolBuilder pool(config);
+  for (const auto& batch : environment.at("slots")) {
     auto ad = ad_of(batch.at("attrs"));
     ad.set("MyType", std::string("Machine"));
     add_rows(pool, ad, batch.at("count"));
   }
-  for (const auto& schedd : world.at("schedds")) {
+  for (const auto& schedd : environment.at("schedds")) {
     auto ad = ad_of(schedd.at("ad"));
     ad.set("MyType", std::string("Scheduler"));
     add_rows(pool, ad, 1);
     if (config.schedds().include(ad.text("Name")))
-      sight.queues[ad.text("Name")] = queue_of(schedd.at("jobs"), config, now);
+      snapshot.queues[ad.text("Name")] = queue_of(schedd.at("jobs"), config, now);
   }
-  sight.pool = std::move(pool).finish();
+  snapshot.pool = std::move(pool).finish();
 
   for (const auto& factory : config.factories) {
-    OffersBuilder offers(config, factory);
-    for (const auto& entry : world.at("entries")) offers.add_offer(ad_of(entry));
-    sight.factories[factory.collector] = std::move(offers).finish();
+    condor::FactoryAdsBuilder factory_ads(config, factory);
+    for (const auto& entry : environment.at("entries")) factory_ads.add_ad(ad_of(entry));
+    snapshot.factories[factory.collector] = std::move(factory_ads).finish();
   }
-  return sight;
+  return snapshot;
 }
 
-demand::Orders orders_of(const json& scenario, const json& cycle) {
-  demand::Orders orders;
+Orders orders_of(const json& scenario, const json& cycle) {
+  Orders orders;
   for (const auto& period : scenario.at("config").at("frontend_downtimes")) {
     const auto& end = period.at(1);
     orders.downtimes.push_back(

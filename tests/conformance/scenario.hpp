@@ -3,8 +3,8 @@
 #include <nlohmann/json.hpp>
 
 #include "config/load.hpp"
-#include "demand/orders.hpp"
-#include "demand/sight.hpp"
+#include "model/operator_orders.hpp"
+#include "model/snapshot.hpp"
 
 /// Turns a recorded scenario into the planner's inputs, through the product's own readers.
 /// Each throws on input that is not a scenario.
@@ -15,8 +15,8 @@ using nlohmann::json;
 config::ConfigPtr config_of(const json& scenario);
 
 /// `world` holds the schedds, slots and entries that stand in this cycle.
-demand::Sight sight_of(const json& world, const config::Config& config, UnixTime now);
+Snapshot sight_of(const json& environment, const config::Config& config, UnixTime now);
 
-demand::Orders orders_of(const json& scenario, const json& cycle);
+Orders orders_of(const json& scenario, const json& cycle);
 
 }  // namespace glidepath::conformance

@@ -6,23 +6,43 @@ import subprocess
 from pathlib import Path
 
 import pytest
+from hosts import Debian12WithRpm, Debian13
 from images import build, output
 from machines import Machine
 
+from sandbox.installing import desk
 from sandbox.lab import open_lab
+from sandbox.waiting import wait_for
 
 CHECKOUT = Path(__file__).parents[2]
 
 
 @pytest.fixture(scope="session")
-def package():
+def deb():
     return CHECKOUT / output(CHECKOUT / "dev", "package")
 
 
 @pytest.fixture(scope="session")
-def clean_host(package, tmp_path_factory):
+def rpm():
+    return CHECKOUT / output(CHECKOUT / "dev", "package", "rpm")
+
+
+@pytest.fixture(scope="session")
+def debian_12():
+    """The archive of a root with systemd 252, as EL9 has, and the libraries that the RPM takes from EL9."""
+    archive = Path(os.environ["GLIDEPATH_CACHE"]) / "bookworm-with-rpm.tar"
+    if not archive.exists():
+        partial = archive.with_suffix(".partial.tar")
+        output("mmdebstrap", "--variant=essential", "--dpkgopt=force-unsafe-io", "--aptopt=Acquire::Retries 3",
+               "--include=systemd,dbus,rpm,libcurl4,libssl3,libxml2", "bookworm", partial, os.environ["DEBIAN_MIRROR"])
+        partial.rename(archive)
+    return archive
+
+
+@pytest.fixture(scope="session")
+def debian_13(deb, tmp_path_factory):
     return build("localhost/clean-host", CHECKOUT / "tests/deploy/host.Containerfile", tmp_path_factory.mktemp("empty"),
-                 DEPENDS=output("dpkg-deb", "--field", package, "Depends"))
+                 DEPENDS=output("dpkg-deb", "--field", deb, "Depends"))
 
 
 @pytest.fixture(scope="session")
@@ -74,3 +94,28 @@ def start_machine(cleanup, tmp_path):
         return machine
 
     return start
+
+
+@pytest.fixture(params=["deb", "rpm"])
+def system(request, deb, debian_13, rpm, debian_12, lab, cleanup):
+    """A kind of host, with its package on the lab's desk."""
+    if request.param == "deb":
+        return Debian13(debian_13, deb, desk(lab), cleanup)
+    return Debian12WithRpm(debian_12, rpm, desk(lab), cleanup)
+
+
+@pytest.fixture
+def bare_host(system, lab, cleanup, start_machine):
+    """Booted, with the lab's desk as /desk."""
+    host = start_machine(system.root, ["--boot", f"--bind={desk(lab)}:/desk", *system.mounts],
+                         ["systemd.mask=condor.service"])
+    wait_for("the boot", lambda: host.attempt("systemctl is-active multi-user.target").returncode == 0)
+    cleanup.callback(lambda: print(host.attempt("journalctl --unit=glidepath --lines=60").stdout))
+    assert host.run("systemctl --version").startswith(f"systemd {system.systemd} ")
+    return host
+
+
+@pytest.fixture
+def host(bare_host, system):
+    bare_host.run(system.install)
+    return bare_host

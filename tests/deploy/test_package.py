@@ -1,74 +1,16 @@
-"""The package and its unit, on a clean Debian 13 that boots systemd, against a real pool."""
+"""Each package and the unit, on a clean host that boots systemd, against a real pool."""
 
 import json
 import re
-import shutil
-from pathlib import Path
 
 import pytest
-from images import buildah, container, output
+from images import output
+from operating import CONFIG, await_status, check, reload_with_a_change, set_up
 
-from sandbox.installing import admit, desk, paste, steps_left
+from sandbox.installing import desk, steps_left
 from sandbox.waiting import wait_for
 
-CONFIG = "/etc/glidepath/glidepath.yaml"
-
-
-@pytest.fixture
-def bare_host(clean_host, lab, cleanup, start_machine):
-    """Booted, with the lab's desk as /desk."""
-    root = Path(buildah("mount", cleanup.enter_context(container(clean_host))))
-    host = start_machine(root, ["--boot", f"--bind={desk(lab)}:/desk"], ["systemd.mask=condor.service"])
-    wait_for("the boot", lambda: host.attempt("systemctl is-active multi-user.target").returncode == 0)
-    cleanup.callback(lambda: print(host.attempt("journalctl --unit=glidepath --lines=60").stdout))
-    return host
-
-
-@pytest.fixture
-def host(bare_host, package, lab):
-    shutil.copy(package, desk(lab) / "glidepath.deb")
-    bare_host.run("apt-get install -y /desk/glidepath.deb")
-    return bare_host
-
-
-def set_up(host, lab):
-    """As docs/install.md has it, but with the lab's short times."""
-    factory = lab.factory
-    admit(lab, "myvo@lab")
-    lab.pool.schedds[0].submit(30)
-    (host.root / "etc/condor/config.d/50-pool").write_text(
-        f"COLLECTOR_HOST = {lab.pool.collector.address}\nTRUST_DOMAIN = lab\n")
-    print(host.run(f"glidepath init --name myvo --factory {factory.collector.address} --make-key "
-                   f"--factory-identity {factory.identity} --my-identity {factory.frontend_identity}"))
-    with open(host.root / CONFIG[1:], "a") as file:
-        file.write(f"interval: 1s\nsafety: {json.dumps(lab.service.config['safety'])}\n")
-    host.run("mkdir /etc/systemd/system/glidepath.service.d; cd /etc/systemd/system/glidepath.service.d; "
-             r"printf '[Service]\nWatchdogSec=10s\n' >test.conf; systemctl daemon-reload")
-
-    def here(step):
-        host.run(f"cd /desk\n{step}")
-
-    def only_the_start_is_left():
-        result = check(host)
-        return result.returncode == 0 and len(steps := steps_left(result.stdout)) == 1 and steps
-
-    print(first := check(host).stdout)
-    paste(lab, steps_left(first), here)
-    paste(lab, wait_for("check to pass", only_the_start_is_left), here)
-    assert (host.unit("ActiveState"), host.unit("UnitFileState")) == ("active", "enabled")
-    await_request(lab)
-
-
-def check(host):
-    return host.attempt(f"glidepath check --config {CONFIG}")
-
-
-def await_request(lab, condition=lambda request: request["ReqIdleGlideins"] > 0):
-    wait_for("the request", lambda: (request := lab.factory.entry.requests.get("myvo.main")) and condition(request.ad))
-
-
-def await_status(host, text):
-    wait_for(f"systemctl to show {text!r}", lambda: text in host.unit("StatusText"))
+only_debian = pytest.mark.parametrize("system", ["deb"], indirect=True)
 
 
 def rotate(host, lab, token):
@@ -84,13 +26,7 @@ def test_life_of_the_unit(host, lab):
     print(done := check(host).stdout)
     assert "serves stage.dir" in done and "failed" not in done and steps_left(done) == []
 
-    # A reload that fails does not hang systemctl, and shows. One that works takes effect.
-    host.run(f"cp {CONFIG} /root/good; echo 'setle: 1s' >>{CONFIG}; systemctl reload glidepath")
-    assert "RELOAD FAILED" in host.unit("StatusText")
-    host.run(f"cp /root/good {CONFIG}; sed -i 's/^  main:/&\\n    idle_glideins_lifetime: {{max: 777}}/' {CONFIG}")
-    host.run("systemctl reload glidepath")
-    assert "RELOAD FAILED" not in host.unit("StatusText")
-    await_request(lab, lambda request: str(request["ReqIdleLifetime"]) == "777")
+    reload_with_a_change(host, lab)
 
     # A failing source closes the gate, and the watchdog stays fed for longer than its timeout.
     rotate(host, lab, lab.pool.domain.wrong_token("myvo"))
@@ -118,30 +54,33 @@ def test_life_of_the_unit(host, lab):
     assert (host.unit("Result"), host.unit("ExecMainStatus"), lab.factory.requests()) == ("success", "0", [])
 
 
-def test_upgrade_removal_and_purge(host, lab, package, tmp_path):
+def test_upgrade_and_removal(host, system, lab, tmp_path):
     assert host.unit("ActiveState") == "inactive"
     set_up(host, lab)
     host.run(f"glidepath down --entry SiteA --config {CONFIG}")
-    pid, settings = host.unit("MainPID"), "find /etc/glidepath -type f -exec sha256sum {} +"
+    pid, settings = host.unit("MainPID"), "find /etc/glidepath -type f -exec sha256sum {} + | sed s/.rpmsave$// | sort"
     before = host.run(settings)
 
-    output("dpkg-deb", "--raw-extract", package, tmp_path / "next")
-    control = tmp_path / "next/DEBIAN/control"
-    control.write_text(re.sub(r"(?m)^Version: .*", r"\g<0>+next", control.read_text()))
-    output("dpkg-deb", "-Znone", "--build", tmp_path / "next", desk(lab) / "next.deb")
-    host.run("apt-get install -y /desk/next.deb")
+    system.make_next_version(tmp_path)
+    host.run(system.upgrade)
     assert host.unit("ActiveState") == "active" and host.unit("MainPID") != pid
     assert host.run(settings) == before
     orders = json.loads(host.run(f"glidepath status --json --config {CONFIG}"))["orders"]
     assert [order["kind"] for order in orders] == ["down"]
 
     wait_for("the new process to publish", lab.factory.requests)
-    host.run("dpkg --remove glidepath; test -s /var/lib/glidepath/state.json")
+    host.run(f"{system.remove}; test -s /var/lib/glidepath/state.json")
     assert (host.run(settings), lab.factory.requests()) == (before, [])
+
+
+@only_debian
+def test_purge_leaves_only_secrets(host, lab):
+    set_up(host, lab)
     host.run("dpkg --purge glidepath")
     host.run(f"test ! -e /var/lib/glidepath -a ! -e {CONFIG} -a -s /etc/glidepath/keys/FRONTEND")
 
 
+@only_debian
 def test_meson_install_and_a_key_from_load_credential(bare_host, lab):
     host = bare_host
     output("meson", "install", "-C", "build/release", "--no-rebuild", "--destdir", host.root)
@@ -157,10 +96,10 @@ def test_meson_install_and_a_key_from_load_credential(bare_host, lab):
     wait_for("a request, which needs the key", lab.factory.requests)
 
 
-def test_installed_files(host):
-    host.run("systemd-analyze verify --man=no --recursive-errors=no glidepath.service")
+def test_installed_files(host, system):
+    assert host.run("systemd-analyze verify --man=no --recursive-errors=no glidepath.service 2>&1") == ""
     print(host.run("systemd-analyze security --threshold=20 glidepath.service").splitlines()[-1])
-    assert host.run("dpkg --verify glidepath") == ""
+    assert host.run(system.verify) == ""
     assert (host.root / "usr/share/bash-completion/completions/glidepath").exists()
 
     page = host.root / "usr/share/man/man1/glidepath.1.gz"

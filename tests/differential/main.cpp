@@ -1,16 +1,20 @@
-// Translates Python and evaluates the result, for tests/system/test_translation.py to compare with Python's
-// own.
+// Translates Python and evaluates the result, for the system tests to compare with Python's own.
 //
 // Reads lines of `job AD`, `entry AD`, `truthy PYTHON` and `true PYTHON`. Answers each expression with
 // one line: `refused REASON`, or a letter for each pair of ads (y, n or e) and then the translation.
+//
+// With --plain it takes the plain form, and after that prints each of its stated differences behind a tab.
+
+#include <fmt/ranges.h>
 
 #include <iostream>
 
-#include "classad/expression.hpp"
-#include "import/python/translate.hpp"
+#include "base/classad/expression.hpp"
+#include "migrate/import/python/plain.hpp"
 
-int main() try {
+int main(int argc, char** argv) try {
   using namespace glidepath;
+  const bool is_plain = argc > 1 && argv[1] == std::string_view("--plain");
   const python::AttrDict attr_dict{{"SITES", std::string("a,B")}, {"LIMIT", std::int64_t{4}}};
   std::vector<Operand> jobs;
   std::vector<Operand> entries;
@@ -21,7 +25,9 @@ int main() try {
       continue;
     }
     const auto accept = word == "true" ? python::Accept::only_true : python::Accept::anything_truthy;
-    const auto translation = python::translate(rest, accept, attr_dict);
+    auto translation = python::translate(rest, accept, attr_dict);
+    const auto plain = is_plain ? python::plain_form(rest, accept, attr_dict) : std::nullopt;
+    if (plain) translation = plain->text;
     if (!translation) {
       std::cout << "refused " << translation.error() << '\n';
       continue;
@@ -32,7 +38,9 @@ int main() try {
       const auto verdict = matcher.test(*match, jobs[i], entries.at(i));
       std::cout << (verdict == Verdict::error ? 'e' : "ny"[verdict == Verdict::yes ? 1 : 0]);
     }
-    std::cout << ' ' << *translation << '\n';
+    std::cout << ' ' << *translation;
+    if (plain) std::cout << fmt::format("\t{}", fmt::join(plain->differences, "\t"));
+    std::cout << '\n';
   }
 } catch (const std::exception& error) {
   std::cerr << "error: " << error.what() << '\n';

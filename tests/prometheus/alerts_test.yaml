@@ -173,3 +173,27 @@ tests:
             exp_annotations:
               summary: Removal has been blocked for an hour
               remedy: The status page and `glidepath status` give the cause and what to try.
+
+  - name: one alert for each problem at a site, and one for a group's requests that are not sent
+    input_series:
+      - {series: 'glidepath_entry_problem{group="a", entry="A1", site="A", problem="held"}', values: 1x10}
+      - {series: 'glidepath_entry_problem{group="b", entry="A2", site="A", problem="held"}', values: 1x10}
+      - {series: 'glidepath_entry_problem{group="a", entry="B1", site="B", problem="not_sent"}', values: 1x10}
+      - {series: 'glidepath_entry_problem{group="a", entry="C1", site="C", problem="not_sent"}', values: 1x10}
+      - {series: 'glidepath_entry_problem{group="b", entry="C1", site="C", problem="not_sent"}', values: 1 1 stale}
+    promql_expr_test:
+      - eval_time: 6m
+        expr: count by (site, problem) (ALERTS{alertname="GlidepathSiteProblem", alertstate="firing"})
+        exp_samples: [{labels: '{site="A", problem="held"}', value: 1}]
+      - eval_time: 6m
+        expr: count by (group) (ALERTS{alertname="GlidepathRequestsNotSent", alertstate="firing"})
+        exp_samples: [{labels: '{group="a"}', value: 1}]
+
+  - name: a failed reload, unless it is mended at once
+    input_series:
+      - {series: 'glidepath_config_last_reload_successful{instance="left"}', values: 0x10}
+      - {series: 'glidepath_config_last_reload_successful{instance="mended"}', values: 0 0 1x8}
+    promql_expr_test:
+      - eval_time: 6m
+        expr: count by (instance) (ALERTS{alertname="GlidepathReloadFailed", alertstate="firing"})
+        exp_samples: [{labels: '{instance="left"}', value: 1}]

@@ -20,7 +20,10 @@ class Collector(Daemon):
             "-constraint", f'regexp("^({ad_type})$", MyType) && ({constraint})'))
 
     def advertise(self, command: str, ads: Iterable[Mapping[str, object]], user: str = "condor") -> None:
-        if text := format_ads(ads):
+        self.advertise_text(command, format_ads(ads), user)
+
+    def advertise_text(self, command: str, text: str, user: str = "condor") -> None:
+        if text:
             self.domain.run("condor_advertise", "-pool", self.address, "-tcp", "-multiple", command, "-",
                             user=user, stdin=text)
 

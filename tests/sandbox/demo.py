@@ -21,6 +21,8 @@ from .waiting import DidNotHappen, wait_for
 JOBS_PER_SCHEDD = 12
 SITE_CAPACITY = 3
 QUEUED_PILOTS = 6
+LARGE_JOB_MB = 5500
+LARGE_PILOT_MB = 8192
 SETTLE_SECONDS = 5
 BLIND_CYCLES = 12  # a Frontend that reads failure as an empty pool asks for ALL in its eleventh
 TIME_LIMIT_SECONDS = 170
@@ -43,6 +45,7 @@ class Demo:
         self.grow()
         self.lose_sight()
         self.regain_sight()
+        self.serve_a_starved_job()
         self.finish()
 
     def grow(self) -> None:
@@ -108,12 +111,34 @@ class Demo:
         wait_for("the queued pilots to be removed", lambda: not site.idle)
         self.require_busy_pilots()
         self.say(f"the Factory has removed {len(site.removed)} queued pilots; {len(site.running)} running ones stay")
-
-    def finish(self) -> None:
         self.finish_jobs(leaving=0)
         completed = self.completed()
         require(all(job["NumJobStarts"] == 1 for job in completed), "a job was interrupted")
         self.say(f"{len(completed)} of {self.jobs} jobs have completed, none of them interrupted")
+
+    def serve_a_starved_job(self) -> None:
+        lab, site, schedd = self.lab, self.site, self.lab.pool.schedds[0]
+        self.heading("4. A job needs more memory than the idle pilots have")
+        with lab.factory.lock:
+            site.attributes = {"GLIDEIN_MaxMemMBs": LARGE_PILOT_MB}
+            site.capacity += 1
+        wait_for("the pilots to be idle", lambda: all(slot["State"] == "Unclaimed" for slot in lab.pool.slots()))
+        schedd.submit(1, f"request_memory = {LARGE_JOB_MB}")
+        lab.service.wait_for("the job to be seen", lambda status: status.entry().get("idle_jobs") == 1)
+        for status in lab.service.watch():
+            require(status.entry()["request"]["idle"] == 0 and not site.idle, "a pilot was asked for")
+        self.say(f"`policy: classic` counts {len(lab.pool.slots())} idle slots that cannot run a job of "
+                 f"{LARGE_JOB_MB} MB, and asks for no pilot")
+
+        submitted = site.submitted
+        lab.service.reload(policy="packing", attrs={"GLIDEIN_MaxMemMBs": LARGE_PILOT_MB})
+        (job,) = wait_for("the job to run", lambda: schedd.jobs(RUNNING))
+        self.say(f"after a reload with `policy: packing` the Factory submits {site.submitted - submitted} pilot "
+                 f"of {LARGE_PILOT_MB} MB, and the job runs")
+        schedd.let_finish(job)
+        wait_for("the job to complete", lambda: len(self.completed()) == self.jobs + 1)
+
+    def finish(self) -> None:
         seconds = self.lab.service.stop()
         wait_for("the requests to be withdrawn", lambda: not self.lab.factory.requests())
         require(not self.lab.factory.rejections, f"the Factory rejected {self.lab.factory.rejections[:1]}")

@@ -111,4 +111,5 @@ def open_lab(collectors: int = 1, schedds: int = 1, factories: int = 1,
         lab = Lab(folder, pool, standins, service)
         lab.restore_tokens()
         pool.wait_until_listed()
+        pool.wait_until_older_than(1)  # the configuration's collector_warmup
         yield lab

@@ -60,6 +60,13 @@ class Pool:
         for collector in self.collectors:
             wait_for("the collector to list itself and the schedds", lambda: self._lists(collector, names))
 
+    def wait_until_older_than(self, seconds: int) -> None:
+        """Glidepath reads a younger collector, but counts it as failing."""
+        started = "ifThenElse(StatsLastUpdateTime > 0, StatsLastUpdateTime - StatsLifetime, LastHeardFrom)"
+        for collector in self.collectors:
+            wait_for("the collector to warm up", lambda: collector.query(
+                "Collector", f"AuthenticatedIdentity =?= undefined && time() - {started} > {seconds}"))
+
     def start_negotiator(self) -> None:
         negotiator = Daemon("condor_negotiator", self.folder / "negotiator", {
             **self.domain.daemon_settings(),
@@ -87,7 +94,7 @@ class Pool:
 
     def stop(self) -> None:
         for daemon in self.daemons:
-            daemon.kill()
+            daemon.close()
 
     @staticmethod
     def _lists(collector: Collector, schedds: set[str]) -> bool:

@@ -42,6 +42,8 @@ class Relay:
         self.address = f"127.0.0.1:{self.port}"
         self.loss: Loss | None = None
         self.packets_lost = 0
+        self.bytes_to_daemon = 0
+        self.bytes_to_client = 0
         self._listener = socket.create_server(("127.0.0.1", self.port))
         threading.Thread(target=self._accept, daemon=True).start()
 
@@ -71,6 +73,7 @@ class Relay:
                     self.packets_lost += 1
                 else:
                     daemon.sendall(packet)
+                    self.bytes_to_daemon += len(packet)
                     passed += 1
                 packet = _read_packet(requests)
             daemon.shutdown(socket.SHUT_RDWR)
@@ -83,5 +86,6 @@ class Relay:
                     self.packets_lost += 1
                     break
                 client.sendall(packet)
+                self.bytes_to_client += len(packet)
                 passed += 1
             client.shutdown(socket.SHUT_RDWR)

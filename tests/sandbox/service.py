@@ -80,6 +80,10 @@ class Service:
         self.control_socket = folder / "state" / "control.sock"
         self.binary = find_binary()
         self.environment = dict(os.environ)
+        # `./dev test versions` gives the service the tools of another HTCondor release.
+        if tools := os.environ.get("SANDBOX_TOOLS"):
+            assert Path(tools, "bin/condor_q").exists()
+            self.environment["PATH"] = f"{tools}/bin:{os.environ['PATH']}"
         self._log_file = folder / "log"
         self._process: subprocess.Popen[bytes] | None = None
         folder.mkdir(exist_ok=True)
@@ -106,13 +110,13 @@ class Service:
     def arguments(self, *command: str) -> list[str]:
         return [self.binary, *command, "--config", str(self.config_file)]
 
-    def start(self, setpriv: Sequence[str] = (), options: Sequence[str] = ()) -> None:
-        self.launch(setpriv, options)
+    def start(self, setpriv: Sequence[str] = (), options: Sequence[str] = (), log_to: Path | None = None) -> None:
+        self.launch(setpriv, options, log_to)
         self.status()
 
-    def launch(self, setpriv: Sequence[str] = (), options: Sequence[str] = ()) -> None:
+    def launch(self, setpriv: Sequence[str] = (), options: Sequence[str] = (), log_to: Path | None = None) -> None:
         assert not self._process
-        with open(self._log_file, "ab") as log:
+        with open(log_to or self._log_file, "ab") as log:
             self._process = subprocess.Popen(
                 ["setpriv", "--pdeathsig=KILL", *setpriv, *self.arguments("run", *options)], env=self.environment,
                 stdin=subprocess.DEVNULL, stdout=log, stderr=log, start_new_session=True)

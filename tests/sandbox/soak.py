@@ -168,6 +168,8 @@ class Soak:
 
 def prepare(lab: Lab) -> None:
     service = lab.service
+    for factory in lab.factories:
+        factory.unremovable_pilots = 1000  # so that there is always a surplus, and only the gate ends a removal
     service.binary = shutil.copy(service.binary, str(service.folder))  # so that a rebuild cannot change it midway
     # ASan's quarantine, fake stacks and store of backtraces fill slowly, and would look like a leak.
     service.environment["ASAN_OPTIONS"] = "quarantine_size_mb=1:detect_stack_use_after_return=0:malloc_context_size=4"

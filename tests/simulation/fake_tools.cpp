@@ -10,7 +10,7 @@ namespace glidepath::simulation {
 namespace {
 
 using namespace std::string_literals;
-using condor::Exit;
+using process::Exit;
 
 /// Prints as `-pr` does with the given format.
 class PrintFormat {
@@ -70,7 +70,7 @@ std::optional<Exit> refusal(Fault fault) {
 
 }  // namespace
 
-struct FakeTools::Call : condor::Command {
+struct FakeTools::Call : process::Command {
   Collector* collector = nullptr;
   Schedd* schedd = nullptr;
   std::vector<Ad> ads{};
@@ -79,13 +79,28 @@ struct FakeTools::Call : condor::Command {
     return collector != nullptr ? static_cast<Daemon&>(*collector) : *schedd;
   }
   [[nodiscard]] bool has(std::string_view word) const { return std::ranges::contains(arguments, word); }
+  [[nodiscard]] bool is_search() const { return has("-af:V"); }
+
+  /// Whether it may belong to a read. The query for a missing own ad serves writes too.
+  [[nodiscard]] bool is_read() const {
+    return schedd != nullptr || (has("condor_status") && !constraint().contains("GlidepathSentAs"));
+  }
+
+  [[nodiscard]] Duration longest_silence(Fault fault) const {
+    constexpr std::string_view setting = "_CONDOR_QUERY_TIMEOUT=";
+    const auto found =
+        std::ranges::find_if(environment, [&](const auto& each) { return each.starts_with(setting); });
+    if (found == environment.end() || fault != Fault::frozen) return Duration::max();
+    return Seconds{parse_integer(std::string_view(*found).substr(setting.size())).value()};
+  }
+
   [[nodiscard]] const std::string& constraint() const {
     return *(std::ranges::find(arguments, "-constraint") + 1);
   }
 };
 
-std::unique_ptr<condor::Launcher::Child> FakeTools::launch(condor::Command command,
-                                                           std::function<void(Exit)> on_exit) {
+std::unique_ptr<process::Launcher::Child> FakeTools::launch(process::Command command,
+                                                            std::function<void(Exit)> on_exit) {
   struct Running : Child {
     std::shared_ptr<int> count;
     std::shared_ptr<bool> alive = std::make_shared<bool>(true);
@@ -117,21 +132,28 @@ std::unique_ptr<condor::Launcher::Child> FakeTools::launch(condor::Command comma
   Duration takes =
       milliseconds{timeline.draw(1, fault == Fault::slow ? 3000 : static_cast<int>(longest_call.count()))};
   if (fault == Fault::frozen) takes = Duration::max();
+  const auto failed_at = last_failure_.find(call->daemon().name);
+  const bool is_retry = failed_at != last_failure_.end() && failed_at->second == timeline.now();
 
   auto child = std::make_unique<Running>(children_);
-  timeline.after(std::min(takes, call->timeout), [=, this, alive = child->alive] {
-    // A child that is killed may already have written its ads.
-    const bool acts = takes <= call->timeout && (*alive || model_.timeline.one_in(2));
-    const auto exit = acts ? run(*call) : Exit{.how = Exit::How::timed_out};
-    if (*alive && !exit.succeeded() && !call->daemon().name.starts_with("cm"))
-      on_failure_reported(call->daemon());
-    on_exit(exit);
-  });
+  timeline.after(
+      std::min({takes, call->timeout, call->longest_silence(fault)}), [=, this, alive = child->alive] {
+        // A child that is killed may already have written its ads.
+        const bool acts = takes <= call->timeout && (*alive || model_.timeline.one_in(2));
+        const auto exit = acts ? run(*call) : Exit{.how = Exit::How::timed_out};
+        if (*alive && !exit.succeeded() && !call->daemon().name.starts_with("cm") && !call->is_search()) {
+          last_failure_[call->daemon().name] = model_.timeline.now();
+          const bool may_be_retried = call->is_read() && exit.errors.contains("Failed to connect");
+          if (is_retry || !may_be_retried) on_failure_reported(call->daemon());
+        }
+        on_exit(exit);
+      });
   return child;
 }
 
 Exit FakeTools::run(const Call& call) {
   if (auto refused = refusal(call.daemon().fault)) return *refused;
+  if (call.is_search()) return {};  // No ad of the model harms a tool.
   if (call.schedd != nullptr) return {.output = queue(call, *call.schedd)};
   if (!call.has("condor_advertise")) return {.output = status(call, *call.collector)};
 
@@ -167,14 +189,19 @@ std::string FakeTools::status(const Call& call, const Collector& collector) {
   const auto format = call.input.empty() ? std::nullopt : std::optional<PrintFormat>(call.input);
   std::string output;
   const auto print = [&](const Ad& ad) {
-    if (selects(call.constraint(), ad, collector)) output += format ? format->row(ad) : long_form(ad, now);
+    if (!selects(call.constraint(), ad, collector)) return;
+    if (call.has("-xml")) {
+      output += "<c>\n</c>\n";
+    } else {
+      output += format ? format->row(ad) : long_form(ad, now);
+    }
   };
   // Most queries are for the collector's own ad, and the rest need not be looked at.
-  if (call.constraint().contains("||")) {
+  if (call.constraint().contains("GlideinMyType") || call.constraint().contains("Scheduler")) {
     for (const auto& each : collector.ads) print(each.second);
   }
   if (collector.fault != Fault::partial_reply) print(own);
-  return output;
+  return call.has("-xml") && collector.fault != Fault::partial_reply ? output + "</classads>\n" : output;
 }
 
 std::string FakeTools::queue(const Call& call, const Schedd& schedd) {
@@ -208,6 +235,7 @@ void FakeTools::advertise(const Call& call, Collector& collector) {
       continue;
     }
     std::erase_if(collector.ads, [&](const auto& each) {
+      if (!ad["Name"].is_undefined()) return each.second["Name"] == ad["Name"];
       return selects(ad["Requirements"].literal(), each.second, collector);
     });
   }

@@ -4,22 +4,23 @@
 #include <map>
 #include <optional>
 
-#include "classad/expression.hpp"
-#include "condor/launcher.hpp"
+#include "base/classad/expression.hpp"
+#include "base/process/launcher.hpp"
 #include "simulation/model.hpp"
 
 namespace glidepath::simulation {
 
 /// A fake of condor_status, condor_q and condor_advertise. It reads their real arguments and prints
 /// their real formats, so the service's parsers and proofs run as they do in production.
-class FakeTools final : public condor::Launcher {
+class FakeTools final : public process::Launcher {
  public:
   /// With no fault, a call takes at most this.
   static constexpr milliseconds longest_call{100};
 
   explicit FakeTools(Model& model) : model_(model) {}
 
-  std::unique_ptr<Child> launch(condor::Command command, std::function<void(condor::Exit)> on_exit) override;
+  std::unique_ptr<Child> launch(process::Command command,
+                                std::function<void(process::Exit)> on_exit) override;
 
   [[nodiscard]] int children() const { return *children_; }
 
@@ -32,7 +33,7 @@ class FakeTools final : public condor::Launcher {
  private:
   struct Call;
 
-  condor::Exit run(const Call& call);
+  process::Exit run(const Call& call);
   std::string status(const Call& call, const Collector& collector);
   std::string queue(const Call& call, const Schedd& schedd);
   void advertise(const Call& call, Collector& collector);
@@ -41,6 +42,7 @@ class FakeTools final : public condor::Launcher {
   Model& model_;
   std::shared_ptr<int> children_ = std::make_shared<int>(0);
   std::map<std::string, Expression> constraints_;
+  std::map<std::string, Duration> last_failure_;  // By daemon. A call at that very moment is a retry.
 };
 
 }  // namespace glidepath::simulation

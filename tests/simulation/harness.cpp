@@ -21,47 +21,73 @@ struct Harness::System {
   Instant origin = scheduler.clock().current_time += std::chrono::hours{24};
   actors::SupervisorActor supervisor;
 
+  int until_one_sticks = 0;
+  caf::resumable* stuck = nullptr;
+
+  /// An actor that has work is in the scheduler's queue once, so taking it out holds it up.
+  void run() {
+    while (scheduler.has_job()) {
+      auto* const next = scheduler.jobs.front();
+      const bool is_child =
+          dynamic_cast<caf::abstract_actor*>(next) != caf::actor_cast<caf::abstract_actor*>(supervisor);
+      if (is_child && until_one_sticks > 0 && --until_one_sticks == 0) {
+        stuck = next;
+        scheduler.jobs.pop_front();
+      } else {
+        scheduler.try_run_once();
+      }
+    }
+  }
+
   template <class Message>
   void tell(Message message) {
     caf::anon_send(supervisor, std::move(message));
-    scheduler.run();
+    run();
   }
 };
 
-Harness::Harness(Timeline& timeline, actors::World& world)
+Harness::Harness(Timeline& timeline, actors::Environment& world)
     : timeline_(timeline), world_(world), system_(std::make_unique<System>()) {
-  system_->scheduler.run();
+  system_->run();
 }
 
 Harness::~Harness() { kill(); }
 
-void Harness::start(service::Setup setup) {
+void Harness::start(cycle::Setup setup) {
   ending_.reset();
   system_->supervisor =
-      actors::spawn_supervisor(system_->actors, world_, std::move(setup), service::Mode::serve,
-                               [this](Result<service::Report> last) { ending_ = std::move(last); });
-  system_->scheduler.run();
+      actors::spawn_supervisor(system_->actors, world_, std::move(setup), cycle::Mode::serve,
+                               [this](Result<cycle::Status> last) { ending_ = std::move(last); });
+  system_->run();
 }
 
-void Harness::reload(service::Setup setup) { system_->tell(actors::Reload{{}, std::move(setup)}); }
+void Harness::reload(cycle::Setup setup) { system_->tell(actors::Reload{{}, std::move(setup)}); }
 
 void Harness::stop() { system_->tell(actors::Stop{}); }
 
 void Harness::kill() {
   caf::anon_send_exit(system_->supervisor, caf::exit_reason::kill);
-  system_->scheduler.run();
+  system_->run();
+  unstick();
 }
 
-Result<std::string> Harness::instruct(const service::Instruction& instruction) {
-  std::optional<Result<std::string>> answer;
-  system_->tell(
-      actors::Instruct{{}, instruction, [&](Result<std::string> result) { answer = std::move(result); }});
-  return answer.value();
+void Harness::stick_an_actor(int nth) {
+  if (system_->stuck == nullptr) system_->until_one_sticks = nth;
 }
 
-service::Report Harness::report() {
-  std::optional<service::Report> answer;
-  system_->tell(actors::Status{{}, [&](service::Report report) { answer = std::move(report); }});
+void Harness::unstick() {
+  system_->until_one_sticks = 0;
+  if (auto* const stuck = std::exchange(system_->stuck, nullptr)) system_->scheduler.jobs.push_back(stuck);
+  system_->run();
+}
+
+void Harness::apply(const cycle::OperatorCommand& command, std::function<void(Result<std::string>)> reply) {
+  system_->tell(actors::ApplyCommand{{}, command, std::move(reply)});
+}
+
+cycle::Status Harness::report() {
+  std::optional<cycle::Status> answer;
+  system_->tell(actors::GetStatus{{}, [&](cycle::Status report) { answer = std::move(report); }});
   return answer.value();
 }
 
@@ -73,7 +99,7 @@ void Harness::run_until(Duration time) {
       next = std::min(next, std::max(clock.schedule().begin()->first - system_->origin, timeline_.now()));
     clock.advance_time(next - timeline_.now());
     timeline_.step_to(next);
-    system_->scheduler.run();
+    system_->run();
   } while (timeline_.now() < time || timeline_.next_event() <= time);
 }
 

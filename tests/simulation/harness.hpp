@@ -4,8 +4,8 @@
 #include <memory>
 #include <optional>
 
-#include "actors/world.hpp"
-#include "service/ledger.hpp"
+#include "actors/environment.hpp"
+#include "cycle/controller.hpp"
 #include "simulation/timeline.hpp"
 
 namespace glidepath::simulation {
@@ -13,21 +13,25 @@ namespace glidepath::simulation {
 /// The real supervisor and actors, on CAF's test scheduler and the timeline's clock.
 class Harness {
  public:
-  Harness(Timeline& timeline, actors::World& world);
+  Harness(Timeline& timeline, actors::Environment& world);
   ~Harness();
 
-  void start(service::Setup setup);
-  void reload(service::Setup setup);
+  void start(cycle::Setup setup);
+  void reload(cycle::Setup setup);
   void stop();
 
   /// As SIGKILL does: no actor gets to say anything more.
   void kill();
 
-  Result<std::string> instruct(const service::Instruction& instruction);
-  service::Report report();
+  /// The `nth` child that has work to do gets stuck: it takes no message until `unstick`.
+  void stick_an_actor(int nth);
+  void unstick();
+
+  void apply(const cycle::OperatorCommand& command, std::function<void(Result<std::string>)> reply);
+  cycle::Status report();
 
   /// Set once the supervisor has ended.
-  [[nodiscard]] const std::optional<Result<service::Report>>& ending() const { return ending_; }
+  [[nodiscard]] const std::optional<Result<cycle::Status>>& ending() const { return ending_; }
 
   /// Runs every event and timer up to `time`, letting the actors come to rest after each.
   void run_until(Duration time);
@@ -37,8 +41,8 @@ class Harness {
  private:
   struct System;
   Timeline& timeline_;
-  actors::World& world_;
-  std::optional<Result<service::Report>> ending_;
+  actors::Environment& world_;
+  std::optional<Result<cycle::Status>> ending_;
   std::unique_ptr<System> system_;
 };
 

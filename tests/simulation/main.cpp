@@ -4,10 +4,10 @@
 
 #include <iostream>
 
+#include "base/crypto.hpp"
+#include "base/text.hpp"
 #include "simulation/run.hpp"
 #include "support/temp_dir.hpp"
-#include "util/crypto.hpp"
-#include "util/text.hpp"
 
 int main(int argc, char** argv) try {
   using namespace glidepath;
@@ -23,6 +23,7 @@ int main(int argc, char** argv) try {
   Count failed = 0;
   Count faults = 0;
   Count removals = 0;
+  Count turns = 0;
   for (auto seed = *first; seed < *first + *count; ++seed) {
     auto outcome = simulation::run(static_cast<std::uint64_t>(seed), folder.path(), count == 1);
     if (seed % 50 == 1 &&
@@ -31,13 +32,15 @@ int main(int argc, char** argv) try {
     }
     faults += outcome.faults;
     removals += outcome.removals_sent;
+    turns += outcome.turns_judged;
     if (outcome.violation.empty()) continue;
     ++failed;
     std::cout << fmt::format("FAIL seed {0} {1}\n  replay: ./dev simulate {0}\n", seed, outcome.violation)
               << std::flush;
   }
-  std::cout << fmt::format("faults drawn: {}; removals judged: {}\n{} passed, {} failed\n", faults, removals,
-                           *count - failed, failed);
+  std::cout << fmt::format(
+      "faults drawn: {}; removals judged: {}, of which {} began a turn\n{} passed, {} failed\n", faults,
+      removals, turns, *count - failed, failed);
   return failed == 0 ? 0 : 1;
 } catch (const std::exception& error) {
   std::cerr << "error: " << error.what() << '\n';

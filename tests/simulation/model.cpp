@@ -54,6 +54,15 @@ void Collector::store(Ad ad, const std::string& identity, UnixTime true_time) {
   ads[std::move(key)] = std::move(ad);
 }
 
+void Collector::sweep(UnixTime true_time) {
+  std::erase_if(ads, [&](const auto& each) { return share_of_life(each.second, true_time + skew) > 1; });
+}
+
+double share_of_life(const Ad& ad, UnixTime collector_time) {
+  return static_cast<double>(collector_time - ad["LastHeardFrom"].integer().value()) /
+         ad["ClassAdLifetime"].number().value_or(900);
+}
+
 std::optional<UnixTime> lease_end(const Ad& request) {
   if (request["ReqRemoveExcess"].string()) return std::nullopt;
   const UnixTime end = parse_integer(split(request["ReqRemoveExcess"].literal(), "<, ").at(1)).value();
@@ -94,6 +103,7 @@ std::vector<const Ad*> Model::requests_at(const Collector& collector) const {
 }
 
 void Model::turn() {
+  for (auto& collector : factories) collector.sweep(timeline.unix_time());
   for (auto& site : sites) run_factory(site);
   for (auto& collector : pool) report_to_pool(collector);
 }

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "classad/value.hpp"
+#include "base/classad/value.hpp"
 #include "config/limits.hpp"
 #include "simulation/timeline.hpp"
 
@@ -41,6 +41,7 @@ struct Collector : Daemon {
   std::map<std::string, Ad> ads{};  // By type and name.
 
   void store(Ad ad, const std::string& identity, UnixTime true_time);
+  void sweep(UnixTime true_time);
 };
 
 struct Schedd : Daemon {
@@ -68,6 +69,9 @@ struct Site {
 
 /// What a request says at this time by its collector's clock.
 std::string removal_in_force(const Ad& request, UnixTime collector_time);
+
+/// An ad expires when this passes 1.
+double share_of_life(const Ad& ad, UnixTime collector_time);
 
 /// The T of `ifThenElse(time() < T, ...)`. Nothing for a plain word.
 std::optional<UnixTime> lease_end(const Ad& request);

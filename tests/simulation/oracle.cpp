@@ -67,8 +67,13 @@ void Oracle::note_facts() {
   note_failing("R1", "the pool", pool_fails);
   note_failing("R7", "a young pool", pool_is_useless && !pool_fails);
   note_failing("R1", "the disk", service_.disk_full);
+  note_failing("R1", "the stalled disk", service_.disk_stalled);
+  note_failing("R1", "every call", service_.out_of_processes);
   note_failing("R1", "a group", service_.planner_throws);
-  note("blind", pool_is_useless);
+  note("blind", pool_fails);
+  note("no warm pool", pool_is_useless);
+  note("no drain", !service_.may_drain);
+  note("no actor stuck", !service_.actor_stuck);
   note("up", service_.running);
   note("down", !service_.running);
 
@@ -95,7 +100,8 @@ void Oracle::note_facts() {
     const bool has_entries = factory.ads.contains("glidefactoryglobal g@" + factory.name);
     note_failing("R1", factory.name,
                  counts(factory) && is_failing(factory) && has_entries && !service_.planner_throws);
-    note("prompt " + factory.name, factory.fault == Fault::none && counts(factory));
+    note("prompt " + factory.name,
+         factory.fault == Fault::none && counts(factory) && !service_.out_of_processes);
     note("reporting " + factory.name, has_entries);
   }
   for (const auto& site : model_.sites) {
@@ -105,14 +111,13 @@ void Oracle::note_facts() {
       const bool counted = has_held("reporting " + model_.factories[site.collector].name, {});
       note("unseen " + key, counted && site.pilots_hidden && pilots.running >= 5);
       note("unsafe " + key, pilots.running > 0 && (site.busy || site.pilots_hidden));
-      if (client == "vo.main")
-        note("holds " + site.entry, pilots.waiting + pilots.queued + pilots.running > 0);
     }
   }
 }
 
 void Oracle::look() {
   note_facts();
+  surplus_.look();
   for (const auto& factory : model_.factories) check_standing(factory);
 }
 
@@ -129,11 +134,14 @@ void Oracle::fresh_start() {
 }
 
 void Oracle::check_standing(const Collector& collector) const {
+  // A publisher that is stuck must first be found out and replaced.
+  const auto allowed = has_held("no actor stuck", Seconds{15}) ? time_to_revoke : Seconds{15};
   // A publish that was delayed can land after its revocation. Then only the lease protects.
-  const bool could_revoke =
-      has_held("prompt " + collector.name, Seconds{30}) && has_held("up", time_to_revoke);
-  const bool in_doubt = now() - trust_lost_ < settings_.settle &&
-                        (now() - trust_lost_ > time_to_revoke || why_.ends_with("has been failing"));
+  const bool could_revoke = has_held("prompt " + collector.name, Seconds{30}) && has_held("up", allowed) &&
+                            !service_.may_drain && has_held("no drain", allowed);
+  const bool in_doubt =
+      now() - trust_lost_ < settings_.settle &&
+      (now() - trust_lost_ > allowed || (why_.ends_with("has been failing") && allowed == time_to_revoke));
   for (const auto* request : model_.requests_at(collector)) {
     if (removal_in_force(*request, model_.timeline.unix_time() + collector.skew) == "NO") continue;
     require(!(could_revoke && in_doubt), "R2: a removal still stands, although " + why_, *request);
@@ -149,14 +157,23 @@ void Oracle::request_sent(const Collector& collector, const Ad& request) {
   const bool repeated = !keys_seen_.insert(stable_hash(key + request.text("ReqEncKeyCode"))).second;
   if (repeated) return require(level == "NO", "R2: a revocation carries a removal", request);
 
-  check_hold(key, request);
   if (level != "NO") {
     ++removals_sent_;
-    require(now() - trust_lost_ >= settings_.settle, "R4: too soon after " + why_, request);
     check_lease(collector, request);
-    check_entry(key, request, level);
-    check_budget(request.text("ReqGlidein"));
+    require(now() > trust_lost_ + Seconds{1} || !why_.ends_with("has been failing"), "R1: " + why_, request);
   }
+  if (draining()) {  // A drain skips the other rules.
+    last_sent_.erase(key);
+    return surplus_.request_sent(request, "NO");
+  }
+  check_hold(key, request);
+  if (level != "NO") {
+    require(now() - trust_lost_ >= settings_.settle, "R4: too soon after " + why_, request);
+    check_history(key, request);
+    check_entry(key, request, level);
+  }
+  surplus_.request_sent(request, level);
+  if (request["GlideinMonitorIdle"].integer() > 0) last_had_jobs_[key] = now();
   last_sent_[key] = {now(), request["ReqMaxGlideins"].integer().value(),
                      request["GlideinMonitorIdle"].integer().value_or(0), level != "NO"};
 }
@@ -167,7 +184,7 @@ void Oracle::check_hold(const std::string& key, const Ad& request) const {
   const auto last = last_sent_.find(key);
   if (last == last_sent_.end()) return;
   const auto then = now() - last->second.at + notice();
-  if (has_held("blind", then) || has_held("lost s1", then) || has_held("lost s2", then)) {
+  if (has_held("no warm pool", then) || has_held("lost s1", then) || has_held("lost s2", then)) {
     require(request["ReqMaxGlideins"].integer() >= last->second.max,
             "R3: its maximum fell while it could not see", request);
   }
@@ -207,19 +224,14 @@ void Oracle::check_entry(const std::string& key, const Ad& request, const std::s
   }
 }
 
-void Oracle::check_budget(const std::string& entry) {
-  // After a fault, a turn that was granted may first show later, along with the next one.
-  if (!undisturbed_ || settings_.budget_percent == 100 || first_removal_.contains(entry)) return;
-  if (!has_held("holds " + entry, notice() / 2)) {
-    first_removal_[entry] = -settings_.settle;
-    return;
-  }
-  for (const auto& [other, began] : first_removal_) {
-    if (now() - began < settings_.settle - time_to_revoke) {
-      throw Violation(fmt::format("R11: {} began removing right after {}", entry, other));
-    }
-  }
-  first_removal_[entry] = now();
+// With no removal configured, the automatic one takes six cycles without a job, of which each may be late.
+void Oracle::check_history(const std::string& key, const Ad& request) const {
+  const auto had_jobs = last_had_jobs_.find(key);
+  if (settings_.removal_type != "no" || had_jobs == last_had_jobs_.end()) return;
+  require(now() - had_jobs->second >= 3 * settings_.interval, "R4: its history grew faster than the clock",
+          request);
 }
+
+bool Oracle::draining() const { return service_.may_drain || !has_held("no drain", time_to_revoke); }
 
 }  // namespace glidepath::simulation

@@ -6,35 +6,11 @@
 #include <stdexcept>
 #include <string>
 
+#include "simulation/circumstances.hpp"
 #include "simulation/model.hpp"
+#include "simulation/surplus_oracle.hpp"
 
 namespace glidepath::simulation {
-
-struct Violation : std::runtime_error {
-  using std::runtime_error::runtime_error;
-};
-
-/// The settings of one run.
-struct Settings {
-  Seconds interval{10};
-  Seconds query_timeout{4};
-  Seconds settle{50};
-  Seconds lease{45};
-  Seconds warmup{40};
-  int budget_percent = 100;
-  std::string removal_type = "idle";
-  bool track_requests = true;
-  bool second_factory_leases = true;
-};
-
-/// What is true of the service's own surroundings.
-struct Circumstances {
-  bool running = false;
-  bool disk_full = false;
-  bool planner_throws = false;
-  bool uses_second_factory = true;
-  std::map<std::string, Duration> ignored_until;
-};
 
 /// Judges the service from outside: by what is true in the model, and by the ads that it sends.
 /// It shares no code with the gate, and throws a Violation that names the rule.
@@ -53,9 +29,10 @@ class Oracle {
 
   /// The service started, or reloaded with other sources or expressions.
   void fresh_start();
-  void fault_began() { undisturbed_ = false; }
+  void fault_began() { surplus_.fault_began(); }
 
   [[nodiscard]] Count removals_sent() const { return removals_sent_; }
+  [[nodiscard]] Count turns_judged() const { return surplus_.turns_judged(); }
 
  private:
   struct Sent {
@@ -78,7 +55,8 @@ class Oracle {
   void check_hold(const std::string& key, const Ad& request) const;
   void check_lease(const Collector& collector, const Ad& request) const;
   void check_entry(const std::string& key, const Ad& request, const std::string& level) const;
-  void check_budget(const std::string& entry);
+  void check_history(const std::string& key, const Ad& request) const;
+  [[nodiscard]] bool draining() const;
 
   const Model& model_;
   const Settings& settings_;
@@ -87,9 +65,9 @@ class Oracle {
   Duration trust_lost_{};
   std::string why_ = "R4: it has only just started";
   std::map<std::string, Sent> last_sent_;
-  std::map<std::string, Duration> first_removal_;
+  std::map<std::string, Duration> last_had_jobs_;
+  SurplusOracle surplus_{model_, settings_, service_, notice()};
   std::set<std::uint64_t> keys_seen_;
-  bool undisturbed_ = true;
   Count removals_sent_ = 0;
 };
 

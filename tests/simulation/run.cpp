@@ -6,29 +6,17 @@
 #include <iostream>
 #include <ranges>
 
+#include "base/log.hpp"
+#include "config/load.hpp"
+#include "simulation/fake_host.hpp"
 #include "simulation/fake_tools.hpp"
 #include "simulation/harness.hpp"
 #include "simulation/oracle.hpp"
-#include "util/log.hpp"
 
 namespace glidepath::simulation {
 namespace {
 
-class FakeDisk final : public service::Store {
- public:
-  explicit FakeDisk(const bool& full) : full_(full) {}
-
- private:
-  Result<std::optional<std::string>> read() override { return content_; }
-  Result<> write(const std::string& text) override {
-    if (full_) return fail("No space left on device");
-    content_ = text;
-    return {};
-  }
-
-  const bool& full_;
-  std::optional<std::string> content_;
-};
+using Verb = cycle::OperatorCommand::Verb;
 
 Settings draw_settings(Timeline& timeline) {
   constexpr std::array types{"no", "wait", "idle", "idle", "all", "all"};
@@ -45,23 +33,35 @@ class Run {
       : folder_(std::move(folder)), verbose_(verbose), timeline_(seed) {
     world_.seed = seed;
     world_.planning_lanes = 1 + seed % 2;
+    service_.two_groups = timeline_.one_in(3);
+    world_.on_disk_thread = [this](std::function<void()> job) { disk_.enqueue(std::move(job)); };
+    world_.on_cycle = [this](const cycle::CyclePtr& cycle) {
+      if (cycle->ruled_at - cycle->input->now.instant > Seconds{1} && --slow_plans_allowed_ < 0)
+        outcome_.violation = "a stuck actor slowed more than one cycle";
+      if (started_without_drain_ && !cycle->input->orders.drains.empty())
+        outcome_.violation = "a drain that was shown as over has come back";
+    };
     world_.unix_time = [this] { return our_time(); };
-    world_.plan = [this](const demand::Brief& brief, demand::GroupMemory memory) {
+    world_.plan = [this](const demand::PlanInput& input, GroupMemory memory) {
       if (service_.planner_throws) throw std::runtime_error("a simulated crash");
-      return demand::plan_group(brief, std::move(memory));
+      return demand::plan_group(input, std::move(memory));
     };
     tools_.on_failure_reported = [this](const Daemon& daemon) { oracle_.failure_reported(daemon); };
     tools_.on_request_sent = [this](const Collector& collector, const Ad& request) {
       tell(fmt::format("sent {}: {} idle, {} max, {}", request.text("Name"),
                        request["ReqIdleGlideins"].literal(), request["ReqMaxGlideins"].literal(),
                        request["ReqRemoveExcess"].literal()));
+      if (!lease_end(request)) ++requests_sent_;  // A lease is renewed in every cycle.
       try {
         oracle_.request_sent(collector, request);
       } catch (const Violation& violation) {  // Thrown on, it would pass for a crash of the actor.
         if (outcome_.violation.empty()) outcome_.violation = violation.what();
       }
     };
-    log_ = log::redirect([this](log::Level, std::string_view line) { tell(fmt::format("log: {}", line)); });
+    log_ = log::redirect([this](log::Level, std::string_view line) {
+      if (service_.log_stalled) write_to_stalled_log(line);
+      tell(fmt::format("log: {}", line));
+    });
   }
   Run(const Run&) = delete;
   Run& operator=(const Run&) = delete;
@@ -76,17 +76,20 @@ class Run {
       model_.turn();
       start();
       pass(timeline_.draw(40, 80));
+      if (timeline_.one_in(4)) expect_lost_request_back();
       for (int left = timeline_.draw(1, 4); left > 0; --left) {
         draw_fault();
         pass(timeline_.one_in(2) ? timeline_.draw(1, 15) : timeline_.draw(15, 90));
       }
       while (!repairs_.empty()) pass(1);
       recover();
+      if (settings_.budget_percent < 100) ebb_again();
       stop();
     } catch (const Violation& violation) {
       outcome_.violation = fmt::format("at {}: {}", format_duration(timeline_.now()), violation.what());
     }
     outcome_.removals_sent = oracle_.removals_sent();
+    outcome_.turns_judged = oracle_.turns_judged();
     return outcome_;
   }
 
@@ -109,11 +112,16 @@ class Run {
   /// Lets whole seconds go by. Faults begin and end, and the model moves, only between them.
   void pass(int seconds) {
     for (; seconds > 0; --seconds) {
+      service_.disturbed =
+          !repairs_.empty() || std::ranges::any_of(service_.ignored_until, [&](const auto& each) {
+            return timeline_.now() < each.second;
+          });
       oracle_.look();
       harness_.run_until(timeline_.now() + Seconds{1});
       if (!outcome_.violation.empty()) throw Violation(outcome_.violation);
       if (service_.running && !stopping_ && harness_.ending())
         throw Violation("the supervisor ended by itself");
+      watch_drain();
       while (!repairs_.empty() && repairs_.begin()->first <= timeline_.now())
         repairs_.extract(repairs_.begin()).mapped()();
       if (timeline_.now() % Model::report_interval == Seconds{3}) model_.turn();
@@ -122,7 +130,7 @@ class Run {
 
   // ---- The service
 
-  [[nodiscard]] service::Setup setup() const {
+  [[nodiscard]] cycle::Setup setup() const {
     const auto collectors = model_.pool | std::views::transform(&Collector::name);
     const auto factory = [](const char* name, bool lease) {
       return fmt::format("{{collector: {}, identity: {}, my_identity: {}, token_dir: none, lease: {}}},",
@@ -145,21 +153,23 @@ class Run {
                     service_.uses_second_factory ? factory("f2", settings_.second_factory_leases) : "",
                     settings_.query_timeout.count(), settings_.settle.count(), settings_.lease.count(),
                     settings_.warmup.count(), settings_.budget_percent, announces_,
-                    other_expression_ ? "=?= 5" : "== 5", group, two_groups_ ? "other: " + group : ""));
+                    other_expression_ ? "=?= 5" : "== 5", group,
+                    service_.two_groups ? "other: " + group : ""));
     if (!loaded.config) throw std::logic_error(loaded.errors.front());
-    const stage::WebAddress web{"-", "-", "-", "-", "-", "-"};
-    return {loaded.config, std::make_shared<stage::Manifest>(stage::Manifest{{"main", web}, {"other", web}})};
+    const WebAddress web{"-", "-", "-", "-", "-", "-"};
+    return {loaded.config, std::make_shared<Manifest>(Manifest{{"main", web}, {"other", web}})};
   }
 
   void start() {
     service_.running = true;
+    started_without_drain_ = !service_.may_drain;
     oracle_.fresh_start();
     harness_.start(setup());
   }
 
-  static void check_traffic(const service::Traffic& traffic, bool all_answered) {
-    if (traffic.overdue > 0 || traffic.answered > traffic.asked ||
-        (all_answered && traffic.answered < traffic.asked)) {
+  void check_traffic(const cycle::RequestCounts& traffic, bool all_answered) const {
+    if ((traffic.overdue + traffic.replaced > 0 && !ever_stuck_) || traffic.answered > traffic.asked ||
+        (all_answered && traffic.answered + traffic.overdue < traffic.asked)) {
       throw Violation(fmt::format("of {} requests, {} were answered and {} timed out", traffic.asked,
                                   traffic.answered, traffic.overdue));
     }
@@ -169,12 +179,17 @@ class Run {
     stopping_ = true;
     tools_.crash_next_caller = false;
     service_.running = false;
-    const auto answers = [](const Collector& each) { return each.fault == Fault::none; };
+    const auto answers = [&](const Collector& each) {
+      return each.fault == Fault::none && !service_.out_of_processes;
+    };
+    harness_.stick_an_actor(0);
     const std::array answered{answers(model_.factories[0]),
                               answers(model_.factories[1]) && service_.uses_second_factory};
     harness_.stop();
     pass(4);
     stopping_ = false;
+    harness_.unstick();
+    disk_.abandon_jobs();
     if (!harness_.ending() || !*harness_.ending()) throw Violation("it did not stop cleanly within 4s");
     check_traffic((*harness_.ending())->traffic, true);
     if (tools_.children() > 0 || harness_.actors_alive() > 0)
@@ -228,6 +243,7 @@ class Run {
       check_traffic(harness_.report().traffic, false);
       service_.running = false;
       harness_.kill();
+      disk_.abandon_jobs();
     };
     for_a_while(cleanly ? "SIGTERM" : "SIGKILL", end, [this] { start(); });
   }
@@ -235,11 +251,72 @@ class Run {
   void ignore(const std::string& source) {
     const Seconds length{timeline_.draw(20, 120)};
     tell("ignore " + source);
-    if (!service_.running ||
-        !harness_.instruct(
-            {.verb = service::Instruction::Verb::ignore, .source = source, .duration = length}))
-      return;
-    service_.ignored_until[source] = timeline_.now() + length;
+    if (!service_.running || service_.disk_stalled) return;
+    harness_.apply({.verb = Verb::ignore, .source = source, .duration = length},
+                   [this, source, length](const Result<std::string>& answer) {
+                     if (answer) service_.ignored_until[source] = timeline_.now() + length;
+                   });
+    pass(1);
+  }
+
+  void stick_an_actor() {
+    ever_stuck_ = true;
+    ++slow_plans_allowed_;
+    for_a_while(
+        "an actor is stuck",
+        [this] {
+          service_.actor_stuck = true;
+          harness_.stick_an_actor(timeline_.draw(1, 40));
+        },
+        [this] {
+          service_.actor_stuck = false;
+          harness_.unstick();
+        });
+  }
+
+  /// Reloads that change nothing, just as the queues empty.
+  void storm_of_reloads() {
+    model_.schedds[0].jobs = 20;
+    pass(25);
+    tell("a storm of reloads");
+    for (auto& schedd : model_.schedds) schedd.jobs = 0;
+    for (int left = 15; left > 0; --left) {
+      if (service_.running) harness_.reload(setup());
+      pass(1);
+    }
+  }
+
+  void drain() {
+    if (!service_.running || service_.may_drain) return;
+    service_.may_drain = true;
+    started_without_drain_ = false;
+    for_a_while(
+        "a drain",
+        [this] {
+          harness_.apply({.verb = timeline_.one_in(3) ? Verb::drain : Verb::drain_all}, [](const auto&) {});
+        },
+        [this] { cancel_drain(); });
+  }
+
+  void cancel_drain() {
+    if (!service_.may_drain) return;
+    if (service_.running) harness_.apply({.verb = Verb::cancel_drain}, [](const auto&) {});
+    repairs_.emplace(timeline_.now() + Seconds{5}, [this] { cancel_drain(); });
+  }
+
+  /// Often ends the service the moment that its status shows a drain as over. The drain must not come back.
+  void watch_drain() {
+    if (!service_.running || !service_.may_drain) return;
+    const auto status = harness_.report();
+    const bool draining = !status.orders.drains.empty();
+    // Until the state has been read, and while a write hangs, the status is not the last word.
+    const auto& state = std::ranges::find(status.sources, SourceId::Kind::state, [](const auto& each) {
+                          return each.first.kind;
+                        })->second;
+    if (draining || !state.healthy() || service_.disk_stalled) return;
+    tell("the drain is over");
+    service_.may_drain = false;
+    if (!timeline_.one_in(3)) end_service(timeline_.one_in(2));
   }
 
   void draw_fault() {
@@ -276,17 +353,26 @@ class Run {
         [&] { set_for_a_while(site.entry + " breaks the match", site.memory_is_text); },
         [&] { set_for_a_while("the disk is full", service_.disk_full); },
         [&] { set_for_a_while("the planner throws", service_.planner_throws); },
+        [&] { set_for_a_while("the disk stalls", service_.disk_stalled); },
+        [&] { set_for_a_while("the log stalls", service_.log_stalled); },
+        [&] { set_for_a_while("no process is left", service_.out_of_processes); },
+        [&] { stick_an_actor(); },
+        [&] { stick_an_actor(); },
+        [&] { storm_of_reloads(); },
+        [&] { drain(); },
+        [&] { drain(); },
         [&] { end_service(false); },
         [&] { end_service(true); },
         [&] { ignore(timeline_.one_in(3) ? any_of(model_.factories).name : schedd.name); },
         once("pool collectors restart", [&] { restart_all(model_.pool); }),
         once("Factory collectors restart", [&] { restart_all(model_.factories); }),
+        once("a request is lost", [&] { lose_a_request(any_of(model_.factories)); }),
         once("an actor crashes", [&] { tools_.crash_next_caller = true; }),
         once("our clock jumps", [&] { jump_clock(); }),
         once("the queues change",
              [&] { std::ranges::for_each(model_.schedds, [&](Schedd& each) { each.jobs = draw_jobs(); }); }),
         once("reload: another expression", [&] { reload(other_expression_); }),
-        once("reload: a group comes or goes", [&] { reload(two_groups_); }),
+        once("reload: a group comes or goes", [&] { reload(service_.two_groups); }),
         once("reload: a Factory comes or goes", [&] { reload(service_.uses_second_factory); }),
         once("reload: another limit",
              [&] {
@@ -295,6 +381,7 @@ class Run {
              }),
     };
     any_of(faults)();
+    oracle_.fault_began();
   }
 
   void jump_clock() {
@@ -302,21 +389,55 @@ class Run {
     if (service_.ignored_until.empty()) our_skew_ += timeline_.draw(-86400, 86400);
   }
 
+  /// Returns where it stood among the collector's ads, if there was any.
+  std::optional<std::string> lose_a_request(Collector& collector) {
+    auto requests = model_.requests_at(collector);
+    if (requests.empty()) return std::nullopt;
+    auto key = "glideclient " + any_of(requests)->text("Name");
+    collector.ads.erase(key);
+    return key;
+  }
+
   // ---- Recovery
 
-  void expect_every_request(const char* what, const std::function<bool(const Ad&, UnixTime)>& holds) {
-    const auto wanted = (service_.uses_second_factory ? 3 : 2) * (two_groups_ ? 2 : 1);
-    for (int waited = 0; waited < 600; ++waited) {
+  void expect_lost_request_back() {
+    auto& collector = any_of(model_.factories);
+    const auto key = lose_a_request(collector).value();
+    tell("lost: " + key);
+    pass(static_cast<int>(settings_.interval.count()) + 2);
+    if (!collector.ads.contains(key)) throw Violation("the next cycle did not send the lost " + key);
+  }
+
+  /// With nothing changing, a cycle sends few requests, and yet none comes near its expiry.
+  void expect_steady_publishing(int cycles) {
+    requests_sent_ = 0;
+    for (int left = cycles; left > 0; --left) {
+      pass(static_cast<int>(settings_.interval.count()));
+      expect_every_request("refreshing", 0, [](const Ad& request, UnixTime now) {
+        return share_of_life(request, now) < 0.67;
+      });
+    }
+    if (2 * requests_sent_ > cycles * requests_wanted())
+      throw Violation(fmt::format("{} quiet cycles sent {} requests", cycles, requests_sent_));
+  }
+
+  [[nodiscard]] int requests_wanted() const {
+    return (service_.uses_second_factory ? 3 : 2) * (service_.two_groups ? 2 : 1);
+  }
+
+  void expect_every_request(const char* what, int seconds,
+                            const std::function<bool(const Ad&, UnixTime)>& holds) {
+    for (int waited = 0; waited <= seconds; ++waited) {
       int found = 0;
       for (std::size_t i = 0; i < (service_.uses_second_factory ? 2U : 1U); ++i) {
         const auto& factory = model_.factories[i];
         for (const auto* request : model_.requests_at(factory))
           found += holds(*request, timeline_.unix_time() + factory.skew) ? 1 : 0;
       }
-      if (found == wanted) return;
+      if (found == requests_wanted()) return;
       pass(1);
     }
-    throw Violation(fmt::format("{} did not resume within ten minutes of the last fault", what));
+    throw Violation(fmt::format("{} has not reached every request within {}s", what, seconds));
   }
 
   void recover() {
@@ -324,12 +445,25 @@ class Run {
     // A count that no earlier request can have carried.
     model_.schedds[0].jobs = 45;
     model_.schedds[1].jobs = 0;
-    expect_every_request("growth", [](const Ad& request, UnixTime) {
+    expect_every_request("growth", 600, [](const Ad& request, UnixTime) {
       return request["GlideinMonitorIdle"].integer() == 45 && request["ReqIdleGlideins"].integer() > 0;
     });
     model_.schedds[0].jobs = 0;
-    expect_every_request(
-        "removal", [](const Ad& request, UnixTime now) { return removal_in_force(request, now) != "NO"; });
+    expect_every_request("removal", 600, [&](const Ad& request, UnixTime now) {
+      const auto& pilots = std::ranges::find(model_.sites, request.text("ReqGlidein"), &Site::entry)
+                               ->pilots[request.text("ClientName")];
+      return request["ReqIdleGlideins"].integer() == 0 &&
+             (pilots.waiting + pilots.queued == 0 || removal_in_force(request, now) != "NO");
+    });
+  }
+
+  /// Turns that have gone unused must end, so the budget holds the second time too.
+  void ebb_again() {
+    model_.schedds[0].jobs = 45;
+    pass(140);
+    expect_steady_publishing(12);
+    model_.schedds[0].jobs = 0;
+    pass(130);
   }
 
   Path folder_;
@@ -339,21 +473,25 @@ class Run {
   Timeline timeline_;
   Settings settings_ = draw_settings(timeline_);
   bool discovers_schedds_ = timeline_.one_in(2);
-  bool two_groups_ = timeline_.one_in(5);
   bool announces_ = timeline_.one_in(10);
   bool other_expression_ = false;
   int max_idle_ = 8;
   UnixTime our_skew_ = 0;
   bool stopping_ = false;
   bool ever_delayed_ = false;
+  bool ever_stuck_ = false;
+  bool started_without_drain_ = false;
+  int slow_plans_allowed_ = 0;
+  int requests_sent_ = 0;
   std::multimap<Duration, std::function<void()>> repairs_;
 
   Circumstances service_;
   Model model_{timeline_};
   Oracle oracle_{model_, settings_, service_};
   FakeTools tools_{model_};
-  FakeDisk disk_{service_.disk_full};
-  actors::World world_{.launcher = tools_, .store = disk_};
+  FakeProcessTable processes_{timeline_, service_, tools_};
+  FakeDisk disk_{timeline_, service_};
+  actors::Environment world_{.launcher = processes_, .store = disk_};
   Harness harness_{timeline_, world_};
 };
 

@@ -3,8 +3,8 @@
 #include <cstdint>
 #include <string>
 
+#include "base/files.hpp"
 #include "config/limits.hpp"
-#include "util/files.hpp"
 
 namespace glidepath::simulation {
 
@@ -12,6 +12,7 @@ struct Outcome {
   std::string violation;  // Empty if the run passed.
   Count faults = 0;
   Count removals_sent = 0;
+  Count turns_judged = 0;
   std::uint64_t trace = 0;  // A hash of what happened and when, which a replay must repeat.
 };
 

@@ -4,7 +4,7 @@
 #include <map>
 #include <random>
 
-#include "util/time.hpp"
+#include "base/time.hpp"
 
 namespace glidepath::simulation {
 

@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "classad/value.hpp"
+#include "base/classad/value.hpp"
 
 namespace glidepath::testing {
 

@@ -7,7 +7,7 @@
 #include <map>
 #include <unordered_set>
 
-#include "demand/census.hpp"
+#include "demand/slot_counts.hpp"
 
 namespace glidepath::testing {
 namespace {
@@ -36,8 +36,8 @@ struct Shape {
 
 class MatchMaker {
  public:
-  MatchMaker(const config::Group& group, const Sight& sight, std::span<const Candidate> candidates)
-      : group_(group), sight_(sight), clauses_(group.match.clauses()) {
+  MatchMaker(const config::Group& group, const Snapshot& snapshot, std::span<const Candidate> candidates)
+      : group_(group), snapshot_(snapshot), clauses_(group.match.clauses()) {
     result_.by_candidate.resize(candidates.size());
     targets_.reserve(candidates.size());
     for (std::size_t i = 0; i < candidates.size(); ++i) {
@@ -77,10 +77,10 @@ class MatchMaker {
 
   std::map<std::string, Shape> gather_shapes() {
     std::map<std::string, Shape> shapes;
-    for (const auto& [schedd, queue] : sight_.queues) {
+    for (const auto& [schedd, queue] : snapshot_.queues) {
       if (!queue || !group_.schedds.include(schedd)) continue;
-      const auto ad = sight_.pool->schedds.find(schedd);
-      const bool curbed = ad != sight_.pool->schedds.end() && ad->second.curbed;
+      const auto ad = snapshot_.pool->schedds.find(schedd);
+      const bool curbed = ad != snapshot_.pool->schedds.end() && ad->second.curbed;
       for (const auto& jobs : queue->shapes) gather(schedd, curbed, jobs, queue->ad_of(jobs), shapes);
     }
     return shapes;
@@ -153,8 +153,9 @@ class MatchMaker {
   void count_running_here(const Shape& shape, const std::vector<Target*>& fitting) {
     for (const auto* part : shape.parts) {
       for (const auto& host : part->running_on) {
-        const auto found = std::ranges::find(sight_.pool->slots, host, &std::pair<std::string, Slot>::first);
-        if (found == sight_.pool->slots.end()) continue;
+        const auto found =
+            std::ranges::find(snapshot_.pool->slots, host, &std::pair<std::string, Slot>::first);
+        if (found == snapshot_.pool->slots.end()) continue;
         const auto& slot = found->second;
         if (slot.origin == nullptr || slot.origin->client != group_.client_name) continue;
         if (slot.use != Slot::Use::busy && !(slot.partitionable && slot.total_slots > 1)) continue;
@@ -210,7 +211,7 @@ class MatchMaker {
   }
 
   const config::Group& group_;
-  const Sight& sight_;
+  const Snapshot& snapshot_;
   std::vector<Expression> clauses_;
   Matcher matcher_;
   Matching result_;
@@ -220,9 +221,9 @@ class MatchMaker {
 
 }  // namespace
 
-demand::Matching match_plainly(const config::Group& group, const demand::Sight& sight,
+demand::Matching match_plainly(const config::Group& group, const Snapshot& snapshot,
                                std::span<const demand::Candidate> candidates) {
-  return MatchMaker(group, sight, candidates).run();
+  return MatchMaker(group, snapshot, candidates).run();
 }
 
 }  // namespace glidepath::testing

@@ -2,6 +2,9 @@
 
 #include <stdexcept>
 
+#include "condor/parse_factory.hpp"
+#include "condor/parse_pool.hpp"
+#include "condor/parse_queue.hpp"
 #include "config/load.hpp"
 #include "demand/plan.hpp"
 
@@ -43,7 +46,7 @@ struct PoolFixture {
   std::map<std::string, std::vector<Ad>> jobs{{"s1", {}}, {"s2", {}}};
   std::vector<Ad> collector_ads;
   std::vector<Ad> entries;
-  std::vector<Ad> dealings;
+  std::vector<Ad> client_status;
 
   void add_jobs(int count, const std::string& attributes = "", const std::string& schedd = "s1") {
     jobs[schedd].insert(jobs[schedd].end(), static_cast<std::size_t>(count),
@@ -72,34 +75,36 @@ struct PoolFixture {
   }
 
   void add_pilot_counts(const std::string& entry, int idle, int running) {
-    dealings.push_back(ad_from(fmt::format(R"(GlideinMyType = "glidefactoryclient"; Name = "{}@g@f@vo.main";
+    client_status.push_back(
+        ad_from(fmt::format(R"(GlideinMyType = "glidefactoryclient"; Name = "{}@g@f@vo.main";
         ReqClientName = "vo.main"; AuthenticatedIdentity = "gfactory@f";
         GlideinMonitorStatusIdle = {}; GlideinMonitorStatusRunning = {})",
-                                           entry, idle, running)));
+                            entry, idle, running)));
   }
 
-  [[nodiscard]] demand::Sight sight(const config::Config& config) const {
-    demand::Sight sight;
-    PoolBuilder pool(config.pool.exclude_schedds);
+  [[nodiscard]] Snapshot snapshot(const config::Config& config) const {
+    Snapshot snapshot;
+    condor::PoolBuilder pool(config);
     for (const auto& ad : collector_ads) as_row(ad, pool.columns(), [&](const Row& row) { pool.add(row); });
-    sight.pool = std::move(pool).finish();
+    snapshot.pool = std::move(pool).finish();
     for (const auto& [schedd, ads] : jobs) {
-      QueueBuilder queue(config.job_attributes());
+      condor::QueueBuilder queue(config.job_attributes());
       for (const auto& ad : ads) as_row(ad, queue.columns(), [&](const Row& row) { queue.add(row); });
-      sight.queues[schedd] = std::move(queue).finish();
+      snapshot.queues[schedd] = std::move(queue).finish();
     }
-    OffersBuilder offers(config, config.factories.front());
-    for (const auto& ad : entries) offers.add_offer(ad);
-    for (const auto& ad : dealings)
-      as_row(ad, OffersBuilder::columns(), [&](const Row& row) { offers.add_dealing(row); });
-    sight.factories["f"] = std::move(offers).finish();
-    return sight;
+    condor::FactoryAdsBuilder factory_ads(config, config.factories.front());
+    for (const auto& ad : entries) factory_ads.add_ad(ad);
+    for (const auto& ad : client_status)
+      as_row(ad, condor::FactoryAdsBuilder::columns(),
+             [&](const Row& row) { factory_ads.add_client_row(row); });
+    snapshot.factories["f"] = std::move(factory_ads).finish();
+    return snapshot;
   }
 };
 
-inline demand::GroupPlan plan_of(const config::Config& config, const demand::Sight& sight,
-                                 demand::GroupMemory memory = {}, const demand::Orders& orders = {}) {
-  return demand::plan_group({config, config.groups.front(), sight, orders, 1000}, std::move(memory));
+inline GroupPlan plan_of(const config::Config& config, const Snapshot& snapshot, GroupMemory memory = {},
+                         const Orders& orders = {}) {
+  return demand::plan_group({config, config.groups.front(), snapshot, orders, 1000}, std::move(memory));
 }
 
 }  // namespace glidepath::testing

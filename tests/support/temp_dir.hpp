@@ -4,7 +4,7 @@
 #include <fstream>
 #include <stdexcept>
 
-#include "util/files.hpp"
+#include "base/files.hpp"
 
 namespace glidepath::testing {
 

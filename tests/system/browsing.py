@@ -1,5 +1,6 @@
 """Headless Chromium on the status page."""
 
+import base64
 import contextlib
 import json
 import os
@@ -34,6 +35,32 @@ class Browser:
         environment = {"PATH": os.environ["PATH"], "HOME": str(folder)}
         self.driver = webdriver.Chrome(options, webdriver.ChromeService(shutil.which("chromedriver"), env=environment))
 
+    def open(self, url):
+        self.driver.get("about:blank")
+        self.driver.get(url)
+
+    def emulate(self, width, scheme):
+        self.driver.execute_cdp_cmd("Emulation.setDeviceMetricsOverride",
+                                    {"width": width, "height": 900, "deviceScaleFactor": 1, "mobile": False})
+        self.driver.execute_cdp_cmd("Emulation.setEmulatedMedia",
+                                    {"features": [{"name": "prefers-color-scheme", "value": scheme}]})
+
+    def save_screenshot(self, path, top="body", height=1300):
+        """For a person to look at, when pytest is given a --basetemp."""
+        y = self.evaluate("document.querySelector(arguments[0]).offsetTop", top)
+        clip = {"x": 0, "y": y, "width": self.evaluate("innerWidth"), "height": height, "scale": 1}
+        shot = self.driver.execute_cdp_cmd("Page.captureScreenshot", {"captureBeyondViewport": True, "clip": clip})
+        path.write_bytes(base64.b64decode(shot["data"]))
+
+    def click(self, selector):
+        self.evaluate("document.querySelector(arguments[0]).click()", selector)
+
+    def tap_left_of(self, selector):
+        box = self.evaluate("(each => (each.scrollIntoView(), each.getBoundingClientRect()))"
+                            "(document.querySelector(arguments[0]))", selector)
+        for event, points in ("touchStart", [{"x": box["x"] + 41, "y": box["y"] + 50}]), ("touchEnd", []):
+            self.driver.execute_cdp_cmd("Input.dispatchTouchEvent", {"type": event, "touchPoints": points})
+
     def evaluate(self, expression, *arguments):
         return self.driver.execute_script(f"return {expression}", *arguments)
 
@@ -65,8 +92,8 @@ class Browser:
 
 
 @contextlib.contextmanager
-def fake_pool_before(monitor, change_status):
-    """A reverse proxy under the prefix /proxied, which fakes a pool by rewriting the real status."""
+def fake_pool_before(monitor, change_status, history=None):
+    """A reverse proxy under the prefix /proxied, which fakes a pool by rewriting the real status and history."""
 
     class Handler(BaseHTTPRequestHandler):
         def do_GET(self):
@@ -75,6 +102,8 @@ def fake_pool_before(monitor, change_status):
             body = response.text
             if path.startswith("/api/v1/status") and response.status == 200:
                 body = json.dumps(change_status(json.loads(body)))
+            if path.startswith("/api/v1/history") and history:
+                body = json.dumps(history)
             self.send_response(response.status)
             for name in "Content-Type", "Content-Security-Policy":
                 self.send_header(name, response.headers[name])

@@ -5,6 +5,8 @@ import time
 from sandbox.removal import is_revoked, lease_end, removal
 from sandbox.waiting import wait_for
 
+OUR_ADS = "glideclient|glideclientglobal"
+
 
 def find_request(factory, site="SiteA", group="main"):
     found = [ad for ad in factory.requests() if ad["ReqName"].startswith(f"{site}@") and ad["GroupName"] == group]
@@ -26,6 +28,8 @@ def await_idle_jobs(factory, count, **which):
 
 
 def await_removal(factory, word="IDLE", **which):
+    """Under R12 a removal stands only while there is a surplus, so from now on the Factory reports one."""
+    factory.unremovable_pilots = 1000
     return await_request(factory, f"removal {word}", lambda request: removal(request) == word, **which)
 
 
@@ -34,14 +38,15 @@ def await_revocation(factory, **which):
 
 
 def republished(factory, times=4, **which):
-    """Yields each version of a request, from the present one until it has been replaced so many times."""
-    request = await_request(factory, **which)
-    yield request
+    """Yields a request as it stands, and again after each of so many publishes. Each sends at least one ad."""
+    def publications():
+        return {ad.get("GlidepathPublication") for ad in factory.collector.query(OUR_ADS)}
+
+    yield await_request(factory, **which)
     for _ in range(times):
-        last = request["GlidepathPublication"]
-        request = await_request(factory, "the request to be published again",
-                                lambda now: now["GlidepathPublication"] != last, **which)
-        yield request
+        earlier = publications()
+        wait_for("another publish", lambda: publications() - earlier)
+        yield await_request(factory, **which)
 
 
 def assert_stays_revoked(factory, **which):
@@ -71,6 +76,7 @@ def assert_fault_suspends_removal(lab, fault, kind, failure, name=None):
     assert lease_end(standing) > time.time() + 600, "the lease must be far from lapsing by itself"
     status = await_failure(lab.service, kind, failure, name)
     assert not status.gate_open
+    await_revocation(lab.factory)  # On a busy machine the first may have been for another, passing failure.
     assert_stays_revoked(lab.factory)
     fault.repair()
     assert lease_end(await_removal(lab.factory)) > lease_end(standing)

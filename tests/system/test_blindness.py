@@ -1,8 +1,10 @@
 """R3: what is asked for when the pool cannot be seen, or only in part."""
 
+import time
+
 import pytest
 from arranging import accepted_request, configure_group
-from observing import await_idle_jobs, await_request, republished
+from observing import assert_removal_waits, await_idle_jobs, await_removal, await_request, await_revocation, republished
 
 from sandbox.faults import killed, pool_token_faults
 from sandbox.lab import PILOT_SCITOKEN
@@ -65,6 +67,36 @@ def test_s4_partial_view_grows_for_what_it_sees_and_keeps_its_maximum(lab, servi
 
     seen.submit(60)
     assert await_idle_jobs(factory, 66)["ReqMaxGlideins"] > maximum
+
+
+def test_group_grows_while_the_collector_is_young_and_removes_nothing(lab, service, factory, schedd):
+    schedd.submit(30)
+    service.start()
+    maximum = await_idle_jobs(factory, 30)["ReqMaxGlideins"]
+    service.wait_for("a warm collector", lambda status: status.gate_open)
+    factory.unremovable_pilots = 1000
+    service.reload(safety={"collector_warmup": "1h"})
+    service.wait_for("R7", lambda status: "R7" in status.rules() and status.group()["view"] == "partial")
+
+    schedd.remove_jobs()
+    schedd.submit(6)
+    await_idle_jobs(factory, 6)
+    for request in republished(factory, 2):
+        assert request["ReqIdleGlideins"] > 0 and request["ReqMaxGlideins"] == maximum and is_revoked(request)
+
+
+@pytest.mark.lab(schedds=2)
+def test_optional_schedd_blocks_removal_for_a_while_and_is_then_ignored_until_it_answers(lab, service, factory, schedd):
+    service.configure(pool={"optional_schedds": f'Name == "{schedd.name}"'}, safety={"forget_schedd_after": "4s"})
+    service.start()
+    await_removal(factory)
+    failed = time.time()
+    schedd.kill()
+    await_revocation(factory)
+    assert_removal_waits(factory, until=failed + 4)
+    assert service.status().source(schedd.name)["ignored"]
+    schedd.start()
+    service.wait_for("it to count again", lambda status: not status.source(schedd.name)["ignored"])
 
 
 def test_blind_cycles_do_not_count_as_an_empty_queue(service, factory, schedd):

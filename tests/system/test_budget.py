@@ -17,12 +17,13 @@ def removing(factory):
     return {request["ReqName"].split("@")[0] for request in factory.requests() if removal(request) != "NO"}
 
 
-@pytest.mark.lab(sites=[*sorted(HOLDING), "Empty"])
+@pytest.mark.lab(sites=sorted(HOLDING))
 def test_one_holding_entry_begins_each_settle_and_keeps_its_place(service, factory, schedd):
     service.configure(safety={"settle": f"{SETTLE}s", "removal_budget": "10%"})
     configure_group(service, removal={"type": "disable"})
+    factory.unremovable_pilots = 3
     service.start()
-    for entry in factory.entries[:3]:
+    for entry in factory.entries:
         add_running_pilots(factory, entry, 1)
     service.wait_for("the gate to open", lambda status: status.gate_open)
     assert all(removal(request) == "NO" for request in republished(factory, 2))
@@ -33,17 +34,16 @@ def test_one_holding_entry_begins_each_settle_and_keeps_its_place(service, facto
     def all_have_begun():
         sites = removing(factory)
         assert len(sites & HOLDING) <= 1 + (time.time() - allowed) // SETTLE
-        assert "Empty" in sites or len(sites) < 2, "an entry without pilots needs no budget"
-        return sites > HOLDING
+        return sites == HOLDING
 
     wait_for("every entry to begin removing", all_have_begun)
 
     schedd.kill()
     await_revocation(factory)
     schedd.start()
-    await_removal(factory, site="Empty")
+    await_removal(factory)
     list(republished(factory, 1))  # so that the look below cannot fall inside the first publish
-    assert removing(factory) > HOLDING
+    assert removing(factory) == HOLDING
 
 
 @pytest.mark.lab(sites=sorted(HOLDING))

@@ -3,7 +3,7 @@
 import time
 
 import pytest
-from arranging import add_slots
+from arranging import add_slots, wrap_tool
 from observing import assert_keeps_removing, await_failure, await_removal, await_revocation
 
 pytestmark = pytest.mark.lab(collectors=2)
@@ -26,11 +26,25 @@ def test_dead_member_is_no_failure(lab, service, factory, member):
 
 @pytest.mark.parametrize("member", [0, 1])
 def test_frozen_member_is_no_failure(lab, service, factory, member):
-    # Frozen before the start: a member that freezes in mid-read has the rest of that read's time, and so fails it.
     lab.pool.collectors.pop(member).freeze()
     service.start()
     await_removal(factory)
     assert_served_by_the_other_member(lab)
+
+
+def test_member_that_freezes_in_mid_read_leaves_time_for_the_other(lab, service, factory):
+    first = lab.pool.collectors.pop(0)
+    service.configure(safety={"query_timeout": "12s"})
+    freeze = wrap_tool(service, "condor_status", f"""
+        [[ $_CONDOR_COLLECTOR_HOST == {first.address} && $* == *Machine* ]] && kill -STOP {first.pid}
+        exec condor_status "$@\"""")
+    service.start()
+    await_removal(factory)
+    freeze.inject()
+    first.frozen = True
+    logged = len(service.log())
+    assert_served_by_the_other_member(lab)
+    assert "is failing" not in service.log()[logged:]
 
 
 def test_set_fails_with_its_last_member_and_recovers_with_any(lab, service, factory):

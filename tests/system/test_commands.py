@@ -133,3 +133,42 @@ def test_status_without_a_service(service):
         assert (result.returncode, result.stdout, len(result.stderr.splitlines())) == (1, "", 1)
         service.start()
         service.kill()
+
+
+def test_orders_and_status_work_while_the_file_is_broken(service, factory):
+    service.start()
+    service.wait_for("the entry", lambda status: status.entry())
+    good = service.config_file.read_text()
+    for broken in (good.replace("settle:", "setle:"), good.replace("state_dir:", "stat_dir:"), good + "[",
+                   good + "files: [{path: absent.sh}]\n"):
+        service.config_file.write_text(broken)
+        assert service.command("check", "--offline").returncode == 2
+        down = service.command("down", "--site", "Site*", "--reason", "new roof")
+        assert down.returncode == 0 and "has errors" in down.stderr, down.stderr
+        assert "down site Site*: new roof" in service.command("status").stdout
+    service.wait_for("the entry to be down", lambda status: status.entry()["down"])
+    assert "did you mean 'SiteA'" in service.command("down", "--site", "SiteB").stderr
+    assert service.command("up", "--site", "Site*").returncode == 0
+
+    service.reload()
+    service.wait_for("the reload to fail", lambda status: status.json["reload_error"])
+    assert "The last reload failed" in service.command("status").stdout
+    service.config_file.write_text(good)
+    service.reload()
+    service.wait_for("the reload to work", lambda status: not status.json["reload_error"])
+    assert service.execute(["env", f"GLIDEPATH_CONFIG={service.config_file}", service.binary, "status"]).returncode == 0
+
+
+@pytest.mark.lab(sites=["SiteA", "SiteB"])
+def test_a_changed_file_is_previewed_and_not_explained_in_silence(service, factory, schedd):
+    schedd.submit(30, DESIRED_Sites="SiteA")
+    service.start()
+    await_idle_jobs(factory, 30)
+    assert service.command("plan", "--diff").stdout == "No request would change.\n"
+    assert service.command("explain", "--entry", "SiteA").stderr == ""
+
+    configure_group(service, idle_glideins_per_entry={"max": 4})
+    preview = await_success(service, "plan", "--diff")
+    assert preview.stderr == "" and "SiteB" not in preview.stdout
+    assert "idle 10, max 35, removal IDLE -> idle 4, max 35" in " ".join(preview.stdout.split())
+    assert "differs from the file that the running service loaded" in service.command("explain", "--job", "1").stderr

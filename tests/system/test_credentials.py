@@ -2,12 +2,14 @@
 
 import base64
 import json
+from fnmatch import fnmatch
 
 import pytest
 from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec, utils
 
 from sandbox.lab import PILOT_SCITOKEN
+from sandbox.standin.entry import Entry
 from sandbox.tokens import read_jwt, scitoken
 from sandbox.waiting import wait_for
 
@@ -117,16 +119,76 @@ def test_check_runs_a_token_command_and_only_warns_of_risks(service, factory):
         factory.cycle()
     service.put_secret("issued", scitoken())
     service.put_secret("ageing", scitoken(lifetime=600))
+    service.put_secret("tokens/pool/README", "a note".encode("utf-16"))
     service.configure(credentials=[
         {"type": "scitoken", "name": "vault", "command": put_script(service, "get", "cat issued")},
         {"type": "scitoken", "file": "ageing"}])
     service.wait_until_plan_works()
     code, found = check(service)
     assert (code, found["failed"]) == (0, "")
-    assert "ageing expires at" in found["warning"]
-    assert "vault is long-lived (over 6h) and is good for any audience" in found["warning"]
+    assert "ageing expires at" in found["warning"] and "is passed over" in found["warning"]
+    assert "is long-lived (over 6h) and is good for any audience" in found["warning"]
+    assert "credential_ids is 3.10; set it to 3.11" in found["warning"]
 
     (service.folder / "issued").unlink()
     code, found = check(service)
     assert code == 1 and "exited with status 1" in found["failed"]
     assert not (service.folder / "state").exists()
+
+
+def test_the_3_11_format_keeps_the_pilots_and_keeps_the_submit_token_from_them(service, factory, schedd):
+    old, new = factory.entry, Entry("SiteB", {"GlideinWMSVersion": "glideinWMS v3.11.3-1.osg "})
+    with factory.lock:
+        factory.entries.append(new)
+    schedd.submit(30)
+    data = scitoken()
+    service.put_secret("data.token", data)
+    payload = {"type": "scitoken", "purpose": "payload", "label": "osdf", "file": "data.token"}
+    settings = service.config["factories"][0]
+    settings["request_format"] = "3.10"
+    service.configure(credential_ids="3.11", credentials=[*service.config["credentials"], payload])
+    service.start()
+    await_warning(service, "passes our submit token on to worker nodes")
+    pilots = list(wait_for("pilots", lambda: new.pilots))
+
+    del settings["request_format"]
+    service.configure()
+    service.reload()
+    request = wait_for("the new format", lambda: new.requests["myvo.main"].is_3_11 and new.requests["myvo.main"])
+    assert request.owner == pilots[0].request.owner and request.ad["Name"] == pilots[0].request.ad["Name"]
+    assert new.pilots == pilots and not old.requests["myvo.main"].is_3_11
+
+    [submit] = request.secrets["RequestCredentials"]
+    assert (submit.purpose, submit.text) == ("request", (service.folder / PILOT_SCITOKEN).read_text().strip())
+    assert submit.file_name == "credential_myvo.main_SiteB.scitoken"
+    for_jobs, callback = request.secrets["PayloadCredentials"]
+    assert (for_jobs.purpose, for_jobs.text) == ("payload", data)
+    assert fnmatch(for_jobs.file_name, "credential_osdf_myvo.main_SiteB_*_data.token.scitoken")
+    assert (callback.purpose, callback.file_name) == ("callback", "credential_myvo.main_SiteB.idtoken")
+    service.wait_for("the warning to go", lambda status: "worker nodes" not in "".join(status.warnings))
+
+
+@pytest.mark.lab(schedds=2)
+def test_the_pool_takes_a_token_from_a_sites_own_key_and_check_fails_until_it_can(lab, service, factory):
+    site = "East_-_Lab_2"
+    with factory.lock:
+        factory.entry.attributes = {"GLIDEIN_Site": "East - Lab 2"}
+        factory.cycle()
+    lab.pool.schedds[1].submit(3)
+    service.put_secret(f"sites/{site}", "a key that the pool lacks")
+    service.configure(pool={"site_signing_keys": "sites", "schedds": ["s1@lab"]})
+    service.wait_until_plan_works()
+    code, found = check(service)
+    assert code == 1 and f"the collector lacks the key {site}" in found["failed"]
+
+    service.put_secret(f"sites/{site}", lab.pool.domain.add_key(site).file_content())
+    lab.pool.collector.reconfigure()
+    wait_for("check to pass", lambda: check(service)[0] == 0)
+    wait_for("the unread schedd to be named", lambda: "holds 3 idle jobs" in check(service)[1]["warning"])
+
+    factory.entry.capacity = 1
+    lab.pool.schedds[0].submit(3)
+    service.start()
+    [slot] = wait_for("a pilot to join", lab.pool.slots)
+    assert slot["AuthenticatedIdentity"].startswith(f"{site}@")
+    assert read_jwt(factory.entry.pilots[0].request.pilot_token)[0]["kid"] == site

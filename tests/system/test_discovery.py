@@ -29,6 +29,14 @@ def test_s6_every_schedd_is_read_and_a_new_one_is_found(lab, service, factory, d
     assert service.status().source(newcomer.name)["state"] == "ok"
 
 
+def test_schedd_is_found_in_any_letter_case(lab, service, factory, schedd):
+    schedd.submit(3)
+    service.configure(pool={"schedds": [schedd.name.upper()]})
+    service.start()
+    await_idle_jobs(factory, 3)
+    await_removal(factory)
+
+
 def test_vanished_schedd_is_a_failure(lab, service, schedd, discovering):
     service.start()
     fault = Fault("vanishing", schedd.name, lambda: unlist(lab, schedd), schedd.start)

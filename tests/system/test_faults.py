@@ -136,6 +136,7 @@ def test_trust_is_earned_afresh_after_a_start_and_after_a_failure(service, facto
 def test_nothing_is_removed_while_settling(service, factory):
     service.configure(safety={"settle": "1h"})
     service.start()
-    status = service.wait_for("every source to answer", lambda status: status.entry().get("proposed") == "IDLE")
+    status = service.wait_for("every source to answer, and a publish to be read back",
+                              lambda status: status.entry().get("proposed") == "IDLE" and "R1" not in status.rules())
     assert "R4" in status.rules()
     assert_stays_revoked(factory)

@@ -70,5 +70,12 @@ def test_jobs_are_listed_where_a_group_would_give_another_value(lab, service, sc
     assert read("Tag =!= undefined") == (5, "grouped")
     assert read("ServerTime >= QDate") == (2008, "listed")
     assert read("Ripe") == (3, "listed")
+    schedd.submit(300, "universe = scheduler\nrequirements = false")  # as DAGMan's are
+    assert read("true") == (2308, "grouped")
+    schedd.remove_jobs("JobUniverse == 7")
     schedd.submit(1, "hold = true", JobIds="mine")
-    assert read("true") == (2008, "listed")
+    assert read("true") == (2008, "grouped")
+    for hidden in ("JobIds", "JobCount", "Id"):
+        schedd.submit(1, **{hidden: 7})
+        assert read("true") == (2009, "listed")
+        schedd.remove_jobs(f"{hidden} =?= 7")

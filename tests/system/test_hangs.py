@@ -1,5 +1,6 @@
 """Whatever freezes or dies, the service and its commands end, and the other sources are still served."""
 
+import os
 import signal
 import socket
 import subprocess
@@ -68,6 +69,22 @@ def test_frozen_source_does_not_hold_up_the_others(lab, service, factory, schedd
     assert time.monotonic() - began < 20  # two intervals each at most, and the rest for a loaded machine
     later = await_stuck_child(service)
     assert stuck <= later and len(later) <= (2 if source == "factory" else 1), "one read and one write hang, no more"
+
+
+def test_long_queues_take_turns_but_those_that_hang_do_not_keep_the_others_waiting(lab, service, schedd):
+    """The schedds with long queues are fakes: ads that all name one socket, which never answers."""
+    (real,) = lab.pool.collector.query("Scheduler")
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        lab.pool.collector.advertise("UPDATE_SCHEDD_AD", [{
+            **{key: real[key] for key in ("MyType", "CondorVersion", "CondorPlatform")}, "Name": f"long{n}@lab",
+            "MyAddress": f"<127.0.0.1:{silent.getsockname()[1]}>", "TotalIdleJobs": 50_000} for n in range(10)])
+        service.configure(pool={"schedds": "all"}, interval="10m", safety={**ENDLESS, "lease": "1h", "settle": "1h"})
+        service.start(setpriv=["taskset", "--cpu-list", str(min(os.sched_getaffinity(0)))])
+        service.wait_for("the short queue", lambda status: status.source(schedd.name).get("state") == "ok")
+        wait_for("four turns to be taken", lambda: len(service.children()) == 4)
+
+        service.reload(interval="6s")
+        wait_for("the turns to end", lambda: len(service.children()) >= 10)
 
 
 def test_query_that_times_out_is_killed(service, factory, schedd):

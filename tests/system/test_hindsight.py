@@ -1,8 +1,10 @@
 """`explain` and `replay`, on what the real service recorded."""
 
+import ctypes
 import json
 
 from observing import await_idle_jobs, await_removal, await_revocation
+from watching import CHECKOUT
 
 from sandbox.waiting import wait_for
 
@@ -40,8 +42,12 @@ def test_a_closing_of_the_gate_is_recorded_and_can_be_explained_afterwards(lab, 
     wait_for("the closing to be recorded", lambda: "gate closed" in service.command("replay").stdout)
     service.stop()
 
-    changes = {record["change"]: record for record in answer(service, "replay")["records"]}
-    opened, closed = str(changes["gate opened"]["record"]), str(changes["gate closed"]["record"])
+    records = answer(service, "replay")["records"]
+    changes = {record["change"]: record for record in records}
+    # The gate may open before the Factory has a surplus.
+    opened = str(next(record for record in records if record["removing"])["record"])
+    closed = str(changes["gate closed"]["record"])
+    assert changes["gate opened"]["record"] <= int(opened)
     replayed = answer(service, "replay", opened)
     assert replayed["same"] and [(each["idle"], each["permitted"]) for each in replayed["requests"]] == [(3, "IDLE")]
     assert "are the same as recorded" in service.command("replay", closed).stdout
@@ -74,3 +80,25 @@ def test_a_request_that_no_credential_fits_is_not_told_as_sent(service, schedd):
     assert "(record " not in wait_for("a fresh plan to tell", is_told)
     service.start()
     wait_for("the service's cycle to tell", lambda: "(record " in (is_told() or ""))
+
+
+def test_replay_tells_a_newer_rule_from_another_difference(service):
+    zstd = ctypes.CDLL("libzstd.so.1")
+    summary, packed = (CHECKOUT / "tests/fixtures/record-format-1").read_bytes().split(b"\n", 1)
+    buffer = ctypes.create_string_buffer(1 << 20)
+    size = zstd.ZSTD_decompress(buffer, len(buffer), packed, len(packed))
+    content = buffer.raw[:size]
+    folder = service.folder / "state" / "records"
+    folder.mkdir(parents=True)
+
+    def as_stored(text):
+        return len(text).to_bytes(8, "little") + text
+
+    for reason, newer in (b"budget", True), (b"curbed_schedd", False):
+        changed = content.replace(as_stored(b"pilots_unseen"), as_stored(reason))
+        size = zstd.ZSTD_compress(buffer, len(buffer), changed, len(changed), 1)
+        (folder / "000000001.record").write_bytes(summary + b"\n" + buffer.raw[:size])
+        result = service.command("replay", "1", "--json")
+        replayed = json.loads(result.stdout)
+        assert (replayed["same"], replayed["newer_rules"], result.returncode) == (False, newer, 0 if newer else 1)
+        assert ("rule R11 has changed" in service.command("replay", "1").stdout) == newer

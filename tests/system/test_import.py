@@ -53,13 +53,17 @@ def test_an_untidy_file_keeps_its_behaviour_and_passes_check(check):
     assert check(text).returncode == 0
     assert (config["name"], config["security_name"], config["interval"]) == ("myvo", "MyVO", "4m")
     assert config["stage"] == {
-        "url": "http://frontend.example.org/stage/frontend_myvo",
-        "dir": "/srv/stage/frontend_myvo",
+        "url": "http://frontend.example.org:8319/stage",
+        "listen": "0.0.0.0:8319",
+        "dir": "/var/lib/glidepath/stage",
         "collectors": ["cm.example.org:9620-9630"],
         "ccbs": [["ccb1.example.org", "ccb2.example.org"]],
     }
     assert config["pool"]["pilot_signing_key"] == f"{PASSWORDS}/POOLKEY"
+    assert config["pool"]["site_signing_keys"] == PASSWORDS
     assert config["pool"]["pilot_token_lifetime"] == "2d"
+    assert "/srv/stage/frontend_myvo" in text and "http://frontend.example.org/stage/frontend_myvo" in text
+    assert "pool.trust_domain must be set" in notes and "`policy: packing`" in notes and "pool.ssl" not in notes
     assert len(config["factories"]) == 1 and config["idle_vms_total"] == {"curb": 3000}
     assert not {"ramp_up_attenuation", "credential_ids", "entries", "unresolved"} & set(config)
     assert "JobUniverse==5" in config["jobs"] and config["start"] == r'regexp("a\.b", Owner)'
@@ -119,7 +123,7 @@ def test_the_generators_of_3_11_become_ours():
         ('job.get("Unlisted", 0)', 'job["Odd"].title()', ".title()"),
         ("<match match_expr='job.get(\"Un", "<match policy_file='/p.py' match_expr='job.get(\"Un", "/p.py"),
         ('absfname="/vo/old.token"', 'generator="homemade"', "homemade"),
-        ('absfname="/vo/old.token"', 'absfname="/vo/gift" purpose="payload"', "payload"),
+        ('absfname="/vo/old.token"', 'generator="scitokens_callout" purpose="payload"', "payload"),
         ('proxy_DN="/CN=me"', 'proxy_selection_plugin="ProxyUserRR"', "ProxyUserRR"),
         ('query_expr="(is_itb', 'query_exp="(is_itb', "no attribute query_exp"),
         ("$(VO)-", "$(LABEL)-", "loop"),
@@ -136,6 +140,77 @@ def test_what_cannot_be_carried_over_is_refused_with_its_line(check, old, new, w
         assert refused.returncode == 2 and f"line {line} of the XML" in refused.stderr and words in refused.stderr
 
 
+def test_payloads_are_carried_over(check):
+    payloads = """<credential absfname="/vo/data.token" type="scitoken" purpose="PAYLOAD" trust_domain="grid"/>
+                  <credential absfname="/vo/s3" type="text" purpose="Storage" trust_domain="grid"/></credentials>"""
+    config, text, notes = imported(changed(NEW, "</credentials>", payloads))
+    assert config["credentials"][1:] == [
+        {"type": "scitoken", "purpose": "payload", "file": "/vo/data.token"},
+        {"type": "auth_file", "purpose": "payload", "label": "Storage", "file": "/vo/s3"},
+    ]
+    assert "credential_Storage_*_s3.*" in notes and "passes this SciToken on" not in notes
+    assert check(text).returncode == 0
+
+
+def with_groups(**bodies):
+    groups = "".join(f'<group name="{name}">{body}</group>' for name, body in bodies.items())
+    return changed(NEW, "</groups>", groups + "</groups>")
+
+
+def test_what_groups_repeat_is_written_once(check):
+    def group(security_class, remark=""):
+        return f"""<match><job><schedds><schedd fullname="ap1.example.org"/>{remark}
+                   <schedd fullname="ap.elsewhere.example"/></schedds></job></match>
+                   <security><credentials><credential absfname="SciTokenGenerator" type="generator"
+                    security_class="{security_class}"/></credentials></security>"""
+
+    config, text, notes = imported(with_groups(a=group("x"), b=group("x", "<!-- on loan -->"), c=group("y")))
+    assert (text.count("ap1.example.org"), text.count("key.pem"), text.count("class: x")) == (1, 1, 1)
+    assert "# on loan\n    schedds: *a-schedds\n" in text
+    _, a, b, c = config["groups"].values()
+    assert a == b and c["schedds"] == ["ap1.example.org", "ap.elsewhere.example"]
+    assert c["credentials"][0]["mint"]["key_id"] == "17" and c["credentials"][0]["security_class"] == "y"
+    assert "outside the collectors' domain" in notes and "set pool.ssl" in notes
+    assert check(text).returncode == 0
+
+
+def test_two_identities_at_one_factory_are_both_named():
+    def notes_for(theirs, ours):
+        collector = f'<collector node="factory.example.org" factory_identity="{theirs}" my_identity="{ours}"/>'
+        return imported(with_groups(a=f"<match><factory><collectors>{collector}</collectors></factory></match>"))[2]
+
+    assert "factory_identity g@example.org here, but f@example.org on" in notes_for("g@example.org", "me@example.org")
+    assert "my_identity you@example.org here, but me@example.org on" in notes_for("f@example.org", "you@example.org")
+
+
+IDIOMS = """
+    (job.get("Sites", "nosite") == "nosite" or glidein["attrs"]["Site"] in job.get("Sites", "nosite").split(",")) and
+    glidein["attrs"]["Site"] not in job.get("Avoid", "").split(",") and
+    (int(glidein["attrs"]["Memory"] or 0) == 0 or job.get("Memory", 1024) &lt;= int(glidein["attrs"]["Memory"] or 0))
+    and (job.get("Image", "") == "" or glidein["attrs"].get("Containers", "OPTIONAL") != "NEVER")
+"""
+PLAIN = [
+    '(isUndefined(job.Sites) || stringListMember(entry.Site, job.Sites, ",")) &&',
+    '!stringListMember(entry.Site, job.Avoid, ",") &&',
+    "(int(entry.Memory) == 0 || (job.Memory ?: 1024) <= int(entry.Memory)) &&",
+    '((job.Image ?: "") == "" || entry.Containers =!= "NEVER")',
+]
+
+
+def test_common_idioms_have_a_plain_form_with_its_differences(check):
+    xml = changed(NEW, 'match_expr="True"', f"match_expr='{IDIOMS}'")
+    exact, text, notes = imported(xml)
+    assert "identicalMember" in exact["groups"]["main"]["match"] and "--plain" in notes
+    assert all(f"#     {line}\n" in text for line in PLAIN)
+
+    plain, plain_text, _ = imported(xml, "--plain")
+    assert plain["groups"]["main"]["match"] == " ".join(PLAIN)
+    for words in ('"A, B" now names B', 'The value "nosite"', "An empty entry.Memory", "raised an exception"):
+        assert words in text and words in plain_text
+    assert check(plain_text).returncode == 0
+    assert imported(OLD, "--plain")[0]["groups"]["main"]["match"] == "(job.Unlisted ?: 0) < 2000"
+
+
 def test_a_passphrase_is_never_printed():
     _, text, notes = imported(changed(NEW, "'key_id'", "'key_pass': 'opensesame', 'key_id'"))
     assert "passphrase_file" in text and "opensesame" not in text + notes
@@ -144,7 +219,8 @@ def test_a_passphrase_is_never_printed():
 def test_the_encoding_changes_nothing():
     expected = run_import(OLD)
     assert run_import(OLD.encode("utf-8-sig")) == expected
-    assert run_import(OLD.replace("\n", "\r\n")) == expected
+    for line_end in ("\r\n", "\r"):
+        assert run_import(OLD.replace("\n", line_end)) == expected
     for encoding in ("ISO-8859-1", "UTF-16", "windows-1252"):
         assert run_import(changed(OLD, "UTF-8", encoding).encode(encoding)) == expected
 

@@ -36,7 +36,8 @@ def test_each_alert_is_valid_tested_and_documented():
 @pytest.mark.lab(sites=["SiteA", "SiteB"])
 def test_a_day_in_the_metrics_and_the_status_is_as_the_manual_says(lab, service, factory, schedd):
     monitor = Monitor()
-    service.configure(monitor={"listen": monitor.address})
+    service.configure(monitor={"listen": monitor.address}, health={"patience": "1s"},
+                      downtimes=[{"site": "Elsewhere", "reason": "repairs"}])
     match = service.config["groups"]["main"]["match"]
     configure_group(service, idle_vms_per_entry={"curb": 2}, match=f"isUndefined(entry.Closed) && ({match})")
     token = scitoken(lifetime=40000)
@@ -44,6 +45,7 @@ def test_a_day_in_the_metrics_and_the_status_is_as_the_manual_says(lab, service,
     service.put_secret("tokens/pool/.hidden", scitoken())
     (service.folder / "downtime").write_text("2099-01-01T00:00:00+00:00 None\n")
     schedd.submit(12, DESIRED_Sites="SiteA")
+    factory.unremovable_pilots = 1000  # a surplus, without which no removal is permitted
     service.start()
     assert service.command("down", "--from", str(service.folder / "downtime")).returncode == 0
     add_slots(lab, factory.entry, 3)
@@ -53,7 +55,8 @@ def test_a_day_in_the_metrics_and_the_status_is_as_the_manual_says(lab, service,
     site_a = f'group="main",factory="{factory.collector.address}",entry="{factory.full_name(factory.entry)}"'
     unseen = 'group_removals_held{group="main",rule="R10",reason="pilots_unseen"}'
     well = monitor.await_metrics("one removal permitted and one held", lambda now: (
-        now.get(unseen) == 1 and now.get(f"group_removals_permitted{main}") == 1 and now[f"group_slots{main}"] == 3))
+        now.get(unseen) == 1 and now.get(f"group_removals_permitted{main}") == 1 and now[f"group_slots{main}"] == 3
+        and {"entry_problem", "core_seconds_total"} <= names_in(now)))
     assert (well["gate_open"], well[f"group_idle_jobs{main}"], well[f"group_removals_proposed{main}"]) == (1, 12, 2)
     assert (well[f"entry_idle_jobs{{{site_a}}}"], well[f'entry_removal_permitted{{{site_a},level="IDLE"}}']) == (12, 1)
     assert well[f"entry_requested_max_pilots{{{site_a}}}"] > 0
@@ -66,7 +69,7 @@ def test_a_day_in_the_metrics_and_the_status_is_as_the_manual_says(lab, service,
         assert well[f"credential_expiry_timestamp_seconds{labels}"] == read_jwt(text)[1]["exp"]
     assert not [series for series in well if ".hidden" in series]
     brief = monitor.await_metrics("the brief form", lambda now: f"group_slots{main}" in now, "?entries=false")
-    assert not [series for series in brief if series.startswith("entry_")]
+    assert not [series for series in brief if series.startswith("entry_") and "problem=" not in series]
     statuses = [monitor.json("/api/v1/status")]
     assert token not in json.dumps([statuses, well])
 
@@ -95,12 +98,15 @@ def test_a_day_in_the_metrics_and_the_status_is_as_the_manual_says(lab, service,
     assert 3 in slots and slots[-1] is None
     assert history["blocked"][-1]["until"] is None and "source_failed" in history["blocked"][-1]["reasons"]
 
-    assert names_in(well) | names_in(blind) == documented("Metrics")
+    # This day has no failing Factory, and no reload that drops one.
+    assert names_in(well) | names_in(blind) == documented("Metrics") - {"factory_withdrawing"}
     assert fields_of(history) == documented("The history")
+    unseen = {"withdrawing[].factory", "withdrawing[].failure",
+              "groups[].failing_factories[]", "groups[].old_entries[]"}
     # An object that may be null is documented by its fields.
     fields = set().union(*map(fields_of, statuses))
     assert {field for field in fields if not any(other.startswith(f"{field}.") for other in fields)} == documented(
-        "The status")
+        "The status") - unseen
 
 
 def test_the_monitor_moves_with_a_reload_or_not_at_all(service):

@@ -4,10 +4,10 @@ import contextlib
 import os
 import signal
 import socket
-import subprocess
 import time
 
 import pytest
+from arranging import full_pipe
 
 from sandbox.faults import pool_token_faults
 from sandbox.waiting import PATIENCE, wait_for
@@ -60,21 +60,11 @@ def test_start_failure_reloads_and_stop(lab, service, systemd):
     service.kill()
 
 
-def test_a_stuck_supervisor_starves_the_watchdog(lab, service, systemd):
-    """It gets stuck writing to a log that nobody reads."""
-    os.mkfifo(fifo := service.folder / "pipe")
-    ours = os.open(fifo, os.O_RDWR | os.O_NONBLOCK)
-    with open(fifo, "wb") as log, subprocess.Popen(service.arguments("run"), env=service.environment,
-                                                   stderr=log) as process:
-        try:
-            systemd.expect("WATCHDOG", "Gate open")
-            with contextlib.suppress(BlockingIOError):
-                while True:
-                    os.write(ours, b"\n")
-            pool_token_faults(lab)["wrong token"].inject()
-            wait_for("the watchdog to go unfed", lambda: systemd.next(timeout=2) is None, poll=0)
-            os.read(ours, 1 << 20)
-            systemd.expect("WATCHDOG", "Gate closed")
-        finally:
-            process.kill()
-            os.close(ours)
+def test_a_log_that_nobody_reads_does_not_starve_the_watchdog(lab, service, systemd):
+    """A supervisor that is really stuck fails the rule that /healthz shares, which the unit tests cover."""
+    with full_pipe(service.folder / "pipe") as pipe:
+        service.start(log_to=pipe)
+        systemd.expect("WATCHDOG", "Gate open")
+        pool_token_faults(lab)["wrong token"].inject()
+        systemd.expect("WATCHDOG", "Gate closed")
+        service.stop()

@@ -83,3 +83,17 @@ def test_entry_with_a_list_for_its_cpus(service, factory, schedd):
     service.start()
     await_request(factory, "a request for pilots", lambda request: request["ReqIdleGlideins"] > 0)
     assert_business_goes_on(service, factory, 9)
+
+
+def test_dynamic_slots_count_in_full_although_less_is_read_of_them(lab, service, factory):
+    service.start()
+    dynamic = {"SlotType": "Dynamic", "State": "Claimed", "Activity": "Busy", "Cpus": 3}
+    add_slots(lab, factory.entry, 1, SlotType="Partitionable", PartitionableSlot=True, Cpus=0, TotalSlotCpus=10,
+              TotalSlots=4)
+    add_slots(lab, factory.entry, 2, prefix="busy", **dynamic)
+    add_slots(lab, factory.entry, 1, prefix="between", **{**dynamic, "Activity": "Idle"})
+    add_slots(lab, factory.entry, 1, prefix="monitor", IS_MONITOR_VM=True, **dynamic)
+    add_slots(lab, factory.entry, 1, prefix="computed", **{**dynamic, "SlotType": Expression('strcat("Dyn", "amic")')})
+    expected = {"Total": 5, "Running": 3, "RunningCores": 9, "TotalCores": 10, "Idle": 0}
+    await_request(factory, f"the counts {expected}", lambda request: expected == {
+        name: request.get(f"GlideinMonitorGlideins{name}") for name in expected})

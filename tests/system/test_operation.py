@@ -1,6 +1,7 @@
 """What an operator does on purpose: downtimes, drains and a standby. Also the ads that dashboards read."""
 
 import copy
+import json
 import subprocess
 
 import pytest
@@ -60,6 +61,26 @@ def test_drain_asks_first_removes_queued_pilots_and_ends_by_itself(service, fact
     service.wait_for("the drain to end", lambda status: status.json["orders"] == [])
     await_numbers(factory, True)
     assert_stays_revoked(factory)
+
+
+@pytest.mark.parametrize("end", [Service.stop, Service.kill])
+def test_drain_that_is_over_stays_over_after_a_restart(service, factory, end):
+    configure_group(service, removal={"type": "disable"})
+    service.configure(interval="3s")  # so that the service ends before another cycle stores the state
+    service.start()
+    add_running_pilots(factory, factory.entry, 1)
+    service.wait_for("the pilot", lambda status: (status.entry().get("pilots") or {}).get("running") == 1)
+    assert service.command("drain", "--all", "--yes").returncode == 0
+    service.wait_for("the drain to end", lambda status: status.json["orders"] == [])
+    end(service)
+    assert json.loads(service.state_file.read_text())["drains"] == []
+
+    service.configure(interval="1s")
+    service.start()
+    await_revocation(factory)
+    add_running_pilots(factory, factory.entry, 1)
+    assert_stays_revoked(factory)
+    assert len(factory.entry.running) == 1
 
 
 def test_drain_spares_running_pilots_and_stops_for_a_failure_or_when_cancelled(lab, service, factory):

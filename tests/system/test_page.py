@@ -1,14 +1,17 @@
 """The status page, in a real browser."""
 
+import re
 import signal
+import time
 
 import pytest
 from arranging import add_slots
 from browsing import Browser, fake_pool_before
+from observing import await_request
 from selenium.webdriver import Keys
 from watching import Monitor
 
-from sandbox.faults import pool_token_faults
+from sandbox.faults import pool_token_faults, wrong_factory_token
 from sandbox.standin.entry import Entry
 from sandbox.waiting import wait_for
 
@@ -50,6 +53,7 @@ def test_the_page_follows_a_fault_and_knows_when_it_is_out_of_touch(lab, service
     browser.await_text("#causes", "authentication: AUTHENTICATE")
     browser.await_text("#causes", "Remedythe tokens in")
     assert browser.driver.title == "Removal is blocked · myvo"
+    browser.await_text("#headline", "No pilots are being requested")
     assert browser.rows("sources")[0][0] == "authentication"
     wait_for("unknown figures", lambda: browser.rows("entries")[0][2:5] == ["?"] * 3)
     browser.await_text("#chart", "? idle")
@@ -75,11 +79,13 @@ def test_the_page_follows_a_fault_and_knows_when_it_is_out_of_touch(lab, service
 
 
 def test_twenty_thousand_rows_are_sorted_and_filtered_by_keyboard(service, monitor, browser):
+    down = [{"name": "down", "detail": "by its Factory"}]
+
     def enlarge(status):
         (group,) = status["groups"]
         if "entries" in group:
             (entry,) = group["entries"]
-            group["entries"] = [{**entry, "entry": f"Site{n}@v1@f", "slots": n or None, "down": n == 7}
+            group["entries"] = [{**entry, "entry": f"Site{n}@v1@f", "slots": n or None, "notes": down * (n == 7)}
                                 for n in range(1000)]
         return {**status, "cycle": 1, "groups": [{**group, "name": f"group{n}"} for n in range(20)]}
 
@@ -108,3 +114,37 @@ def test_twenty_thousand_rows_are_sorted_and_filtered_by_keyboard(service, monit
         browser.await_text("#entries-summary", "1–1 of 1,")
         assert browser.rows("entries")[0][:2] == ["Site7@v1@f", "group3"]
         assert browser.complaints() == []
+
+
+def test_the_chart_draws_no_line_over_a_stall_and_a_partial_sum_as_a_lower_bound(service, monitor, browser):
+    def group(name, whole, part):
+        series = ["idle_jobs", "running_jobs", "slots", "request_idle", "request_max"]
+        return {"name": name, "configured": [True] * 6, **dict.fromkeys(series, whole),
+                "at_least": dict.fromkeys(series, part)}
+
+    now = int(time.time())
+    history = {"times": [now - ago for ago in (900, 840, 180, 120, 60, 0)], "blocked": [], "groups": [
+        group("large", [100] * 6, [None] * 6), group("small", [5] * 4 + [None] * 2, [None] * 4 + [2, 2])]}
+    service.start()
+    monitor.wait_until_ready()
+    with fake_pool_before(monitor, lambda status: {**status, "interval_seconds": 60}, history) as url:
+        browser.driver.get(url)
+        browser.await_text("#chart", "at least 102 idle")
+        strokes = [re.sub("[^ML]", "", browser.evaluate(f"document.querySelector('#chart {path}').getAttribute('d')"))
+                   for path in ("path.first:not(.partial)", "path.first.partial")]
+        assert strokes == ["MLML", "MLMLLL"]
+
+
+@pytest.mark.lab(factories=2)
+def test_a_dropped_factory_that_keeps_our_requests_is_shown(lab, service, monitor, browser):
+    dropped = lab.factories[1]
+    service.start()
+    await_request(dropped)
+    fault = wrong_factory_token(lab, dropped)
+    fault.inject()
+    service.reload(factories=service.config["factories"][:1])
+    browser.driver.get(f"http://{monitor.address}/")
+    browser.await_text("#warnings", f"factory {dropped.collector.address}: is no longer configured")
+    assert [each["factory"] for each in service.status().json["withdrawing"]] == [dropped.collector.address]
+    fault.repair()
+    wait_for("the warning to go", lambda: "no longer configured" not in browser.text("#warnings"))

@@ -1,4 +1,4 @@
-"""SIGHUP."""
+"""SIGHUP and `reload`."""
 
 import time
 
@@ -18,6 +18,21 @@ def test_bad_reload_keeps_the_old_configuration(service, factory, schedd):
     wait_for("the complaint", lambda: "idle_vms_totl" in service.log())
     for request in republished(factory, 3):
         assert (request["ReqIdleGlideins"], removal(request)) == (10, "IDLE")
+
+
+def test_the_command_tells_the_outcome(service):
+    def outcome(**changes):
+        service.configure(**changes)
+        result = service.command("reload")
+        return result.returncode, result.stdout + result.stderr
+
+    assert outcome() == (1, f"error: no service is running with state_dir {service.folder}/state\n")
+    service.start()
+    for changes, cause in (({"interval": "soon"}, "'soon'"), ({"interval": "2s", "name": "other"}, "needs a restart")):
+        code, text = outcome(**changes)
+        assert code == 1 and cause in text.partition("the old configuration stays in force")[2]
+    assert outcome(name="myvo") == (0, f"reloaded {service.config_file}\n")
+    assert service.status().json["interval_seconds"] == 2
 
 
 def test_reload_of_a_limit_takes_effect_and_keeps_trust(service, factory, schedd):

@@ -1,15 +1,20 @@
 """From `init` to a request, secrets as Kubernetes mounts them, and the shell's view of the commands."""
 
+import functools
+import http.server
 import json
 import os
 import re
+import ssl
 import subprocess
+import threading
 from pathlib import Path
 
 import pytest
 import yaml
 from observing import await_failure, await_removal, await_revocation
 
+from sandbox.certificates import Certificate
 from sandbox.installing import admit, desk, paste, project_volume, steps_left
 from sandbox.lab import POOL_TOKEN
 from sandbox.ports import reserve_port
@@ -74,6 +79,31 @@ def test_init_replaces_no_setting_and_no_key(tmp_path):
     file.unlink()
     assert glidepath(*flags, *pool).returncode == 0
     assert key.read_bytes() == secret
+
+
+def test_check_fetches_an_https_stage_only_from_a_verified_server(lab, service, request):
+    authority = Certificate(lab.folder, "authority")
+    certificate = Certificate(lab.folder, "localhost", authority)
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    context.load_cert_chain(certificate.file, certificate.key_file)
+    server = http.server.ThreadingHTTPServer(
+        ("127.0.0.1", 0), functools.partial(http.server.SimpleHTTPRequestHandler, directory=service.folder))
+    request.addfinalizer(server.server_close)
+    server.socket = context.wrap_socket(server.socket, server_side=True)
+    threading.Thread(target=server.serve_forever, daemon=True).start()
+    request.addfinalizer(server.shutdown)
+
+    def finding(host, trusted):
+        url = f"https://{host}:{server.server_port}/stage"
+        service.configure(stage={"url": url, "listen": None})
+        service.environment["SSL_CERT_FILE"] = trusted.file
+        assert service.command("stage").returncode == 0
+        checks = json.loads(service.command("check", "--json").stdout)["checks"]
+        return next(each["detail"] for each in checks if each["subject"] == f"stage {url}")
+
+    assert finding("localhost", authority) == "serves stage.dir"
+    assert "unable to get local issuer" in finding("localhost", Certificate(lab.folder, "other"))
+    assert "subject name matches" in finding("127.0.0.1", authority)
 
 
 def test_a_kubernetes_secret_serves_and_rotates(lab, service, factory):

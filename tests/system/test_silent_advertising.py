@@ -4,7 +4,7 @@ Glidepath names every ad and never uses -udp, so those two cases cannot arise.
 """
 
 import pytest
-from observing import assert_fault_suspends_removal, await_failure, await_removal, await_request
+from observing import OUR_ADS, assert_fault_suspends_removal, await_failure, await_removal, await_request
 
 from sandbox.faults import Fault
 from sandbox.relay import INVALIDATE_MASTER_ADS, UPDATE_MASTER_AD, Loss
@@ -12,7 +12,6 @@ from sandbox.waiting import wait_for
 
 HANDSHAKE = 4  # packets from the client; each ad is then one more
 MANY_SITES = ["SiteA", *(f"Site{n}" for n in range(11))]
-OUR_ADS = "glideclient|glideclientglobal"
 
 
 def route_through_relay(lab, relay_to, index):
@@ -26,6 +25,7 @@ def route_through_relay(lab, relay_to, index):
 @pytest.mark.parametrize("ads_delivered", [0, 2], ids=["after_the_handshake", "partway"])
 def test_publish_cut(lab, service, relay_to, ads_delivered):
     relay = route_through_relay(lab, relay_to, 1)
+    lab.factories[1].unremovable_pilots = 1000  # so that each cycle has all the leases there to renew
     loss = Loss((UPDATE_MASTER_AD,), to_daemon=HANDSHAKE + ads_delivered)
     fault = Fault("cut", "relay", lambda: setattr(relay, "loss", loss), lambda: setattr(relay, "loss", None))
     service.start()

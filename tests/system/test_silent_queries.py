@@ -1,12 +1,13 @@
 """Queries that HTCondor's tools end with status 0 and an empty, partial or wrong answer.
 
 S2 is in test_faults.py, S4 in test_blindness.py, and S5 and S6 are in test_discovery.py.
-S7 to S9 need -group-by or -autocluster, which Glidepath does not use.
+S7 and S8 are in test_grouping.py. S9 needs -autocluster, which Glidepath does not use.
 """
 
 import pytest
 from arranging import add_slots, configure_group, list_schedd_at, unlist, wrap_tool
-from observing import assert_fault_suspends_removal, assert_stays_revoked, await_failure, await_idle_jobs
+from observing import (assert_fault_suspends_removal, assert_keeps_removing, assert_stays_revoked, await_failure,
+                       await_idle_jobs, await_removal)
 
 from sandbox.ads import Expression
 from sandbox.faults import Fault, pool_token_faults
@@ -45,11 +46,10 @@ def test_s1_reply_for_our_own_jobs_only_is_refused(lab, service, schedd):
 
 
 def test_s2_reply_without_the_collectors_own_ad_is_unproven(lab, service):
-    collector = lab.pool.collector
+    fault = wrap_tool(service, "condor_status",
+                      'exec condor_status "${@/AuthenticatedIdentity =?= undefined && MyType*LastHeardFrom)/false}"')
     service.start()
-    fault = Fault("no own ad", "collector", lambda: collector.invalidate("INVALIDATE_COLLECTOR_ADS", "Collector"),
-                  collector.restart)
-    assert_fault_suspends_removal(lab, fault, "pool", "young_collector")
+    assert_fault_suspends_removal(lab, fault, "pool", "malformed_reply")
 
 
 def test_s3_constraint_that_is_undefined_or_error_for_some_jobs_hides_no_others(service, factory, schedd):
@@ -97,7 +97,7 @@ def test_s11_another_schedd_at_the_listed_address(lab, service):
 
 @pytest.mark.parametrize("tool, kind, failure", [
     ("condor_q", "schedd", "malformed_reply"),
-    ("condor_status", "pool", "young_collector"),  # which is what a collector without its own ad usually is
+    ("condor_status", "pool", "malformed_reply"),
 ])
 def test_s12_output_that_is_lost(lab, service, tool, kind, failure):
     # The Factory's collector must stay readable, or the revocation could not be confirmed.
@@ -173,3 +173,18 @@ def test_entry_query_cut_in_mid_reply(lab, service, relay_to):
     service.configure()
     service.start()
     assert_fault_suspends_removal(lab, cut(relay, QUERY_ANY_ADS), "factory", "connectivity", relay.address)
+
+
+@pytest.mark.parametrize("tool, query", [("condor_q", "-pr"), ("condor_status", "'!(unparse(SlotType)'"),
+                                         ("condor_status", "-long")],
+                         ids=["schedd", "pool", "factory"])
+def test_read_that_fails_once_is_repeated_and_blocks_nothing(service, factory, tool, query):
+    failed = service.folder / "failed"
+    fault = wrap_tool(service, tool, f"""[[ $* == *{query}* ]] && ! rm {failed} 2>/dev/null || exec {tool} "$@"
+        touch {failed} {failed}.ever; echo CEDAR:6001:Failed to connect >&2; exit 1""")
+    service.start()
+    await_removal(factory)
+    logged = len(service.log())
+    fault.inject()
+    assert_keeps_removing(factory)
+    assert failed.with_suffix(".ever").exists() and "is failing" not in service.log()[logged:]

@@ -46,13 +46,14 @@ def test_the_switch_and_the_way_back_keep_the_pilots(service, factory, schedd, r
     published = {ad["Name"]: ad.source for ad in factory.collector.query("glideclient.*")}
 
     service.configure(credential_ids=other)
-    (warning,) = compare(service)["entries"][0]["reasons"]
+    warning, _ = compare(service)["entries"][0]["reasons"]
     assert warning["reason"] == "other_ids" and f"`credential_ids: {release}`" in warning["remedy"]
 
     service.configure(credential_ids=release)
     comparison = compare(service)
     assert comparison["summary"]["compared"] == comparison["summary"]["same_numbers"] == 2
-    assert reasons(comparison) == {"SiteA": [], "SiteB": ["no_request_no_removal"] if release == "3.11" else []}
+    assert reasons(comparison) == {"SiteA": ["R12 no_surplus"],
+                                   "SiteB": ["no_request_no_removal" if release == "3.11" else "R12 no_surplus"]}
     assert comparison["entries"][0]["glidepath"]["credential_ids"] == [python.credential_id]
     assert {ad["Name"]: ad.source for ad in factory.collector.query("glideclient.*")} == published
     assert not service.state_file.parent.exists() and not (service.folder / "stage").exists()
@@ -61,8 +62,8 @@ def test_the_switch_and_the_way_back_keep_the_pilots(service, factory, schedd, r
         python.stop()
     service.start()
     wait_for("Glidepath's request", lambda: "GlidepathPublication" in factory.entry.requests["myvo.main"].ad)
-    service.wait_for("the gate to open", lambda status: status.entry().get("request", {}).get("removal") == "IDLE")
     await_removal(factory)
+    service.wait_for("the gate to open", lambda status: status.entry().get("request", {}).get("removal") == "IDLE")
     let_factory_work(factory)
     assert (factory.entry.pilots, factory.entry.submitted) == (pilots, 10)
     assert all("StandInCycle" not in ad for ad in factory.collector.query("glideclient.*"))
@@ -87,6 +88,11 @@ def test_compare_explains_differences_and_sums_them_up_over_time(lab, service, f
     (row,) = (" ".join(line.split()) for line in table.stdout.splitlines() if line.startswith("SiteA@"))
     assert "6/24 NO 10/35 NO" in row and row.endswith("other_counts: 20 idle jobs there and 30 here")
     assert "2 compared: 1 with the same numbers" in table.stdout
+    packed = json.loads(service.command("compare", "--policy", "packing", "--json").stdout)
+    assert "policy" in reasons(packed)["SiteA"]
+    planned = json.loads(service.command("plan", "--policy", "packing", "--json").stdout)["groups"][0]["entries"][0]
+    assert [(each["idle"], each["max"]) for each in (packed["entries"][0]["glidepath"], planned["request"])] == [
+        (20, 30)] * 2
 
     with subprocess.Popen(service.arguments("compare", "--watch", "--json"), stdout=subprocess.PIPE) as watch:
         try:

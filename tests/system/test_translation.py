@@ -158,14 +158,18 @@ def classad(**prefixed):
     return f"[{'; '.join(pairs)}]"
 
 
-def compare(cases, pairs):
-    """Fails on any disagreement, and returns how often each verdict was given."""
+def evaluate(cases, pairs, *options):
+    """The driver's line for each case."""
     lines = [f"job {classad(_=job)}" for job, _ in pairs]
     lines += [f"entry {classad(_=glidein['attrs'], _GlideinParam=glidein['params'])}" for _, glidein in pairs]
     lines += [f"{accept} {source}" for accept, source in cases]
-    answers = subprocess.run([DRIVER], input="\n".join(lines), text=True, stdout=subprocess.PIPE, check=True).stdout
+    return subprocess.check_output([DRIVER, *options], input="\n".join(lines), text=True).splitlines()
+
+
+def compare(cases, pairs):
+    """Fails on any disagreement, and returns how often each verdict was given."""
     counts, wrong = Counter(), []
-    for (accept, source), answer in zip(cases, answers.splitlines(), strict=True):
+    for (accept, source), answer in zip(cases, evaluate(cases, pairs), strict=True):
         verdicts, translation = answer.split(" ", 1)
         if verdicts == "refused":
             counts["refused"] += 1

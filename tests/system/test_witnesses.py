@@ -7,6 +7,8 @@ from arranging import BUSY, add_slots, wrap_tool
 from observing import (assert_fault_suspends_removal, assert_keeps_removing, assert_removal_waits, await_idle_jobs,
                        await_removal, await_revocation)
 
+from sandbox.waiting import wait_for
+
 SETTLE = 6
 INFLATE_TOTALS = r'condor_q "$@" | sed -E "s/\bJobs = [0-9]+/Jobs = 500/"'
 
@@ -45,6 +47,25 @@ def test_totals_that_disagree_once_are_asked_for_again(service, factory):
     await_removal(factory)
     assert_keeps_removing(factory)
     assert lied.with_suffix(".ever").exists()
+
+
+def test_burst_between_the_two_counts_is_no_disagreement(service, factory, schedd):
+    asked, done = service.folder / "asked", service.folder / "done"
+    hold_totals = wrap_tool(service, "condor_q", f"""
+        if [[ $* == *-totals* ]]; then touch {asked}; until rm {done} 2>/dev/null; do sleep 0.05; done; fi
+        exec condor_q "$@\"""")
+    service.start()
+    await_removal(factory)
+    logged = len(service.log())
+    hold_totals.inject()
+    for _ in range(3):
+        wait_for("the second count", asked.exists)
+        asked.unlink()
+        schedd.submit(600)
+        done.touch()
+    hold_totals.repair()
+    await_idle_jobs(factory, 1800)
+    assert "is failing" not in service.log()[logged:]
 
 
 def test_collapse_of_slots(lab, service, factory):

@@ -3,11 +3,12 @@
 import json
 import re
 import subprocess
-from contextlib import closing
+from contextlib import closing, contextmanager
 from http.client import HTTPConnection
 from pathlib import Path
+from urllib.parse import urlencode
 
-from sandbox.ports import reserve_port
+from sandbox.ports import is_listening, reserve_port
 from sandbox.waiting import PATIENCE, wait_for
 
 CHECKOUT = Path(__file__).parents[2]
@@ -68,3 +69,26 @@ class Monitor:
         text, metrics = wait_for(what, scrape)
         promtool("check", "metrics", stdin=text)
         return metrics
+
+
+@contextmanager
+def prometheus_on(monitor, folder):
+    """A real Prometheus that scrapes the brief metrics each second. Yields a function that puts a query to it."""
+    server = Monitor()
+    (folder / "prometheus.yaml").write_text(json.dumps({"scrape_configs": [{
+        "job_name": "glidepath", "scrape_interval": "1s", "params": {"entries": ["false"]},
+        "static_configs": [{"targets": [monitor.address]}]}]}))
+
+    def query(expression):
+        response = server.ask(f"/api/v1/query?{urlencode({'query': expression})}")
+        assert response.status in (200, 503), response.text
+        return response.status == 200 and json.loads(response.text)["data"]["result"]
+
+    with subprocess.Popen(["setpriv", "--pdeathsig=KILL", "prometheus", f"--config.file={folder}/prometheus.yaml",
+                           f"--storage.tsdb.path={folder}/data", f"--web.listen-address={server.address}"],
+                          stderr=subprocess.DEVNULL) as process:
+        try:
+            wait_for("Prometheus to listen", lambda: is_listening(server.port))
+            yield query
+        finally:
+            process.kill()

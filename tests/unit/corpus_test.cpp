@@ -1,7 +1,7 @@
 #include <doctest/doctest.h>
 
+#include "base/files.hpp"
 #include "fuzz/targets.hpp"
-#include "util/files.hpp"
 
 using namespace glidepath;
 

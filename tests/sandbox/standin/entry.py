@@ -15,6 +15,15 @@ class State(enum.Enum):
     WAITING = "not yet at the site"
     QUEUED = "queued at the site"
     RUNNING = "running"
+    HELD = "held"
+
+
+class Trouble(enum.Enum):
+    """What a sick site does with pilots. One that never starts any is a site with no capacity."""
+    UNREACHABLE = "leaves them waiting"
+    REFUSES = "has them held"
+    ISOLATES = "runs them where they cannot reach the pool"
+    FAILS_VALIDATION = "runs them until a script fails, which they report to the pool"
 
 
 # The states that each removal may take pilots from, in the order tried. Any other word removes nothing.
@@ -38,6 +47,8 @@ class Entry:
     name: str
     attributes: Mapping[str, object] = field(default_factory=dict)
     capacity: int = 0  # the site runs this many pilots, and is too busy for the rest
+    trouble: Trouble | None = None
+    max_held: int = 1000
     pilots: list[Pilot] = field(default_factory=list)
     removed: list[Pilot] = field(default_factory=list)
     requests: dict[str, Request] = field(default_factory=dict)  # the last accepted from each client
@@ -45,18 +56,31 @@ class Entry:
 
     @property
     def idle(self) -> list[Pilot]:
-        return [pilot for pilot in self.pilots if pilot.state is not State.RUNNING]
+        return [pilot for pilot in self.pilots if pilot.state in (State.WAITING, State.QUEUED)]
 
     @property
     def running(self) -> list[Pilot]:
         return [pilot for pilot in self.pilots if pilot.state is State.RUNNING]
 
+    @property
+    def held(self) -> list[Pilot]:
+        return [pilot for pilot in self.pilots if pilot.state is State.HELD]
+
+    @property
+    def at_held_limit(self) -> bool:
+        return len(self.held) >= self.max_held
+
+    def clear_held(self) -> None:
+        """The Factory's housekeeping, which makes the count of held pilots swing."""
+        for pilot in self.held[:REMOVALS_PER_CYCLE]:
+            self.pilots.remove(pilot)
+
     def serve(self, request: Request) -> None:
         self.requests[request.ad["ClientName"]] = request
-        own = [pilot for pilot in self.pilots if pilot.request.owner == request.owner]
+        own = [pilot for pilot in self.pilots if pilot.request.owner == request.owner and pilot.state is not State.HELD]
         own_idle = sum(pilot.state is not State.RUNNING for pilot in own)
         lacking = min(request.ad["ReqIdleGlideins"] - own_idle, request.ad["ReqMaxGlideins"] - len(own))
-        if lacking > 0:
+        if lacking > 0 and not self.at_held_limit:
             self.submit(request, min(lacking, SUBMISSIONS_PER_CYCLE))
         else:
             self._remove_excess(request, own)

@@ -2,13 +2,13 @@
 
 import contextlib
 import threading
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 
 from ..ads import Ad
 from ..collector import Collector
 from ..domain import ToolFailed, TrustDomain
-from .entry import Entry, Pilot, State
+from .entry import Entry, Pilot, State, Trouble
 from .keys import FactoryKey
 from .requests import Rejected, Request, check_request, decrypt
 from .startd import start_startd
@@ -40,6 +40,8 @@ class StandInFactory:
         self.credentials: dict[str, dict[str, str]] = {}  # each client's decrypted glideclientglobal
         self.rejections: list[str] = []
         self.reports_pilots = True  # whether glidefactoryclient ads go out
+        self.advertise_in_pool: Callable[[list[Attributes]], None] | None = None  # for pilots' failure reports
+        self.unremovable_pilots = 0  # it reports so many more as queued, for each client at each entry
         self.cycles = 0
         self.lock = threading.RLock()  # held through a cycle; take it to change the entries
         self._frontends = {FRONTEND_USER: self.frontend_identity}
@@ -55,7 +57,7 @@ class StandInFactory:
 
     def stop(self) -> None:
         self._stopping.set()
-        self.collector.kill()
+        self.collector.close()
         if self._thread.is_alive():
             self._thread.join()
         if self._crash:
@@ -91,14 +93,17 @@ class StandInFactory:
 
     def entry_ad(self, entry: Entry) -> Attributes:
         return {**self._header("glidefactory", self.full_name(entry)), **self._about(), "EntryName": entry.name,
+                "GlideinMonitorTotalStatusHeld": len(entry.held), "GlideinConfigPerEntryMaxHeld": entry.max_held,
                 **self._site_attributes(entry)}
 
     def client_ad(self, entry: Entry, client: str) -> Attributes:
-        idle, running = ([pilot for pilot in pilots if pilot.request.owner[0] == client]
-                         for pilots in (entry.idle, entry.running))
+        idle, running, held = ([pilot for pilot in pilots if pilot.request.owner[0] == client]
+                               for pilots in (entry.idle, entry.running, entry.held))
+        wanted = entry.requests[client].ad["ReqIdleGlideins"] if client in entry.requests else 0
         waiting = sum(pilot.state is State.WAITING for pilot in idle)
         counts = {"Idle": len(idle), "Wait": waiting, "Pending": len(idle) - waiting, "Running": len(running),
-                  "RunningCores": len(running), "Held": 0, "StageIn": 0, "StageOut": 0, "IdleOther": 0}
+                  "RunningCores": len(running), "Held": len(held), "StageIn": 0, "StageOut": 0, "IdleOther": 0}
+        counts.update({key: counts[key] + self.unremovable_pilots for key in ("Idle", "Pending")})
         name = self.full_name(entry)
         glidein, factory = self.name.split("@")
         return {
@@ -106,6 +111,8 @@ class StandInFactory:
             "ReqGlidein": name, "ReqClientReqName": name, "ReqClientName": client,
             "ReqEntryName": entry.name, "ReqGlideinName": glidein, "ReqFactoryName": factory,
             **{f"GlideinMonitorStatus{key}": count for key, count in counts.items()},
+            "GlideinMonitorRequestedIdle": wanted,
+            "GlideinMonitorRequestedAdjustedIdle": 0 if entry.at_held_limit else wanted,
         }
 
     def slot_identity(self, entry: Entry, request: Request) -> Attributes:
@@ -140,15 +147,28 @@ class StandInFactory:
                     entry.serve(check_request(ad, self.key, self._frontends))
 
     def _work_site(self, entry: Entry) -> None:
+        entry.clear_held()
+        if entry.trouble is Trouble.UNREACHABLE:
+            return
         for pilot in entry.idle:
-            if pilot.state is State.WAITING:
+            if entry.trouble is Trouble.REFUSES:
+                if self.cycles % 3 == 0:  # so that some counts find none held
+                    pilot.state = State.HELD
+            elif pilot.state is State.WAITING:
                 pilot.state = State.QUEUED
             elif len(entry.running) < entry.capacity:
                 self._start_pilot(entry, pilot)
 
     def _start_pilot(self, entry: Entry, pilot: Pilot) -> None:
         folder = self.folder / f"glidein_{entry.name}_{pilot.number}"
-        pilot.startd = start_startd(folder, pilot.request, self.slot_identity(entry, pilot.request))
+        identity = self.slot_identity(entry, pilot.request)
+        if entry.trouble is None:
+            pilot.startd = start_startd(folder, pilot.request, identity)
+        elif entry.trouble is Trouble.FAILS_VALIDATION and self.advertise_in_pool:
+            self.advertise_in_pool([{
+                **identity, "Name": f"{folder.name}@node", "State": "Drained", "Activity": "Retiring", "Cpus": 1,
+                "Memory": 1, "GLIDEIN_ClusterId": pilot.number, "GLIDEIN_ProcId": 0, "GLIDEIN_Failed": True,
+                "GLIDEIN_EXIT_CODE": 1, "GLIDEIN_LAST_SCRIPT": "client_group/unfit.sh"}])
         pilot.state = State.RUNNING
 
     def _advertise(self, listed: set[str]) -> None:

@@ -15,10 +15,10 @@ class SessionKey:
     def __init__(self, key: bytes, iv: bytes) -> None:
         self._cipher = Cipher(algorithms.AES(key), modes.CBC(iv))
 
-    def decrypt(self, hex_text: str) -> str:
+    def decrypt(self, hex_text: str) -> bytes:
         decryptor, unpadder = self._cipher.decryptor(), PKCS7(128).unpadder()
         padded = decryptor.update(bytes.fromhex(hex_text)) + decryptor.finalize()
-        return (unpadder.update(padded) + unpadder.finalize()).decode()
+        return unpadder.update(padded) + unpadder.finalize()
 
 
 class FactoryKey:

@@ -3,9 +3,11 @@
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Any
 
 from ..ads import Ad
 from .keys import FactoryKey
+from .pickles import AuthenticationSet, IdToken, read_parameter
 
 SECURITY_CLASS = "frontend"
 SAFE_NAME = re.compile(r"[A-Za-z0-9._@-]+")
@@ -21,12 +23,18 @@ class Rejected(Exception):
 @dataclass(frozen=True)
 class Request:
     ad: Ad
-    secrets: dict[str, str]
+    secrets: dict[str, Any]  # text, or what a pickle held
+
+    @property
+    def is_3_11(self) -> bool:
+        """The stand-in Frontend sends only text, even where it marks a request as 3.11's."""
+        return isinstance(self.secrets.get("AuthSet"), AuthenticationSet)
 
     @property
     def owner(self) -> tuple[str, str]:
         """What a Factory tracks pilots by, there being one security class here."""
-        return self.ad["ClientName"], self.secrets["ScitokenId"]
+        credential = self.secrets["RequestCredentials"][-1].id if self.is_3_11 else self.secrets["ScitokenId"]
+        return self.ad["ClientName"], credential
 
     @property
     def parameters(self) -> dict[str, object]:
@@ -34,6 +42,8 @@ class Request:
 
     @property
     def pilot_token(self) -> str | None:
+        if self.is_3_11:
+            return next((each.text for each in self.secrets["PayloadCredentials"] if isinstance(each, IdToken)), None)
         return self.secrets.get(self.ad["ReqGlidein"].split("@")[0] + ".idtoken")
 
 
@@ -42,13 +52,13 @@ def _require(condition: object, complaint: str) -> None:
         raise Rejected(complaint)
 
 
-def decrypt(ad: Ad, key: FactoryKey, frontends: Mapping[str, str]) -> dict[str, str]:
+def decrypt(ad: Ad, key: FactoryKey, frontends: Mapping[str, str]) -> dict[str, Any]:
     """Returns the encrypted parameters of either kind of ad. `frontends` maps security names to identities."""
     _require(ad.get("ReqPubKeyID") == key.id, "it is not for the current key")
     try:
         session = key.open(ad["ReqEncKeyCode"])
-        identity = session.decrypt(ad["ReqEncIdentity"])
-        secrets = {name.removeprefix("GlideinEncParam"): session.decrypt(ad[name])
+        identity = session.decrypt(ad["ReqEncIdentity"]).decode()
+        secrets = {name.removeprefix("GlideinEncParam"): read_parameter(session.decrypt(ad[name]))
                    for name in ad if name.startswith("GlideinEncParam")}
     except (KeyError, TypeError, ValueError) as error:
         raise Rejected(f"it does not decrypt: {error!r}") from None
@@ -69,6 +79,12 @@ def check_request(ad: Ad, key: FactoryKey, frontends: Mapping[str, str]) -> Requ
     secrets = decrypt(ad, key, frontends)
     _require("x509_proxy_0" not in secrets, "it uses a retired protocol")
     _require(secrets.get("SecurityClass") == SECURITY_CLASS, "its security class maps to no user")
-    _require(secrets.get("frontend_scitoken"), "it has no SciToken")
-    _require(secrets.get("ScitokenId"), "without ScitokenId its pilots could not be counted")
-    return Request(ad, secrets)
+    request = Request(ad, secrets)
+    if request.is_3_11:
+        _require("scitoken" in secrets["AuthSet"] and secrets.get("RequestCredentials"), "it has no SciToken")
+        for name in ("PayloadCredentials", "SecurityParameters"):
+            _require(isinstance(secrets.get(name), list), f"{name} is not a list")
+    else:
+        _require(secrets.get("frontend_scitoken"), "it has no SciToken")
+        _require(secrets.get("ScitokenId"), "without ScitokenId its pilots could not be counted")
+    return request

@@ -108,7 +108,9 @@ class PilotSetup:
             return
         path = self.folder / level.name / local
         path.parent.mkdir(exist_ok=True)
-        path.write_bytes(download(f"{level.url}/{served}") if kind == "nocache" else level.fetch(served))
+        content = download(f"{level.url}/{served}") if kind == "nocache" else level.fetch(served)
+        # Written by a child. A process that another thread forks could hold our descriptor, and so the file, busy.
+        subprocess.run(["tee", path], input=content, stdout=subprocess.DEVNULL, check=True)
         if output_key != "FALSE":
             self._set(level.key_prefix + output_key, path)
         if kind == "exec":

@@ -32,7 +32,7 @@ def start_startd(folder: Path, request: Request, identity: Mapping[str, object])
         "ALLOW_DAEMON": "submit-side@matchsession",
         "ALLOW_WRITE": "submit-side@matchsession",
         "NUM_CPUS": "1",
-        "MEMORY": "4096",
+        "MEMORY": config.get("GLIDEIN_MaxMemMBs", "4096"),
         "NUM_SLOTS": "1",
         "NUM_SLOTS_TYPE_1": "1",
         "SLOT_TYPE_1": "100%",

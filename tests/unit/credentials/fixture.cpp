@@ -9,9 +9,9 @@
 #include <functional>
 #include <ranges>
 
-#include "credentials/openssl.hpp"
+#include "base/crypto.hpp"
+#include "publish/credentials/openssl.hpp"
 #include "support/ad_file.hpp"
-#include "util/crypto.hpp"
 
 namespace glidepath::testing {
 namespace {
@@ -60,10 +60,12 @@ Received receive(const Ad& ad) {
   constexpr std::string_view prefix = "GlideinEncParam";
   const auto key_code = TestKey::rsa().decrypt_oaep_sha1(from_hex(ad.text("ReqEncKeyCode")));
   CHECK(decrypt(key_code, ad.text("ReqEncIdentity")) == "vo@x");
-  Received received{ad, {}};
+  Received received{ad, {}, {}};
   for (const auto& [name, value] : ad) {
-    if (name.starts_with(prefix))
-      received.secrets[name.substr(prefix.size())] = decrypt(key_code, ad.text(name));
+    if (!name.starts_with(prefix)) continue;
+    auto& plain =
+        name.ends_with(".idtoken") ? received.pilot_token : received.secrets[name.substr(prefix.size())];
+    plain = decrypt(key_code, ad.text(name));
   }
   return received;
 }
@@ -169,14 +171,14 @@ groups: {{main: {{{}}}}}
 name: vo
 state_dir: state
 stage: {{url: "http://vo/stage"}}
-pool: {{collectors: cm, schedds: all, token_dir: tokens, trust_domain: pool, pilot_signing_key: KEY}}
-factories: [{{collector: factory, identity: f@x, my_identity: vo@x, token_dir: tokens}}]
+pool: {{collectors: cm, schedds: all, token_dir: tokens, trust_domain: pool, pilot_signing_key: KEY{}}}
+factories: [{{collector: factory, identity: f@x, my_identity: vo@x, token_dir: tokens{}}}]
 )",
-                                                                  top, group));
+                                                                  top, group, pool_keys, factory_keys));
 }
 
 void CredentialsFixture::configure(const std::string& credentials, const std::string& group) {
-  const auto loaded = load("credentials: [" + credentials + "]", group);
+  const auto loaded = load(top_keys + "\ncredentials: [" + credentials + "]", group);
   REQUIRE_MESSAGE(loaded.config, lines(loaded.errors));
   config = loaded.config;
 }
@@ -190,24 +192,26 @@ void CredentialsFixture::offer(const std::string& name, const std::string& metho
 }
 
 Publication CredentialsFixture::publish() {
-  const auto plan = std::make_shared<demand::GroupPlan>();
-  plan->view = demand::View::full;
-  for (const auto& entry : entries) plan->entries.push_back({.entry = entry, .size = size});
-  const stage::Manifest manifest{{"main", {"url", "group_url", "file", "sign", "group_file", "group_sign"}}};
-  const wire::Decisions decisions{config,
-                                  std::make_shared<stage::Manifest>(manifest),
-                                  {plan},
-                                  {std::vector<safety::Ruling>(entries.size())}};
-  Offers offers;
-  offers.keys["v1@f"] = {"keyid", TestKey::rsa().public_pem()};
+  const auto plan = std::make_shared<GroupPlan>();
+  plan->visibility = Visibility::full;
+  for (const auto& entry : entries)
+    plan->entries.push_back({.entry = entry, .size = size, .removal = removal});
+  const Manifest manifest{{"main", {"url", "group_url", "file", "sign", "group_file", "group_sign"}}};
+  const Decisions decisions{config, std::make_shared<Manifest>(manifest), {{config->groups.front(), plan}}};
+  FactoryAds factory_ads;
+  factory_ads.keys["v1@f"] = {"keyid", TestKey::rsa().public_pem()};
 
-  credentials::Wallet wallet(*config, now, commands, minted);
-  const auto sent =
-      wire::encode_requests(decisions, {config->factories.front(), offers, std::nullopt}, wallet, {});
-  Publication publication{
-      {}, {}, lines(sent.omissions | std::views::values), lines(wallet.warnings()), lines(wallet.problems())};
-  for (const auto& advert : sent.ads) {
-    const auto ad = ads_in(*advert.shared_lines + advert.own_lines).at(0);
+  credentials::CredentialSet credential_set(*config, now, commands, minted);
+  const auto sent = publish::encode_requests(
+      decisions, {config->factories.front(), factory_ads, {}, std::nullopt}, credential_set, {});
+  Publication publication{{},
+                          {},
+                          lines(sent.skipped | std::views::values),
+                          lines(credential_set.warnings()),
+                          lines(credential_set.problems())};
+  for (const auto& text : sent.ads) {
+    std::string whole;
+    const auto ad = ads_in(text.append_to(whole)).at(0);
     (ad.text("MyType") == "glideclient" ? publication.requests : publication.globals).push_back(receive(ad));
   }
   return publication;

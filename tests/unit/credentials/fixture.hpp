@@ -8,7 +8,7 @@
 
 #include "../../support/temp_dir.hpp"
 #include "config/load.hpp"
-#include "wire/requests.hpp"
+#include "publish/requests.hpp"
 
 namespace glidepath::testing {
 
@@ -54,6 +54,7 @@ struct Says {
 struct Received {
   Ad ad;
   std::map<std::string, std::string> secrets;
+  std::string pilot_token;  // In the 3.10 format.
 
   [[nodiscard]] std::string size() const;  // idle/max
 };
@@ -61,9 +62,9 @@ struct Received {
 struct Publication {
   std::vector<Received> globals;
   std::vector<Received> requests;
-  std::string omissions;  // One a line.
-  std::string warnings;   // Likewise.
-  std::string problems;   // Likewise.
+  std::string skipped;   // One a line.
+  std::string warnings;  // Likewise.
+  std::string problems;  // Likewise.
 
   [[nodiscard]] std::string sizes() const;  // Of all requests, with spaces between.
 };
@@ -86,11 +87,15 @@ class CredentialsFixture {
   std::string put_proxy(const std::string& file, UnixTime left = 86400, UnixTime age = 0) const;
 
   TempDir home;
+  std::string top_keys;      // YAML lines that `configure` adds.
+  std::string pool_keys;     // Keys to add to `pool`, each after a comma.
+  std::string factory_keys;  // Likewise.
   UnixTime now = 1'800'000'000;
   config::ConfigPtr config;
   std::vector<EntryPtr> entries;
-  demand::Size size{.idle = 10, .max = 35};
-  credentials::CommandResults commands;
+  RequestSize size{.idle = 10, .max = 35};
+  Proposal removal;
+  CommandResults commands;
   credentials::TokenCache minted;
 };
 

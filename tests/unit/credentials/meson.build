@@ -1,7 +1,9 @@
 unit_sources += files(
   'fixture.cpp',
+  'format_test.cpp',
   'ids_test.cpp',
   'keys_test.cpp',
+  'lease_watch_test.cpp',
   'renewer_test.cpp',
   'requests_test.cpp',
   'vectors_test.cpp',

@@ -1,15 +1,15 @@
-#include "credentials/renewer.hpp"
+#include "publish/credentials/renewer.hpp"
 
+#include "base/log.hpp"
 #include "fixture.hpp"
-#include "util/log.hpp"
 
 namespace glidepath::testing {
 namespace {
 
-using How = condor::Exit::How;
+using How = process::Exit::How;
 
 /// A Renewer whose children end when the test says so.
-class RenewerFixture : public CredentialsFixture, private condor::Launcher {
+class RenewerFixture : public CredentialsFixture, private process::Launcher {
  public:
   RenewerFixture() { offer("A", "grid_proxy", {{"GlideinParamCONTINUE_IF_NO_PROXY", std::string("True")}}); }
   ~RenewerFixture() override { log::redirect(previous_sink_); }
@@ -18,16 +18,16 @@ class RenewerFixture : public CredentialsFixture, private condor::Launcher {
   std::size_t cycle(UnixTime later = 60, bool may_store = true) {
     now += later;
     const auto before = launched.size();
-    renewer.tend(*config, may_store);
+    renewer.start_due(*config, may_store);
     return launched.size() - before;
   }
 
-  void end(condor::Exit exit) {
+  void end(process::Exit exit) {
     std::exchange(on_exit_, nullptr)(std::move(exit));
     commands = renewer.results();
   }
 
-  std::vector<condor::Command> launched;
+  std::vector<process::Command> launched;
   int children = 0;
   int results = 0;
   credentials::Renewer renewer{{.launcher = *this,
@@ -42,13 +42,14 @@ class RenewerFixture : public CredentialsFixture, private condor::Launcher {
     int& count;
   };
 
-  std::unique_ptr<Child> launch(condor::Command command, std::function<void(condor::Exit)> on_exit) override {
+  std::unique_ptr<Child> launch(process::Command command,
+                                std::function<void(process::Exit)> on_exit) override {
     launched.push_back(std::move(command));
     on_exit_ = std::move(on_exit);
     return std::make_unique<Counted>(children);
   }
 
-  std::function<void(condor::Exit)> on_exit_;
+  std::function<void(process::Exit)> on_exit_;
   log::Sink previous_sink_ = log::redirect([](log::Level, std::string_view) {});
 };
 
@@ -63,7 +64,7 @@ TEST_CASE_FIXTURE(RenewerFixture, "a token command runs once, and again at half 
   CHECK(launched[0].timeout == Seconds{5});
   CHECK(cycle() == 0);
   CHECK(renewer.busy());
-  CHECK(publish().omissions == Says{"is waiting for its first token"});
+  CHECK(publish().skipped == Says{"is waiting for its first token"});
 
   const auto first = token(3600);
   end({.output = first + '\n'});
@@ -81,7 +82,7 @@ TEST_CASE_FIXTURE(RenewerFixture,
   const auto good = token(7200);
   end({.output = good});
   now += 3600;
-  const std::vector<std::pair<condor::Exit, std::string>> failures{
+  const std::vector<std::pair<process::Exit, std::string>> failures{
       {{.code = 3, .output = token(9000), .errors = "hunter2"}, "exited with status 3"},
       {{.how = How::timed_out, .errors = "hunter2"}, "did not end within 5s"},
       {{.how = How::not_started, .errors = "no such program"}, "cannot start: no such program"},

@@ -1,5 +1,5 @@
-#include "credentials/shares.hpp"
 #include "fixture.hpp"
+#include "publish/request_split.hpp"
 
 namespace glidepath::testing {
 namespace {
@@ -30,7 +30,7 @@ TEST_CASE_FIXTURE(CredentialsFixture, "a Factory gets only the credentials that 
                                               {"NumberOfCredentials", "1"},
                                               {id, token},
                                               {"SecurityClass" + id, "frontend"}});
-  CHECK(sent.omissions == "no credential fits its trust domain 'Grid' and method 'scitoken'");
+  CHECK(sent.skipped == "no credential fits its trust domain 'Grid' and method 'scitoken'");
   CHECK(sent.warnings == "");
 
   entries.erase(entries.begin());
@@ -40,7 +40,7 @@ TEST_CASE_FIXTURE(CredentialsFixture, "a Factory gets only the credentials that 
 TEST_CASE_FIXTURE(CredentialsFixture, "an unusable token leaves the entry without a request, and says why") {
   configure("{type: scitoken, file: a}");
   offer("A", "scitoken");
-  CHECK(publish().omissions == Says{"No such file"});
+  CHECK(publish().skipped == Says{"No such file"});
   const std::vector<std::pair<std::string, std::string>> faults{
       {"\n", "is empty"},
       {"hunter2", "does not hold a token"},
@@ -50,8 +50,8 @@ TEST_CASE_FIXTURE(CredentialsFixture, "an unusable token leaves the entry withou
     home.write("a", content);
     const auto sent = publish();
     CHECK(sent.requests.empty());
-    CHECK(sent.omissions == Says{why});
-    CHECK(sent.problems == sent.omissions);
+    CHECK(sent.skipped == Says{why});
+    CHECK(sent.problems == sent.skipped);
   }
   const auto rotated = put_token("a");
   CHECK(publish().requests.at(0).secrets.at("frontend_scitoken") == rotated);
@@ -64,10 +64,99 @@ TEST_CASE_FIXTURE(CredentialsFixture, "a pilot token goes with the request, or t
   offer("B", "scitoken", {{"GLIDEIN_Site", "condor"s}, {"GlideinParamCONDOR_VERSION", "default"s}});
   const auto sent = publish();
   REQUIRE(sent.requests.size() == 1);
-  CHECK(token_part(sent.requests[0].secrets.at("A.idtoken"), 1) == Says{R"("sub":"Site@)"});
-  CHECK(sent.omissions == Says{"cannot be the subject"});
+  CHECK(token_part(sent.requests[0].pilot_token, 1) == Says{R"("sub":"Site@)"});
+  CHECK(sent.skipped == Says{"cannot be the subject"});
   std::filesystem::remove(home.path() / "KEY");
   CHECK(publish().requests.empty());
+}
+
+TEST_CASE_FIXTURE(CredentialsFixture, "a pilot token is kept for under an hour, unless its key changes") {
+  put_token("a", 86400);
+  configure("{type: scitoken, file: a}");
+  offer("A", "scitoken");
+  const auto token = [&] { return publish().requests.at(0).pilot_token; };
+  const auto first = token();
+  now += 1799;
+  CHECK(token() == first);
+  now += 1801;
+  const auto second = token();
+  CHECK(second != first);
+  home.write("KEY", "another key");
+  CHECK(token() != second);
+}
+
+TEST_CASE_FIXTURE(CredentialsFixture, "every entry's pilots get a token, whatever its site is called") {
+  put_token("a");
+  configure("{type: scitoken, file: a}");
+  const auto claims = [&](const Ad& attributes) {
+    entries.clear();
+    offer("A", "scitoken", attributes);
+    return token_part(publish().requests.at(0).pilot_token, 1);
+  };
+  CHECK(claims({{"GLIDEIN_Site", "East - Lab 2"s}}) == Says{R"("sub":"East_-_Lab_2@)"});
+  CHECK(claims({{"GLIDEIN_Site", "root@cm,x/*"s}}) == Says{R"("sub":"root_cm_x__@)"});
+  CHECK(claims({{"GLIDEIN_Site", " "s}}) == Says{R"("sub":"A@)"});
+  CHECK(claims({}) == Says{R"("sub":"A@)"});
+  offer("B", "scitoken", {{"GLIDEIN_Site", "condor pool"s}});
+  CHECK(publish().skipped == Says{"would pass for a daemon"});
+}
+
+TEST_CASE_FIXTURE(CredentialsFixture, "a site with a signing key of its own gets tokens from that key") {
+  put_token("a");
+  pool_keys = ", site_signing_keys: sites";
+  configure("{type: scitoken, file: a}");
+  CHECK(publish().warnings == Says{"sites is no folder"});
+  std::filesystem::create_directory(home.path() / "sites");
+  for (const auto* file : {"sites/East_Lab", "sites/POOL", "outside"}) home.write(file, "another key");
+  const auto key_at = [&](const std::string& site) {
+    entries.clear();
+    offer("A", "scitoken", {{"GLIDEIN_Site", site}});
+    const auto sent = publish();
+    return sent.requests.empty() ? sent.skipped : token_part(sent.requests[0].pilot_token, 0);
+  };
+  CHECK(key_at("East Lab") == Says{R"("kid":"East_Lab")"});
+  for (const auto* site : {"West", "POOL", "../outside", ".."}) CHECK(key_at(site) == Says{R"("kid":"KEY")"});
+  home.write("sites/West", "");
+  CHECK(key_at("West") == Says{"sites/West is empty"});
+}
+
+TEST_CASE_FIXTURE(CredentialsFixture, "a token file is read as people save it, or the cause is named") {
+  configure("{type: scitoken, file: a}");
+  offer("A", "scitoken");
+  const auto good = token(3600);
+  const auto outcome = [&](const std::string& content) {
+    home.write("a", content);
+    const auto sent = publish();
+    return sent.requests.empty() ? sent.skipped : sent.requests[0].secrets.at("frontend_scitoken");
+  };
+  for (const auto& content :
+       {"\xef\xbb\xbf" + good + "\r\n", "# for the CEs\r" + good, "\n " + good + "\n#\n"})
+    CHECK(outcome(content) == good);
+  CHECK(outcome(good.substr(0, 40) + '\n' + good.substr(40)) == Says{"put one token on one line"});
+  CHECK(outcome(good + '\n' + good) == Says{"put one token on one line"});
+  CHECK(outcome("\xff\xfe"
+                "e\0y\0"s) == Says{"UTF-16"});
+  // A Factory's parser would raise on each of these.
+  for (const auto& content : {"c2ln" + good.substr(good.find('.')), good + "A", good + '.'})
+    CHECK(outcome(content) == Says{"three parts of base64url"});
+}
+
+TEST_CASE_FIXTURE(CredentialsFixture, "each request's margin covers what the other credentials ask for") {
+  for (const auto* file : {"a", "b", "c"}) put_token(file);
+  offer("A", "scitoken");
+  removal.margin = 2;
+  const auto margins = [&](const std::string& sharing) {
+    configure(three_tokens, "credential_sharing: " + sharing);
+    std::vector<Count> found;
+    for (const auto& request : publish().requests)
+      found.push_back(request.ad["ReqRemoveExcessMargin"].integer().value());
+    return found;
+  };
+  CHECK(margins("split") == std::vector<Count>{9, 8, 9});  // Beside idle shares of 3, 4 and 3.
+  CHECK(margins("each") == std::vector<Count>{22, 22, 22});
+  CHECK(margins("first") == std::vector<Count>{2});
+  removal = {.level = Removal::idle, .margin = 0, .cause = Proposal::Cause::drain};
+  CHECK(margins("split") == std::vector<Count>{0, 0, 0});
 }
 
 TEST_CASE_FIXTURE(CredentialsFixture, "several credentials share a request, and an expired one gives way") {
@@ -92,22 +181,22 @@ TEST_CASE_FIXTURE(CredentialsFixture, "several credentials share a request, and 
 
 TEST_CASE("a split loses nothing to the credentials' maximums") {
   constexpr auto split = config::CredentialPolicy::Sharing::split;
-  for (std::vector<credentials::Sharer> sharers(1); sharers.size() < 6;
+  for (std::vector<publish::Sharer> sharers(1); sharers.size() < 6;
        sharers.push_back({.slots = std::ssize(sharers) % 3})) {
     for (Count idle = 0; idle < 14; ++idle) {
       for (Count max = 0; max < 14; ++max) {
-        credentials::Share sum;
-        for (const auto& share : credentials::share_out({idle, max}, sharers, split)) {
+        publish::RequestShare sum;
+        for (const auto& share : publish::share_out({idle, max}, sharers, split)) {
           REQUIRE(share.idle <= share.max);
           sum = {sum.idle + share.idle, sum.max + share.max};
         }
-        REQUIRE(sum == credentials::Share{std::min(idle, max), max});
+        REQUIRE(sum == publish::RequestShare{std::min(idle, max), max});
       }
     }
   }
-  const std::vector<credentials::Sharer> one_is_full{{.slots = 5}, {.slots = 2}};
-  CHECK(credentials::share_out({1, 10}, one_is_full, split) ==
-        std::vector<credentials::Share>{{0, 5}, {1, 5}});
+  const std::vector<publish::Sharer> one_is_full{{.slots = 5}, {.slots = 2}};
+  CHECK(publish::share_out({1, 10}, one_is_full, split) ==
+        std::vector<publish::RequestShare>{{0, 5}, {1, 5}});
 }
 
 TEST_CASE_FIXTURE(CredentialsFixture, "a proxy keeps its owner's id through a renewal") {
@@ -123,10 +212,10 @@ TEST_CASE_FIXTURE(CredentialsFixture, "a proxy keeps its owner's id through a re
     CHECK(sent.globals.at(0).secrets.at(id) == chain);
   }
   now += 86400;
-  CHECK(publish().omissions == Says{"proxy expired at"});
+  CHECK(publish().skipped == Says{"proxy expired at"});
   const auto chain = put_proxy("proxy");
   home.write("proxy", chain.substr(0, chain.find("CERTIFICATE", chain.find("END PRIVATE")) + 100));
-  CHECK(publish().omissions == Says{"does not hold an X.509 proxy"});
+  CHECK(publish().skipped == Says{"does not hold an X.509 proxy"});
 }
 
 TEST_CASE_FIXTURE(CredentialsFixture,
@@ -173,7 +262,7 @@ TEST_CASE_FIXTURE(CredentialsFixture, "pairs and auth files are sent by id, with
                                           {"VMType", "m5"}}));
   CHECK(sent.requests[1].secrets == with({{"Username", id_of("user")}, {"Password", id_of("password")}}));
   CHECK(sent.requests[2].secrets == with({{"AuthFile", id_of("auth")}}));
-  CHECK(sent.omissions == "it asks for 'remote_username', which credential public lacks");
+  CHECK(sent.skipped == "it asks for 'remote_username', which credential public lacks");
   const auto& files = sent.globals.at(0).secrets;
   CHECK(files.at("NumberOfCredentials") == "6");
   CHECK(files.at(id_of("password")) == "password text\n");
@@ -192,7 +281,7 @@ TEST_CASE_FIXTURE(CredentialsFixture, "a method's words are joined by and and or
     entries.clear();
     offer("A", method);
     const auto sent = publish();
-    return sent.requests.empty() ? sent.omissions : "project " + sent.requests[0].secrets.at("ProjectId");
+    return sent.requests.empty() ? sent.skipped : "project " + sent.requests[0].secrets.at("ProjectId");
   };
   configure("{type: scitoken, file: a}", "credential_parameters: {ProjectId: TG-007 é}");
   for (const auto* method :
@@ -230,7 +319,7 @@ TEST_CASE_FIXTURE(CredentialsFixture, "each entry gets a token of its own, kept 
   CHECK(token_part(token_at(1), 1) == Says{R"("aud":"B.example.org:9619")"});
   const auto sent = publish();
   CHECK(sent.requests.size() == 2);
-  CHECK(sent.omissions == Says{"no GLIDEIN_Gatekeeper"});
+  CHECK(sent.skipped == Says{"no GLIDEIN_Gatekeeper"});
   CHECK(sent.requests.at(0).secrets.at("ScitokenId") == id_of("site"));
   CHECK(sent.globals.at(0).secrets == Secrets{{"SecurityName", "vo"}, {"NumberOfCredentials", "0"}});
 
@@ -268,28 +357,6 @@ TEST_CASE_FIXTURE(CredentialsFixture, "a warning comes before expiry") {
   CHECK(publish().problems == "");
   configure("{type: scitoken, file: a, warn_before: 1h}");
   CHECK(publish().warnings == "");
-}
-
-TEST_CASE_FIXTURE(CredentialsFixture, "a token worth stealing draws a warning at a 3.11 Factory") {
-  configure("{type: scitoken, file: a}");
-  const auto warnings = [&](const std::string& version, const std::string& token) {
-    home.write("a", token);
-    entries.clear();
-    offer("A", "scitoken", {{"GlideinWMSVersion", "glideinWMS " + version}});
-    const auto sent = publish();
-    CHECK(sent.requests.size() == 1);
-    return sent.warnings;
-  };
-  const auto hour_for = [&](const std::string& claims) {
-    return token_with(fmt::format(R"({}"exp":{})", claims, now + 3600));
-  };
-  CHECK(warnings("3.10.17-1.el9", token(86400)) == "");
-  CHECK(warnings("3.11.3-1.el9", token(3600)) == "");
-  CHECK(warnings("3.11.3-1.el9", token(86400)) == Says{"is long-lived"});
-  CHECK(warnings("UNKNOWN", token(86400)) == Says{"does not tell its version"});
-  CHECK(warnings("4.0", token_with(R"("aud":"ce")")) == Says{"is long-lived"});
-  for (const auto* claims : {"", R"("aud":"ANY",)", R"("aud":["ce","https://wlcg.cern.ch/jwt/v1/any"],)"})
-    CHECK(warnings("v3_11_3 PATCHED", hour_for(claims)) == Says{"a is good for any audience"});
 }
 
 }  // namespace

@@ -2,10 +2,11 @@
 
 #include <nlohmann/json.hpp>
 
-#include "credentials/x509.hpp"
+#include "base/crypto.hpp"
+#include "condor/parse_factory.hpp"
 #include "fixture.hpp"
-#include "util/crypto.hpp"
-#include "wire/cipher.hpp"
+#include "publish/cipher.hpp"
+#include "publish/credentials/x509.hpp"
 
 namespace glidepath::testing {
 namespace {
@@ -24,7 +25,7 @@ const Json& vectors(const char* section) {
 
 std::string text(const Json& vector, const char* key) { return vector.at(key).get<std::string>(); }
 
-wire::Cipher recorded_cipher() {
+publish::Cipher recorded_cipher() {
   const auto& key = vectors("key_code");
   return {Secret(from_hex(text(key, "key_hex"))), Secret(from_hex(text(key, "iv_hex")))};
 }
@@ -51,13 +52,13 @@ TEST_CASE_FIXTURE(CredentialsFixture, "a Factory's key is restored from its ad")
   using namespace std::string_literals;
   const auto& rsa = vectors("rsa");
   configure("");
-  OffersBuilder builder(*config, config->factories.front());
-  builder.add_offer({{"GlideinMyType", "glidefactoryglobal"s},
-                     {"AuthenticatedIdentity", "f@x"s},
-                     {"Name", "v1@f"s},
-                     {"PubKeyType", "RSA"s},
-                     {"PubKeyID", text(rsa, "pub_key_id")},
-                     {"PubKeyValue", text(rsa, "pub_key_value_in_ad")}});
+  condor::FactoryAdsBuilder builder(*config, config->factories.front());
+  builder.add_ad({{"GlideinMyType", "glidefactoryglobal"s},
+                  {"AuthenticatedIdentity", "f@x"s},
+                  {"Name", "v1@f"s},
+                  {"PubKeyType", "RSA"s},
+                  {"PubKeyID", text(rsa, "pub_key_id")},
+                  {"PubKeyValue", text(rsa, "pub_key_value_in_ad")}});
   const auto key = std::move(builder).finish()->keys.at("v1@f");
   CHECK(key.pem == text(rsa, "public_key_pem"));
   CHECK(recorded_cipher().envelope(key, "vo@x").value().text("ReqPubKeyID") == text(rsa, "pub_key_id"));

@@ -1,8 +1,8 @@
 #include <sys/stat.h>
 
+#include "base/text.hpp"
+#include "config/stage_names.hpp"
 #include "fixture.hpp"
-#include "stage/names.hpp"
-#include "util/text.hpp"
 
 namespace glidepath::testing {
 namespace {
@@ -23,7 +23,7 @@ std::string rows(const Path& folder, const std::string& list) {
 }
 
 TEST_CASE("a signed name keeps the stem and the extension") {
-  using namespace stage::names;
+  using namespace config::stage_names;
   const std::string sha1 = "0123456789abcdef0123456789abcdef01234567";
   CHECK(signed_name("a.tar.gz", sha1) == "a.tar.0123456789abcdef0123.gz");
   CHECK(signed_name("a", sha1) == "a.0123456789abcdef0123");

@@ -7,9 +7,9 @@
 #include <vector>
 
 #include "../../support/temp_dir.hpp"
+#include "base/log.hpp"
 #include "config/load.hpp"
-#include "stage/stage.hpp"
-#include "util/log.hpp"
+#include "publish/stage/stage.hpp"
 
 namespace glidepath::testing {
 
@@ -52,7 +52,7 @@ credentials: [{{type: scitoken, file: pilot.scitoken}}]
     return *loaded.config;
   }
 
-  stage::Manifest build(const StageKeys& keys = {}) const {
+  Manifest build(const StageKeys& keys = {}) const {
     const auto manifest = stage::build(configure(keys));
     REQUIRE_MESSAGE(manifest, manifest.error_or(""));
     return *manifest;

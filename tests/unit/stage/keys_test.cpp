@@ -1,5 +1,5 @@
 #include "fixture.hpp"
-#include "stage/parameters.hpp"
+#include "publish/stage/parameters.hpp"
 
 namespace glidepath::testing {
 namespace {
@@ -62,7 +62,7 @@ TEST_CASE_FIXTURE(Keys, "the stage's folder, URL and listening address") {
   const auto stage = configure({.stage = "listen: '[::]:8319'"}).stage;
   CHECK(stage.dir == root);
   CHECK(stage.url == "http://vo/stage");
-  CHECK(stage.listen == config::Listen{"::", 8319});
+  CHECK(stage.listen == http::Listen{"::", 8319});
   for (const auto* url : {"vo/stage", "ftp://vo", "http://", "http://vo:0", "http://u:p@vo", "http://vo/a b",
                           "http://vo/$x", "http://vo/a/../b", "http://vo/?q"}) {
     CHECK(only_error({.stage = fmt::format("url: '{}'", url)}) == Has{":3: stage.url: "});

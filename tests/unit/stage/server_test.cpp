@@ -10,10 +10,10 @@
 #include <array>
 #include <csignal>
 
+#include "base/crypto.hpp"
+#include "base/http/fetch.hpp"
 #include "fixture.hpp"
-#include "http/fetch.hpp"
-#include "http/file_server.hpp"
-#include "util/crypto.hpp"
+#include "publish/stage/file_server.hpp"
 
 namespace glidepath::testing {
 namespace {
@@ -76,7 +76,7 @@ struct Served : StageFixture {
   }
 
   void start(const Server::Limits& limits) {
-    server = http::serve_files({"127.0.0.1", 0}, root, "http://vo/web/stage", limits).value();
+    server = stage::serve_files({"127.0.0.1", 0}, root, "http://vo/web/stage", limits).value();
     port = server->port();
   }
 
@@ -201,12 +201,12 @@ TEST_CASE_FIXTURE(Served, "a file cut short while it is sent ends the connection
 }
 
 TEST_CASE_FIXTURE(Served, "a server stops with clients connected, and the next one gets its port") {
-  const config::Listen listen{"127.0.0.1", port};
-  CHECK(http::serve_files(listen, root, "http://vo").error_or("") == Has{"Address already in use"});
+  const http::Listen listen{"127.0.0.1", port};
+  CHECK(stage::serve_files(listen, root, "http://vo").error_or("") == Has{"Address already in use"});
   const Client client(port, get("/web/stage/huge"));
   CHECK_FALSE(client.receive().empty());
   server.reset();
-  server = http::serve_files(listen, root, "http://vo").value();
+  server = stage::serve_files(listen, root, "http://vo").value();
   CHECK(body_of(ask(get("/a.txt"))) == "hello");
 }
 
@@ -215,16 +215,16 @@ TEST_CASE_FIXTURE(Served, "a port is free again even while a starting child has 
   REQUIRE(child >= 0);
   while (child == 0) ::pause();
   server.reset();
-  CHECK(http::serve_files({"127.0.0.1", port}, root, "http://vo").error_or("").empty());
+  CHECK(stage::serve_files({"127.0.0.1", port}, root, "http://vo").error_or("").empty());
   ::kill(child, SIGKILL);
   ::waitpid(child, nullptr, 0);
 }
 
 TEST_CASE_FIXTURE(Served, "fetch gives the body, or says what happened") {
   CHECK(http::fetch(url("a.txt"), 30s).value_or("") == "hello");
-  CHECK(http::fetch(url("b.txt"), 30s).error_or("") == Has{"b.txt: the server answered 404 Not Found"});
+  CHECK(http::fetch(url("b.txt"), 30s).error_or("") == Has{"b.txt: the server answered 404"});
   CHECK(http::fetch(url("huge"), 30s).error_or("") == Has{"body limit exceeded"});
-  CHECK(http::fetch("https://127.0.0.1/", 30s).error_or("") == Has{"only plain http"});
+  CHECK(http::fetch("file:///dev/null", 30s).error_or("") == Has{"\"file\""});
 
   start({.connections = 0});
   CHECK(http::fetch(url("a.txt"), 1s).error_or("") == Has{"no complete answer within 1s"});

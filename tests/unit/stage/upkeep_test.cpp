@@ -1,5 +1,5 @@
 #include "fixture.hpp"
-#include "stage/sharing.hpp"
+#include "publish/stage/sharing.hpp"
 
 namespace glidepath::testing {
 namespace {

@@ -1,0 +1,3 @@
+#include "core.hpp"
+
+#include <nlohmann/json.hpp>

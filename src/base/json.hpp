@@ -1,0 +1,32 @@
+#pragma once
+
+#include <nlohmann/json.hpp>
+#include <optional>
+#include <stdexcept>
+#include <string>
+#include <string_view>
+
+namespace glidepath {
+
+/// Keeps keys in the order written, for people who read it.
+using Json = nlohmann::ordered_json;
+
+/// Never throws: text from an ad may not be UTF-8.
+inline std::string dump(const Json& json, int indent = -1) {
+  return json.dump(indent, ' ', false, Json::error_handler_t::replace);
+}
+
+/// Throws on bad text. Copying or comparing a value recurses, so its depth is bounded here.
+inline Json parse_shallow(std::string_view text) {
+  return Json::parse(text, [](int depth, Json::parse_event_t, Json&) {
+    if (depth > 16) throw std::range_error("it is nested too deeply");
+    return true;
+  });
+}
+
+template <class T>
+Json or_null(const std::optional<T>& value) {
+  return value ? Json(*value) : Json(nullptr);
+}
+
+}  // namespace glidepath

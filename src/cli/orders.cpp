@@ -1,0 +1,105 @@
+#include <iostream>
+
+#include "cli/commands.hpp"
+#include "cli/running_service.hpp"
+#include "cli/status/text.hpp"
+#include "cli/tables.hpp"
+#include "cycle/store.hpp"
+#include "daemon/control_protocol.hpp"
+#include "model/reason.hpp"
+
+namespace glidepath::cli {
+namespace {
+
+using cycle::OperatorCommand;
+using Verb = OperatorCommand::Verb;
+
+Rows rows_to_drain(const Scope& scope, const Json& status) {
+  Rows rows;
+  for (const auto& group : status["groups"]) {
+    for (const auto& entry : group["entries"]) {
+      if (!scope.covers(group["name"], EntryId{entry["factory"], entry["entry"]}, entry.value("site", "")))
+        continue;
+      const auto pilots = [&](const char* state) {
+        return cell(entry["pilots"].is_null() ? Json() : entry["pilots"].value(state, Json()));
+      };
+      rows.push_back({cell(entry["entry"]), cell(group["name"]), pilots("idle"), pilots("running"),
+                      pilots("held"), cell(entry["busy_slots"])});
+    }
+  }
+  return rows;
+}
+
+/// Prints what a drain would remove, as the service last saw it.
+Result<> preview(const OperatorCommand& drain, const Json& status) {
+  auto rows = rows_to_drain(drain.scope, status);
+  const auto width = terminal_width().value_or(default_width);
+  if (!rows.empty()) {
+    rows.insert(rows.begin(),
+                {"ENTRY", "GROUP", "QUEUED PILOTS", "RUNNING PILOTS", "HELD PILOTS", "BUSY SLOTS"});
+    for (const auto& lines : table_of_names(std::move(rows), width)) print_lines(lines);
+  } else if (drain.scope.names_entries()) {
+    // It may have left `entries`. The service refuses a name that no Factory offers.
+    std::cout << printable(fmt::format("No request goes to {}, so its pilots are not counted.",
+                                       cycle::describe(drain.scope)))
+              << '\n';
+  } else {
+    return fail("the service sees no entry for {}; see `glidepath status`", cycle::describe(drain.scope));
+  }
+  std::cout
+      << (drain.verb == Verb::drain_all
+              ? "This removes the queued and the running pilots, and kills the jobs in the busy slots.\n"
+              : "This removes the queued pilots. Running ones stay until they end by themselves.\n");
+  for (const auto& reason : status["gate"]["reasons"]) {
+    if (Reason::kind_named(cell(reason["reason"])) == Reason::Kind::settling) continue;
+    std::cout << fmt::format("It will wait for {}: {}\n", cell(reason["source"]), cell(reason["detail"]));
+  }
+  return {};
+}
+
+bool operator_agrees() {
+  std::cout << "Drain? [y/N] " << std::flush;
+  std::string answer;
+  if (!std::getline(std::cin, answer)) std::cout << '\n';
+  return lower(trim(answer)) == "y" || lower(trim(answer)) == "yes";
+}
+
+/// With no service running, the state is ours to change, and the next service will obey it.
+Result<std::string> store_for_later(const Invocation& invocation, const OperatorCommand& command) {
+  if (!invocation.config) return fail("the service has stopped, and the configuration has errors");
+  const auto& config = *invocation.config;
+  const auto lock = cycle::lock_state_dir(config.state_dir);
+  if (!lock) return std::unexpected(lock.error());
+  cycle::FileStore store(config.state_dir);
+  auto state = store.load();
+  if (!state) return std::unexpected(state.error().detail);
+  const auto message = cycle::apply(command, config, {}, Now::from_system().unix_time, *state);
+  if (!message) return message;
+  if (const auto saved = store.save(*state); !saved) return std::unexpected(saved.error().detail);
+  return *message + " (no service is running; this holds when one starts)";
+}
+
+}  // namespace
+
+ExitCode give_order(const Invocation& invocation, const OperatorCommand& command, bool confirmed) {
+  const auto status = daemon::fetch_status(invocation.state_dir);
+  // An older service would pass over the site, and apply the order to everything.
+  if (status && !command.scope.site.empty()) {
+    if (const auto known = require_this_version(*status); !known) return give_up(known.error());
+  }
+  if (command.verb == Verb::drain || command.verb == Verb::drain_all) {
+    const auto shown = status.and_then([&](const Json& json) { return preview(command, json); });
+    if (!shown) return give_up(shown.error());
+    if (!confirmed && !operator_agrees()) return give_up("nothing is drained; answer y, or give --yes");
+  }
+  const auto message =
+      daemon::ask_service(invocation.state_dir, daemon::to_json(command))
+          .and_then([&](const std::optional<Json>& answer) {
+            return answer ? cell(answer->at("message")) : store_for_later(invocation, command);
+          });
+  if (!message) return give_up(message.error());
+  std::cout << printable(*message) << '\n';
+  return success;
+}
+
+}  // namespace glidepath::cli

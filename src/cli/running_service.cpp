@@ -1,0 +1,27 @@
+#include "cli/running_service.hpp"
+
+#include "report/records/record_store.hpp"
+
+namespace glidepath::cli {
+
+Result<> require_this_version(const Json& status) {
+  if (status.contains("requests")) return {};
+  return fail("the running service is older than this program; restart it, or use `glidepath status --json`");
+}
+
+bool runs_with(const Json& status, const config::Config& config) {
+  return status.value("config_hash", "") == fmt::format("{:016x}", config.text_hash);
+}
+
+std::optional<std::pair<Count, records::Record>> latest_record(const Json& status, const Path& state_dir) {
+  const auto store = records::RecordStore::open(state_dir);
+  if (!store || store->items().empty()) return std::nullopt;
+  const auto number = store->items().rbegin()->first;
+  auto record = store->record(number);
+  if (!record) return std::nullopt;
+  const auto age = Now::from_system().unix_time - record->summary.time;
+  if (age > 3 * status.at("interval_seconds").get<Count>() + 60) return std::nullopt;
+  return std::pair(number, *std::move(record));
+}
+
+}  // namespace glidepath::cli

@@ -1,0 +1,18 @@
+#pragma once
+
+#include "base/json.hpp"
+#include "report/records/record.hpp"
+
+/// What commands can learn of the running service, given its status.
+namespace glidepath::cli {
+
+/// Fails for a service from before an upgrade, whose status lacks fields and which knows no site.
+Result<> require_this_version(const Json& status);
+
+/// Whether it loaded this very text.
+bool runs_with(const Json& status, const config::Config& config);
+
+/// Its latest record, with the number. Nothing if recording is off or has stopped, as on a full disk.
+std::optional<std::pair<Count, records::Record>> latest_record(const Json& status, const Path& state_dir);
+
+}  // namespace glidepath::cli

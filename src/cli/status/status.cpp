@@ -1,0 +1,60 @@
+#include <algorithm>
+#include <iostream>
+
+#include "cli/commands.hpp"
+#include "cli/running_service.hpp"
+#include "cli/status/text.hpp"
+#include "daemon/control_protocol.hpp"
+
+namespace glidepath::cli {
+namespace {
+
+/// A small pool's rows are shown too, if they fit.
+Lines screenful(const Json& status, std::size_t width) {
+  const auto height = terminal_height().value_or(default_height) - 2;  // Less the last line and a prompt.
+  auto lines = summary(status, width, height);
+  const auto rows = entry_tables(status, {}, false, width);
+  return lines += lines.size() + rows.size() <= height
+                      ? rows
+                      : wrap("For rows, add --all, --problems, --group, --site or --entry.", 0, width);
+}
+
+Lines everything(const Json& status, std::size_t width) {
+  auto lines = summary(status, width, std::nullopt);
+  lines.emplace_back();
+  lines += source_list(status, width);
+  return lines += entry_tables(status, {}, false, width);
+}
+
+ExitCode print_rows(const Json& status, const RowFilter& filter, std::size_t width) {
+  auto lines = entry_tables(status, filter, false, width);
+  if (!lines.empty()) {
+    print_lines({lines.begin() + 1, lines.end()});
+  } else if (filter.scope == Scope{} ||
+             !entry_tables(status, {.scope = filter.scope}, false, width).empty()) {
+    std::cout << (status["groups"].empty() ? "No group has been planned yet.\n"
+                                           : "No such row has a problem.\n");
+  } else {
+    return give_up(
+        fmt::format("there is no row for {}; see `glidepath status --all`", cycle::describe(filter.scope)));
+  }
+  return success;
+}
+
+}  // namespace
+
+ExitCode status(const Invocation& invocation, const RowFilter& filter) {
+  const auto status = daemon::fetch_status(invocation.state_dir);
+  if (!status) return give_up(status.error());
+  if (invocation.json) {
+    std::cout << dump(*status, 2) << '\n';
+    return success;
+  }
+  if (const auto known = require_this_version(*status); !known) return give_up(known.error());
+  const auto width = terminal_width().value_or(default_width);
+  if (filter.problems || filter.scope != Scope{}) return print_rows(*status, filter, width);
+  print_lines(filter.all ? everything(*status, width) : screenful(*status, width));
+  return success;
+}
+
+}  // namespace glidepath::cli

@@ -1,7 +1,0 @@
-core_sources += files(
-  'causes.cpp',
-  'comparison.cpp',
-  'live.cpp',
-  'request.cpp',
-  'tally.cpp',
-)

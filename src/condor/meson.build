@@ -1,0 +1,18 @@
+sources = files(
+  'ad_search.cpp',
+  'ad_source.cpp',
+  'bad_ads.cpp',
+  'constraints.cpp',
+  'diagnosis.cpp',
+  'parse_factory.cpp',
+  'parse_pool.cpp',
+  'parse_queue.cpp',
+  'private_tokens.cpp',
+  'read_collector.cpp',
+  'read_factory.cpp',
+  'read_pool.cpp',
+  'read_schedd.cpp',
+  'session.cpp',
+  'table.cpp',
+  'token_dir.cpp',
+)

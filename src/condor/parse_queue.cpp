@@ -1,0 +1,92 @@
+#include "condor/parse_queue.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <ranges>
+#include <stdexcept>
+
+namespace glidepath::condor {
+namespace {
+
+enum Column : std::uint8_t { cluster, process, status, entered, server_time, remote_host, fqan };
+enum GroupColumn : std::uint8_t { job_count, job_ids, group_fqan };
+constexpr const char* fqan_name = "x509UserProxyFirstFQAN";
+constexpr Count idle_status = 1;
+constexpr Count running_status = 2;
+
+bool is_usable(std::string_view name, const Value& value) {
+  if (value.is_absent()) return true;
+  if (equal_ignoring_case(name, "RequestCpus")) return quantity(value).has_value();
+  return is_readable(value);
+}
+
+JobCounts idle_jobs(Count jobs, std::chrono::duration<double> waited, const Value& proxy_group) {
+  return {.idle = jobs,
+          .idle_10m = waited >= long_wait ? jobs : 0,
+          .idle_1h = waited >= very_long_wait ? jobs : 0,
+          .idle_voms = proxy_group.is_absent() ? 0 : jobs};
+}
+
+}  // namespace
+
+QueueBuilder::QueueBuilder(AttributeNames wanted)
+    : columns_{"ClusterId",  "ProcId",     "JobStatus", "EnteredCurrentStatus",
+               "ServerTime", "RemoteHost", fqan_name} {
+  wanted.insert("RequestCpus");
+  queue_.attributes.assign(wanted.begin(), wanted.end());
+  columns_.insert(columns_.end(), wanted.begin(), wanted.end());
+}
+
+template <class Example>
+JobShape& QueueBuilder::shape_of(const Row& row, Example example) {
+  const auto cells = row.cells().last(queue_.attributes.size());
+  key_.clear();
+  for (const auto cell : cells) key_.append(cell).push_back('\0');
+  const auto [found, is_new] = shape_index_.try_emplace(key_, queue_.shapes.size());
+  if (!is_new) return queue_.shapes[found->second];
+
+  auto& shape = queue_.shapes.emplace_back();
+  shape.example = example();
+  shape.cells.reserve(cells.size());
+  for (const auto& [name, cell] : std::views::zip(queue_.attributes, cells)) {
+    const bool readable = is_usable(name, Value::from_literal(cell));
+    shape.cells.emplace_back(readable ? cell : "undefined");
+    if (!readable) shape.unreadable.insert(name);
+  }
+  return shape;
+}
+
+void QueueBuilder::add(const Row& job) {
+  auto& shape =
+      shape_of(job, [&] { return fmt::format("{}.{}", job.cells()[cluster], job.cells()[process]); });
+  if (job[status].number() == running_status) {
+    ++shape.counts.running;
+    if (auto host = job.text(remote_host); !host.empty() && is_plain_text(host))
+      shape.running_on.push_back(std::move(host));
+    return;
+  }
+  if (job[status].number() != idle_status) shape.unreadable.insert("JobStatus");
+  const auto since = job[entered].number();
+  const auto now = job[server_time].number();
+  shape.counts += idle_jobs(1, std::chrono::duration<double>(since && now ? *now - *since : 0), job[fqan]);
+}
+
+std::vector<std::string> QueueBuilder::group_columns() const {
+  std::vector<std::string> columns{"JobCount", "JobIds", fqan_name};
+  columns.insert(columns.end(), queue_.attributes.begin(), queue_.attributes.end());
+  return columns;
+}
+
+std::optional<Count> QueueBuilder::add_group(const Row& group, Seconds idle_for) {
+  const auto jobs = group[job_count].integer();
+  if (!jobs || !quantity(*jobs)) return std::nullopt;
+  auto& shape = shape_of(group, [&] {
+    const auto ids = group.text(job_ids);
+    return ids.substr(0, ids.find(' '));
+  });
+  shape.counts += idle_jobs(*jobs, idle_for, group[group_fqan]);
+  return jobs;
+}
+
+}  // namespace glidepath::condor

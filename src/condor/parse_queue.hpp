@@ -1,0 +1,37 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <unordered_map>
+#include <vector>
+
+#include "model/queue.hpp"
+#include "model/row.hpp"
+
+namespace glidepath::condor {
+
+class QueueBuilder {
+ public:
+  explicit QueueBuilder(AttributeNames wanted);
+
+  [[nodiscard]] const std::vector<std::string>& columns() const { return columns_; }
+  void add(const Row& job);
+
+  /// The same for idle jobs that the schedd has grouped, and that have all waited `idle_for` or more.
+  /// Returns how many they are, or nothing if the row does not say.
+  [[nodiscard]] std::vector<std::string> group_columns() const;
+  std::optional<Count> add_group(const Row& group, Seconds idle_for);
+
+  std::shared_ptr<Queue> finish() && { return std::make_shared<Queue>(std::move(queue_)); }
+
+ private:
+  template <class Example>
+  JobShape& shape_of(const Row& row, Example example);
+
+  std::vector<std::string> columns_;
+  std::unordered_map<std::string, std::size_t> shape_index_;
+  std::string key_;  // Kept for its capacity.
+  Queue queue_;
+};
+
+}  // namespace glidepath::condor

@@ -1,0 +1,93 @@
+#include "condor/token_dir.hpp"
+
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+
+#include "base/jwt.hpp"
+#include "base/text.hpp"
+
+namespace glidepath::condor {
+namespace {
+
+constexpr std::size_t largest_file = std::size_t{1} << 20U;
+constexpr std::size_t signature_length = 43;  // HMAC-SHA256 in base64.
+
+/// The default of LOCAL_CONFIG_DIR_EXCLUDE_REGEXP, which HTCondor also applies to tokens.
+bool is_passed_over(std::string_view name) {
+  constexpr std::array endings{"~",       ".pl",       ".py",        ".sh",     ".rpmsave",
+                               ".rpmnew", ".dpkg-old", ".dpkg-dist", ".cfsaved"};
+  return name.starts_with('.') || name.starts_with('#') ||
+         std::ranges::any_of(endings, [&](const char* ending) { return name.ends_with(ending); });
+}
+
+bool is_private_to_us(const Path& file) {
+  struct stat status{};
+  return ::stat(file.c_str(), &status) == 0 && status.st_uid == ::getuid() &&
+         (status.st_mode & (S_IRWXG | S_IRWXO)) == 0;
+}
+
+std::vector<Secret> tokens_in(std::string_view text) {
+  if (constexpr std::string_view mark = "\xEF\xBB\xBF"; text.starts_with(mark))
+    text.remove_prefix(mark.size());
+  std::vector<Secret> tokens;
+  std::string token;
+  const auto finish = [&] {
+    if (validity_of(token)) tokens.emplace_back(token);
+    token.clear();
+  };
+  for (auto line : split(text, "\r\n")) {
+    line = trim(line);
+    if (!is_name(line, "-_.") || validity_of(line)) finish();
+    if (token.empty() && !line.starts_with('e')) continue;  // Every token begins with `{` in base64.
+    token += line;
+    if (std::ranges::count(token, '.') >= 2 && token.size() - token.rfind('.') > signature_length) finish();
+  }
+  finish();
+  return tokens;
+}
+
+TokenFile read_token_file(const Path& path) {
+  if (is_open_to_all(path)) return {.path = path, .problem = "it is open to all users"};
+  const auto content = read_file(path, largest_file);
+  if (!content) return {.path = path, .problem = content.error()};
+  if (content->contains('\0'))
+    return {.path = path, .problem = "it is binary or UTF-16; a token must be saved as plain text"};
+  TokenFile file{path, tokens_in(*content)};
+  if (file.tokens.empty()) file.problem = "it holds no whole token";
+  auto lines = split(*content, "\n");
+  std::erase_if(lines, [](std::string_view line) { return line.starts_with('#'); });
+  file.suits_tools =
+      is_private_to_us(path) && std::ranges::equal(lines, file.tokens, {}, {}, &Secret::reveal);
+  return file;
+}
+
+}  // namespace
+
+std::vector<Path> token_files(const Path& token_dir) {
+  std::vector<Path> files;
+  std::error_code error;
+  for (std::filesystem::directory_iterator each(token_dir, error), end; !error && each != end;
+       each.increment(error)) {
+    std::error_code gone;
+    if (!is_passed_over(each->path().filename().native()) && each->is_regular_file(gone))
+      files.push_back(each->path());
+  }
+  std::ranges::sort(files);
+  return files;
+}
+
+std::vector<TokenFile> scan_token_dir(const Path& token_dir) {
+  std::vector<TokenFile> files;
+  for (const auto& path : token_files(token_dir)) files.push_back(read_token_file(path));
+  return files;
+}
+
+bool is_open_to_all(const Path& file) {
+  struct stat status{};
+  return ::stat(file.c_str(), &status) == 0 && (status.st_mode & S_IRWXO) != 0;
+}
+
+}  // namespace glidepath::condor

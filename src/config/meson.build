@@ -1,0 +1,18 @@
+sources = files(
+  'config.cpp',
+  'credentials.cpp',
+  'expressions.cpp',
+  'limits.cpp',
+  'load.cpp',
+  'needed_attributes.cpp',
+  'reader.cpp',
+  'site_health.cpp',
+  'sizing.cpp',
+  'sources.cpp',
+  'stage_names.cpp',
+  'staged_attrs.cpp',
+  'staged_files.cpp',
+  'staging.cpp',
+  'staging_checks.cpp',
+  'tool_settings.cpp',
+)

@@ -1,0 +1,58 @@
+#include "config/sizing.hpp"
+
+#include <fmt/format.h>
+
+#include "config/reader.hpp"
+
+namespace glidepath::config {
+namespace {
+
+/// A name in another scope would be undefined, and then no slot would count.
+Expression read_slot_match(const Field& field) {
+  std::string text = "true";
+  field.read(text);
+  const auto expression = Expression::parse(text);
+  if (!expression) {
+    field.error(expression.error());
+    return Expression::constant(true);
+  }
+  const auto& names = expression->references();
+  for (const auto* misplaced : {&names.own, &names.target, &names.entry}) {
+    for (const auto& name : *misplaced)
+      field.error(fmt::format("reads only `job.` and `slot.`; did you mean 'job.{0}' or 'slot.{0}'?", name));
+  }
+  return *expression;
+}
+
+}  // namespace
+
+Sizing::Attributes Sizing::attributes() const {
+  Attributes read{
+      .job = {"RequestMemory", "RequestGPUs"},  // Only to tell starved jobs, under classic.
+      .slot = {},
+      .entry = {"GLIDEIN_CPUS", "GLIDEIN_ESTIMATED_CPUS", "GLIDEIN_NODES", "GLIDEIN_In_Downtime"}};
+  if (policy == Policy::classic) return read;
+  read.job.merge(AttributeNames(slot_match.references().job));
+  read.job.insert({"RequestDisk", "AutoClusterId", "TotalSubmitProcs", "JobMaterializeDigestFile",
+                   "JobMaterializeNextProcId", "JobMaterializeLimit", "JobMaterializePaused"});
+  read.slot = {"Disk", "TotalSlotMemory", "TotalSlotGPUs", "TotalSlotDisk", "DaemonStartTime"};
+  read.slot.merge(AttributeNames(slot_match.references().slot));
+  read.entry.insert({"GLIDEIN_MaxMemMBs", "GLIDEIN_Resource_Slots", "GLIDEIN_Max_Walltime"});
+  return read;
+}
+
+bool Sizing::operator==(const Sizing& other) const {
+  return policy == other.policy && slot_match.text() == other.slot_match.text() &&
+         eagerness == other.eagerness;
+}
+
+void read_sizing(Section& section, Sizing& sizing) {
+  section["policy"].choose(sizing.policy,
+                           {{"classic", Sizing::Policy::classic}, {"packing", Sizing::Policy::packing}});
+  sizing.slot_match = sizing.slot_match && read_slot_match(section["slot_match"]);
+  const auto eagerness = section["eagerness"];
+  if (eagerness.read(sizing.eagerness) && !(sizing.eagerness >= 0.25 && sizing.eagerness <= 4))
+    eagerness.error("must be from 0.25 to 4");
+}
+
+}  // namespace glidepath::config

@@ -1,0 +1,365 @@
+#include "cycle/controller.hpp"
+
+#include <fmt/ranges.h>
+
+#include <ranges>
+
+#include "base/log.hpp"
+#include "cycle/decide.hpp"
+
+namespace glidepath::cycle {
+namespace {
+
+using Kind = SourceId::Kind;
+
+SourceId state_source(const config::Config& config) { return {Kind::state, config.state_dir.string()}; }
+
+template <class T>
+SourceResult<safety::SourceReply> without_reply(const SourceResult<T>& answer) {
+  return answer ? SourceResult<safety::SourceReply>() : std::unexpected(answer.error());
+}
+
+}  // namespace
+
+SourceId pool_source(const config::Config& config) {
+  return {Kind::pool, fmt::format("{}", fmt::join(config.pool.collectors, ","))};
+}
+
+Controller::Controller(Setup setup, Mode mode, std::uint64_t seed)
+    : setup_(std::move(setup)), mode_(mode), random_(seed) {
+  expect_sources();
+}
+
+bool Controller::reconfigure(Setup setup, Now now) {
+  const bool changed = !config::same_queries(*setup_.config, *setup.config);
+  setup_ = std::move(setup);
+  if (changed) {
+    health_.forget_answers();
+    state_.known_schedds =
+        safety::KnownSchedds(state_.known_schedds.discovered());  // Exclusions must be seen again.
+    state_.known_schedds.pause();
+    schedds_ = {};
+    publish_results_.clear();
+  }
+  expect_sources();
+  review(now);
+  return changed;
+}
+
+// ---- What the sources say
+
+void Controller::record(const SourceId& source, Instant asked, SourceResult<safety::SourceReply> answer,
+                        Now now) {
+  // A read that began before its schedd vanished says nothing about now.
+  if (source.kind == Kind::schedd && answer && address_of(source.name) == nullptr) return;
+  if (source.kind == Kind::pool && answer) update_schedds(*std::get<PoolPtr>(*answer), now);
+  if (source.kind == Kind::pool && !answer) state_.known_schedds.pause();
+  const bool was_blocked = health_.has_blockers();
+  note(source, asked, std::move(answer), now);
+  // A review looks at every source. Schedds are many, so those that leave the gate as it is share the next
+  // one.
+  if (source.kind != Kind::schedd || health_.has_blockers() != was_blocked) review(now);
+}
+
+void Controller::record_failure(const SourceId& source, Failure failure, Now now) {
+  record(source, now.instant, std::unexpected(std::move(failure)), now);
+}
+
+void Controller::note(const SourceId& source, Instant asked, SourceResult<safety::SourceReply> answer,
+                      Now now) {
+  const auto status = sources().find(source);
+  if (status == sources().end()) return;
+  if (answer) {
+    health_.succeed(source, asked, *std::move(answer));
+  } else {
+    health_.fail(source, answer.error(), now.instant + backoff(status->second.failures_in_a_row + 1));
+  }
+  event_log_.source(source, status->second.failure());
+}
+
+void Controller::update_schedds(const Pool& pool, Now now) {
+  for (const auto& name : state_.known_schedds.update(pool, *config(), now.instant)) {
+    log::warning("schedd {} is forgotten: it has been missing for safety.forget_schedd_after", name);
+  }
+  expect_sources();
+  const auto expected = state_.known_schedds.expected(*config());
+  state_.optional_schedds.classify(pool, expected, *config());
+  const auto [moved, unlisted] = schedds_.update(pool, expected);
+  for (const auto& name : moved) health_.retry_now({Kind::schedd, name});
+  for (const auto& name : unlisted) {
+    note({Kind::schedd, name}, now.instant,
+         source_failure(
+             Failure::Kind::vanished, "the pool collector does not list it, so its jobs are unknown",
+             fmt::format("start it or correct its name; to go on without it, `glidepath ignore {} --for 1h`",
+                         name)),
+         now);
+  }
+}
+
+void Controller::expect_sources() {
+  std::set<SourceId> expected{pool_source(*config()), state_source(*config())};
+  for (const auto& name : state_.known_schedds.expected(*config())) expected.insert({Kind::schedd, name});
+  for (const auto& group : config()->groups) expected.insert({Kind::group, group.name});
+  for (const auto& factory : config()->factories) {
+    expected.insert({{Kind::factory, factory.collector}, {Kind::publishing, factory.collector}});
+  }
+  health_.expect(expected);
+  ++sources_revision_;
+}
+
+void Controller::review(Now now) {
+  state_.expire_orders(now.unix_time);
+  for (const auto& name : state_.optional_schedds.watch(health_, config()->safety, now.instant)) {
+    log::warning(
+        "schedd {} is optional and has been failing for safety.forget_schedd_after, so it is ignored until "
+        "it answers",
+        name);
+  }
+  auto ignored = state_.optional_schedds.set_aside();
+  for (const auto& each : state_.ignored_until) ignored.insert(each.first);
+  health_.ignore(ignored);
+  if (gate_.watch(health_, now.instant)) must_revoke_ = revoked_ = true;
+  event_log_.gate(gate_.reasons(config()->safety, now.instant));
+}
+
+void Controller::record_publish_result(const std::string& collector, PublishResult published) {
+  auto& latest = publish_results_[collector];
+  const bool same_skipped = latest ? latest->skipped == published.skipped : published.skipped.empty();
+  latest = std::make_shared<PublishResult>(std::move(published));
+  if (!same_skipped) mark_skipped();
+}
+
+void Controller::record_monitoring_result(const SourceResult<>& answer) {
+  monitoring_warning_.reset();
+  if (answer) return;
+  monitoring_warning_ = fmt::format(
+      "cannot publish the monitoring ads, which needs DAEMON in the pool ({}): {}; "
+      "`monitor: {{ads: false}}` turns them off",
+      to_string(answer.error().kind), answer.error().detail);
+}
+
+SkippedEntries Controller::skipped() const {
+  SkippedEntries skipped;
+  for (const auto& [collector, published] : publish_results_)
+    skipped.insert(published->skipped.begin(), published->skipped.end());
+  return skipped;
+}
+
+void Controller::mark_skipped() {
+  decisions_ = decided_;
+  const auto unsent = skipped();
+  if (!decided_ || unsent.empty()) return;
+  const auto marked = std::make_shared<Decisions>(*decided_);
+  marked->mark_not_sent(unsent);
+  decisions_ = marked;
+}
+
+// ---- A cycle
+
+void Controller::begin_cycle(Now now) {
+  cycle_began_ = now;
+  review(now);
+}
+
+CycleInputPtr Controller::observe(Now now) {
+  update_role(now);
+  auto snapshot = health_.snapshot();
+  snapshot.skipped = skipped();
+  auto orders = with_configured_downtimes(state_.orders, *config(), now.unix_time);
+  // A change that waits for the disk may end a drain, so no drain removes anything meanwhile.
+  if (writes_.has_changes()) {
+    for (auto& drain : orders.drains) drain.level = Removal::no;
+  }
+  const bool adds_history = mode_ != Mode::serve || !history_counted_at_ ||
+                            cycle_began_.instant - *history_counted_at_ >= config()->interval;
+  return std::make_shared<CycleInput>(setup_, std::move(snapshot), std::move(orders), now,
+                                      health_.oldest_answer(), asleep(), adds_history);
+}
+
+GroupMemory Controller::memory_of(const std::string& group) const {
+  const auto found = state_.groups.find(group);
+  return found == state_.groups.end() ? GroupMemory{} : found->second;
+}
+
+GroupPlanPtr Controller::last_plan_held(const std::string& group) const {
+  if (decisions_) {
+    for (const auto& each : decisions_->groups) {
+      if (each.group->name == group) return std::make_shared<GroupPlan>(demand::held(*each.plan));
+    }
+  }
+  return std::make_shared<GroupPlan>();
+}
+
+void Controller::update_role(Now now) {
+  const auto& standby = config()->standby;
+  if (!standby) return;
+  const bool active = mode_ != Mode::serve || standby_.update(health_, *standby, now.instant);
+  if (active == std::exchange(standby_active_, active)) return;
+  if (active) {
+    log::warning("taking over: no Factory holds a request of the primary, {}", standby->primary);
+  } else {
+    log::info("stepping back: the primary, {}, is publishing again", standby->primary);
+  }
+}
+
+DecisionsPtr Controller::decide(const CycleInputPtr& input,
+                                const std::vector<SourceResult<GroupPlanPtr>>& plans, Now now) {
+  std::vector<GroupPlanPtr> usable;
+  std::vector<std::optional<GroupMemory>> memories;
+  auto earlier = std::exchange(state_.groups, {});  // Groups that are no longer configured stay behind.
+  for (const auto& [group, plan] : std::views::zip(input->setup.config->groups, plans)) {
+    if (plan) note({Kind::group, group.name}, now.instant, {}, now);
+    auto& before = earlier[group.name];
+    state_.groups[group.name] = plan ? memory_after(**plan, group, input->snapshot) : before;
+    memories.push_back(plan ? std::optional(std::move(before)) : std::nullopt);
+    usable.push_back(plan ? *plan : last_plan_held(group.name));
+  }
+  if (input->adds_history) {
+    history_counted_at_ = cycle_began_.instant;
+    state_.history_counted_at = cycle_began_.unix_time;
+  }
+  review(now);
+
+  unfinished_.emplace(++cycle_, input, std::move(memories), gate_, now.instant);
+  input_ = input;
+  decided_ = std::make_shared<Decisions>(cycle::decide(*input, std::move(usable), gate_, now.instant));
+  mark_skipped();
+  revoked_ = false;
+  writes_.request();
+  end_finished_drains(status(now));
+  return decided_;
+}
+
+CyclePtr Controller::finish_cycle(Now now) {
+  if (!unfinished_) return nullptr;
+  unfinished_->decisions = decisions_;
+  unfinished_->skipped = skipped();
+  event_log_.cycle(status(now));
+  return std::make_shared<Cycle>(*std::exchange(unfinished_, std::nullopt));
+}
+
+// ---- The stored state
+
+void Controller::end_finished_drains(const Status& outcome) {
+  drain_watch_.note_credentials(outcome);
+  // A change on its way may order the same drain anew.
+  if (writes_.has_changes()) return;
+  for (const auto& drain : state_.orders.drains) {
+    if (!drain_watch_.is_finished(drain, outcome, input_->snapshot)) continue;
+    writes_.add({.make =
+                     [scope = drain.scope](State& state) {
+                       std::erase_if(state.orders.drains,
+                                     [&](const Drain& each) { return each.scope == scope; });
+                       return describe(scope);
+                     },
+                 .on_stored =
+                     [this](const std::string& scope) {
+                       log::info("the drain of {} is over: its pilots are gone", scope);
+                       must_revoke_ = revoked_ = true;
+                     }});
+  }
+}
+
+Result<std::string> Controller::apply_to(State& state, const OperatorCommand& command, UnixTime now) const {
+  std::set<EntryId> entries;
+  std::set<std::string> sites;
+  const auto factories = health_.snapshot().factories;
+  for (const auto& [collector, ads] : factories) {
+    for (const auto& entry : ads->entries) {
+      entries.insert(entry->id);
+      if (factories.size() == config()->factories.size()) sites.insert(site_of(*entry));
+    }
+  }
+  for (const auto& [group, memory] : state.groups) {
+    for (const auto& each : memory.entries) entries.insert(each.first);
+  }
+  return apply(command, *config(), entries, now, state, sites);
+}
+
+void Controller::submit(OperatorCommand command, std::function<void(Result<std::string>)> reply, Now now) {
+  if (!state_loaded_)
+    return reply(fail("the state cannot be read, so this could not be kept; see `glidepath status`"));
+  // After these, a removal that stands may no longer be wanted. Taking it back does not wait for the disk.
+  using enum OperatorCommand::Verb;
+  const bool revokes = command.verb == cancel_drain || command.verb == drain || command.verb == ignore;
+  if (revokes) must_revoke_ = revoked_ = true;
+  writes_.add({.make = [this, command = std::move(command),
+                        now](State& state) { return apply_to(state, command, now.unix_time); },
+               .on_stored =
+                   [this, revokes](const std::string& message) {
+                     log::info("by an operator's command: {}", message);
+                     if (revokes) must_revoke_ = revoked_ = true;
+                   },
+               .reply = std::move(reply)});
+}
+
+void Controller::record_load(SourceResult<State> loaded, Now now) {
+  note(state_source(*config()), now.instant, without_reply(loaded), now);
+  if (loaded) {
+    // Schedds that were found while the file could not be read must not be forgotten.
+    auto schedds = state_.known_schedds.discovered();
+    schedds.insert(loaded->known_schedds.discovered().begin(), loaded->known_schedds.discovered().end());
+    state_ = *std::move(loaded);
+    state_.known_schedds = safety::KnownSchedds(std::move(schedds));
+    state_loaded_ = true;
+    gate_.budget().turns.clear();
+    for (const auto& where : state_.removing) gate_.budget().turns.try_emplace(where);
+    if (const auto then = state_.history_counted_at) {
+      history_counted_at_ =
+          now.instant - std::clamp(Seconds{now.unix_time - *then}, Seconds{0}, 2 * config()->interval);
+    }
+    expect_sources();
+  }
+  review(now);
+}
+
+std::optional<State> Controller::next_write() {
+  if (!state_loaded_ || mode_ != Mode::serve) return std::nullopt;
+  auto next = writes_.begin(state_);
+  if (!next) return next;
+  const auto turns = gate_.budget().turns | std::views::keys;
+  next->removing = {turns.begin(), turns.end()};
+  return next;
+}
+
+bool Controller::record_write(const SourceResult<>& outcome, Now now) {
+  const bool had_changes = writes_.has_changes();
+  writes_.end(outcome, state_);
+  record(state_source(*config()), now.instant, without_reply(outcome), now);
+  return had_changes;
+}
+
+void Controller::record_stalled_store(Duration waited, Now now) {
+  if (state_loaded_) writes_.overdue();
+  record_failure(state_source(*config()),
+                 {Failure::Kind::storage,
+                  fmt::format("state.json has not been {} within {}", state_loaded_ ? "written" : "read",
+                              format_duration(waited)),
+                  "see whether the disk that holds state_dir is failing or overloaded"},
+                 now);
+}
+
+Status Controller::status(Now now) const {
+  Status status{.config = config(),
+                .now = now,
+                .cycle = cycle_,
+                .gate_reasons = health_.has_blockers() ? health_.blockers()
+                                                       : gate_.reasons(config()->safety, now.instant),
+                .sources = sources(),
+                .input = input_,
+                .decisions = decisions_,
+                .revoked = revoked_,
+                .asleep = asleep(),
+                .publish_results = publish_results_,
+                .ignored_until = state_.ignored_until,
+                .orders = with_configured_downtimes(state_.orders, *config(), now.unix_time),
+                .warnings = {},
+                .traffic = {},
+                .withdrawing = withdrawing_};
+  status.warnings =
+      warnings_in(status, health_.snapshot(),
+                  monitoring_warning_ ? std::set{*monitoring_warning_} : std::set<std::string>{});
+  return status;
+}
+
+}  // namespace glidepath::cycle

@@ -1,0 +1,152 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <optional>
+#include <random>
+#include <vector>
+
+#include "cycle/cycle.hpp"
+#include "cycle/drains.hpp"
+#include "cycle/event_log.hpp"
+#include "cycle/operator_command.hpp"
+#include "cycle/schedd_directory.hpp"
+#include "cycle/state_writes.hpp"
+#include "cycle/status.hpp"
+#include "safety/gate.hpp"
+#include "safety/standby.hpp"
+
+namespace glidepath::cycle {
+
+enum class Mode : std::uint8_t {
+  serve,
+  plan,   // One cycle that publishes and stores nothing.
+  check,  // The same, and asks each Factory collector whether it would let us publish.
+};
+
+SourceId pool_source(const config::Config& config);
+
+/// All that the supervisor knows, and what follows from it. It has no clock, touches no disk and sends no
+/// message.
+///
+/// Every change that could close the gate passes its watch, so a caller need only ask `must_revoke()`
+/// afterwards.
+class Controller {
+ public:
+  Controller(Setup setup, Mode mode, std::uint64_t seed);
+
+  /// Returns true if the sources or expressions changed, which voids every answer so far.
+  bool reconfigure(Setup setup, Now now);
+
+  // ---- What the sources say
+
+  void record(const SourceId& source, Instant asked, SourceResult<safety::SourceReply> answer, Now now);
+  void record_failure(const SourceId& source, Failure failure, Now now);
+  void record_publish_result(const std::string& collector, PublishResult published);
+
+  /// Failing to publish the monitoring ads is only a warning.
+  void record_monitoring_result(const SourceResult<>& answer);
+
+  /// True once for each time that the removals which stand are no longer justified.
+  bool must_revoke() { return std::exchange(must_revoke_, false); }
+
+  // ---- A cycle, in this order
+
+  void begin_cycle(Now now);
+  CycleInputPtr observe(Now now);
+  [[nodiscard]] GroupMemory memory_of(const std::string& group) const;
+
+  /// Takes one answer for each group, keeps what they learnt, and puts their proposals to the gate.
+  DecisionsPtr decide(const CycleInputPtr& input, const std::vector<SourceResult<GroupPlanPtr>>& plans,
+                      Now now);
+
+  /// For when publishing has told which requests were sent: logs the cycle, and returns it for the records.
+  /// Null if that has been done.
+  CyclePtr finish_cycle(Now now);
+
+  // ---- The stored state
+
+  /// The command takes effect when it has been stored, and `reply` is called then.
+  void submit(OperatorCommand command, std::function<void(Result<std::string>)> reply, Now now);
+
+  /// Until it is, the file is never written.
+  [[nodiscard]] bool state_is_loaded() const { return state_loaded_; }
+  void record_load(SourceResult<State> loaded, Now now);
+
+  /// What to write now, if anything. `record_write` must follow.
+  std::optional<State> next_write();
+
+  /// Returns true if the operators' orders may have changed.
+  bool record_write(const SourceResult<>& outcome, Now now);
+  void record_stalled_store(Duration waited, Now now);
+
+  // ---- How things stand
+
+  [[nodiscard]] const config::ConfigPtr& config() const { return setup_.config; }
+  [[nodiscard]] const std::map<SourceId, safety::SourceStatus>& sources() const { return health_.sources(); }
+
+  /// Changes whenever a source may have come or gone, or a schedd has moved.
+  [[nodiscard]] Count sources_revision() const { return sources_revision_; }
+
+  [[nodiscard]] Count jobs_at(const std::string& schedd) const { return schedds_.jobs_at(schedd); }
+  [[nodiscard]] const ScheddAddress* address_of(const std::string& schedd) const {
+    return schedds_.find(schedd);
+  }
+
+  Duration backoff(int failures_in_a_row) {
+    return safety::backoff(failures_in_a_row, setup_.config->interval, random_);
+  }
+
+  /// Those that a reload has dropped, until our requests there are proven gone.
+  std::map<std::string, std::optional<Failure>>& withdrawing() { return withdrawing_; }
+
+  [[nodiscard]] Status status(Now now) const;
+
+ private:
+  void note(const SourceId& source, Instant asked, SourceResult<safety::SourceReply> answer, Now now);
+  void update_schedds(const Pool& pool, Now now);
+  void expect_sources();
+  void review(Now now);
+  void update_role(Now now);
+  void mark_skipped();
+  void end_finished_drains(const Status& outcome);
+  [[nodiscard]] SkippedEntries skipped() const;
+  [[nodiscard]] bool asleep() const { return setup_.config->standby && !standby_active_; }
+  [[nodiscard]] GroupPlanPtr last_plan_held(const std::string& group) const;
+  [[nodiscard]] Result<std::string> apply_to(State& state, const OperatorCommand& command,
+                                             UnixTime now) const;
+
+  Setup setup_;
+  Mode mode_;
+  std::mt19937_64 random_;
+
+  State state_;
+  bool state_loaded_ = false;
+  StateWrites writes_;
+
+  safety::Health health_;
+  Count sources_revision_ = 0;
+  safety::Gate gate_;
+  safety::StandbyWatch standby_;
+  bool standby_active_ = false;
+  ScheddDirectory schedds_;
+
+  Count cycle_ = 0;
+  Now cycle_began_;
+  std::optional<Instant> history_counted_at_;  // The beginning of the last cycle that added any.
+  std::optional<Cycle> unfinished_;
+  CycleInputPtr input_;
+  DecisionsPtr decided_;
+  DecisionsPtr decisions_;  // The same, marked with what the latest publishes could not send.
+  bool revoked_ = false;
+  bool must_revoke_ = false;
+
+  std::map<std::string, std::shared_ptr<const PublishResult>> publish_results_;
+  std::map<std::string, std::optional<Failure>> withdrawing_;
+  std::optional<std::string> monitoring_warning_;
+  DrainWatch drain_watch_;
+  EventLog event_log_;
+};
+
+}  // namespace glidepath::cycle

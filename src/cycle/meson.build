@@ -1,0 +1,12 @@
+sources = files(
+  'controller.cpp',
+  'decide.cpp',
+  'drains.cpp',
+  'event_log.cpp',
+  'operator_command.cpp',
+  'saved_state.cpp',
+  'schedd_directory.cpp',
+  'state_writes.cpp',
+  'status.cpp',
+  'store.cpp',
+)

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "cycle/saved_state.hpp"
+
+namespace glidepath::cycle {
+
+/// An operator's command that changes the state.
+struct OperatorCommand {
+  enum class Verb : std::uint8_t {
+    ignore,
+    cancel_ignore,
+    down,
+    up,
+    drain,
+    drain_all,
+    cancel_drain,
+    schedule
+  };
+
+  Verb verb = Verb::down;
+  std::string source{};
+  Scope scope{};
+  std::optional<Seconds> duration{};
+  std::vector<Downtime> periods{};  // For `schedule`, which gives each the scope and the reason.
+  std::string reason{};             // For `down` and `schedule`.
+};
+
+/// Returns what to tell the operator. With no `entries` or no `sites` known, any such name is accepted.
+Result<std::string> apply(const OperatorCommand& command, const config::Config& config,
+                          const std::set<EntryId>& entries, UnixTime now, State& state,
+                          const std::set<std::string>& sites = {});
+
+/// Reads GlideinWMS's downtime file: lines of START and END, in ISO 8601 with an offset. END may be None.
+Result<std::vector<Downtime>> parse_downtime_file(std::string_view text);
+
+/// Such as "entry E1 in group main" or "site CERN*".
+std::string describe(const Scope& scope);
+
+}  // namespace glidepath::cycle

@@ -1,0 +1,200 @@
+#include "cycle/saved_state.hpp"
+
+#include <cmath>
+#include <stdexcept>
+
+#include "base/json.hpp"
+
+namespace glidepath::cycle {
+namespace {
+
+Count count_from(const Json& json) {
+  if (!json.is_number_unsigned() || json.get<std::uint64_t>() > std::uint64_t{1} << 40U) {
+    throw std::range_error("a count or a time is out of range");
+  }
+  return json.get<Count>();
+}
+
+std::optional<Count> optional_count_from(const Json& json) {
+  return json.is_null() ? std::nullopt : std::optional(count_from(json));
+}
+
+const Json::array_t& list(const Json& parent, const char* key) {
+  return parent.at(key).get_ref<const Json::array_t&>();
+}
+
+Json to_json(const EntryId& id) { return {{"factory", id.collector}, {"entry", id.name}}; }
+EntryId entry_from(const Json& json) { return {json.at("factory"), json.at("entry")}; }
+// Format 1 lacks every key that is read with a default here.
+
+Json to_json(const Scope& scope) {
+  return {{"group", scope.group}, {"entry", scope.entry}, {"site", scope.site}};
+}
+Scope scope_from(const Json& json) { return {json.at("group"), json.at("entry"), json.value("site", "")}; }
+
+Json to_json(const SlotTotals& slots) { return {slots.total, slots.idle}; }
+
+SlotTotals slots_from(const Json& parent, const char* key) {
+  if (!parent.contains(key)) return {};
+  return {count_from(parent[key].at(0)), count_from(parent[key].at(1))};
+}
+
+Json to_json(const PolicyMemory& learned) {
+  auto json = Json::object();
+  for (const auto& [name, number] : learned) {
+    if (std::isfinite(number)) json[name] = number;  // JSON has no other numbers.
+  }
+  return json;
+}
+
+PolicyMemory learned_from(const Json& parent) {
+  PolicyMemory learned;
+  if (!parent.contains("learned")) return learned;
+  for (const auto& [name, number] : parent["learned"].get_ref<const Json::object_t&>())
+    learned[name] = number;
+  return learned;
+}
+
+Json to_json(const std::string& group, const EntryId& id, const EntryMemory& memory) {
+  auto json = to_json(id);
+  json["group"] = group;
+  json["cycles_without_idle_jobs"] = memory.history.no_idle_jobs;
+  json["cycles_without_slot_in_use"] = memory.history.no_slot_in_use;
+  json["cycles_without_slots"] = memory.history.no_slots;
+  json["last_max"] = or_null(memory.last_max);
+  json["matching_shapes"] = memory.matching_shapes;
+  json["shapes_in_error"] = memory.shapes_in_error;
+  json["last_slots"] = to_json(memory.last_slots);
+  if (!memory.learned.empty()) json["learned"] = to_json(memory.learned);
+  return json;
+}
+
+std::map<ShapeId, bool> shapes_from(const Json::array_t& pairs) {
+  std::map<ShapeId, bool> shapes;
+  for (const auto& pair : pairs) {
+    if (!pair.at(0).is_number_unsigned()) throw std::range_error("the id of a job shape is out of range");
+    shapes.emplace(pair.at(0).get<ShapeId>(), pair.at(1).get<bool>());
+  }
+  return shapes;
+}
+
+EntryMemory memory_from(const Json& json) {
+  return {.history = {count_from(json.at("cycles_without_idle_jobs")),
+                      count_from(json.at("cycles_without_slot_in_use")),
+                      count_from(json.at("cycles_without_slots"))},
+          .last_max = optional_count_from(json.at("last_max")),
+          .last_slots = slots_from(json, "last_slots"),
+          .matching_shapes = count_from(json.at("matching_shapes")),
+          .shapes_in_error = shapes_from(list(json, "shapes_in_error")),
+          .learned = learned_from(json)};
+}
+
+/// Format 1 gave a turn under the removal budget to an entry, which meant to each group there.
+void read_format_1(const Json& json, State& state) {
+  for (const auto& each : list(json, "removing")) {
+    const auto entry = entry_from(each);
+    for (const auto& [group, memory] : state.groups) {
+      if (memory.entries.contains(entry)) state.removing.emplace(group, entry);
+    }
+  }
+}
+
+void read_format_2(const Json& json, State& state) {
+  for (const auto& each : list(json, "removing")) state.removing.emplace(each.at("group"), entry_from(each));
+  for (const auto& each : list(json, "groups")) {
+    auto& group = state.groups[each.at("name")];
+    group.last_slots = {slots_from(each, "last_slots"), slots_from(each, "last_frontend_slots"),
+                        slots_from(each, "last_pool_slots")};
+    group.learned = learned_from(each);
+  }
+  state.optional_schedds = safety::OptionalSchedds(json.at("set_aside").get<std::set<std::string>>());
+  state.history_counted_at = optional_count_from(json.at("history_counted_at"));
+}
+
+State state_from(const Json& json, Count format) {
+  State state;
+  for (const auto& each : list(json, "entries"))
+    state.groups[each.at("group")].entries[entry_from(each)] = memory_from(each);
+  std::map<std::string, safety::KnownSchedds::Member> schedds;
+  for (const auto& each : list(json, "schedds")) {
+    schedds[each.at("name")].missing_for =
+        Seconds{std::min<Count>(count_from(each.at("missing_seconds")), 1 << 30)};
+  }
+  state.known_schedds = safety::KnownSchedds(std::move(schedds));
+  (format == 1 ? read_format_1 : read_format_2)(json, state);
+  for (const auto& each : list(json, "ignored"))
+    state.ignored_until[each.at("source")] = count_from(each.at("until"));
+  for (const auto& each : list(json, "downtimes")) {
+    state.orders.downtimes.push_back({scope_from(each), count_from(each.at("start")),
+                                      optional_count_from(each.at("end")), each.value("reason", "")});
+  }
+  for (const auto& each : list(json, "drains")) {
+    state.orders.drains.push_back({.scope = scope_from(each),
+                                   .level = each.at("all").get<bool>() ? Removal::all : Removal::idle,
+                                   .end = optional_count_from(each.at("end"))});
+  }
+  return state;
+}
+
+}  // namespace
+
+void State::expire_orders(UnixTime now) {
+  std::erase_if(ignored_until, [&](const auto& each) { return each.second < now; });
+  const auto is_over = [&](const auto& order) { return order.end && *order.end < now; };
+  std::erase_if(orders.downtimes, is_over);
+  std::erase_if(orders.drains, is_over);
+}
+
+std::string encode(const State& state) {
+  Json json{{"format", State::format},
+            {"history_counted_at", or_null(state.history_counted_at)},
+            {"set_aside", state.optional_schedds.set_aside()}};
+  for (const auto* key : {"groups", "schedds", "removing", "ignored", "downtimes", "drains"})
+    json[key] = Json::array();
+  std::string entries;  // As one tree, tens of thousands of them would take ten times the memory.
+  for (const auto& [name, group] : state.groups) {
+    json["groups"].push_back({{"name", name},
+                              {"last_slots", to_json(group.last_slots.group)},
+                              {"last_frontend_slots", to_json(group.last_slots.frontend)},
+                              {"last_pool_slots", to_json(group.last_slots.global)},
+                              {"learned", to_json(group.learned)}});
+    for (const auto& [id, memory] : group.entries)
+      entries.append(entries.empty() ? "" : ",").append(dump(to_json(name, id, memory)));
+  }
+  for (const auto& [name, member] : state.known_schedds.discovered()) {
+    json["schedds"].push_back({{"name", name}, {"missing_seconds", member.missing_for / Seconds{1}}});
+  }
+  for (const auto& [group, id] : state.removing) json["removing"].emplace_back(to_json(id))["group"] = group;
+  for (const auto& [source, until] : state.ignored_until)
+    json["ignored"].push_back({{"source", source}, {"until", until}});
+  for (const auto& each : state.orders.downtimes) {
+    json["downtimes"]
+        .emplace_back(to_json(each.scope))
+        .update({{"start", each.start}, {"end", or_null(each.end)}, {"reason", each.reason}});
+  }
+  for (const auto& each : state.orders.drains) {
+    json["drains"]
+        .emplace_back(to_json(each.scope))
+        .update({{"all", each.level == Removal::all}, {"end", or_null(each.end)}});
+  }
+  auto others = dump(json);
+  others.pop_back();  // The closing brace.
+  return fmt::format("{},\"entries\":[{}]}}\n", others, entries);
+}
+
+Result<State> decode_state(std::string_view text) {
+  try {
+    const auto json = parse_shallow(text);
+    const auto format = count_from(json.at("format"));
+    if (format > State::format) {
+      return fail("it has format {}, from a newer version of Glidepath; this one reads format {}", format,
+                  State::format);
+    }
+    if (format < 1) return fail("it is damaged: there is no format {}", format);
+    return state_from(json, format);
+  } catch (const std::exception& error) {
+    return fail("it is damaged: {}", std::string_view(error.what()).substr(0, 200));
+  }
+}
+
+}  // namespace glidepath::cycle

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <map>
+#include <set>
+#include <string>
+#include <string_view>
+
+#include "model/operator_orders.hpp"
+#include "model/plan.hpp"
+#include "safety/known_schedds.hpp"
+#include "safety/optional_schedds.hpp"
+
+namespace glidepath::cycle {
+
+/// What outlives a restart. docs/architecture.md describes the stored form.
+struct State {
+  static constexpr int format = 2;
+
+  std::map<std::string, GroupMemory> groups;
+  safety::KnownSchedds known_schedds;
+  safety::OptionalSchedds optional_schedds;
+  std::set<GroupEntry> removing;  // Those that have their turn under the removal budget.
+  std::optional<UnixTime> history_counted_at;
+  std::map<std::string, UnixTime> ignored_until;
+  Orders orders;
+
+  /// Drops the orders whose time is up.
+  void expire_orders(UnixTime now);
+};
+
+std::string encode(const State& state);
+Result<State> decode_state(std::string_view text);
+
+}  // namespace glidepath::cycle

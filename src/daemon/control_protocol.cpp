@@ -1,0 +1,110 @@
+#include "daemon/control_protocol.hpp"
+
+#include <fcntl.h>
+#include <sys/socket.h>
+#include <sys/un.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+
+namespace glidepath::daemon {
+namespace {
+
+constexpr std::array verbs{"ignore", "heed", "down", "up", "drain", "drain_all", "cancel_drain", "schedule"};
+
+Result<std::optional<Descriptor>> connect_to(const Path& state_dir, const timeval& patience) {
+  const Descriptor folder(::open(state_dir.c_str(), O_PATH | O_DIRECTORY | O_CLOEXEC));
+  if (folder) {
+    Descriptor socket(::socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0));
+    sockaddr_un address{.sun_family = AF_UNIX, .sun_path = {}};
+    control_socket_in(folder).copy(address.sun_path, sizeof address.sun_path - 1);
+    ::setsockopt(socket.get(), SOL_SOCKET, SO_RCVTIMEO, &patience, sizeof patience);
+    ::setsockopt(socket.get(), SOL_SOCKET, SO_SNDTIMEO, &patience, sizeof patience);
+    if (::connect(socket.get(), reinterpret_cast<sockaddr*>(&address), sizeof address) == 0) return socket;
+  }
+  if (errno == ENOENT || errno == ECONNREFUSED) return std::nullopt;
+  return fail("cannot reach the service through {}: {}", state_dir.string(), last_error());
+}
+
+Result<Json> required(Result<std::optional<Json>> answer, const Path& state_dir) {
+  if (!answer) return std::unexpected(answer.error());
+  if (!*answer) return fail("no service is running with state_dir {}", state_dir.string());
+  return **std::move(answer);
+}
+
+}  // namespace
+
+std::string control_socket_in(const Descriptor& state_dir) {
+  return fmt::format("/proc/self/fd/{}/control.sock", state_dir.get());
+}
+
+Json to_json(const cycle::OperatorCommand& command) {
+  auto periods = Json::array();
+  for (const auto& period : command.periods) periods.push_back({period.start, or_null(period.end)});
+  return {{"command", verbs.at(std::to_underlying(command.verb))},
+          {"periods", periods},
+          {"source", command.source},
+          {"group", command.scope.group},
+          {"entry", command.scope.entry},
+          {"site", command.scope.site},
+          {"reason", command.reason},
+          {"for", or_null(command.duration.transform(format_duration))}};
+}
+
+Result<cycle::OperatorCommand> command_from(const Json& request) try {
+  const auto* const verb = std::ranges::find(verbs, request.at("command").get<std::string>());
+  if (verb == verbs.end()) return fail("the service does not know this command; is it an older version?");
+  cycle::OperatorCommand command{
+      .verb = static_cast<cycle::OperatorCommand::Verb>(verb - verbs.begin()),
+      .source = request.at("source"),
+      .scope = {request.at("group"), request.at("entry"), request.value("site", "")},
+      .reason = request.value("reason", "")};
+  for (const auto& period : request.at("periods")) {
+    command.periods.push_back(
+        {{}, period.at(0), period.at(1).is_null() ? std::nullopt : std::optional<UnixTime>(period.at(1))});
+  }
+  if (request.at("for").is_null()) return command;
+  return parse_duration(request.at("for").get<std::string>()).transform([&](Seconds duration) {
+    command.duration = duration;
+    return command;
+  });
+} catch (const Json::exception&) {
+  return fail("the request is malformed");
+}
+
+Json parse_request(std::string_view line) try { return parse_shallow(line); } catch (const std::exception&) {
+  return {};
+}
+
+Result<std::optional<Json>> ask_service(const Path& state_dir, const Json& request, Seconds patience) {
+  const auto socket = connect_to(state_dir, {.tv_sec = patience.count(), .tv_usec = 0});
+  if (!socket) return std::unexpected(socket.error());
+  if (!*socket) return std::nullopt;
+
+  std::string reply;
+  std::array<char, 65536> block{};
+  ssize_t count = write_all((*socket)->get(), dump(request) + '\n') ? 1 : 0;
+  while (count > 0 && !reply.ends_with('\n')) {
+    count = ::read((*socket)->get(), block.data(), block.size());
+    if (count > 0) reply.append(block.data(), static_cast<std::size_t>(count));
+  }
+  if (count < 0 && errno == EAGAIN)
+    return fail("the service did not answer within {}", format_duration(patience));
+  auto answer = Json::parse(reply, nullptr, false);
+  if (!reply.ends_with('\n') || !answer.is_object())
+    return fail("the service stopped before it had answered");
+  if (answer.contains("error")) return std::unexpected(answer["error"].get<std::string>());
+  return std::optional<Json>(std::move(answer));
+}
+
+Result<Json> fetch_status(const Path& state_dir) {
+  return required(ask_service(state_dir, {{"command", "status"}}), state_dir);
+}
+
+Result<std::string> request_reload(const Path& state_dir) {
+  return required(ask_service(state_dir, {{"command", "reload"}}, std::chrono::minutes{10}), state_dir)
+      .transform([](const Json& answer) { return answer.value("message", ""); });
+}
+
+}  // namespace glidepath::daemon

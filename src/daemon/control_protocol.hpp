@@ -1,0 +1,33 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "base/files.hpp"
+#include "base/json.hpp"
+#include "cycle/operator_command.hpp"
+
+/// The socket in state_dir through which commands reach the running service. A connection carries
+/// one line of JSON each way.
+namespace glidepath::daemon {
+
+/// A socket's path may be only 107 bytes long, so it is reached through the open folder.
+std::string control_socket_in(const Descriptor& state_dir);
+
+Json to_json(const cycle::OperatorCommand& command);
+Result<cycle::OperatorCommand> command_from(const Json& request);
+
+/// One line of a client's. Null unless it is JSON of a sane depth.
+Json parse_request(std::string_view line);
+
+/// The service's answer, or nothing if no service is running.
+Result<std::optional<Json>> ask_service(const Path& state_dir, const Json& request,
+                                        Seconds patience = Seconds{10});
+
+/// Its status report. Fails if no service is running.
+Result<Json> fetch_status(const Path& state_dir);
+
+/// Has it load its configuration again, and waits for the outcome. Fails if no service is running.
+Result<std::string> request_reload(const Path& state_dir);
+
+}  // namespace glidepath::daemon

@@ -1,0 +1,37 @@
+#include "daemon/dry_run.hpp"
+
+#include <future>
+
+#include "actors/runtime.hpp"
+#include "base/log.hpp"
+#include "base/process/allowance.hpp"
+#include "condor/private_tokens.hpp"
+#include "daemon/host.hpp"
+
+namespace glidepath::daemon {
+
+Result<cycle::Status> dry_run(const config::ConfigPtr& config, cycle::Mode mode,
+                              std::function<void(cycle::CyclePtr)> on_cycle) {
+  log::redirect([](log::Level, std::string_view) {});  // The report tells it all.
+  process::Processes processes;
+  const auto completed = with_host_defaults(config, processes);
+  if (!completed) return std::unexpected(completed.error());
+
+  // Building the stage would store something, and these requests are never sent.
+  const auto manifest = std::make_shared<Manifest>();
+  for (const auto& group : config->groups) (*manifest)[group.name] = {"-", "-", "-", "-", "-", "-"};
+
+  cycle::FileStore store(config->state_dir);
+  condor::PrivateTokenLauncher tools(processes);
+  actors::Environment environment{.launcher = tools,
+                                  .store = store,
+                                  .planning_lanes = actors::planning_lanes(),
+                                  .schedd_reads = process::Allowance::of_this_process().schedd_reads};
+  if (on_cycle) environment.on_cycle = std::move(on_cycle);
+  std::promise<Result<cycle::Status>> last;
+  const actors::Runtime runtime(environment, {*completed, manifest}, mode,
+                                [&](Result<cycle::Status> report) { last.set_value(std::move(report)); });
+  return last.get_future().get();
+}
+
+}  // namespace glidepath::daemon

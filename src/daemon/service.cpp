@@ -1,0 +1,246 @@
+#include "daemon/service.hpp"
+
+#include <malloc.h>
+#include <unistd.h>
+
+#include <boost/asio/io_context.hpp>
+#include <boost/asio/post.hpp>
+#include <boost/asio/signal_set.hpp>
+#include <boost/asio/steady_timer.hpp>
+#include <boost/asio/thread_pool.hpp>
+#include <future>
+#include <random>
+#include <ranges>
+#include <thread>
+
+#include "actors/runtime.hpp"
+#include "base/log_format.hpp"
+#include "base/process/allowance.hpp"
+#include "condor/blocking_runner.hpp"
+#include "condor/private_tokens.hpp"
+#include "config/load.hpp"
+#include "daemon/control_protocol.hpp"
+#include "daemon/control_server.hpp"
+#include "daemon/deployment.hpp"
+#include "daemon/job_search.hpp"
+#include "daemon/systemd.hpp"
+#include "publish/factory_collector.hpp"
+#include "report/monitor/monitor.hpp"
+#include "report/records/recorder.hpp"
+#include "version.hpp"
+
+namespace glidepath::daemon {
+namespace {
+
+namespace asio = boost::asio;
+using boost::system::error_code;
+
+constexpr std::chrono::hours stage_upkeep_interval{1};
+
+/// Ends the process a little under five seconds from now, whatever its other threads are waiting for.
+/// By then the supervisor has tried to withdraw our requests, unless it is stuck itself.
+void exit_soon(std::shared_ptr<const std::atomic<int>> status) {
+  std::thread([status = std::move(status)] {
+    std::this_thread::sleep_for(std::chrono::milliseconds{4500});
+    if (*status < 0)
+      log::error("could not withdraw our requests in time; they will expire, and any removal with its lease");
+    log::flush();
+    ::_exit(*status == 0 ? 0 : 1);
+  }).detach();
+}
+
+/// Rule R2 without the actors, for when they cannot start or have crashed. Returns whether it is proven.
+bool revoke_everywhere(const config::Config& config) {
+  condor::BlockingRunner runner;
+  std::vector<Task<SourceResult<>>> tasks;
+  tasks.reserve(config.factories.size());
+  for (const auto& factory : config.factories) {
+    tasks.push_back(
+        publish::revoke_removals({runner.context(), factory.token_dir, Seconds{3}, config.tool_settings},
+                                 publish::our_requests(config, factory)));
+  }
+  const auto outcomes = runner.run_all(std::move(tasks));
+  for (const auto& [factory, outcome] : std::views::zip(config.factories, outcomes)) {
+    if (!outcome)
+      log::error("could not revoke removals at factory {}: {}", factory.collector, outcome.error().detail);
+  }
+  return std::ranges::all_of(outcomes, &SourceResult<>::has_value);
+}
+
+void revoke_before_giving_up(const config::Config& config) {
+  for (int tries = 3; tries > 0 && !revoke_everywhere(config); --tries)
+    std::this_thread::sleep_for(Seconds{1});
+}
+
+/// The process around the actors: signals, the control socket, reloads.
+class Service {
+ public:
+  Service(Path config_file, config::ConfigPtr config, Descriptor state_dir)
+      : config_file_(std::move(config_file)),
+        first_config_(std::move(config)),
+        state_dir_(std::move(state_dir)),
+        store_(first_config_->state_dir) {}
+
+  Result<> run() {
+    await_stop();
+    auto setup = first_setup();
+    if (!setup) return std::unexpected(setup.error());
+    log::info("glidepath {} starts as {}, pid {}", GLIDEPATH_VERSION, setup->config->name, ::getpid());
+
+    Result<> outcome;
+    runtime_.emplace(environment_, *std::move(setup), cycle::Mode::serve, [&](Result<cycle::Status> last) {
+      asio::post(io_, [&, ended = last.transform([](const auto&) {})] {
+        outcome = ended;
+        io_.stop();
+      });
+    });
+    if (stopping_) runtime_->stop();
+    monitor_.watch([this](auto reply) { runtime_->status(std::move(reply)); });
+    const Controls controls{*runtime_, observer_, std::bind_front(&Service::start_reload, this)};
+    if (const auto served = serve_control(io_, state_dir_, controls); !served) {
+      log::error("cannot create the control socket in {}, so commands cannot reach this service: {}",
+                 first_config_->state_dir.string(), served.error());
+    }
+    await_hangup();
+    await_upkeep();
+    await_trim();
+    systemd_.ready(monitor_);
+    io_.run();
+
+    if (!outcome) revoke_before_giving_up(*latest_config_.load());
+    *exit_status_ = outcome ? 0 : 1;
+    if (!stopping_) exit_soon(exit_status_);
+    ::unlink(control_socket_in(state_dir_).c_str());
+    if (outcome) log::info("stopped");
+    return outcome;
+  }
+
+ private:
+  /// On failure the previous configuration stays in force, and the monitor where it was.
+  Result<cycle::Setup> switch_to(const config::ConfigPtr& config) {
+    return monitor_.listen_if(config->monitor_listen, [&] { return deployment_.switch_to(config); });
+  }
+
+  /// A predecessor may have left a removal standing. Taking that back must neither wait for a stage that is
+  /// slow to build, nor depend on the build's success.
+  Result<cycle::Setup> first_setup() {
+    auto building = std::async(std::launch::async, [this] { return switch_to(first_config_); });
+    bool revoked = false;
+    while (building.wait_for(Seconds{1}) != std::future_status::ready) {
+      io_.poll();
+      revoked = revoked || revoke_everywhere(*first_config_);
+    }
+    auto setup = building.get();
+    if (!setup && !revoked) revoke_before_giving_up(*first_config_);
+    return setup;
+  }
+
+  void await_stop() {
+    stop_signals_.async_wait([this](error_code, int) {
+      stopping_ = true;
+      exit_soon(exit_status_);
+      if (runtime_) runtime_->stop();
+      log::info("stopping");
+      systemd_.stopping();
+    });
+  }
+
+  void await_hangup() {
+    hangups_.async_wait([this](error_code, int) {
+      start_reload([](const auto&) {});
+      await_hangup();
+    });
+  }
+
+  void await_upkeep() {
+    upkeep_.expires_after(stage_upkeep_interval);
+    upkeep_.async_wait([this](error_code) {
+      asio::post(slow_work_, [this] { deployment_.keep_stage_alive(); });
+      await_upkeep();
+    });
+  }
+
+  /// A cycle's large blocks are mapped anew, so heap that the last one freed would only add to the peak.
+  void await_trim() {
+    trim_.expires_after(Seconds{10});
+    trim_.async_wait([this](error_code) {
+      asio::post(slow_work_, [] { ::malloc_trim(0); });
+      await_trim();
+    });
+  }
+
+  void start_reload(Reply reply) {
+    asio::post(slow_work_, [this, reply = std::move(reply)] {
+      systemd_.reloading();
+      const auto outcome = reload();
+      systemd_.reloaded(outcome.has_value());
+      if (outcome) {
+        log::info("{}", *outcome);
+      } else {
+        log::error("{}", outcome.error());
+      }
+      reply(outcome);
+    });
+  }
+
+  Result<std::string> reload() {
+    const auto loaded = config::load(config_file_);
+    for (const auto& warning : loaded.warnings) log::warning("{}", warning);
+    for (const auto& error : loaded.errors) log::error("{}", error);
+    auto setup = loaded.config ? switch_to(loaded.config) : std::unexpected(loaded.errors.front());
+    observer_.note_reload(setup ? std::nullopt : std::optional(setup.error()));
+    if (!setup) return fail("reload failed, so the old configuration stays in force: {}", setup.error());
+    latest_config_ = setup->config;
+    runtime_->reload(*std::move(setup));
+    return "reloaded " + config_file_.string();
+  }
+
+  // Destroyed in reverse order, so each is declared after those that it uses.
+  std::shared_ptr<std::atomic<int>> exit_status_ = std::make_shared<std::atomic<int>>(-1);  // Unknown so far.
+  bool stopping_ = false;
+  Path config_file_;
+  config::ConfigPtr first_config_;
+  std::atomic<config::ConfigPtr> latest_config_ = first_config_;
+  Descriptor state_dir_;
+  asio::io_context io_;
+  asio::executor_work_guard<asio::io_context::executor_type> running_{io_.get_executor()};
+  asio::signal_set stop_signals_{io_, SIGINT, SIGTERM};
+  asio::signal_set hangups_{io_, SIGHUP};
+  asio::steady_timer upkeep_{io_};
+  asio::steady_timer trim_{io_};
+  asio::thread_pool search_thread_{1};
+  process::Processes processes_;
+  condor::PrivateTokenLauncher tools_{processes_};
+  cycle::FileStore store_;
+  records::Recorder recorder_;
+  report::Observer observer_{first_config_->state_dir};
+  actors::Environment environment_{
+      .launcher = tools_,
+      .store = store_,
+      .seed = std::random_device{}(),
+      .planning_lanes = actors::planning_lanes(),
+      .schedd_reads = process::Allowance::of_this_process().schedd_reads,
+      .on_disk_thread = [this](std::function<void()> job) { asio::post(disk_, std::move(job)); },
+      .on_cycle =
+          [this](cycle::CyclePtr cycle) {
+            observer_.take(cycle);
+            recorder_.take(std::move(cycle));
+          }};
+  Deployment deployment_{processes_};
+  std::optional<actors::Runtime> runtime_;
+  asio::thread_pool disk_{1};
+  JobSearch job_search_{tools_, search_thread_};
+  monitor::Monitor monitor_{observer_, std::bind_front(&JobSearch::start, &job_search_)};
+  Systemd systemd_;
+  asio::thread_pool slow_work_{1};
+};
+
+}  // namespace
+
+Result<> serve(const Path& config_file, const config::ConfigPtr& config) {
+  auto lock = cycle::lock_state_dir(config->state_dir);
+  if (!lock) return std::unexpected(lock.error());
+  return Service(config_file, config, *std::move(lock)).run();
+}
+
+}  // namespace glidepath::daemon

@@ -1,0 +1,71 @@
+#include <algorithm>
+#include <ranges>
+
+#include "demand/free_slots.hpp"
+#include "demand/limit_checks.hpp"
+#include "demand/policy.hpp"
+
+namespace glidepath::demand {
+namespace {
+
+RequestSize size_entry(const View& view, const SeenEntry& entry) {
+  const auto& jobs = entry.plan.counts.value().jobs;
+  const auto pilots = jobs.idle.pilots(jobs.cpus_per_pilot);
+  auto size = size_request({.pilots_for_idle_jobs = pilots,
+                            .pilots_for_old_jobs = jobs.old.pilots(jobs.cpus_per_pilot),
+                            .pilots_running_jobs = jobs.pilots_running_jobs,
+                            .slots = entry.slots},
+                           view.slots, view.input.group.limits, view.input.config.limits);
+  size.steps.insert(size.steps.begin(),
+                    {{"this entry's share", jobs.idle.proportional(),
+                      "a job that matches k entries gives each 1/k of itself"},
+                     {"pilots to run them", pilots, "at {} cores a pilot", {jobs.cpus_per_pilot}}});
+  return size;
+}
+
+bool is_stopped_by_idle_slots(const SeenEntry& entry, const RequestSize& size) {
+  const auto& jobs = entry.plan.counts.value().jobs;
+  if (jobs.idle.jobs() == 0 || size.idle > 0 || entry.drained) return false;
+  return entry.slots.idle >= jobs.idle.pilots(jobs.cpus_per_pilot) || is_stopped_by_idle_limit(size);
+}
+
+/// This arithmetic takes any idle slot for supply. Counts the jobs for which that is wrong.
+void count_starved(const View& view, const EntrySet& stopped, Sized& sized) {
+  const auto& input = view.input;
+  auto slots = free_slots(*input.snapshot.pool, input.group.client_name, input.now);
+  std::vector<const FreeSlots*> by_entry;
+  by_entry.reserve(view.entries.size());
+  for (const auto& entry : view.entries) by_entry.push_back(&slots[entry.plan.entry->id.name]);
+  for (const auto& kind : gather_kinds(view.matching, Expression::constant(true), Including::idle_jobs)) {
+    for_each_in(*kind.entries & stopped, [&](std::size_t i) {
+      if (!by_entry[i]->any_fits(kind.size)) sized.entries[i].starved_jobs += kind.counts.idle;
+    });
+  }
+}
+
+class Classic final : public Policy {
+ public:
+  [[nodiscard]] std::optional<Count> most_cpus(const Ad& entry) const override { return cpus_of(entry); }
+
+  [[nodiscard]] Sized size(const View& view) const override {
+    Sized sized;
+    EntrySet stopped;
+    for (const auto& entry : view.entries) {
+      auto& result = sized.entries.emplace_back();
+      if (!entry.plan.down) result.size = size_entry(view, entry);
+      result.removal = propose_removal(entry.memory.history, view.input.group.removal);
+      stopped.push_back(!entry.plan.down && is_stopped_by_idle_slots(entry, result.size));
+    }
+    if (stopped.any()) count_starved(view, stopped, sized);
+    return sized;
+  }
+};
+
+}  // namespace
+
+const Policy& classic_policy() {
+  static const Classic policy;
+  return policy;
+}
+
+}  // namespace glidepath::demand

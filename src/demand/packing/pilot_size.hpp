@@ -1,0 +1,25 @@
+#pragma once
+
+#include "demand/packing/census.hpp"
+
+namespace glidepath::demand::packing {
+
+/// What one more pilot at an entry would bring.
+struct PilotSize {
+  Room slot;
+  Count slots = 1;
+  Room at_most;                  // What a slot may turn out to be, where neither the ad nor a pilot has said.
+  double life = unknown_amount;  // In seconds.
+
+  [[nodiscard]] Count holds(const JobSize& job) const { return slots * slot.holds(job); }
+  [[nodiscard]] double cpus() const { return static_cast<double>(slots) * slot.free.cpus; }
+};
+
+/// GLIDEIN_CPUS, if it is a number of cores.
+std::optional<Count> stated_cpus(const Ad& entry);
+
+/// As the entry's ad says. Where that says `auto` or nothing, as the pilots in the pool are, or last were.
+PilotSize pilot_size(const Ad& entry, const Joined& joined, UnixTime now, const PolicyMemory& before,
+                     PolicyMemory& after);
+
+}  // namespace glidepath::demand::packing

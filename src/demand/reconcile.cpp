@@ -1,0 +1,92 @@
+#include "demand/reconcile.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <boost/unordered/unordered_flat_map.hpp>
+#include <map>
+#include <ranges>
+
+namespace glidepath::demand {
+namespace {
+
+/// Returns the part of `excess` that is left.
+Count cut_in_proportion(std::span<RequestSize* const> sizes, Count RequestSize::* part, Count excess,
+                        std::string_view limit) {
+  Count whole = 0;
+  for (const auto* size : sizes) whole += size->*part;
+  for (auto* size : sizes) {
+    if (excess <= 0 || whole == 0) break;
+    const auto share =
+        static_cast<Count>(static_cast<__int128>(std::min(excess, whole)) * size->*part / whole);
+    whole -= size->*part;
+    excess -= share;
+    if (share == 0) continue;
+    size->max -= share;
+    size->growth = std::max<Count>(size->growth - share, 0);
+    size->idle = std::min(size->idle, size->growth);
+    size->steps.push_back({"REQUEST idle", size->idle, "cut, to stay within {}", {limit}});
+    size->steps.push_back({"REQUEST max", size->max, "likewise"});
+  }
+  return excess;
+}
+
+}  // namespace
+
+void cut_back(std::span<RequestSize* const> sizes, Count excess, std::string_view limit) {
+  cut_in_proportion(sizes, &RequestSize::max, cut_in_proportion(sizes, &RequestSize::growth, excess, limit),
+                    limit);
+}
+
+std::vector<GroupPlanPtr> reconcile(const config::Config& config, std::vector<GroupPlanPtr> plans) {
+  Count growth = 0;
+  Count max = 0;
+  std::optional<Count> room;
+  for (const auto& [group, plan] : std::views::zip(config.groups, plans)) {
+    if (!packs(group)) continue;
+    if (plan->shared_room) room = std::min(*plan->shared_room, room.value_or(*plan->shared_room));
+    for (const auto& entry : plan->entries) {
+      growth += entry.size.growth;
+      max += entry.size.max;
+    }
+  }
+  const auto most =
+      std::min(config.limits.running_glideins_total.max, config.limits.running_glideins_total_global.max);
+  const auto excess = std::max(growth - room.value_or(growth), max - most);
+  if (excess <= 0) return plans;
+
+  std::vector<RequestSize*> sizes;
+  for (auto&& [group, plan] : std::views::zip(config.groups, plans)) {
+    if (!packs(group)) continue;
+    const auto copy = std::make_shared<GroupPlan>(*plan);
+    for (auto& entry : copy->entries) sizes.push_back(&entry.size);
+    plan = copy;
+  }
+  cut_back(sizes, excess, "the running_glideins_total that all groups share");
+  return plans;
+}
+
+// Each group is compared with the first that takes a job, so the work grows with the jobs alone.
+std::vector<std::string> warnings_of_shared_jobs(const config::Config& config,
+                                                 std::span<const GroupPlanPtr> plans) {
+  std::vector<std::string> warnings;
+  boost::unordered_flat_map<std::uint64_t, std::size_t> first_taker;
+  for (std::size_t i = 0; i < plans.size(); ++i) {
+    Count taken = 0;
+    std::map<std::size_t, Count> shared_with;
+    for (const auto& [jobs, count] : plans[i]->idle_jobs_taken) {
+      taken += count;
+      if (const auto [first, is_new] = first_taker.try_emplace(jobs, i); !is_new)
+        shared_with[first->second] += count;
+    }
+    for (const auto& [other, count] : shared_with) {
+      warnings.push_back(
+          fmt::format("group {1}: groups {0} and {1} take the same jobs ({2} of the latter's idle ones), and "
+                      "each asks for pilots for them; narrow `jobs` or `match` in one",
+                      config.groups[other].name, config.groups[i].name, count == taken ? "all" : "some"));
+    }
+  }
+  return warnings;
+}
+
+}  // namespace glidepath::demand

@@ -1,1 +1,0 @@
-core_sources += files('clauses.cpp', 'entry.cpp', 'job.cpp')

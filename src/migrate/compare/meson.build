@@ -1,0 +1,7 @@
+sources += files(
+  'agreement.cpp',
+  'causes.cpp',
+  'comparison.cpp',
+  'live.cpp',
+  'request.cpp',
+)

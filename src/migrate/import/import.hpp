@@ -1,0 +1,44 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/result.hpp"
+
+/// Turns a GlideinWMS Frontend's frontend.xml into our configuration. docs/import.md is the reference.
+namespace glidepath::importer {
+
+enum class Release : std::uint8_t { v3_10, v3_11 };
+
+struct Options {
+  std::optional<Release> release{};             // Inferred from the file if not given.
+  std::string home = "/var/lib/gwms-frontend";  // Of the Frontend's user, where its keys and tokens lie.
+  bool plain = false;  // Whether `match` gets the plain form of common idioms, and not the exact one.
+};
+
+struct Note {
+  enum class Weight : std::uint8_t {
+    note,
+    warning,
+    unresolved,  // It is in the YAML too, which no command accepts until a person has removed it.
+  };
+  Weight weight;
+  std::vector<int> lines;  // Of the XML, in order, and never none.
+  std::string text;
+
+  /// The text, and any lines after the first.
+  [[nodiscard]] std::string message() const;
+};
+
+struct Imported {
+  std::string yaml;
+  std::vector<Note> notes;  // In the order of their first lines.
+};
+
+/// Reads no file and asks no host. Fails, starting with a line number, only if `xml` is no frontend.xml.
+Result<Imported> import_frontend(std::string_view xml, const Options& options = {});
+
+}  // namespace glidepath::importer

@@ -1,0 +1,3 @@
+sources = []
+subdir('compare')
+subdir('import')

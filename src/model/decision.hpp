@@ -1,0 +1,79 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "config/config.hpp"
+#include "model/permit.hpp"
+#include "model/plan.hpp"
+#include "model/reason.hpp"
+#include "model/source.hpp"
+
+namespace glidepath {
+
+/// The `Web*` values of a group's requests.
+struct WebAddress {
+  std::string url, group_url, descript_file, descript_sign, group_descript_file, group_descript_sign;
+
+  bool operator==(const WebAddress&) const = default;
+};
+
+/// By group name.
+using Manifest = std::map<std::string, WebAddress>;
+
+using ManifestPtr = std::shared_ptr<const Manifest>;
+
+/// What one group asks of one entry: what was proposed, what the gate permitted, and whether it was sent.
+struct EntryDecision {
+  explicit EntryDecision(const EntryPlan& planned);
+
+  const EntryPlan* plan;  // Held by the group's decision.
+  Count idle;             // Never more than `max`.
+  Count max;
+  std::optional<Permit> permit;
+  Count margin;
+  std::vector<Reason> reasons;          // Beyond those that close the whole gate.
+  std::optional<std::string> not_sent;  // Why no request goes out, if none does.
+
+  [[nodiscard]] const EntryId& id() const { return plan->entry->id; }
+  [[nodiscard]] Removal permitted() const { return permit ? permit->level() : Removal::no; }
+
+  /// What the request carries.
+  [[nodiscard]] Removal removal_sent() const { return not_sent ? Removal::no : permitted(); }
+};
+
+/// What the requests that are sent add up to.
+struct RequestTotals {
+  Count idle = 0;
+  Count max = 0;
+  Count removing = 0;
+
+  void add(const EntryDecision& decision);
+};
+
+struct GroupDecision {
+  GroupDecision(const config::Group& of, GroupPlanPtr planned);
+
+  const config::Group* group;  // Held by the configuration in Decisions.
+  GroupPlanPtr plan;
+  std::vector<EntryDecision> entries;  // One for each of the plan's.
+};
+
+/// All that one cycle decided.
+struct Decisions {
+  config::ConfigPtr config;
+  ManifestPtr manifest{};
+  std::vector<GroupDecision> groups{};
+  std::vector<std::string> warnings{};  // About several groups. Each plan has its own.
+
+  [[nodiscard]] RequestTotals totals() const;
+
+  /// Notes the requests that could not be made, which only publishing finds out.
+  void mark_not_sent(const SkippedEntries& skipped);
+};
+using DecisionsPtr = std::shared_ptr<const Decisions>;
+
+}  // namespace glidepath

@@ -1,0 +1,91 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <optional>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "config/config.hpp"
+#include "model/row.hpp"
+
+namespace glidepath {
+
+/// Two Factory collectors may offer entries of the same name.
+struct EntryId {
+  std::string collector;
+  std::string name;  // <entry>@<instance>@<factory>
+
+  [[nodiscard]] std::string short_name() const { return name.substr(0, name.find('@')); }
+  [[nodiscard]] std::string factory_name() const { return name.substr(name.find('@') + 1); }
+  auto operator<=>(const EntryId&) const = default;
+};
+
+/// A group, by its name, at an entry.
+using GroupEntry = std::pair<std::string, EntryId>;
+
+/// Why a group's request to an entry could not be made.
+using SkippedEntries = std::map<GroupEntry, std::string>;
+
+struct Entry {
+  EntryId id;
+  Ad ad;
+};
+using EntryPtr = std::shared_ptr<const Entry>;
+
+struct FactoryKey {
+  std::string id;
+  std::string pem;
+};
+
+/// One group's pilots at one entry, as the Factory counts them.
+struct PilotCounts {
+  Count idle = 0;
+  Count running = 0;
+  std::optional<Count> held{};
+};
+
+/// The GlideinMonitor values in a Factory's report on one group at one entry. There are tens of thousands of
+/// those, so this is no Ad.
+struct ClientCounters {
+  /// The few that we act on. The others are only passed on to the monitoring ads.
+  enum Counter : std::uint8_t { idle, running, held, waiting, requested_idle, granted_idle, requested_max };
+
+  // clang-format off
+  static constexpr std::array names{
+    "StatusIdle", "StatusRunning", "StatusHeld", "StatusWait", "RequestedIdle", "RequestedAdjustedIdle",
+    "RequestedMaxGlideins", "StatusPending", "StatusStageIn", "StatusIdleOther", "StatusStageOut",
+    "StatusRunningCores", "RequestedIdleCores", "RequestedMaxCores",
+  };
+  // clang-format on
+
+  std::array<std::optional<Count>, names.size()> values{};
+
+  std::optional<Count> operator[](Counter counter) const { return values.at(counter); }
+};
+
+/// What a Factory collector says about one group at one entry.
+struct ClientStatus {
+  std::optional<PilotCounts> pilots;
+  bool unreadable = false;  // The Factory gave counts, but not usable ones.
+  ClientCounters counters{};
+  Count published_max = 0;       // In the requests of ours that it holds.
+  Count published_requests = 0;  // One for each credential.
+};
+
+/// What a Factory collector holds, less whatever came from the wrong identity.
+struct FactoryAds {
+  std::vector<EntryPtr> entries;
+  std::map<std::string, FactoryKey> keys;                               // By <instance>@<factory>.
+  std::map<std::pair<std::string, std::string>, ClientStatus> clients;  // By client and entry name.
+  bool primary_present = false;
+  std::vector<std::string> warnings;
+
+  [[nodiscard]] const ClientStatus& client_status(const std::string& client, const std::string& entry) const;
+};
+using FactoryAdsPtr = std::shared_ptr<const FactoryAds>;
+
+}  // namespace glidepath

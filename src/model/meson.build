@@ -1,0 +1,9 @@
+sources = files(
+  'decision.cpp',
+  'factory.cpp',
+  'job_share.cpp',
+  'pool.cpp',
+  'publish_result.cpp',
+  'queue.cpp',
+  'reason.cpp',
+)

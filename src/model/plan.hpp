@@ -1,0 +1,199 @@
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <optional>
+#include <set>
+#include <string>
+#include <string_view>
+#include <variant>
+#include <vector>
+
+#include "model/job_share.hpp"
+#include "model/snapshot.hpp"
+
+/// What the planner finds and proposes for one group.
+namespace glidepath {
+
+/// Stands for the values of the job attributes that a group's match reads.
+using ShapeId = std::uint64_t;
+
+/// An entry tells this many shapes in error apart, and lets one id stand for the rest.
+constexpr std::size_t most_shapes_in_error = 20;
+constexpr ShapeId further_shapes = 0;
+
+/// The jobs that match one entry.
+struct Matches {
+  Count cpus_per_pilot = 0;
+  JobShare idle;
+  JobShare old;  // Idle for ten minutes.
+  Count idle_1h = 0;
+  Count idle_voms = 0;
+  Count idle_on_curbed_schedds = 0;
+  Count running = 0;  // Anywhere.
+  Count running_here = 0;
+  Count pilots_running_jobs = 0;
+
+  Count shapes = 0;
+  std::set<ShapeId> shapes_in_error;
+  std::string skipped_job;  // One that could not be read, and may be waiting for this entry.
+};
+
+/// A group's jobs, whatever they match.
+struct JobTotals {
+  JobCounts counts;  // Curbed schedds included.
+  Count unmatched_idle = 0;
+};
+
+/// These count slot ads, dynamic ones included, as GlideinWMS's limits do.
+struct SlotTotals {
+  Count total = 0;
+  Count idle = 0;
+
+  bool operator==(const SlotTotals&) const = default;
+};
+
+struct SlotCounts : SlotTotals {
+  Count running = 0;
+  Count failed = 0;
+  double total_cores = 0;
+  double idle_cores = 0;
+  double running_cores = 0;
+};
+
+/// Every core of some pilots, by what it is doing.
+struct CoreUse {
+  double busy = 0;      // Claimed by a job, in a retiring pilot too.
+  double idle = 0;      // Free in a pilot that still takes jobs, whether or not any fits.
+  double retiring = 0;  // Free in a pilot that takes no more.
+
+  CoreUse& operator+=(const CoreUse& other) {
+    return *this = {busy + other.busy, idle + other.idle, retiring + other.retiring};
+  }
+};
+
+/// One group's slots at one entry.
+struct EntrySlots : SlotCounts {
+  std::map<std::string, SlotCounts> by_credential;
+  Count pilots = 0;  // Not those that only report a failure.
+  Count in_use = 0;  // Slots whose loss would harm a job.
+  CoreUse cores;
+  Count failure_reports = 0;  // Ads with GLIDEIN_Failed, which `total` includes. One pilot may leave several.
+  std::string failed_script;  // The one that most of them name.
+};
+
+struct PoolTotals {
+  SlotTotals group, frontend, global;
+};
+
+/// A limit that stopped a request, or a curb that halved it.
+struct TriggeredLimit {
+  enum class Counts : std::uint8_t { total, idle };
+  enum class Effect : std::uint8_t { stop, curb };
+
+  std::string name;  // As GlideinWMS reports it, such as CurbIdleGlideinsPerEntry.
+  Count count;
+  Count threshold;
+  Counts counts;
+  Effect effect;
+};
+
+/// One step from the jobs to a request, for `explain`. Few are ever read, so the words are put together late.
+struct SizingStep {
+  using Figure = std::variant<Count, double, std::string_view>;  // A text must be a literal.
+
+  std::string_view subject;
+  Figure result;
+  std::string_view why;  // With a {} for each figure.
+  std::array<Figure, 3> figures{};
+};
+
+struct RequestSize {
+  Count idle = 0;  // Before it is shared among credentials, and capped by each one's maximum.
+  Count max = 0;
+  std::vector<TriggeredLimit> limits_triggered{};
+  std::vector<SizingStep> steps{};
+  Count growth = 0;  // Under packing, the part of `max` that is for pilots not yet in the pool.
+
+  [[nodiscard]] Count idle_within_max() const { return std::min(idle, max); }
+};
+
+/// For how many cycles in a row an entry has had…
+struct IdleStreaks {
+  Count no_idle_jobs = 0;
+  Count no_slot_in_use = 0;
+  Count no_slots = 0;
+
+  bool operator==(const IdleStreaks&) const = default;
+};
+
+/// A removal that the planner would like. Only the gate can turn it into a request.
+struct Proposal {
+  enum class Cause : std::uint8_t { automatic, configured, drain };
+
+  Removal level = Removal::no;
+  Count margin = 0;
+  Cause cause = Cause::automatic;
+};
+
+/// What a sizing policy has learnt, under names of its own choice. It is stored and recorded as it is.
+using PolicyMemory = std::map<std::string, double, std::less<>>;
+
+/// What one cycle leaves to the next about one entry.
+struct EntryMemory {
+  IdleStreaks history;
+  std::optional<Count> last_max;
+  SlotTotals last_slots{};  // As the last collector that was not young had them.
+  Count matching_shapes = 0;
+  std::map<ShapeId, bool> shapes_in_error;  // True for one that matched before it ended in error.
+  PolicyMemory learned{};
+
+  bool operator==(const EntryMemory&) const = default;
+};
+
+struct GroupMemory {
+  std::map<EntryId, EntryMemory> entries;
+  std::shared_ptr<const std::vector<ShapeId>> shapes;  // Sorted. Not stored, so unknown after a restart.
+  PoolTotals last_slots{};                             // As the last collector that was not young had them.
+  PolicyMemory learned{};
+};
+
+/// What a group that is not blind sees at one entry.
+struct EntryCounts {
+  Matches jobs;
+  EntrySlots slots;
+  std::string skipped_ad;    // A slot or a Factory's report that could not be read, and may be from here.
+  bool match_broke = false;  // Jobs that used to match now end in error.
+};
+
+struct EntryPlan {
+  EntryPtr entry;
+  std::optional<EntryCounts> counts{};
+  std::optional<PilotCounts> pilots{};
+  bool down = false;
+  RequestSize size{};
+  Proposal removal{};
+
+  /// Idle jobs that match and fit no idle slot here, while idle slots are why no pilot is asked for.
+  Count starved_jobs = 0;
+  std::vector<std::string> lacks{};  // Attributes that the match reads.
+};
+
+struct GroupPlan {
+  Visibility visibility = Visibility::blind;
+  std::vector<EntryPlan> entries;
+  JobTotals jobs;    // Meaningless while blind.
+  PoolTotals slots;  // Likewise.
+  GroupMemory memory;
+  std::vector<std::string> warnings;
+
+  // For demand/reconcile.hpp, which looks at all groups together.
+  std::vector<std::pair<std::uint64_t, Count>> idle_jobs_taken;  // By an id that holds for this cycle.
+  std::optional<Count> shared_room;  // The pilots that the limits over all groups leave room for.
+};
+using GroupPlanPtr = std::shared_ptr<const GroupPlan>;
+
+}  // namespace glidepath

@@ -1,0 +1,41 @@
+#include "model/queue.hpp"
+
+#include <algorithm>
+#include <ranges>
+#include <stdexcept>
+
+namespace glidepath {
+
+JobCounts& JobCounts::operator+=(const JobCounts& other) {
+  idle += other.idle;
+  idle_10m += other.idle_10m;
+  idle_1h += other.idle_1h;
+  idle_voms += other.idle_voms;
+  running += other.running;
+  return *this;
+}
+
+std::vector<std::size_t> Queue::columns_of(const AttributeNames& names) const {
+  std::vector<std::size_t> columns;
+  for (const auto& name : names) {
+    const auto column = column_of(name);
+    if (!column) throw std::out_of_range("the queue was read without " + name);
+    columns.push_back(*column);
+  }
+  return columns;
+}
+
+std::optional<std::size_t> Queue::column_of(std::string_view name) const {
+  const auto found = std::lower_bound(attributes.begin(), attributes.end(), name, LessIgnoringCase{});
+  if (found == attributes.end() || !equal_ignoring_case(*found, name)) return std::nullopt;
+  return static_cast<std::size_t>(found - attributes.begin());
+}
+
+Ad Queue::ad_of(const JobShape& shape) const {
+  Ad ad;
+  for (const auto& [name, cell] : std::views::zip(attributes, shape.cells))
+    ad.set(name, Value::from_literal(cell));
+  return ad;
+}
+
+}  // namespace glidepath

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/classad/expression.hpp"
+#include "config/limits.hpp"
+#include "model/row.hpp"
+
+namespace glidepath {
+
+/// The waits by which GlideinWMS tells idle jobs apart.
+constexpr Seconds long_wait{600};
+constexpr Seconds very_long_wait{3600};
+
+struct JobCounts {
+  Count idle = 0;
+  Count idle_10m = 0;
+  Count idle_1h = 0;
+  Count idle_voms = 0;
+  Count running = 0;
+
+  JobCounts& operator+=(const JobCounts& other);
+};
+
+/// The jobs of one schedd that agree on every attribute which an expression reads.
+struct JobShape {
+  std::vector<std::string> cells;  // A literal for each of the queue's attributes.
+  AttributeNames unreadable;       // If any, these jobs are skipped.
+  std::string example;             // The id of one of them.
+  JobCounts counts;
+  std::vector<std::string> running_on;
+};
+
+/// The idle and running jobs of one schedd.
+struct Queue {
+  std::vector<std::string> attributes;
+  std::vector<JobShape> shapes;
+  bool over_ssl = false;  // How it was read.
+
+  /// Where a shape has each. Throws if the queue was read without one.
+  [[nodiscard]] std::vector<std::size_t> columns_of(const AttributeNames& names) const;
+  [[nodiscard]] std::optional<std::size_t> column_of(std::string_view name) const;
+  [[nodiscard]] Ad ad_of(const JobShape& shape) const;
+};
+using QueuePtr = std::shared_ptr<const Queue>;
+
+}  // namespace glidepath

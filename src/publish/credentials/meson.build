@@ -1,0 +1,15 @@
+sources += files(
+  'auth_method.cpp',
+  'credential_set.cpp',
+  'expiry.cpp',
+  'factory_version.cpp',
+  'format_3_11.cpp',
+  'ids.cpp',
+  'loaded_credential.cpp',
+  'pickle.cpp',
+  'pilot_token.cpp',
+  'renewer.cpp',
+  'request_format.cpp',
+  'scitoken_mint.cpp',
+  'x509.cpp',
+)

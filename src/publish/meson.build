@@ -1,0 +1,14 @@
+sources = files(
+  'ad_text.cpp',
+  'advertise.cpp',
+  'cipher.cpp',
+  'factory_collector.cpp',
+  'lease_watch.cpp',
+  'monitoring.cpp',
+  'request_split.cpp',
+  'requests.cpp',
+  'sent_ads.cpp',
+  'statistics.cpp',
+)
+subdir('credentials')
+subdir('stage')

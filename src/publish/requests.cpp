@@ -1,0 +1,244 @@
+#include "publish/requests.hpp"
+
+#include <algorithm>
+#include <ranges>
+
+#include "publish/cipher.hpp"
+#include "publish/request_split.hpp"
+#include "publish/stage/parameters.hpp"
+#include "publish/statistics.hpp"
+#include "version.hpp"
+
+namespace glidepath::publish {
+namespace {
+
+using namespace std::string_literals;
+
+/// Each credential's part of what the plan asks for.
+std::vector<RequestShare> shares_of(const EntryDecision& decision, const config::Group& group,
+                                    const credentials::RequestCredentials& request_credentials) {
+  const auto& plan = *decision.plan;
+  std::vector<Sharer> sharers;
+  for (const auto& carried : request_credentials) {
+    auto& sharer = sharers.emplace_back(carried.takes_share);
+    if (plan.counts && plan.counts->slots.by_credential.contains(carried.id))
+      sharer.slots = plan.counts->slots.by_credential.at(carried.id).total;
+  }
+  return share_out({.idle = decision.idle, .max = decision.max}, sharers, group.credential_policy.sharing);
+}
+
+/// Rule R12. A Factory compares each request with the queue of the whole security class, so the margin must
+/// cover what the group's other credentials ask for. Otherwise their pilots would count as this one's excess.
+Count margin_of(const EntryDecision& decision, const std::vector<RequestShare>& shares, std::size_t own) {
+  if (decision.plan->removal.cause == Proposal::Cause::drain) return decision.margin;
+  Count margin = decision.margin - shares[own].idle;
+  for (const auto& share : shares) margin += share.idle;
+  return margin;
+}
+
+// A malformed request makes a Factory give up its pass, which stops other frontends' requests too.
+
+Result<> validate_shared(const Ad& request) {
+  for (const auto* name : {"ClientName", "GroupName"}) {
+    if (!is_name(request.text(name), "._-@")) return fail("the request's {} is not a name", name);
+  }
+  for (const auto* name : {"ReqPubKeyID", "ReqEncKeyCode", "ReqEncIdentity", "GlideinEncParamSecurityName",
+                           "WebURL", "WebGroupURL", "WebSignType", "WebDescriptFile", "WebDescriptSign",
+                           "WebGroupDescriptFile", "WebGroupDescriptSign"}) {
+    if (request.text(name).empty()) return fail("the request lacks {}", name);
+  }
+  return {};
+}
+
+Result<> validate_own(const Ad& request) {
+  for (const auto* name : {"Name", "ReqName", "ReqGlidein"}) {
+    if (!is_name(request[name].string().value_or(""), "._-@"))
+      return fail("the request's {} is not a name", name);
+  }
+  for (const auto* name : {"ReqIdleGlideins", "ReqMaxGlideins", "ReqRemoveExcessMargin"}) {
+    if (!(request[name].integer() >= 0)) return fail("the request's {} is not a count", name);
+  }
+  return {};
+}
+
+Ad with_type(Ad ad, const std::string& type) {
+  add_prefixed(ad, "", {{"MyType", type}, {"GlideinMyType", type}});
+  return ad;
+}
+
+/// One group's correspondence with one Factory, under one key.
+struct Channel {
+  Cipher cipher;
+  Ad header;
+  Digest digest;  // Of what the header and the shared lines say, whatever the cipher.
+  std::shared_ptr<const std::string> request_lines{};             // Those that all its requests share.
+  std::map<std::string, std::pair<Secret, std::string>> files{};  // Content and security class, by id.
+  bool in_use = false;
+
+  void seal(Ad& ad, const std::string& name, std::string_view value) const {
+    ad.set("GlideinEncParam" + name, cipher.encrypt(value));
+  }
+};
+
+class GroupEncoder {
+ public:
+  GroupEncoder(const Decisions& decisions, const config::Group& group, const Destination& to,
+               credentials::CredentialSet& credential_set, Instant now)
+      : config_(*decisions.config), group_(group), to_(to), credentials_(credential_set), now_(now) {
+    const auto& web = decisions.manifest->at(group.name);
+    common_ = {{"WebURL", web.url},
+               {"WebGroupURL", web.group_url},
+               {"WebSignType", "sha1"s},
+               {"WebDescriptFile", web.descript_file},
+               {"WebDescriptSign", web.descript_sign},
+               {"WebGroupDescriptFile", web.group_descript_file},
+               {"WebGroupDescriptSign", web.group_descript_sign},
+               {"ReqIdleLifetime", std::to_string(group.limits.idle_glideins_lifetime)}};
+    add_prefixed(common_, "GlideinConfig", configured_limits(config_, group));
+    add_prefixed(common_, "GlideinParam", stage::request_parameters(config_, group));
+    common_.set("GlideinParamGLIDECLIENT_ReqNode", to.factory.collector);
+  }
+
+  /// One request for each credential that fits the entry.
+  Result<std::vector<AdText>> encode(const EntryDecision& decision) {
+    const auto& plan = *decision.plan;
+    const auto& id = plan.entry->id;
+    auto& channel = channel_to(id.factory_name());
+    if (!channel) return std::unexpected(channel.error());
+    const auto request_credentials = credentials_.requests_for(group_, *plan.entry);
+    if (!request_credentials) return std::unexpected(request_credentials.error());
+
+    std::vector<std::string> ids;
+    for (const auto& carried : *request_credentials) ids.push_back(carried.id);
+    const auto shares = shares_of(decision, group_, *request_credentials);
+    std::vector<AdText> ads;
+    for (const auto& carried : *request_credentials) {
+      const auto index = ads.size();
+      const auto request = fmt::format("{}_{}@{}", carried.prefix, id.name, group_.client_name);
+      Ad ad{{"Name", request},
+            {"ReqName", id.name},
+            {"ReqGlidein", id.name},
+            {"ReqMaxGlideins", shares[index].max},
+            {"ReqIdleGlideins", shares[index].idle},
+            {"ReqRemoveExcess",
+             removal_value(to_.revoked ? std::nullopt : decision.permit, to_.factory.lease, to_.clock, now_)},
+            {"ReqRemoveExcessMargin", margin_of(decision, shares, index)}};
+      auto lines = validate_own(ad).and_then([&] { return lines_of(ad); });
+      if (!lines) return std::unexpected(lines.error());
+      if (plan.counts)
+        append_attributes(*lines, "GlideinMonitor", request_statistics(*plan.counts, ids, index));
+      auto text = sealed(request, *std::move(lines), carried, *channel);
+      if (!text) return std::unexpected(text.error());
+      ads.push_back(*std::move(text));
+      for (const auto& [file, content] : carried.files)
+        channel->files[file] = {content, carried.security_class};
+    }
+    channel->in_use = true;
+    return ads;
+  }
+
+  /// One ad for each Factory, with only the credentials that its entries use.
+  [[nodiscard]] std::vector<AdText> credential_ads() const {
+    std::vector<AdText> ads;
+    for (const auto& [factory, channel] : channels_) {
+      if (!channel || !channel->in_use) continue;
+      auto ad = with_type(channel->header, "glideclientglobal");
+      auto digest = channel->digest;
+      ad.set("Name", factory + '@' + group_.client_name);
+      channel->seal(ad, "NumberOfCredentials", std::to_string(channel->files.size()));
+      for (const auto& [id, file] : channel->files) {
+        channel->seal(ad, id, file.first.reveal());
+        channel->seal(ad, "SecurityClass" + id, file.second);
+        digest.add(id).add(file.first.reveal()).add(file.second);
+      }
+      ads.push_back({.version = {ad.text("Name"), digest.value()}, .own_lines = lines_of(ad).value()});
+    }
+    return ads;
+  }
+
+ private:
+  /// Adds the credential to a request's lines, unless the collector holds this very request.
+  [[nodiscard]] Result<AdText> sealed(std::string name, std::string lines,
+                                      const credentials::RequestCredential& carried,
+                                      const Channel& channel) const {
+    auto digest = Digest(channel.digest).add(lines).add(carried.security_class);
+    for (const auto& [parameter, value] : carried.parameters) digest.add(parameter).add(value.reveal());
+    AdVersion version{std::move(name), digest.value()};
+    if (to_.sent.holds(version)) return AdText{std::move(version)};
+
+    Ad secrets;
+    channel.seal(secrets, "SecurityClass", carried.security_class);
+    for (const auto& [parameter, value] : carried.parameters)
+      channel.seal(secrets, parameter, value.reveal());
+    return lines_of(secrets).transform([&](const std::string& more) {
+      return AdText{std::move(version), {channel.request_lines}, lines + more};
+    });
+  }
+
+  Result<Channel>& channel_to(const std::string& factory) {
+    if (!channels_.contains(factory)) channels_.emplace(factory, open_channel(factory));
+    return channels_.at(factory);
+  }
+
+  [[nodiscard]] Result<Channel> open_channel(const std::string& factory) const {
+    const auto key = to_.factory_ads.keys.find(factory);
+    if (key == to_.factory_ads.keys.end())
+      return fail("Factory {} has published no key under its identity", factory);
+    const auto cipher = Cipher::random();
+    auto envelope = cipher.envelope(key->second, to_.factory.my_identity);
+    if (!envelope) return fail("the key of Factory {} is {}", factory, envelope.error());
+    const Ad sender{{"GlideinWMSVersion", "Glidepath " GLIDEPATH_VERSION ""s},
+                    {"ClientName", group_.client_name},
+                    {"FrontendName", config_.name},
+                    {"GroupName", group_.name},
+                    {"FrontendHAMode", config_.standby ? "slave"s : "master"s}};
+    Channel channel{cipher, *std::move(envelope), Digest().add(sender).add(common_)};
+    channel.digest.add(key->second.id)
+        .add(key->second.pem)
+        .add(to_.factory.my_identity)
+        .add(group_.security_name);
+    add_prefixed(channel.header, "", sender);
+    channel.seal(channel.header, "SecurityName", group_.security_name);
+
+    auto shared = with_type(channel.header, "glideclient");
+    add_prefixed(shared, "", common_);
+    return validate_shared(shared)
+        .and_then([&] { return lines_of(shared); })
+        .transform([&](std::string lines) {
+          channel.request_lines = std::make_shared<std::string>(std::move(lines));
+          return std::move(channel);
+        });
+  }
+
+  const config::Config& config_;
+  const config::Group& group_;
+  const Destination& to_;
+  credentials::CredentialSet& credentials_;
+  Instant now_;
+  Ad common_;
+  std::map<std::string, Result<Channel>> channels_;
+};
+
+}  // namespace
+
+Requests encode_requests(const Decisions& decisions, const Destination& to,
+                         credentials::CredentialSet& credential_set, Instant now) {
+  Requests requests;
+  std::vector<AdText> per_entry;
+  for (const auto& [group, plan, entries] : decisions.groups) {
+    GroupEncoder encoder(decisions, *group, to, credential_set, now);
+    for (const auto& entry : entries) {
+      if (entry.not_sent || entry.id().collector != to.factory.collector) continue;
+      if (auto ads = encoder.encode(entry)) {
+        std::ranges::move(*ads, std::back_inserter(per_entry));
+      } else {
+        requests.skipped[{group->name, entry.id()}] = ads.error();
+      }
+    }
+    std::ranges::move(encoder.credential_ads(), std::back_inserter(requests.ads));
+  }
+  std::ranges::move(per_entry, std::back_inserter(requests.ads));
+  return requests;
+}
+
+}  // namespace glidepath::publish

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "config/load.hpp"
+#include "model/decision.hpp"
+#include "model/publish_result.hpp"
+#include "publish/credentials/credential_set.hpp"
+#include "publish/lease.hpp"
+#include "publish/sent_ads.hpp"
+#include "publish/stage/stage.hpp"
+
+namespace glidepath::publish {
+
+/// The Factory collector that a set of requests is for.
+struct Destination {
+  const config::Factory& factory;
+  const FactoryAds& factory_ads;
+  const SentAds& sent;  // What it holds already need not be encrypted again.
+  std::optional<RemoteClock> clock;
+  bool revoked = false;  // The gate has closed since it gave its permits.
+};
+
+struct Requests {
+  std::vector<AdText> ads;  // The glideclientglobal ones first, since the others refer to them.
+  SkippedEntries skipped;
+};
+
+/// Makes the glideclient and glideclientglobal ads for one Factory collector.
+Requests encode_requests(const Decisions& decisions, const Destination& to,
+                         credentials::CredentialSet& credential_set, Instant now);
+
+}  // namespace glidepath::publish

@@ -1,0 +1,96 @@
+#include "publish/stage/folder.hpp"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <cerrno>
+
+#include "base/crypto.hpp"
+#include "base/log.hpp"
+#include "config/staging.hpp"
+
+namespace glidepath::stage {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr unsigned readable_by_all = 0644;
+constexpr auto open_to_all = fs::perms::all & ~(fs::perms::group_write | fs::perms::others_write);
+
+bool is_absent(const Path& path) {
+  struct stat status{};
+  return ::lstat(path.c_str(), &status) != 0 && errno == ENOENT;
+}
+
+/// Like replace_file, but yields to a file that appears meanwhile, which may already hold an edit.
+Result<> create_file(const Path& path, std::string_view content) {
+  const auto aside =
+      path.parent_path() / fmt::format("{}{}", partial_prefix, crypto::hex(crypto::random_bytes(8)));
+  auto created = replace_file(aside, content, readable_by_all);
+  if (created && ::link(aside.c_str(), path.c_str()) != 0 && errno != EEXIST) {
+    created = fail("cannot write {}: {}", path.string(), last_error());
+  }
+  ::unlink(aside.c_str());
+  return created;
+}
+
+}  // namespace
+
+std::string sha1_of(std::string_view content) { return crypto::hex(crypto::sha1(content)); }
+
+Result<> make_folder(const Path& folder) {
+  std::error_code error;
+  // Undoes a strict umask, but not for the parents: one of them may be the state_dir.
+  if (fs::create_directories(folder, error)) {
+    fs::permissions(folder, open_to_all, fs::perm_options::add, error);
+  }
+  if (error) return fail("cannot make {}: {}", folder.string(), error.message());
+  return {};
+}
+
+Result<std::string> read_served(const Path& path) {
+  if (struct stat status{}; ::lstat(path.c_str(), &status) == 0) {
+    if (S_ISLNK(status.st_mode)) return fail("{} is a link, which is not served", path.string());
+    if ((status.st_mode & S_IROTH) == 0) return fail("{} is not readable by all", path.string());
+  }
+  return read_file(path, config::StagedFile::largest);
+}
+
+Result<> mark_used(const Path& path, std::string_view content) {
+  if (::utimensat(AT_FDCWD, path.c_str(), nullptr, AT_SYMLINK_NOFOLLOW) == 0) return {};
+  return replace_file(path, content, readable_by_all);  // It belongs to another account.
+}
+
+Result<> put_signed(const Path& path, std::string_view content) {
+  if (is_absent(path)) return replace_file(path, content, readable_by_all);
+  if (read_served(path) == content) return mark_used(path, content);
+  log::warning("repairing {}, which is damaged", path.string());
+  ::rmdir(path.c_str());  // A rename replaces anything but a folder.
+  return replace_file(path, content, readable_by_all);
+}
+
+Result<> put_editable(const Path& path, std::string_view content) {
+  // The hash of what we last put there tells an operator's edit from an outdated copy.
+  const auto record = path.parent_path() / fmt::format(".{}.staged", path.filename().string());
+  const auto recorded = read_file(record, 64);
+  const auto sha1 = sha1_of(content);
+  const auto update_record = [&] {
+    return recorded == sha1 ? Result<>{} : replace_file(record, sha1, readable_by_all);
+  };
+
+  if (is_absent(path)) {
+    if (auto created = create_file(path, content); !created) return created;
+  }
+  const auto served = read_file(path, config::StagedFile::largest).transform(sha1_of);
+  if (!served) return std::unexpected(served.error());
+  if (served == sha1) return update_record();
+  if (recorded == *served) return replace_file(path, content, readable_by_all).and_then(update_record);
+  if (recorded && recorded != sha1) {
+    log::warning("keeping the edits in {}, though its source has changed too; delete it to stage the source",
+                 path.string());
+  }
+  return {};
+}
+
+}  // namespace glidepath::stage

@@ -1,0 +1,14 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "publish/stage/level.hpp"
+
+namespace glidepath::stage {
+
+/// Verifies a level as a pilot would, starting from what a request says of it, and marks each sound file as
+/// used. Returns what is wrong, a sentence for each file.
+std::vector<std::string> renew_level(const Path& folder, const LevelSignature& level);
+
+}  // namespace glidepath::stage

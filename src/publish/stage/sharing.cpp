@@ -1,0 +1,101 @@
+#include "publish/stage/sharing.hpp"
+
+#include <fcntl.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <thread>
+#include <vector>
+
+#include "base/log.hpp"
+#include "base/time.hpp"
+#include "config/stage_names.hpp"
+#include "publish/stage/folder.hpp"
+
+namespace glidepath::stage {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr Seconds patience{30};
+
+Descriptor open_lock(const Path& root) {
+  const auto path = root / ".lock";
+  // NFS locks only what is open for writing, but another account's file may be closed to that.
+  Descriptor lock(::open(path.c_str(), O_RDWR | O_CREAT | O_CLOEXEC | O_NOFOLLOW, 0666));
+  if (lock || errno != EACCES || ::access(path.c_str(), F_OK) != 0) return lock;
+  return Descriptor(::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NOFOLLOW));
+}
+
+bool is_garbage(const Path& path) {
+  const std::string name = path.filename();
+  if (name.starts_with(partial_prefix)) return true;
+  struct stat status{};
+  return config::stage_names::is_signed(name) && ::lstat(path.c_str(), &status) == 0 &&
+         S_ISREG(status.st_mode) && Seconds(Now::from_system().unix_time - status.st_mtime) > retention;
+}
+
+std::vector<fs::directory_entry> list(const Path& folder) {
+  std::vector<fs::directory_entry> entries;
+  std::error_code error;
+  for (fs::directory_iterator entry(folder, error); entry != fs::directory_iterator();
+       entry.increment(error)) {
+    entries.push_back(*entry);
+  }
+  return entries;
+}
+
+std::vector<Path> find_garbage(const Path& root) {
+  std::vector<Path> garbage;
+  for (const auto& entry : list(root)) {
+    std::error_code error;
+    if (entry.path().filename().string().starts_with(config::stage_names::group_prefix) &&
+        fs::is_directory(entry.symlink_status(error))) {
+      std::ranges::copy_if(list(entry), std::back_inserter(garbage), is_garbage);
+    } else if (is_garbage(entry)) {
+      garbage.push_back(entry);
+    }
+  }
+  return garbage;
+}
+
+}  // namespace
+
+Result<Descriptor> hold_off_pruning(const Path& root) {
+  auto lock = open_lock(root);
+  if (!lock) return fail("cannot lock {}: {}", root.string(), last_error());
+  // flock has no deadline of its own, and a stopped process must not hang us.
+  const auto deadline = Now::from_system().instant + patience;
+  while (::flock(lock.get(), LOCK_SH | LOCK_NB) != 0) {
+    if (errno != EWOULDBLOCK) return fail("cannot lock {}: {}", root.string(), last_error());
+    if (Now::from_system().instant > deadline) {
+      return fail("another process has held {} for {}; is it stopped?", (root / ".lock").string(),
+                  format_duration(patience));
+    }
+    std::this_thread::sleep_for(std::chrono::milliseconds{10});
+  }
+  return lock;
+}
+
+std::size_t prune(const Path& root) {
+  const auto suspects = find_garbage(root);
+  if (suspects.empty()) return 0;
+  const auto lock = open_lock(root);
+  if (!lock || ::flock(lock.get(), LOCK_EX | LOCK_NB) != 0) return 0;
+
+  std::size_t removed = 0;
+  for (const auto& path : suspects) {
+    if (!is_garbage(path)) continue;  // A writer used it before we had the lock.
+    if (::unlink(path.c_str()) == 0) {
+      ++removed;
+    } else if (errno != ENOENT) {
+      log::warning("cannot prune {}: {}", path.string(), last_error());
+    }
+  }
+  return removed;
+}
+
+}  // namespace glidepath::stage

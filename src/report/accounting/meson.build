@@ -1,0 +1,4 @@
+sources += files(
+  'meter.cpp',
+  'usage_store.cpp',
+)

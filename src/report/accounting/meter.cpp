@@ -1,0 +1,69 @@
+#include "report/accounting/meter.hpp"
+
+#include <algorithm>
+
+namespace glidepath::accounting {
+namespace {
+
+// A pilot may claim any group or entry. Only those that we or a Factory have named get a row of their own.
+constexpr std::string_view unlisted = "(other)";
+constexpr std::size_t longest_site = 200;
+
+/// A longer wait for the next cycle is a stall, in which the slots may have done anything.
+UnixTime longest_gap(const config::Config& config) {
+  return (3 * config.interval + config.safety.query_timeout).count();
+}
+
+}  // namespace
+
+void Meter::learn_sites(const cycle::CycleInput& input, const std::optional<report::PoolUse>& pool) {
+  Sites current;
+  for (const auto& [collector, ads] : input.snapshot.factories) {
+    for (const auto& entry : ads->entries) current[entry->id.name] = site_of(*entry).substr(0, longest_site);
+  }
+  if (pool) {
+    for (const auto& [names, use] : *pool) current.insert(sites_.extract(names.second));
+  } else {
+    current.merge(sites_);
+  }
+  sites_ = std::move(current);
+}
+
+Meter::Cores Meter::by_site(const report::PoolUse& pool, const config::Config& config) const {
+  Cores cores;
+  for (const auto& [names, use] : pool) {
+    const auto& [group, entry] = names;
+    if (use.slots == 0) continue;
+    const auto site = sites_.find(entry);
+    cores[{std::ranges::contains(config.groups, group, &config::Group::name) ? group : std::string(unlisted),
+           site == sites_.end() ? std::string(unlisted) : site->second}] += use.cores;
+  }
+  return cores;
+}
+
+std::map<UnixTime, Usage> Meter::advance(const cycle::CycleInput& input,
+                                         const std::optional<report::PoolUse>& pool) {
+  const auto& config = *input.setup.config;
+  const auto now = input.now.unix_time;
+  learn_sites(input, pool);
+  const auto began = std::exchange(counted_until_, now).value_or(now);
+  const auto cores =
+      std::exchange(cores_, pool.transform([&](const auto& use) { return by_site(use, config); }));
+  if (!cores || !pool || now - began > longest_gap(config)) {
+    unknown_seconds_ += std::max<Count>(now - began, 0);
+    return {};
+  }
+
+  std::map<UnixTime, Usage> hours;
+  for (auto from = began; from < now; from = start_of_hour(from) + seconds_per_hour) {
+    auto& usage = hours[start_of_hour(from)];
+    usage.known_seconds = std::min(now, start_of_hour(from) + seconds_per_hour) - from;
+    const auto seconds = static_cast<double>(usage.known_seconds);
+    for (const auto& [where, use] : *cores)
+      usage.core_seconds[where] = {use.busy * seconds, use.idle * seconds, use.retiring * seconds};
+    total_ += usage;
+  }
+  return hours;
+}
+
+}  // namespace glidepath::accounting

@@ -1,0 +1,99 @@
+#include "report/accounting/usage_store.hpp"
+
+#include <algorithm>
+#include <ranges>
+
+#include "base/log.hpp"
+#include "base/text.hpp"
+#include "report/stored_json.hpp"
+
+namespace glidepath::accounting {
+
+namespace fs = std::filesystem;
+
+Path UsageStore::file_of(UnixTime hour) const { return folder_ / fmt::format("{}.json", hour); }
+
+Result<std::map<UnixTime, std::uintmax_t>> UsageStore::sizes() const {
+  std::map<UnixTime, std::uintmax_t> found;
+  std::error_code error;
+  for (fs::directory_iterator file(folder_, error), end; !error && file != end; file.increment(error)) {
+    const auto hour = parse_integer(file->path().stem().string());
+    std::error_code gone;
+    const auto size = file->file_size(gone);
+    if (hour && !gone && file->path() == file_of(*hour)) found[*hour] = size;
+  }
+  if (error && error != std::errc::no_such_file_or_directory)
+    return fail("cannot read {}: {}", folder_.string(), error.message());
+  return found;
+}
+
+Result<Usage> UsageStore::load(UnixTime hour) const {
+  Usage usage;
+  const auto read = [&](const Json& json) {
+    usage.known_seconds = std::clamp<Count>(json.at("known_seconds"), 0, seconds_per_hour);
+    for (const auto& row : json.at("core_seconds"))
+      usage.core_seconds[{row.at(0), row.at(1)}] += CoreUse{row.at(2), row.at(3), row.at(4)};
+  };
+  return report::load_json(file_of(hour), format, read).transform([&] { return usage; });
+}
+
+void UsageStore::open(UnixTime hour) {
+  const auto stored = load(hour);
+  if (!stored) log::warning("this hour's accounting starts anew: {}", stored.error());
+  open_hour_ = hour;
+  open_usage_ = stored.value_or(Usage{});
+  trim(hour);
+}
+
+void UsageStore::trim(UnixTime now) const {
+  const auto files = sizes().value_or(std::map<UnixTime, std::uintmax_t>{});
+  std::uintmax_t taken = 0;
+  for (std::error_code ignored; const auto& [hour, size] : files | std::views::reverse) {
+    taken += size;
+    if (taken > room || hour < now - Seconds(kept_for).count()) fs::remove(file_of(hour), ignored);
+  }
+}
+
+Result<> UsageStore::add(UnixTime hour, const Usage& usage) {
+  if (hour != open_hour_) open(hour);
+  open_usage_ += usage;
+  auto rows = Json::array();
+  for (const auto& [where, use] : open_usage_.core_seconds)
+    rows.push_back({where.group, where.site, use.busy, use.idle, use.retiring});
+  return report::save_json(file_of(hour), format,
+                           {{"known_seconds", open_usage_.known_seconds}, {"core_seconds", std::move(rows)}})
+      .transform([](std::size_t) {});
+}
+
+Result<UsageStore::Sum> UsageStore::sum(UnixTime from, UnixTime until) const {
+  return sizes().transform([&](const auto& files) {
+    Sum sum;
+    for (const auto hour : files | std::views::keys) {
+      if (hour < from || hour > until) continue;
+      if (const auto usage = load(hour)) {
+        sum.usage += *usage;
+      } else {
+        sum.unreadable.push_back(usage.error());
+      }
+    }
+    return sum;
+  });
+}
+
+Meter::Sites UsageStore::load_sites() const {
+  Meter::Sites sites;
+  const auto loaded = report::load_json(folder_ / "sites.json", format, [&](const Json& json) {
+    sites = json.at("sites").get<Meter::Sites>();
+  });
+  if (!loaded) log::warning("the entries' sites are learnt anew: {}", loaded.error());
+  return sites;
+}
+
+Result<> UsageStore::save_sites(const Meter::Sites& sites) {
+  if (sites == saved_sites_) return {};
+  return report::save_json(folder_ / "sites.json", format, {{"sites", sites}}).transform([&](std::size_t) {
+    saved_sites_ = sites;
+  });
+}
+
+}  // namespace glidepath::accounting

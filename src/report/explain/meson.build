@@ -1,0 +1,6 @@
+sources += files(
+  'clauses.cpp',
+  'entry.cpp',
+  'explanation_json.cpp',
+  'job.cpp',
+)

@@ -1,0 +1,5 @@
+sources += files(
+  'problem_log.cpp',
+  'problem_tracker.cpp',
+  'symptoms.cpp',
+)

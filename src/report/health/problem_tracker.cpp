@@ -1,0 +1,208 @@
+#include "report/health/problem_tracker.hpp"
+
+#include <algorithm>
+
+#include "demand/reconcile.hpp"
+
+namespace glidepath::health {
+namespace {
+
+using State = Symptom::State;
+
+/// How long queued pilots are taken to be there after the Factory's last count of them has expired.
+constexpr Seconds queued_pilots_remembered = std::chrono::days{1};
+
+/// How long a symptom may go unseen and still be the same episode. A Factory counts once in five of its
+/// cycles, and often finds no held pilot at a site that refuses every one.
+UnixTime longest_lull(const config::Config& config) {
+  return std::max(config.health.patience, 10 * config.interval).count();
+}
+
+std::optional<Count> slots_at(const std::optional<report::PoolUse>& pool, const GroupEntry& where) {
+  if (!pool) return std::nullopt;
+  const auto found = pool->find({where.first, where.second.name});
+  return found == pool->end() ? 0 : found->second.slots;
+}
+
+/// Whether an entry is missing from the decisions only because its group or its Factory cannot be seen.
+bool is_out_of_sight(const GroupEntry& where, const Snapshot& snapshot, const Decisions& decisions) {
+  const auto group =
+      std::ranges::find(decisions.groups, where.first, [](auto& each) { return each.group->name; });
+  const auto& collector = where.second.collector;
+  if (group == decisions.groups.end() || !group->group->factories.contains(collector)) return false;
+  return group->plan->visibility == Visibility::blind || !snapshot.factories.contains(collector);
+}
+
+UnixTime time_from(const Json& json) { return json.get<std::uint32_t>(); }
+
+}  // namespace
+
+void ProblemTracker::Watched::note_count(const std::optional<PilotCounts>& count, UnixTime now) {
+  if (!count) return;
+  last_count = count;
+  counted_at = now;
+}
+
+PilotCounts ProblemTracker::Watched::pilots_left(UnixTime now) const {
+  if (!last_count || now - counted_at > queued_pilots_remembered.count()) return {};
+  // Running pilots end by themselves, so without a count only their slots speak for them.
+  return {last_count->idle, counted_at == now ? last_count->running : 0, last_count->held};
+}
+
+void ProblemTracker::Watched::advance(Symptoms symptoms, const config::Config& config, UnixTime now) {
+  std::erase_if(episodes, [&](const auto& each) {
+    const auto& [kind, episode] = each;
+    const bool lapsed = now - episode.last_seen > longest_lull(config);
+    const auto symptom = symptoms.find(kind);
+    if (symptom == symptoms.end() || symptom->second.state == State::absent) return true;
+    return lapsed && (symptom->second.state == State::paused || !episode.is_problem);
+  });
+  for (auto& [kind, symptom] : symptoms) {
+    if (symptom.state != State::present && !(symptom.state == State::faint && episodes.contains(kind)))
+      continue;
+    auto& episode = episodes.try_emplace(kind, Episode{.since = now}).first->second;
+    episode.since = std::min(episode.since, now);  // The clock may be set back.
+    episode.last_seen = now;
+    episode.is_problem |=
+        kind == ProblemKind::not_sent || now - episode.since >= config.health.patience.count();
+    episode.detail = std::move(symptom.detail);
+    episode.remedy = std::move(symptom.remedy);
+  }
+}
+
+void ProblemTracker::update_selected(const cycle::CycleInput& input, const GroupDecision& group,
+                                     const std::optional<report::PoolUse>& pool) {
+  const auto now = input.now.unix_time;
+  for (const auto& decision : group.entries) {
+    const GroupEntry where{group.group->name, decision.id()};
+    const auto factory = input.snapshot.factories.find(decision.id().collector);
+    const bool withheld = decision.not_sent && group.plan->visibility == Visibility::blind;
+    if (factory == input.snapshot.factories.end() || withheld) continue;
+
+    auto& watched = watched_[where];
+    watched.site = site_of(*decision.plan->entry);
+    const auto& pilots = decision.plan->pilots;
+    const bool more_run = pilots && watched.last_count && pilots->running > watched.last_count->running;
+    watched.note_count(pilots, now);
+    const auto slots = slots_at(pool, where);
+    const auto& client = factory->second->client_status(group.group->client_name, decision.id().name);
+    if (!decision.not_sent) {
+      watched.advance(symptoms_of({*decision.plan, client, slots, more_run, demand::packs(*group.group)}),
+                      *input.setup.config, now);
+      continue;
+    }
+    auto left = stranded(where, watched.pilots_left(now), slots);
+    left.remedy = "no removal can reach them either, until this is mended: " + *decision.not_sent;
+    Symptoms symptoms{{ProblemKind::not_sent, not_sent(decision)}, {ProblemKind::stranded, std::move(left)}};
+    // A token that expires for a short while does not cure a site.
+    for (const auto& [kind, episode] : watched.episodes) {
+      if (now - episode.last_seen <= longest_lull(*input.setup.config))
+        symptoms.try_emplace(kind, Symptom{State::unknown});
+    }
+    watched.advance(std::move(symptoms), *input.setup.config, now);
+  }
+}
+
+// A Factory's last count outlives the request, so this also finds what was left before a restart.
+void ProblemTracker::note_unselected_counts(const cycle::CycleInput& input,
+                                            const std::set<GroupEntry>& selected) {
+  for (const auto& [collector, ads] : input.snapshot.factories) {
+    for (const auto& [names, client] : ads->clients) {
+      const auto group = report::group_of_client(names.first, *input.setup.config);
+      const EntryId id{collector, names.second};
+      if (!group || !client.pilots || selected.contains({*group, id})) continue;
+      auto& watched = watched_[{*group, id}];
+      watched.note_count(client.pilots, input.now.unix_time);
+      if (!watched.site.empty()) continue;
+      const auto offered = std::ranges::find(ads->entries, id, &Entry::id);
+      watched.site = offered == ads->entries.end() ? id.short_name() : site_of(**offered);
+    }
+  }
+}
+
+void ProblemTracker::update(const cycle::CycleInput& input, const Decisions& decisions,
+                            const std::optional<report::PoolUse>& pool) {
+  if (input.asleep) return watched_.clear();
+  std::set<GroupEntry> selected;
+  for (const auto& group : decisions.groups) {
+    update_selected(input, group, pool);
+    for (const auto& decision : group.entries) selected.emplace(group.group->name, decision.id());
+  }
+  note_unselected_counts(input, selected);
+
+  const auto now = input.now.unix_time;
+  for (auto each = watched_.begin(); each != watched_.end();) {
+    auto& [where, watched] = *each;
+    const bool left = !selected.contains(where) && !is_out_of_sight(where, input.snapshot, decisions);
+    if (left) {
+      watched.advance(
+          {{ProblemKind::stranded, stranded(where, watched.pilots_left(now), slots_at(pool, where))}},
+          *input.setup.config, now);
+    }
+    each = left && watched.episodes.empty() ? watched_.erase(each) : std::next(each);
+  }
+}
+
+Problems ProblemTracker::problems() const {
+  Problems all;
+  for (const auto& [where, watched] : watched_) {
+    std::vector<Problem> problems;
+    for (const auto& [kind, episode] : watched.episodes) {
+      // At a site that refuses pilots none starts, and that is no second problem.
+      const bool explained =
+          kind == ProblemKind::not_starting && watched.episodes.contains(ProblemKind::held);
+      if (episode.is_problem && !explained)
+        problems.push_back({kind, episode.since, episode.detail, episode.remedy});
+    }
+    if (!problems.empty()) all[where] = {watched.site, watched.last_count, std::move(problems)};
+  }
+  return all;
+}
+
+Json ProblemTracker::to_json() const {
+  auto entries = Json::array();
+  for (const auto& [where, watched] : watched_) {
+    if (watched.episodes.empty()) continue;
+    auto episodes = Json::object();
+    for (const auto& [kind, each] : watched.episodes) {
+      episodes[to_string(kind)] = {{"since", each.since},
+                                   {"last_seen", each.last_seen},
+                                   {"is_problem", each.is_problem},
+                                   {"detail", each.detail},
+                                   {"remedy", each.remedy}};
+    }
+    const auto& count = watched.last_count;
+    entries.push_back(
+        {{"group", where.first},
+         {"factory", where.second.collector},
+         {"entry", where.second.name},
+         {"site", watched.site},
+         {"pilots", count ? Json::array({count->idle, count->running, or_null(count->held)}) : Json()},
+         {"counted_at", watched.counted_at},
+         {"episodes", std::move(episodes)}});
+  }
+  return {{"entries", std::move(entries)}};
+}
+
+ProblemTracker ProblemTracker::from_json(const Json& json) {
+  ProblemTracker tracker;
+  for (const auto& entry : json.at("entries")) {
+    auto& watched = tracker.watched_[{entry.at("group"), EntryId{entry.at("factory"), entry.at("entry")}}];
+    watched.site = entry.at("site");
+    watched.counted_at = time_from(entry.at("counted_at"));
+    if (const auto& pilots = entry.at("pilots"); !pilots.is_null()) {
+      watched.last_count = {pilots.at(0).get<std::uint32_t>(), pilots.at(1).get<std::uint32_t>()};
+      if (!pilots.at(2).is_null()) watched.last_count->held = pilots.at(2).get<std::uint32_t>();
+    }
+    for (const auto& [name, each] : entry.at("episodes").items()) {
+      const auto* const known = std::ranges::find(problem_names, name);
+      if (known == problem_names.end()) continue;
+      watched.episodes[static_cast<ProblemKind>(known - problem_names.begin())] = {
+          time_from(each.at("since")), time_from(each.at("last_seen")), each.at("is_problem"),
+          each.at("detail"), each.at("remedy")};
+    }
+  }
+  return tracker;
+}
+
+}  // namespace glidepath::health

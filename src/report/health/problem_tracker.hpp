@@ -1,0 +1,56 @@
+#pragma once
+
+#include <set>
+
+#include "base/json.hpp"
+#include "cycle/cycle.hpp"
+#include "report/health/symptoms.hpp"
+#include "report/pool_use.hpp"
+
+namespace glidepath::health {
+
+/// Follows each symptom from cycle to cycle, and calls it a problem once it has lasted `health.patience`.
+/// A cycle that cannot tell neither starts nor ends one.
+class ProblemTracker {
+ public:
+  static constexpr Count format = 1;
+
+  /// `decisions` must say which requests were not sent.
+  void update(const cycle::CycleInput& input, const Decisions& decisions,
+              const std::optional<report::PoolUse>& pool);
+
+  [[nodiscard]] Problems problems() const;
+
+  [[nodiscard]] Json to_json() const;
+
+  /// Throws at what `to_json` would not have written.
+  static ProblemTracker from_json(const Json& json);
+
+ private:
+  struct Episode {
+    UnixTime since = 0;
+    UnixTime last_seen = 0;
+    bool is_problem = false;
+    std::string detail{};
+    std::string remedy{};
+  };
+
+  struct Watched {
+    std::string site;
+    std::optional<PilotCounts> last_count;
+    UnixTime counted_at = 0;
+    std::map<ProblemKind, Episode> episodes;
+
+    void note_count(const std::optional<PilotCounts>& count, UnixTime now);
+    void advance(Symptoms symptoms, const config::Config& config, UnixTime now);
+    [[nodiscard]] PilotCounts pilots_left(UnixTime now) const;
+  };
+
+  void update_selected(const cycle::CycleInput& input, const GroupDecision& group,
+                       const std::optional<report::PoolUse>& pool);
+  void note_unselected_counts(const cycle::CycleInput& input, const std::set<GroupEntry>& selected);
+
+  std::map<GroupEntry, Watched> watched_;
+};
+
+}  // namespace glidepath::health

@@ -1,0 +1,158 @@
+#include "report/monitor/endpoints.hpp"
+
+#include <algorithm>
+#include <charconv>
+
+#include "base/text.hpp"
+#include "report/explain/explanation_json.hpp"
+#include "report/monitor/assets.hpp"
+#include "report/monitor/metrics.hpp"
+#include "report/status_json.hpp"
+
+namespace glidepath::monitor {
+namespace {
+
+using http::Response;
+using report::Detail;
+using Status = Response::Status;
+
+constexpr std::string_view plain_type = "text/plain; charset=utf-8";
+constexpr std::string_view json_type = "application/json";
+constexpr std::string_view metrics_type = "text/plain; version=0.0.4; charset=utf-8";
+
+// Only our own files may run or load, and no script can turn text from an ad into markup.
+constexpr std::string_view security_headers =
+    "Content-Security-Policy: default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; "
+    "connect-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'; "
+    "require-trusted-types-for 'script'; trusted-types 'none'\r\n"
+    "X-Content-Type-Options: nosniff\r\n"
+    "Cross-Origin-Resource-Policy: same-origin\r\n"
+    "Referrer-Policy: no-referrer\r\n";
+
+// A document is kept for a multiple of the time that it took to make, so that no client can keep a
+// core busy with a large one.
+constexpr int rest_factor = 10;
+constexpr Duration longest_rest = Seconds{10};
+
+Instant now() { return Now::from_system().instant; }
+
+Response::Text shared(std::string text) { return std::make_shared<const std::string>(std::move(text)); }
+
+Response response(Status status, std::string_view type, Response::Text text) {
+  return {.status = status, .body = std::move(text), .content_type = type, .more_headers = security_headers};
+}
+
+Response plain(Status status, std::string_view line) {
+  return response(status, plain_type, shared(fmt::format("{}\n", line)));
+}
+
+Response verdict(const Result<>& outcome) {
+  return outcome ? plain(Status::ok, "ok") : plain(Status::unavailable, outcome.error());
+}
+
+/// Whatever the sources say: a blind service must still serve its pilots their stage, and be watched.
+Result<> readiness(const StatusCache& cache) {
+  return cache.report(now()).and_then([](const StatusCache::ReportPtr& report) -> Result<> {
+    if (report->cycle == 0) return fail("the first cycle has not ended");
+    return {};
+  });
+}
+
+std::string percent_decoded(std::string_view text) {
+  std::string decoded;
+  for (; !text.empty(); text.remove_prefix(1)) {
+    unsigned char byte = text.front();
+    if (byte == '%' && text.size() > 2 &&
+        std::from_chars(&text[1], &text[1] + 2, byte, 16).ptr == &text[1] + 2)
+      text.remove_prefix(2);
+    decoded += static_cast<char>(byte);
+  }
+  return decoded;
+}
+
+/// Other parameters are passed over, since proxies and scrapers add some.
+std::optional<std::string> parameter(std::string_view query, std::string_view name) {
+  for (const auto pair : split(query, "?&")) {
+    if (pair.substr(0, pair.find('=')) == name)
+      return percent_decoded(pair.substr(std::min(name.size() + 1, pair.size())));
+  }
+  return std::nullopt;
+}
+
+Result<Detail> detail_in(std::string_view query) {
+  const auto entries = parameter(query, "entries").value_or("true");
+  if (entries != "true" && entries != "false") return fail("entries must be true or false");
+  return entries == "true" ? Detail::full : Detail::brief;
+}
+
+}  // namespace
+
+std::variant<Response, http::Server::SlowResponse> Endpoints::respond(std::string_view target) {
+  const auto path = target.substr(0, target.find('?'));
+  if (path == "/healthz") return verdict(cache_.liveness(now()));
+  if (path == "/readyz") return verdict(readiness(cache_));
+  if (const auto asset = std::ranges::find(assets(), path, &Asset::path); asset != assets().end())
+    return response(Status::ok, asset->content_type, shared(std::string(asset->content)));
+  if (path == "/api/v1/history") return [this] { return respond_with(Document::history, Detail::full); };
+  if (path == "/api/v1/explain")
+    return
+        [this, query = std::string(target.substr(path.size()))] { return respond_with_explanation(query); };
+  if (path != "/metrics" && path != "/api/v1/status")
+    return plain(Status::not_found,
+                 "try /, /metrics, /healthz, /readyz, /api/v1/status, /api/v1/history or /api/v1/explain");
+
+  const auto detail = detail_in(target.substr(path.size()));
+  if (!detail) return plain(Status::bad_request, detail.error());
+  const auto document = path == "/metrics" ? Document::metrics : Document::status;
+  return [this, document, detail] { return respond_with(document, *detail); };
+}
+
+Response Endpoints::respond_with(Document document, Detail detail) {
+  const auto report = cache_.report(now());
+  if (document == Document::metrics) {
+    // Prometheus drops the body of an error, and it should learn that the supervisor is stuck.
+    return response(Status::ok, metrics_type,
+                    report ? text_of(document, detail, *report)
+                           : shared(bare_metrics(cache_.liveness(now()).has_value())));
+  }
+  if (!report) return plain(Status::unavailable, report.error());
+  return response(Status::ok, json_type, text_of(document, detail, *report));
+}
+
+Response::Text Endpoints::text_of(Document document, Detail detail, const StatusCache::ReportPtr& report) {
+  auto& kept = renderings_[{document, detail}];
+  const auto began = now();
+  if (kept.text && (kept.of.lock() == report || began < kept.keep_until)) return kept.text;
+
+  auto text = render(document, detail, *report);
+  const auto ended = now();
+  kept = {shared(std::move(text)), report, ended + std::min(rest_factor * (ended - began), longest_rest)};
+  return kept.text;
+}
+
+std::string Endpoints::render(Document document, Detail detail, const cycle::Status& status) const {
+  if (document == Document::history) return dump(observer_.history().to_json());
+  const auto observed = observer_.observations();
+  return document == Document::metrics ? metrics_of(status, detail, *observed)
+                                       : to_json(status, detail, *observed);
+}
+
+Response Endpoints::respond_with_explanation(std::string_view query) {
+  const auto status = cache_.report(now());
+  if (!status) return plain(Status::unavailable, status.error());
+  if (!(*status)->decisions) return plain(Status::unavailable, "the first cycle has not ended");
+  if (const auto job = parameter(query, "job")) {
+    const auto id = explain::parse_job_id(*job);
+    if (!id) return plain(Status::bad_request, "job " + id.error());
+    return response(Status::ok, json_type,
+                    shared(explainer_.job(**status, *id, now()).value_or(R"({"pending":true})")));
+  }
+  // No pattern, which would let one request explain every entry.
+  const Scope scope{.group = parameter(query, "group").value_or(""),
+                    .entry = parameter(query, "entry").value_or("")};
+  if (!is_name(scope.entry, "._-@"))
+    return plain(Status::bad_request, "give job=ID, or entry=NAME and perhaps group=NAME");
+  return response(Status::ok, json_type, shared(Explainer::entry(**status, scope)));
+}
+
+}  // namespace glidepath::monitor

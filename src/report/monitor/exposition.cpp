@@ -1,0 +1,57 @@
+#include "report/monitor/exposition.hpp"
+
+#include <fmt/format.h>
+
+#include <boost/locale/utf.hpp>
+#include <iterator>
+
+namespace glidepath::monitor {
+namespace {
+
+/// With U+FFFD for what is not UTF-8, as in the JSON.
+std::string valid_utf8(std::string_view text) {
+  namespace utf = boost::locale::utf;
+  std::string valid;
+  for (const auto* next = text.begin(); next != text.end();) {
+    const auto point = utf::utf_traits<char>::decode(next, text.end());
+    utf::utf_traits<char>::encode(utf::is_valid_codepoint(point) ? point : 0xfffd, std::back_inserter(valid));
+  }
+  return valid;
+}
+
+}  // namespace
+
+Labels Labels::with(std::string_view name, std::string_view value) const {
+  Labels more = *this;
+  more.text_.append(text_.empty() ? "" : ",").append(name).append("=\"");
+  for (const char c : valid_utf8(value)) {
+    if (c == '"' || c == '\\' || c == '\n') more.text_ += '\\';
+    more.text_ += c == '\n' ? 'n' : c;
+  }
+  more.text_ += '"';
+  return more;
+}
+
+void Exposition::add(std::string_view name, std::string_view help, const Labels& labels,
+                     std::optional<double> value) {
+  if (!value) return;
+  auto& [text, series] = metrics_[name];
+  // Prometheus takes no series twice, and text that is not UTF-8 can make two names alike.
+  if (!series.insert(labels.text()).second) return;
+  const auto out = std::back_inserter(text);
+  if (text.empty()) {
+    fmt::format_to(out, "# HELP glidepath_{0} {1}\n# TYPE glidepath_{0} {2}\n", name, help,
+                   name.ends_with("_total") ? "counter" : "gauge");
+  }
+  text.append("glidepath_").append(name);
+  if (!labels.text().empty()) text.append("{").append(labels.text()).append("}");
+  fmt::format_to(out, " {}\n", *value);
+}
+
+std::string Exposition::text() const {
+  std::string all;
+  for (const auto& [name, metric] : metrics_) all += metric.text;
+  return all;
+}
+
+}  // namespace glidepath::monitor

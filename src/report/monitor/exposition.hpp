@@ -1,0 +1,41 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <unordered_set>
+
+/// Prometheus's text format.
+namespace glidepath::monitor {
+
+/// Labels as they stand between the braces.
+class Labels {
+ public:
+  /// `value` may be any text from an ad.
+  [[nodiscard]] Labels with(std::string_view name, std::string_view value) const;
+
+  [[nodiscard]] const std::string& text() const { return text_; }
+
+ private:
+  std::string text_;
+};
+
+/// Gathers samples in any order, and writes each metric's together, as the format demands.
+class Exposition {
+ public:
+  /// `name` and `help` must be literals. A value that is unknown adds nothing.
+  void add(std::string_view name, std::string_view help, const Labels& labels, std::optional<double> value);
+
+  [[nodiscard]] std::string text() const;
+
+ private:
+  struct Metric {
+    std::string text;
+    std::unordered_set<std::string> series;
+  };
+
+  std::map<std::string_view, Metric> metrics_;
+};
+
+}  // namespace glidepath::monitor

@@ -1,0 +1,125 @@
+// The groups, the sources, the credentials and the warnings.
+
+import {
+  byId, cell, counted, duration, figure, figureCell, html, latency, moment, opened, prose, quiet, show, state, tag,
+  toggle, unixTime, wideCell,
+} from './dom.js';
+import { causesOf, MOST_CAUSES, neededRemovals } from './verdicts.js';
+
+const DAY = 86400;
+const ROLES = { standby_asleep: 'standby, asleep', standby_active: 'standby, in charge' };
+
+function sourceRow(source, causes) {
+  const { kind, name, state: word, failure, ignored, ignored_until: until, answer_seconds: took } = source;
+  const untold = failure !== null &&
+    !causes.some(({ detail, remedy }) => remedy === failure.remedy && detail.endsWith(failure.detail));
+  return html('tr', {},
+    cell(state(failure?.kind.replace('_', ' ') ?? word, { ok: 'good', waiting: 'wait', failing: 'bad' }[word])),
+    cell(quiet(kind)),
+    wideCell(name, source.authentication === 'SSL' && [' ', tag('SSL')],
+      ignored && [' ', tag(until ? `ignored until ${moment(unixTime(until))}` : 'optional, and ignored', 'warn')],
+      untold && html('div', { class: 'quiet' }, failure.detail, '. Try: ', prose(failure.remedy))),
+    html('td', { class: 'number quiet' }, took === null ? '' : latency(took)));
+}
+
+function showSources({ sources, gate }) {
+  // The gate and the groups already tell of the healthy ones among our own parts.
+  const listed = sources.filter((source) => source.state === 'failing' || !['group', 'state'].includes(source.kind));
+  const byState = ['failing', 'waiting', 'ok'].map((word) => listed.filter((source) => source.state === word));
+  show(byId('sources-summary'),
+    byState.filter((some) => some.length).map((some) => `${figure(some.length)} ${some[0].state}`).join(', '));
+  const causes = causesOf(gate.reasons).slice(0, MOST_CAUSES);
+  show(byId('sources'), byState.flat().map((source) => sourceRow(source, causes)));
+}
+
+function expiryOf({ problem, refused_by: refusers, issued, expires, checked }, now, interval) {
+  if (problem) return state('unusable', 'bad');
+  if (refusers.length) return state('refused', 'bad');
+  // It is read only for a publish, so the file may hold something else by now.
+  if (now - unixTime(checked) > 5 * interval + 60) return state('unknown', 'warn');
+  if (!expires) return quiet('never');
+  const left = unixTime(expires) - now;
+  // As the alerts judge it: a short-lived token is always near its end.
+  const lifetime = issued ? unixTime(expires) - unixTime(issued) : Infinity;
+  return state(`in ${duration(left)}`, left < (lifetime < 2 * DAY ? lifetime / 6 : DAY) ? 'warn' : 'good');
+}
+
+function showCredentials({ credentials, time, interval_seconds: interval }) {
+  const end = ({ problem, refused_by: refusers, expires }) =>
+    (problem || refusers.length ? 0 : expires ? unixTime(expires) : Number.MAX_VALUE);
+  const trouble = ({ problem, refused_by: [first, ...others] }) => problem ??
+    (first ? `${first}${others.length ? ` and ${counted(others.length, 'other')}` : ''}: no token in this folder is taken` : null);
+  const rows = [...credentials].sort((a, b) => end(a) - end(b)).map((credential) => html('tr', {},
+    cell(expiryOf(credential, unixTime(time), interval)),
+    cell(quiet(credential.kind.replace('_', '\u00a0'))),
+    wideCell(credential.name, html('div', { class: 'quiet' }, trouble(credential)))));
+  show(byId('credentials'),
+    rows.length ? rows : html('tr', {}, html('td', { colspan: 3, class: 'quiet' }, 'Unknown until a publish succeeds.')));
+}
+
+const allJobs = (group) => ({ whole: group.view === 'full' });
+const allEntries = (group) => ({ whole: group.failing_factories.length === 0 });
+
+const GROUP_FIGURES = [
+  ['Idle jobs', (group) => group.idle_jobs, allJobs],
+  ['No match', (group) => group.unmatched_jobs, allJobs],
+  ['Running jobs', (group) => group.running_jobs, allJobs],
+  ['Slots', (group) => group.slots, () => ({})],
+  ['Queued pilots', (group) => group.pilots?.idle ?? null, allEntries],
+  ['Held pilots', (group) => group.pilots?.held ?? null, (group) => ({ ...allEntries(group), style: 'held' })],
+  ['Ask idle', (group) => group.request.idle, allEntries],
+  ['Ask max', (group) => group.request.max, allEntries],
+];
+
+function groupRow(group) {
+  const { name, view, removals, failing_factories: failing, old_entry_count: old, old_request: oldRequest } = group;
+  const entries = group.entry_count + old;
+  const needed = neededRemovals(group);
+  return html('tr', {},
+    html('td', { class: 'name' }, name, quiet(entries || !failing.length ? ` ${counted(entries, 'entry', 'entries')}` : '')),
+    html('td', { 'data-label': 'View' }, state(view, { full: 'good', partial: 'warn', blind: 'bad' }[view])),
+    GROUP_FIGURES.map(([label, value, options]) => figureCell(label, value(group), options(group))),
+    html('td', { class: 'removal', 'data-label': 'Removals' },
+      needed ? `${figure(removals.permitted)} of ${figure(needed)}` : quiet('none')),
+    html('td', { class: 'notes' },
+      removals.held.filter(({ reason }) => reason !== 'no_surplus')
+        .map(({ rule, reason, count }) => [tag(`${rule} ${reason} × ${figure(count)}`, 'warn'), ' ']),
+      group.not_sent_count > 0 && [tag(`${counted(group.not_sent_count, 'request')} not sent`, 'warn'), ' '],
+      failing.length > 0 && [tag('Factory failing', 'bad'), ` ${failing.join(', ')}: `,
+        old ? `${counted(old, 'entry was', 'entries were')} last asked for ${figure(oldRequest.idle)} idle and at most ${figure(oldRequest.max)}` :
+          'its entries are unknown']));
+}
+
+function showGroups({ groups }) {
+  show(byId('group-columns'), html('th', {}, 'Group'), html('th', {}, 'View'),
+    GROUP_FIGURES.map(([label]) => html('th', { class: 'number' }, label)), html('th', { class: 'removal' }, 'Removals'));
+  show(byId('groups'), ['blind', 'partial', 'full'].map((view) => groups.filter((group) => group.view === view).map(groupRow)));
+}
+
+/** One line for each kind. Only the full status has every warning. */
+function showWarnings(status, full) {
+  const { warning_count: count, warning_kinds: kinds, warnings } = full?.warning_count === status.warning_count ? full : status;
+  const dropped = status.dropped_log_lines;
+  byId('warnings-section').hidden = count === 0 && dropped === 0;
+  show(byId('warnings-summary'), count > kinds.length ? `${figure(count)}, of ${counted(kinds.length, 'kind')}` : '');
+  show(byId('warnings'),
+    dropped > 0 && html('li', {}, `${counted(dropped, 'log line was', 'log lines were')} dropped, since nothing took them in time`),
+    kinds.map(({ count: alike, example, indexes }) => html('li', {}, prose(example), ' ',
+      alike > 1 && toggle(example, `and ${figure(alike - 1)} like it`),
+      opened.has(example) && html('ul', {}, indexes?.slice(1).map((i) => html('li', {}, prose(warnings[i]))) ?? quiet('Loading…')))));
+}
+
+export function showOverview(status, full) {
+  show(byId('name'), status.name, status.role in ROLES && [' ', tag(ROLES[status.role], 'wait')]);
+  showSources(status);
+  showCredentials(status);
+  showGroups(status);
+  showWarnings(status, full);
+  const phases = Object.entries(status.phase_seconds).filter(([, seconds]) => seconds !== null);
+  show(byId('about'), [
+    `Glidepath ${status.version}`,
+    `a cycle every ${duration(status.interval_seconds)}`,
+    ...phases.map(([phase, seconds]) => `${phase} ${latency(seconds)}`),
+    'this page changes nothing',
+  ].join(' · '));
+}

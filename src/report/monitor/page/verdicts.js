@@ -1,0 +1,117 @@
+// The three cards at the top: whether pilots are requested, which sites are sick, and whether removal is allowed.
+
+import { byId, counted, duration, figure, firstFew, html, moment, prose, quiet, show, tag, unixTime } from './dom.js';
+
+export const MOST_CAUSES = 4;
+const MILD_PROBLEMS = ['not_starting', 'stranded'];
+const REQUEST_TONES = { starting: 'wait', asleep: 'wait', requesting: 'good', no_demand: 'good', impaired: 'warn', stopped: 'bad' };
+
+/** These pass by themselves. */
+const isWait = ({ reason }) => ['settling', 'no_answer_yet', 'young_collector'].includes(reason);
+
+const total = (groups, pick) => groups.reduce((sum, group) => sum + pick(group), 0);
+
+function verdictOf({ gate }) {
+  if (gate.open) return { words: 'Removal is allowed', tone: 'good' };
+  return { words: 'Removal is blocked', tone: gate.reasons.every(isWait) ? 'wait' : 'warn' };
+}
+
+/** One wrong token fails a hundred schedds, and that is one cause. Real failures come first. */
+export function causesOf(reasons) {
+  const causes = new Map();
+  for (const reason of reasons) {
+    const key = reason.reason + (reason.reason === 'schedd_vanished' ? '' : reason.remedy);
+    if (!causes.has(key)) causes.set(key, { ...reason, sources: new Set() });
+    causes.get(key).sources.add(reason.source);
+  }
+  return [...causes.values()].sort((a, b) => isWait(a) - isWait(b));
+}
+
+const causeAndRemedy = (cause, remedy) => html('dl', {},
+  html('dt', {}, 'Cause'), html('dd', {}, cause), html('dt', {}, 'Remedy'), html('dd', {}, prose(remedy)));
+
+function cause({ rule, reason, source, sources, detail, remedy }) {
+  const others = sources.size > 1 && ` and ${counted(sources.size - 1, 'other source')}`;
+  return causeAndRemedy([html('b', {}, source, others), ': ', detail, ' ', tag(`${rule} ${reason}`)], remedy);
+}
+
+function order({ kind, scope, from, until, reason, configured, covers_no_entry: coversNoEntry }) {
+  const period = (from ? ` from ${moment(unixTime(from))}` : '') + (until ? ` until ${moment(unixTime(until))}` : '');
+  return html('dl', {}, html('dt', {}, configured ? 'By file' : 'By order'),
+    html('dd', {}, html('b', {}, kind.replace('_', ' --')), ` ${scope}${period}`, reason && `: ${reason}`,
+      coversNoEntry && [' ', tag('covers no entry')]));
+}
+
+/** A removal that is proposed where there is no surplus has nothing to do. */
+export const neededRemovals = ({ removals }) =>
+  removals.proposed - (removals.held.find(({ reason }) => reason === 'no_surplus')?.count ?? 0);
+
+function consequence({ gate, groups, role }) {
+  if (role === 'standby_asleep') return 'The primary is publishing, so this standby sends nothing.';
+  const proposed = total(groups, neededRemovals);
+  if (!gate.open) return '';
+  const permitted = total(groups, (group) => group.removals.permitted);
+  return proposed ? `${figure(permitted)} of ${counted(proposed, 'needed removal')} permitted.` : 'None is needed.';
+}
+
+function showGate(status, history) {
+  const { words, tone } = verdictOf(status);
+  byId('gate').className = `verdict ${tone}`;
+  show(byId('verdict'), words);
+
+  const last = history?.blocked.at(-1);
+  const since = status.gate.open ? last?.until : last?.until === null && last.from;
+  show(byId('since'), since ? `for ${duration(unixTime(status.time) - since)}, since ${moment(since)}. ` : '',
+    consequence(status));
+
+  show(byId('causes'), firstFew('causes', causesOf(status.gate.reasons), MOST_CAUSES, cause));
+}
+
+function obstacle({ name, entry_count: entries, detail, remedy }) {
+  const reach = entries > 0 && html('b', {}, `${counted(entries, 'request')}: `);
+  return causeAndRemedy([reach, prose(detail), ' ', tag(name)], remedy);
+}
+
+function showRequests({ requests, reload_error: reloadError, orders }) {
+  const tone = REQUEST_TONES[requests.state];
+  byId('requests').className = `verdict ${reloadError && tone === 'good' ? 'warn' : tone}`;
+  show(byId('headline'), requests.summary);
+  show(byId('requests-summary'),
+    requests.sent > 0 && `${counted(requests.sent, 'request')} sent, for ${counted(requests.idle_pilots, 'queued pilot')}.`);
+  show(byId('obstacles'),
+    firstFew('obstacles', requests.obstacles, 2, obstacle),
+    reloadError && causeAndRemedy([html('b', {}, 'The last reload failed'), ', so the old configuration is in force: ', reloadError],
+      'mend the file, try it with `glidepath check --offline`, and reload'),
+    firstFew('orders', orders, 2, order));
+}
+
+export const problemTag = (name) => tag(name.replace('_', ' '), MILD_PROBLEMS.includes(name) ? 'warn' : 'bad');
+
+function showSickSites({ sick_sites: sites, sick_site_count: count, groups, time }) {
+  const unseen = groups.length === 0 || groups.some((group) => group.view === 'blind' || group.failing_factories.length);
+  const grave = sites.some(({ problem }) => !MILD_PROBLEMS.includes(problem.name));
+  byId('sick').className = `verdict ${count ? (grave ? 'bad' : 'warn') : unseen ? 'wait' : 'good'}`;
+  show(byId('sick-title'), count ? counted(count, 'problem at a site', 'problems at sites') :
+    unseen ? 'No problem is known, but not every site can be seen' : 'No site has a problem');
+  show(byId('sick-summary'), Object.entries(Object.groupBy(sites, ({ problem }) => problem.name))
+    .map(([name, some]) => [problemTag(name), quiet(` ${figure(some.length)} `)]));
+  show(byId('sick-sites'), firstFew('sick', sites, 4, ({ site, entry_count: entries, problem }) =>
+    html('div', { class: 'sick-site' },
+      html('div', {}, html('button', { type: 'button', class: 'link', 'data-site': site }, site), html('div', {}, problemTag(problem.name),
+        quiet(` for ${duration(unixTime(time) - unixTime(problem.since))}`, entries > 1 && `, in ${figure(entries)} rows`))),
+      html('div', {}, problem.detail, '.', html('div', { class: 'quiet' }, 'Try: ', prose(problem.remedy))))));
+}
+
+/** The few words for the browser's tab. */
+export function gistOf(status) {
+  const { words, tone } = verdictOf(status);
+  return tone === 'warn' ? words : status.requests.summary;
+}
+
+/** `full` is the status with entries, if it has come. The brief one lists only the first sick sites. */
+export function showVerdicts(status, full, history) {
+  showRequests(status);
+  const cutShort = status.sick_site_count > status.sick_sites.length;
+  showSickSites(cutShort && full ? { ...status, sick_sites: full.sick_sites } : status);
+  showGate(status, history);
+}

@@ -1,0 +1,65 @@
+#pragma once
+
+#include <condition_variable>
+#include <deque>
+#include <mutex>
+#include <set>
+#include <thread>
+
+#include "cycle/status.hpp"
+#include "report/accounting/usage_store.hpp"
+#include "report/health/problem_log.hpp"
+#include "report/health/problem_tracker.hpp"
+#include "report/monitor/history.hpp"
+#include "report/observations.hpp"
+
+namespace glidepath::report {
+
+/// Follows the cycles from a thread of its own, and keeps the sites' problems, the accounting and the
+/// chart's history in state_dir. Nothing that goes wrong here is more than a warning.
+class Observer {
+ public:
+  explicit Observer(Path state_dir) : state_dir_(std::move(state_dir)) {}
+
+  /// Never waits for the disk. If that falls behind, the oldest cycle still waiting is lost.
+  void take(cycle::CyclePtr cycle);
+
+  /// For the chart, which also shows what the gate does between cycles.
+  void note_status(const cycle::Status& status);
+
+  /// With no error if it succeeded.
+  void note_reload(std::optional<std::string> error);
+
+  [[nodiscard]] ObservationsPtr observations() const;
+  [[nodiscard]] monitor::ChartHistory history() const;
+
+ private:
+  void work(const std::stop_token& stopping);
+  cycle::CyclePtr next_cycle(const std::stop_token& stopping);
+  void publish(Observations latest);
+  void restore();
+  void observe(const cycle::Cycle& cycle);
+  Result<> save(const std::map<UnixTime, accounting::Usage>& hours);
+  Result<> save_problems_and_history();
+
+  // Only the thread uses these.
+  Path state_dir_;
+  health::ProblemTracker tracker_;
+  health::ProblemLog problem_log_;
+  accounting::Meter meter_;
+  accounting::UsageStore usage_store_{state_dir_};
+  std::set<std::string> looked_up_;  // Factory collectors whose last answer was sought in the records.
+  Instant next_save_{};
+  bool failing_ = false;
+
+  mutable std::mutex mutex_;
+  std::condition_variable_any arrival_;
+  std::deque<cycle::CyclePtr> waiting_;
+  ObservationsPtr observations_ = std::make_shared<Observations>();
+  monitor::ChartHistory history_;
+  bool restored_ = false;
+  Count charted_cycle_ = 0;
+  std::jthread thread_{[this](const std::stop_token& stopping) { work(stopping); }};
+};
+
+}  // namespace glidepath::report

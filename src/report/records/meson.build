@@ -1,0 +1,14 @@
+cxx.has_header('cereal/cereal.hpp', required: true)
+sources += files(
+  'codec.cpp',
+  'format1.cpp',
+  'format2.cpp',
+  'record.cpp',
+  'record_store.cpp',
+  'recorder.cpp',
+)
+sources += custom_target(
+  input: 'format2.fbs',
+  output: 'format2_generated.h',
+  command: [find_program('flatc'), '--cpp', '--gen-object-api', '--scoped-enums', '-o', '@OUTDIR@', '@INPUT@'],
+)

@@ -1,0 +1,9 @@
+sources = files(
+  'budget.cpp',
+  'entry_rules.cpp',
+  'gate.cpp',
+  'health.cpp',
+  'known_schedds.cpp',
+  'optional_schedds.cpp',
+  'surplus.cpp',
+)

@@ -1,0 +1,61 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/count.hpp"
+
+/// What a simulated grid shows a frontend in one cycle. Times are minutes, and memory is MB.
+namespace glidepath::testing {
+
+struct GridSize {
+  Count cpus = 0;
+  Count memory = 0;
+  Count gpus = 0;
+};
+
+struct GridEntry {
+  GridSize advertised;  // A memory of 0 is not advertised.
+  Count walltime = 0;
+};
+
+struct GridJobs {
+  GridSize size;
+  Count lifetime = 0;   // That a pilot must have left.
+  std::string matches;  // A 0 or 1 for each entry.
+  std::size_t group = 0;
+  Count idle = 0;
+  Count idle_10m = 0;
+  Count running = 0;
+};
+
+struct GridPilot {
+  Count id = 0;
+  std::size_t entry = 0;
+  GridSize total;
+  GridSize free;
+  Count jobs = 0;
+  Count retires_at = 0;
+  Count dies_at = 0;
+  std::size_t group = 0;
+};
+
+struct GridCounts {
+  std::size_t entry = 0;
+  std::size_t group = 0;
+  Count idle = 0;
+  Count running = 0;
+  std::optional<Count> held{};
+};
+
+struct GridView {
+  std::vector<GridEntry> entries;
+  std::vector<GridJobs> jobs;
+  std::vector<GridPilot> pilots;
+  std::vector<GridCounts> factory;
+  Count minute = 0;
+  bool may_remove = true;
+};
+
+}  // namespace glidepath::testing

@@ -1,0 +1,195 @@
+"""Pools in which GlideinWMS's arithmetic asks for the wrong pilots, and what `policy: packing` asks for.
+
+One service plans them all, each as a group with its own entries and jobs. The schedd and the collectors are
+real. The slots have no startd behind them, and the Factory's counts are made up.
+"""
+
+import json
+import time
+from dataclasses import dataclass, field
+
+import pytest
+
+from sandbox.lab import open_lab
+from sandbox.standin.entry import Entry
+from sandbox.standin.factory import FACTORY_USER
+from sandbox.waiting import wait_for
+
+EIGHT = {"GLIDEIN_CPUS": "8", "GLIDEIN_MaxMemMBs": 20000}
+ONE_GPU = {"GLIDEIN_CPUS": "4", "GLIDEIN_Resource_Slots": "GPUs,1,type=main"}
+AUTO = {"GLIDEIN_CPUS": "auto"}
+DOWN = {"GLIDEIN_In_Downtime": True}
+RETIRED = {"GLIDEIN_ToRetire": int(time.time()) - 600}
+GPU_JOB = "request_gpus = 1\nrequest_memory = 1024"
+NOTHING = (0, 0)
+
+
+def pilots(count, cpus, memory, jobs, entry="A", **attributes):
+    """Partitionable slots with so much left, each with a dynamic slot for each of its jobs."""
+    left = {"State": "Unclaimed", "Activity": "Idle", "SlotType": "Partitionable", "PartitionableSlot": True,
+            "Cpus": cpus, "Memory": memory, "TotalSlotCpus": cpus + jobs, **attributes}
+    busy = {"State": "Claimed", "Activity": "Busy", "SlotType": "Dynamic", "Cpus": 1, "Memory": 2000}
+    return [(entry, f"slot1{f'_{job}' if job else ''}@p{n}", {**(busy if job else left), "TotalSlots": jobs + 1})
+            for n in range(count) for job in range(jobs + 1)]
+
+
+def in_all(idle, most):
+    return lambda asked: tuple(map(sum, zip(*asked.values()))) == (idle, most)
+
+
+def probes_beside(entry, request):
+    return lambda asked: asked.pop(entry) == request and all(idle <= 1 for idle, _ in asked.values())
+
+
+@dataclass
+class Case:
+    entries: dict
+    jobs: int
+    right: object  # (idle, max) by entry, or a test of those
+    submit: str = ""
+    slots: list = field(default_factory=list)
+    counts: dict = field(default_factory=dict)
+    settings: dict = field(default_factory=dict)
+
+
+CASES = {
+    "entry-cap-2": Case({"A": {}}, 90, {"A": (2, 2)}, settings={"running_glideins_per_entry": {"max": 2}}),
+    "total-cap-30-ten-entries": Case({f"E{n}": {} for n in range(10)}, 600, in_all(30, 30),
+                                     settings={"running_glideins_total": {"max": 30, "curb": 30}}),
+    "cap-counts-dslots": Case({"A": EIGHT}, 600, {"A": (13, 20)}, slots=pilots(3, 0, 1000, 8),
+                              settings={"running_glideins_per_entry": {"max": 20}}),
+    "8core-vs-1core-left": Case({"A": EIGHT}, 30, {"A": (20, 60)}, "request_cpus = 8", pilots(30, 1, 6000, 7)),
+    "5core-on-8": Case({"A": EIGHT}, 240, {"A": (100, 240)}, "request_cpus = 5"),
+    "never-start": Case({"Good": {}, "Dead1": {}, "Dead2": {}}, 90, probes_beside("Good", (50, 90)),
+                        counts={"Dead1": {"Idle": 10, "Pending": 10}, "Dead2": {"Held": 50}}),
+    "downtime": Case({"Good": {}, "Dead1": DOWN, "Dead2": {"GLIDEIN_In_Downtime": "True"}}, 90,
+                     {"Good": (50, 90), "Dead1": NOTHING, "Dead2": NOTHING}),
+    "no-credential-fits": Case({"Good": {}, "Dead1": {"GLIDEIN_SupportedAuthenticationMethod": "scitoken+project_id"},
+                                "Dead2": {"GLIDEIN_TrustDomain": "hpc"}}, 90,
+                               {"Good": (50, 90), "Dead1": NOTHING, "Dead2": NOTHING}),
+    "black-hole": Case({"Good": {}, "Hole": {}}, 90, probes_beside("Good", (50, 90)),
+                       counts={"Hole": {"Running": 200}}),
+    "gpu-used-up": Case({"A": ONE_GPU}, 40, {"A": (25, 50)}, GPU_JOB, pilots(10, 3, 3072, 1, GPUs=0, TotalSlotGPUs=1)),
+    "gpu-noslots": Case({"A": ONE_GPU}, 40, {"A": (25, 40)}, GPU_JOB),
+    "cpus-of-target": Case({"A": EIGHT}, 48, {"A": (29, 48)}, "request_cpus = TARGET.TotalSlotCpus"),
+    "job-too-big": Case({"A": EIGHT}, 240, {"A": NOTHING}, "request_memory = 64000"),
+    "requirements-false": Case({"A": {}, "B": {}}, 90, {"A": (50, 90), "B": (0, 2)},
+                               'requirements = TARGET.GLIDEIN_Site == "A"', pilots(2, 1, 4000, 0, entry="B")),
+    "late-materialization": Case({"A": EIGHT}, 3000, {"A": (100, 375)}, "max_idle = 6"),
+    "max-materialize": Case({"A": {}}, 3000, {"A": (6, 6)}, "max_materialize = 6"),
+    "mem-default": Case({"A": EIGHT}, 240, {"A": (45, 110)}, "request_memory = 5500", pilots(30, 5, 3500, 3)),
+    "mem-noslots": Case({"A": EIGHT}, 240, {"A": (45, 80)}, "request_memory = 5500"),
+    "two-groups": Case({"A": {}}, 90, {"A": (50, 90)}),
+    "one-job-12-entries": Case({f"E{n}": {} for n in range(12)}, 1, in_all(1, 1)),
+    "retiring": Case({"A": EIGHT}, 240, {"A": (20, 60)}, slots=pilots(30, 7, 17000, 1, **RETIRED)),
+    "retiring-global": Case({"A": EIGHT, "B": EIGHT}, 240, {"A": (0, 1000), "B": (20, 30)},
+                            'My.DESIRED_Sites = "retiring-global-B"',
+                            pilots(1000, 7, 17000, 0, TotalSlotCpus=8, **RETIRED)),
+    "auto-no-estimate-1core": Case({"A": AUTO}, 256, {"A": (4, 6)}, slots=pilots(2, 0, 1000, 64)),
+    "auto-no-estimate-8core": Case({"A": AUTO}, 48, {"A": (6, 8)}, "request_cpus = 8", pilots(2, 0, 1000, 64)),
+}
+
+
+def arrange(lab):
+    factory, schedd = lab.factory, lab.pool.schedds[0]
+    factory.pause()
+    glidein, factory_name = factory.name.split("@")
+    groups, entries, reports, slots = {}, [], [], []
+    for name, case in CASES.items():
+        client = f"myvo.{name}"
+        groups[name] = {"jobs": f'Case == "{name}"', "entries": f'Case == "{name}"', **case.settings}
+        own = {key: Entry(f"{name}-{key}", {"Case": name, **ad}) for key, ad in case.entries.items()}
+        entries += own.values()
+        reports += [{**factory.client_ad(own[key], client), **{f"GlideinMonitorStatus{k}": n for k, n in count.items()}}
+                    for key, count in case.counts.items()]
+        slots += [{**ad, "Name": f"{slot}@{own[key].name}", "GLIDECLIENT_Name": client, "GLIDEIN_Name": glidein,
+                   "GLIDEIN_Factory": factory_name, "GLIDEIN_Entry_Name": own[key].name}
+                  for key, slot, ad in case.slots]
+        schedd.submit(case.jobs, case.submit, Case=name)
+    schedd.run("condor_qedit", "-constraint", 'Case == "requirements-false"', "EnteredCurrentStatus",
+               str(int(time.time()) - 900))
+    factory.collector.advertise("UPDATE_AD_GENERIC", [factory.entry_ad(entry) for entry in entries], user=FACTORY_USER)
+    factory.collector.advertise("UPDATE_LICENSE_AD", reports, user=FACTORY_USER)
+    lab.pool.advertise_slots(slots)
+    match = lab.service.config["groups"]["main"]["match"]
+    lab.service.configure(policy="packing", health={"patience": "2s"}, match=match,
+                          groups={"main": None, **groups, "canary": dict(groups["two-groups"])})
+
+
+@pytest.fixture(scope="module")
+def planning():
+    with open_lab() as lab:
+        arrange(lab)
+        lab.service.start()
+        yield lab.service
+
+
+def asked(status, name):
+    return {row["entry"].split("@")[0].removeprefix(f"{name}-"): (row["request"]["idle"], row["request"]["max"])
+            for row in status.group(name).get("entries", [])}
+
+
+def await_right_answer(service, name):
+    right = CASES[name].right
+    is_right = right if callable(right) else right.__eq__
+    return service.wait_for(f"the right request for {name}",
+                            lambda status: asked(status, name) and is_right(asked(status, name)))
+
+
+@pytest.mark.parametrize("name", CASES)
+def test_packing_asks_for_the_pilots_that_jobs_need(planning, name):
+    await_right_answer(planning, name)
+
+
+@pytest.mark.parametrize("words", [
+    "groups two-groups and canary take the same jobs",
+    "only a probe is asked of black-hole-Hole, where pilots run and do not join the pool",
+    "only a probe is asked of never-start-Dead2, where the Factory holds our pilots",
+    "1 cores, 64000 MB, 0 GPUs and 16 KB of disk fit no pilot",
+])
+def test_status_says_what_is_wrong(planning, words):
+    planning.wait_for("the warning", lambda status: any(words in warning for warning in status.warnings))
+
+
+def test_explain_gives_the_planners_steps(planning):
+    await_right_answer(planning, "mem-default")
+    told = planning.command("explain", "--entry", "mem-default-A", "--group", "mem-default", "--json")
+    steps = {step["subject"]: step["result"] for step in json.loads(told.stdout)["explanations"][0]["steps"]}
+    assert (steps["placed in free slots"], steps["pilots planned"], steps["REQUEST max"]) == ("0", "80", "110")
+
+
+def test_explain_says_that_a_job_fits_no_pilot(planning):
+    await_right_answer(planning, "job-too-big")
+    cluster = 1 + list(CASES).index("job-too-big")
+    told = planning.command("explain", "--job", f"{cluster}.0", "--group", "job-too-big").stdout
+    assert "but no pilot is asked for" in told and "RequestMemory = 64000, and a pilot has 20000" in told
+
+
+def test_sick_sites_are_named(planning):
+    planning.wait_for("the problems", lambda status: {
+        ("never-start-Dead1", "not_starting"), ("never-start-Dead2", "held"), ("black-hole-Hole", "not_joining")
+    } <= {(each["site"], each["problem"]["name"]) for each in status.json["sick_sites"]})
+
+
+def test_replay_reproduces_requests_that_rest_on_what_it_has_learnt(planning):
+    for name in ("requirements-false", "never-start"):
+        await_right_answer(planning, name)
+
+    def replay(*record):
+        return json.loads(planning.command("replay", *record, "--json").stdout)
+
+    def refusal_replayed():
+        replayed = replay(str(max(each["record"] for each in replay()["records"])))
+        assert replayed["same"], replayed["differences"]
+        return any(each["entry"].startswith("requirements-false-B") and each["idle"] == 0
+                   for each in replayed["requests"])
+
+    wait_for("a record of the refusal", refusal_replayed)
+
+
+def test_what_it_has_learnt_survives_a_restart(planning):
+    await_right_answer(planning, "requirements-false")
+    planning.stop()
+    planning.start()
+    status = planning.wait_for("a plan", lambda status: asked(status, "requirements-false").get("A", NOTHING)[0])
+    assert asked(status, "requirements-false") == CASES["requirements-false"].right

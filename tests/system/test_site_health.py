@@ -1,0 +1,105 @@
+"""Sick sites and the accounting, from the stand-in Factory's signals to what an operator reads."""
+
+import csv
+import io
+import json
+import re
+
+import pytest
+from arranging import BUSY, add_slots, change_entry, configure_group
+from watching import CHECKOUT, Monitor, documented, prometheus_on
+
+from sandbox.lab import PILOT_SCITOKEN
+from sandbox.standin.entry import Trouble
+from sandbox.tokens import scitoken
+from sandbox.waiting import wait_for
+
+SICK = {"Refusing": ["held"], "Unreachable": ["not_starting"], "Isolated": ["not_joining"],
+        "Unfit": ["failing_validation", "not_joining"], "Quiet": []}
+
+
+def problems_in(status):
+    return {row["entry"].split("@")[0]: [problem["name"] for problem in row["problems"]]
+            for row in status.group().get("entries", [])}
+
+
+@pytest.mark.lab(sites=list(SICK))
+def test_each_kind_of_sick_site_is_named_everywhere_and_outlives_a_restart(lab, service, factory, schedd):
+    refusing, unreachable, isolated, unfit, _ = factory.entries
+    with factory.lock:
+        refusing.trouble, unreachable.trouble = Trouble.REFUSES, Trouble.UNREACHABLE
+        isolated.trouble, unfit.trouble = Trouble.ISOLATES, Trouble.FAILS_VALIDATION
+        isolated.capacity = unfit.capacity = 6
+        factory.advertise_in_pool = lab.pool.advertise_slots
+    schedd.submit(100, DESIRED_Sites="Refusing,Unreachable,Isolated,Unfit")
+    monitor = Monitor()
+    service.configure(health={"patience": "3s"}, monitor={"listen": monitor.address})
+    configure_group(service, removal=None)
+    service.start()
+
+    sick = service.wait_for("every problem", lambda status: problems_in(status) == SICK)
+    assert "client_group/unfit.sh" in sick.entry("Unfit")["problems"][0]["detail"]
+    rows = service.command("status", "--problems").stdout
+    assert "Quiet" not in rows and "a full site looks the same" in " ".join(rows.split())
+    metrics = monitor.await_metrics("the problems", lambda now: 'problem="failing_validation"' in str(now),
+                                    "?entries=false")
+    summary = " ".join(service.command("status").stdout.split())
+    assert any(f"{name} at {site}" in summary for site in SICK for name in SICK[site]), "a screen holds only a few"
+    for site, names in SICK.items():
+        for name in names:
+            assert name in summary and name in service.command("status", "--site", site).stdout
+            wait_for("the log", lambda: f"at {site}@{factory.name}: problem {name} since" in service.log())
+            assert [series for series in metrics if series.endswith(f'site="{site}",problem="{name}"}}')]
+
+    charted = monitor.json("/api/v1/history")["times"][0]
+    service.stop()
+    service.start()
+    again = service.wait_for("a cycle", lambda status: status.cycle > 1)
+    assert again.entry("Refusing")["problems"][0]["since"] == sick.entry("Refusing")["problems"][0]["since"]
+    monitor.wait_until_ready()
+    assert monitor.json("/api/v1/history")["times"][0] == charted
+
+    # An entry that leaves `entries` keeps its queued pilots, until a drain goes after them.
+    with factory.lock:
+        unreachable.trouble = None
+    change_entry(factory, unreachable, GLIDEIN_Supported_VOs="OTHERVO")
+    service.wait_for("stranded pilots", lambda status: problems_in(status).get("Unreachable") == ["stranded"])
+    assert service.command("drain", "--entry", "Unreachable", "--yes").returncode == 0
+    service.wait_for("the drain to end", lambda status: not status.json["orders"])
+    assert unreachable.pilots == []
+    service.wait_for("the row to go", lambda status: "Unreachable" not in problems_in(status))
+
+
+def test_wasted_core_hours_reach_the_report_and_the_dashboard(lab, service, factory, schedd, tmp_path):
+    monitor = Monitor()
+    service.configure(monitor={"listen": monitor.address}, health={"patience": "1s"})
+    schedd.submit(20)
+    service.start()
+    add_slots(lab, factory.entry, 2, "busy", Cpus=300, **BUSY)
+    add_slots(lab, factory.entry, 1, "idle", Cpus=300)
+    formula = "=1+2,x"
+    change_entry(factory, factory.entry, GLIDEIN_Site=formula)
+
+    def report(*options):
+        return service.command("report", "--since", "2h", *options).stdout
+
+    def row():
+        return next((row for row in json.loads(report("--json"))["rows"] if row["site"] == formula), None)
+
+    wait_for("some use", row)
+    service.put_secret(PILOT_SCITOKEN, scitoken(lifetime=-5))  # so that the table of problems has a row
+    dashboard = json.loads((CHECKOUT / "deploy/grafana/glidepath.json").read_text())
+    with prometheus_on(monitor, tmp_path) as query:
+        for expression in (target["expr"] for panel in dashboard["panels"] for target in panel["targets"]):
+            assert set(re.findall(r"glidepath_(\w+)", expression)) <= documented("Metrics")
+            filled = re.sub(r"\$\w+", ".*", re.sub(r"\$__\w+", "1m", expression))
+            wait_for(f"a result of {filled}", lambda: query(filled))
+
+    service.stop()
+    before = row()
+    assert before["busy_core_hours"] == pytest.approx(2 * before["wasted_core_hours"])
+    service.start()
+    wait_for("the sum to grow", lambda: row()["idle_core_hours"] > before["idle_core_hours"])
+    line = next(line for line in csv.DictReader(io.StringIO(report("--csv"))) if formula in line["site"])
+    assert line["site"] == f"'{formula}" and 1.9 < float(line["unknown_hours"]) < 3
+    assert formula in report() and "unknown" in report()

@@ -1,0 +1,4 @@
+unit_sources += files(
+  'classad_test.cpp',
+  'processes_test.cpp',
+)

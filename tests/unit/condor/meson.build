@@ -1,0 +1,3 @@
+unit_sources += files(
+  'condor_test.cpp',
+)

@@ -1,0 +1,3 @@
+unit_sources += files(
+  'config_test.cpp',
+)

@@ -1,0 +1,5 @@
+unit_sources += files(
+  'controller_test.cpp',
+  'event_log_test.cpp',
+  'service_test.cpp',
+)

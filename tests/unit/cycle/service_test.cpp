@@ -1,0 +1,108 @@
+#include <doctest/doctest.h>
+
+#include "base/json.hpp"
+#include "cycle/operator_command.hpp"
+#include "cycle/store.hpp"
+#include "support/pool_fixture.hpp"
+#include "support/temp_dir.hpp"
+
+using namespace glidepath;
+using namespace glidepath::testing;
+using Verb = cycle::OperatorCommand::Verb;
+
+TEST_CASE("state of format 1 opens whole") {
+  const auto text = read_file("tests/fixtures/state-format-1.json", 4096).value();
+  const auto state = cycle::decode_state(text).value();
+  const auto& entry = state.groups.at("main").entries.at({"f:9618", "A@g@f"});
+  CHECK(entry.history == IdleStreaks{7, 3, 0});
+  CHECK(entry.last_max == 42);
+  CHECK(state.known_schedds.discovered().at("s2").missing_for == Seconds{90});
+  CHECK(state.orders.drains.at(0).level == Removal::all);
+  CHECK(entry.matching_shapes == 2);
+  CHECK(entry.shapes_in_error == std::map<ShapeId, bool>{{18446744073709551615U, true}});
+  CHECK(state.removing == std::set<GroupEntry>{{"main", {"f:9618", "A@g@f"}}});
+  CHECK(state.ignored_until.at("s2") == 1800003600);
+  CHECK(state.orders.downtimes == std::vector<Downtime>{{{"main", ""}, 1800000000, {}}});
+  CHECK(state.orders.drains.at(0).scope == Scope{"", "A"});
+  CHECK(state.orders.drains.at(0).end == 1800007200);
+  CHECK(cycle::encode(cycle::decode_state(cycle::encode(state)).value()) == cycle::encode(state));
+}
+
+TEST_CASE("state of format 2 opens whole") {
+  const auto text = read_file("tests/fixtures/state-format-2.json", 4096).value();
+  const auto state = cycle::decode_state(text).value();
+  CHECK(state.groups.at("main").last_slots.global == SlotTotals{900, 30});
+  CHECK(state.groups.at("main").entries.begin()->second.learned.at("trust") == 0.25);
+  CHECK(state.optional_schedds.set_aside() == std::set{"s3"s});
+  CHECK(nlohmann::json::parse(cycle::encode(state)) == nlohmann::json::parse(text));
+}
+
+TEST_CASE("a missing state is empty, and any other that cannot be read is a failure") {
+  const TempDir folder;
+  cycle::FileStore store(folder.path());
+  CHECK(store.load().value().groups.empty());
+  for (const auto* damaged : {"", "{", "[]", R"({"format":1})", R"({"format":0})", R"({"format":"1"})"}) {
+    folder.write("state.json", damaged);
+    CHECK(store.load().error().detail.contains("damaged"));
+  }
+  folder.write("state.json", R"({"format":3})");
+  CHECK(store.load().error().detail.contains("newer version"));
+}
+
+TEST_CASE("a state_dir has one owner at a time") {
+  const TempDir folder;
+  {
+    const auto first = cycle::lock_state_dir(folder.path() / "new");
+    REQUIRE(first);
+    CHECK(cycle::lock_state_dir(folder.path() / "new").error().contains(fmt::format("pid {};", ::getpid())));
+  }
+  CHECK(cycle::lock_state_dir(folder.path() / "new"));
+}
+
+TEST_CASE("an operator's command changes only what it names") {
+  const auto config = config_with("groups: {main: {}}");
+  cycle::State state;
+  const auto apply = [&](const cycle::OperatorCommand& command) {
+    return cycle::apply(command, *config, {{"f", "Alpha@g@f"}}, 1000, state);
+  };
+  CHECK(apply({.verb = Verb::down, .scope = {"mian", ""}}).error() ==
+        "unknown group 'mian'; did you mean 'main'?");
+  CHECK(apply({.verb = Verb::drain, .scope = {"", "Alhpa"}}).error().contains("did you mean 'Alpha'?"));
+  CHECK(apply({.verb = Verb::ignore, .source = "s11", .duration = Seconds{5}})
+            .error()
+            .contains("did you mean 's1'?"));
+  CHECK_FALSE(apply({.verb = Verb::ignore, .source = "cm", .duration = Seconds{5}}));
+  CHECK(cycle::encode(state) == cycle::encode({}));
+
+  CHECK(apply({.verb = Verb::down}));
+  CHECK(apply({.verb = Verb::down, .scope = {"", "Alpha"}, .duration = Seconds{60}}));
+  CHECK(apply({.verb = Verb::up}).value().contains("still down: entry Alpha"));
+  CHECK_FALSE(apply({.verb = Verb::up}));
+  CHECK(apply({.verb = Verb::ignore, .source = "s1", .duration = Seconds{5}}));
+  state.expire_orders(1006);
+  CHECK(state.ignored_until.empty());
+  CHECK(state.orders.downtimes.size() == 1);
+}
+
+TEST_CASE("a downtime file's periods carry over, and `up` spares those still to come") {
+  const auto periods = cycle::parse_downtime_file(
+      "# Downtime file\n1970-01-01T00:00:01+00:00 1970-01-01T00:00:02+00:00\r\n\n"
+      "1970-01-01T01:10:00+01:00   None  # open\n1970-01-01T00:00:00-02:00\t1970-01-01T00:00:00-03:00\n");
+  CHECK(cycle::parse_downtime_file("\n#\n1970-01-01T00:00:00 None").error().starts_with("line 3 "));
+
+  const auto config = config_with("groups: {main: {}}");
+  cycle::State state;
+  for (int twice = 0; twice < 2; ++twice) {
+    CHECK(cycle::apply({.verb = Verb::schedule, .periods = periods.value()}, *config, {}, 1000, state));
+  }
+  CHECK(state.orders.downtimes == std::vector<Downtime>{{{}, 600, {}}, {{}, 7200, 10800}});
+  CHECK(cycle::apply({.verb = Verb::up}, *config, {}, 1000, state));
+  CHECK(state.orders.downtimes == std::vector<Downtime>{{{}, 7200, 10800}});
+}
+
+TEST_CASE("durations read and print alike") {
+  for (const auto* text : {"1s", "1m30s", "2h", "8d"})
+    CHECK(format_duration(parse_duration(text).value()) == text);
+  for (const auto* text : {"", "5", "s", "-1s", "1.5h", "0s", "99999999999d", "5 s"})
+    CHECK_FALSE(parse_duration(text));
+}

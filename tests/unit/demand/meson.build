@@ -1,0 +1,7 @@
+unit_sources += files(
+  '../../planner/frontend.cpp',
+  'closed_loop_test.cpp',
+  'matching_test.cpp',
+  'packing_test.cpp',
+  'planner_test.cpp',
+)

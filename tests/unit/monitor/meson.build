@@ -1,4 +1,0 @@
-unit_sources += files(
-  'monitor_test.cpp',
-  'narrator_test.cpp',
-)

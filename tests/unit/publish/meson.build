@@ -1,0 +1,1 @@
+unit_sources += files('sent_ads_test.cpp')

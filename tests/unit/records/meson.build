@@ -1,0 +1,3 @@
+unit_sources += files(
+  'records_test.cpp',
+)

@@ -1,0 +1,75 @@
+#include <doctest/doctest.h>
+
+#include "observed_pool.hpp"
+#include "report/accounting/usage_store.hpp"
+#include "support/temp_dir.hpp"
+
+namespace glidepath::testing {
+namespace {
+
+using accounting::Usage;
+using accounting::UsageStore;
+const accounting::GroupSite lab{"main", "Lab"};
+
+struct Metered : ObservedPool {
+  Metered() {
+    add_entry("A", R"(GLIDEIN_Site = "Lab")");
+    add_slots(3, "A", R"(State = "Claimed"; Activity = "Busy")");
+    add_slots(2, "A");
+    add_slots(1, "A", "GLIDEIN_ToRetire = 5");
+  }
+
+  std::map<UnixTime, Usage> cycle_at(UnixTime time) {
+    const auto input = status_at(time).input;
+    return meter.advance(*input, report::pool_use(input->snapshot, *config, time));
+  }
+
+  accounting::Meter meter;
+};
+
+TEST_CASE_FIXTURE(Metered, "core-seconds go to their hour, group and site, even while the Factory fails") {
+  add_slots(1, "Invented");
+  cycle_at(3580);
+  factory_fails = true;
+  const auto hours = cycle_at(3640);
+  CHECK(hours.at(0).known_seconds == 20);
+  CHECK(hours.at(3600).core_seconds.at(lab).busy == 3 * 40);
+  cycle_at(3700);
+  const auto& total = meter.total().core_seconds;
+  CHECK(total.at(lab).busy == 3 * 120);
+  CHECK(total.at(lab).idle == 2 * 120);
+  CHECK(total.at(lab).retiring == 120);
+  CHECK(total.at({"main", "(other)"}).idle == 120);
+}
+
+TEST_CASE_FIXTURE(Metered, "time with no sight of the pool, or with no cycle, is unknown") {
+  cycle_at(60);
+  pool_fails = true;
+  CHECK(cycle_at(120).empty());
+  pool_fails = false;
+  CHECK(cycle_at(180).empty());
+  CHECK(cycle_at(1180).empty());
+  CHECK(meter.unknown_seconds() == 1120);
+  CHECK(cycle_at(1240).at(0).known_seconds == 60);
+}
+
+TEST_CASE("the store of usage survives a restart, passes over a bad hour, and drops old ones") {
+  const TempDir folder;
+  const Usage minute{60, {{lab, {.busy = 120, .idle = 60}}}};
+  for (const UnixTime hour : {3600, 3600, 7200}) REQUIRE(UsageStore(folder.path()).add(hour, minute));
+  UsageStore store(folder.path());
+  CHECK(store.sum(0, 7200)->usage.core_seconds.at(lab).busy == 360);
+  CHECK(store.sum(7200, 9000)->usage.known_seconds == 60);
+
+  folder.write("accounting/7200.json", R"({"format":2})");
+  folder.write("accounting/0.json", R"({"format":1,"known_seconds":9,"core_seconds":[[1]]})");
+  const auto sum = store.sum(0, 7200).value();
+  CHECK(sum.usage.known_seconds == 120);
+  CHECK(sum.unreadable.size() == 2);
+
+  REQUIRE(store.add(Seconds(UsageStore::kept_for).count() + 10800, minute));
+  CHECK(store.sum(0, 7200)->usage.known_seconds == 0);
+}
+
+}  // namespace
+}  // namespace glidepath::testing

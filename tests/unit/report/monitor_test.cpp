@@ -1,0 +1,196 @@
+#include "report/monitor/monitor.hpp"
+
+#include <doctest/doctest.h>
+
+#include <future>
+
+#include "base/http/fetch.hpp"
+#include "base/json.hpp"
+#include "base/text.hpp"
+#include "observed_pool.hpp"
+#include "report/monitor/metrics.hpp"
+#include "support/temp_dir.hpp"
+
+namespace glidepath::testing {
+namespace {
+
+using namespace std::chrono_literals;
+using monitor::ChartHistory;
+using Kind = SourceId::Kind;
+
+const Instant start = Instant{} + 24h;
+const std::vector<Reason> closed{{Reason::Kind::source_failed, "schedd s1", "refused", "mend it"}};
+
+cycle::Status report_at(Instant now, Count cycle) {
+  static const auto config = config_with("groups: {main: {}}");  // A cycle a minute, and a lease of five.
+  cycle::Status report;
+  report.config = config;
+  report.now.instant = now;
+  report.cycle = cycle;
+  report.gate_reasons = closed;
+  return report;
+}
+
+TEST_CASE("the service is alive until its supervisor stops answering") {
+  monitor::StatusCache cache(60s);
+  cache.mark_polled(start);
+  CHECK(cache.liveness(start + 60s));
+  CHECK(cache.report(start).error() == "the service is starting");
+  cache.note_answer(report_at(start, 1));
+  CHECK(cache.report(start + 90s));
+
+  cache.mark_polled(start + 90s);
+  CHECK(cache.liveness(start + 151s).error() == "the supervisor has not answered for 1m1s");
+  CHECK_FALSE(cache.report(start + 151s));
+  cache.note_answer(report_at(start + 152s, 1));
+  CHECK(cache.liveness(start + 152s));
+}
+
+TEST_CASE("a supervisor that answers but ends no cycle is not alive") {
+  monitor::StatusCache cache(60s);
+  cache.note_answer(report_at(start, 1));
+  cache.note_answer(report_at(start + 8min, 1));
+  CHECK(cache.liveness(start + 8min));
+  auto later = report_at(start + 9min, 1);
+  cache.note_answer(later);
+  CHECK(cache.liveness(start + 9min).error() == "no cycle has ended for 9m");
+
+  SUBCASE("until it ends one") { ++later.cycle; }
+  SUBCASE("until a reload begins one") { later.config = config_with("interval: 1s\ngroups: {main: {}}"); }
+  cache.note_answer(later);
+  CHECK(cache.liveness(start + 9min));
+}
+
+TEST_CASE("the history is bounded, keeps what is unknown apart from zero, and can be stored") {
+  ObservedPool pool;
+  pool.add_jobs(2);
+  auto seeing = pool.status_at(0);
+  pool.pool_fails = true;
+  auto blind = pool.status_at(0);
+  ChartHistory history;
+  for (UnixTime time = 0; time < static_cast<UnixTime>(ChartHistory::capacity) + 10; ++time) {
+    history.add_gate(time, time % 4 == 1 ? closed : std::vector<Reason>{});
+    auto& status = time % 4 == 1 ? blind : seeing;
+    status.now.unix_time = time;
+    history.add_cycle(status);
+  }
+  auto json = history.to_json();
+  CHECK(json["times"].size() == ChartHistory::capacity);
+  CHECK(json["groups"][0]["slots"][2] == 0);
+  CHECK(json["groups"][0]["slots"][3].is_null());
+  CHECK(json["groups"][0]["request_max"][3] == 0);
+  CHECK(dump(json["blocked"].front()) ==
+        R"({"from":9,"until":10,"reasons":["source_failed"],"sources":["schedd s1"]})");
+  CHECK(json["blocked"].back()["until"].is_null());
+
+  pool.config = config_with("groups: {new: {}}");
+  pool.pool_fails = false;
+  pool.factory_fails = true;
+  history.add_cycle(pool.status_at(11));  // The clock was set back.
+  json = history.to_json();
+  CHECK(dump(json["times"]) == "[10,11,11]");
+  CHECK(dump(json["groups"][1]["configured"]) == "[false,false,true]");
+  CHECK(dump(json["groups"][1]["idle_jobs"]) == "[null,null,2]");
+  CHECK(dump(json["groups"][1]["request_idle"]) == "[null,null,null]");
+  CHECK(dump(json["groups"][1]["at_least"]["request_idle"]) == "[null,null,0]");
+  CHECK(ChartHistory::from_json(json).to_json() == json);
+}
+
+TEST_CASE("text from an ad cannot break out of a label, or make a series twice") {
+  auto report = report_at(start, 1);
+  for (const auto* name : {"a\"} 1\nforged{x=\"\\", "caf\xe9", "caf\xe8"}) {
+    report.sources[{Kind::schedd, name}].latest = Failure{Failure::Kind::vanished, "", ""};
+  }
+  report.sources[{Kind::schedd, "waiting"}];
+  report.gate_reasons.push_back(report.gate_reasons.front());
+
+  const auto text = monitor::metrics_of(report, report::Detail::full, {});
+  const auto starting = [&](std::string_view start_of_line) {
+    return std::ranges::count_if(split(text, "\n"),
+                                 [&](auto line) { return line.starts_with(start_of_line); });
+  };
+  CHECK(starting(R"(glidepath_source_up{kind="schedd",source="a\"} 1\nforged{x=\"\\"} 0)") == 1);
+  CHECK(starting("glidepath_source_up{kind=\"schedd\",source=\"caf\uFFFD\"} 0") == 1);
+  CHECK(starting("glidepath_source_up") == 2);
+  CHECK(starting("glidepath_gate_reason") == 1);
+  CHECK(starting("forged") == 0);
+}
+
+/// A monitor of a fake supervisor, which answers its first question when the test says so, and no other.
+struct Watched {
+  explicit Watched(Duration between_questions, Duration patience)
+      : monitor(observer, nullptr, between_questions, patience) {
+    REQUIRE(monitor.listen_if(http::Listen{"127.0.0.1", 0}, [] { return Result<>(); }));
+    monitor.watch([this](auto reply) {
+      if (++questions == 1) first_question.set_value(std::move(reply));
+    });
+  }
+
+  [[nodiscard]] std::string get(std::string_view path) const {
+    const auto body = http::fetch(fmt::format("http://127.0.0.1:{}{}", monitor.port(), path), 60s);
+    return body ? *body : body.error();
+  }
+
+  [[nodiscard]] bool comes_to_say(std::string_view path, std::string_view text) const {
+    for (const auto end = Now::from_system().instant + 60s; Now::from_system().instant < end;) {
+      if (get(path).contains(text)) return true;
+      std::this_thread::sleep_for(10ms);
+    }
+    return false;
+  }
+
+  std::atomic<int> questions = 0;
+  std::promise<std::function<void(cycle::Status)>> first_question;
+  TempDir state_dir;
+  report::Observer observer{state_dir.path()};
+  monitor::Monitor monitor;
+};
+
+TEST_CASE("however much clients ask, the supervisor is asked no more") {
+  Watched watched(1h, 1h);
+  CHECK(watched.get("/healthz") == "ok\n");
+  CHECK(watched.get("/readyz").contains("answered 503"));
+  CHECK(watched.get("/api/v1/status").contains("answered 503"));
+  watched.first_question.get_future().get()(report_at(start, 7));
+  REQUIRE(watched.comes_to_say("/readyz", "ok\n"));
+  for (int i = 0; i < 20; ++i) {
+    CHECK(watched.get("/metrics").contains("glidepath_cycles_total 7\n"));
+    CHECK(watched.get("/api/v1/status").contains(R"("cycle":7)"));
+  }
+  CHECK(watched.questions == 1);
+}
+
+TEST_CASE("a supervisor that has fallen silent fails the probes, and its last figures are not served") {
+  Watched watched(1ms, 50ms);
+  watched.first_question.get_future().get()(report_at(start, 7));
+  while (watched.questions < 2) std::this_thread::sleep_for(1ms);
+  REQUIRE(watched.comes_to_say("/healthz", "answered 503"));
+  CHECK(watched.get("/readyz").contains("answered 503"));
+  CHECK(watched.get("/api/v1/status").contains("answered 503"));
+  CHECK(watched.get("/metrics").contains("glidepath_alive 0\n"));
+  CHECK_FALSE(watched.get("/metrics").contains("glidepath_gate_open"));
+}
+
+TEST_CASE("a server answers quick requests while it makes a slow response, and can stop meanwhile") {
+  std::promise<void> begun;
+  std::promise<void> may_end;
+  const auto slow = [&] {
+    begun.set_value();
+    may_end.get_future().wait();
+    return http::Response{};
+  };
+  using Reply = std::variant<http::Response, http::Server::SlowResponse>;
+  auto server = http::Server::start(
+                    "a test", {"127.0.0.1", 0},
+                    [&](std::string_view target) { return target == "/slow" ? Reply(slow) : Reply(); }, {})
+                    .value();
+  const auto url = fmt::format("http://127.0.0.1:{}", server->port());
+  const std::jthread client([&] { std::ignore = http::fetch(url + "/slow", 60s); });
+  begun.get_future().wait();
+  CHECK(http::fetch(url + "/quick", 60s));
+  const std::jthread stopping([&] { server.reset(); });
+  may_end.set_value();
+}
+
+}  // namespace
+}  // namespace glidepath::testing

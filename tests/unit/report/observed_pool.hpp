@@ -1,0 +1,58 @@
+#pragma once
+
+#include "base/json.hpp"
+#include "cycle/decide.hpp"
+#include "cycle/status.hpp"
+#include "report/status_json.hpp"
+#include "support/pool_fixture.hpp"
+
+namespace glidepath::testing {
+
+/// A pool whose cycles go through the real planner and gate.
+struct ObservedPool : PoolFixture {
+  config::ConfigPtr config = config_with("groups: {main: {}}");
+  Orders orders;
+  SkippedEntries skipped;
+  bool pool_fails = false;
+  bool factory_fails = false;
+
+  /// Replaces the Factory's counts.
+  void count_pilots(const std::string& entry, int idle, int running, int held, const std::string& more = "") {
+    client_status.clear();
+    add_pilot_counts(entry, idle, running);
+    client_status.back().set("GlideinMonitorStatusHeld", std::int64_t{held});
+    for (const auto& [name, value] : ad_from(more)) client_status.back().set(name, value);
+  }
+
+  [[nodiscard]] cycle::Status status_at(UnixTime time) const {
+    auto seen = snapshot(*config);
+    seen.skipped = skipped;
+    if (pool_fails) seen.pool = nullptr;
+    if (factory_fails) seen.factories.clear();
+    const Now now{Instant{} + Seconds{time}, time};
+    const auto input =
+        std::make_shared<cycle::CycleInput>(cycle::Setup{config, nullptr}, seen, orders, now, now.instant);
+    std::vector<GroupPlanPtr> plans;
+    plans.reserve(config->groups.size());
+    for (const auto& group : config->groups)
+      plans.push_back(std::make_shared<GroupPlan>(demand::plan_group(cycle::plan_input(*input, group), {})));
+    auto gate = safety::Gate::settled();
+    const auto decisions = std::make_shared<Decisions>(cycle::decide(*input, plans, gate, now.instant));
+    decisions->mark_not_sent(skipped);
+
+    cycle::Status status;
+    status.config = config;
+    status.now = now;
+    status.cycle = 1;
+    status.input = input;
+    status.decisions = decisions;
+    status.orders = orders;
+    return status;
+  }
+};
+
+inline Json json_of(const cycle::Status& status, const report::Observations& observed = {}) {
+  return Json::parse(report::to_json(status, report::Detail::full, observed));
+}
+
+}  // namespace glidepath::testing
