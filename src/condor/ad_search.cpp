@@ -14,6 +14,10 @@ constexpr Duration longest_trial = Seconds{3};
 constexpr std::size_t most_in_a_range = 10000;
 constexpr std::size_t most_in_a_sample = 200;
 
+/// A trial that stalls takes as long as dozens that pass, so what failed is cut into eight parts at once.
+constexpr int halvings_in_a_step = 3;
+constexpr std::size_t parts_in_a_step = 1U << halvings_in_a_step;
+
 /// Reads of a few ads, to see whether the tool survives them.
 class Trials {
  public:
@@ -49,8 +53,8 @@ class Trials {
     co_return false;
   }
 
-  /// The attributes to leave out so that these ads can be read, by halving. With too little time, some
-  /// sound ones are among them.
+  /// The attributes to leave out so that these ads can be read. With too little time, some sound ones are
+  /// among them.
   Task<AttributeNames> blame(std::string which) {
     AttributeNames guilty;
     for (std::vector left{source_.other_columns()}; !left.empty();) {
@@ -62,7 +66,9 @@ class Trials {
       if (some.size() == 1 || !have_time()) {
         guilty.insert(some.begin(), some.end());
       } else {
-        left.insert(left.end(), {some.first(some.size() / 2), some.subspan(some.size() / 2)});
+        const auto part = (some.size() + parts_in_a_step - 1) / parts_in_a_step;
+        for (std::size_t at = 0; at < some.size(); at += part)
+          left.push_back(some.subspan(at, std::min(part, some.size() - at)));
       }
     }
     co_return guilty;
@@ -159,6 +165,7 @@ Task<SourceResult<std::vector<Culprits>>> find_culprits(Session session, AdSourc
 Task<std::vector<Culprits>> Bisection::run(Session session, AdSource source, std::string among) {
   Trials trials(session, source, among);
   std::vector<Culprits> found;
+  advanced_ = false;
   if (!is_under_way()) {
     ids_.clear();
     const auto listed = co_await source.query(session, among, source.columns_for_id(),
@@ -174,11 +181,12 @@ Task<std::vector<Culprits>> Bisection::run(Session session, AdSource source, std
     const bool guilty = !sound && co_await trials.all_fail(ids);
     if (trials.inconclusive()) break;
     ranges_.pop_back();
+    advanced_ = true;
     if (guilty) {
       auto attributes = co_await trials.blame(source.any_of(ids.first(1)));
       if (!attributes.empty()) found.push_back({std::move(attributes), {ids.begin(), ids.end()}});
     } else if (!sound) {
-      split(range);
+      split(range, halvings_in_a_step);
     }
   }
   if (!is_under_way()) ids_ = std::vector<AdId>{};
@@ -186,15 +194,16 @@ Task<std::vector<Culprits>> Bisection::run(Session session, AdSource source, std
 }
 
 // Between two clusters if it can, since a bad job is seldom alone in its own.
-void Bisection::split(Range range) {
+void Bisection::split(Range range, int halvings) {
   const auto ids = std::span(ids_).subspan(range.begin, range.end - range.begin);
+  if (halvings == 0 || ids.size() == 1) return ranges_.push_back(range);
   auto half = ids.size() / 2;
   const auto cluster = std::ranges::equal_range(ids, ids[half].cluster, {}, &AdId::cluster);
   if (cluster.size() < ids.size())
     half = static_cast<std::size_t>((cluster.begin() != ids.begin() ? cluster.begin() : cluster.end()) -
                                     ids.begin());
-  ranges_.push_back({range.begin, range.begin + half});
-  ranges_.push_back({range.begin + half, range.end});
+  split({range.begin, range.begin + half}, halvings - 1);
+  split({range.begin + half, range.end}, halvings - 1);
 }
 
 }  // namespace glidepath::condor

@@ -26,15 +26,19 @@ class Bisection {
   Task<std::vector<Culprits>> run(Session session, AdSource source, std::string among);
   [[nodiscard]] bool is_under_way() const { return !ranges_.empty(); }
 
+  /// Its last run settled no range, so the daemon is too slow for it.
+  [[nodiscard]] bool is_stuck() const { return is_under_way() && !advanced_; }
+
  private:
   struct Range {
     std::size_t begin, end;
   };
 
-  void split(Range range);
+  void split(Range range, int halvings);
 
   std::vector<AdId> ids_;
   std::vector<Range> ranges_;  // Those that are still to be read.
+  bool advanced_ = false;
 };
 
 }  // namespace glidepath::condor

@@ -6,6 +6,7 @@
 #include <ranges>
 
 #include "condor/constraints.hpp"
+#include "condor/diagnosis.hpp"
 
 namespace glidepath::condor {
 namespace {
@@ -51,11 +52,13 @@ void BadAds::note_success() {
   bisection_ = {};
 }
 
-void BadAds::note_failure(const Failure& failure) {
+Failure BadAds::note_failure(Failure failure) {
   using enum Failure::Kind;
   if (failure.kind == connectivity) suspicion_ += 1;
   if (failure.kind == crashed || failure.kind == timeout) suspicion_ += 2;
   suspicion_ = std::min(suspicion_, worth_bisecting);
+  failure.search_goes_on = suspicion_ >= worth_a_survey && !bisection_.is_stuck();
+  return perhaps_by_an_ad(std::move(failure));
 }
 
 void BadAds::add(const std::vector<Culprits>& found, const AdSource& source) {

@@ -30,7 +30,8 @@ class BadAds {
 
   /// How the queries for a source's ads ended.
   void note_success();
-  void note_failure(const Failure& failure);
+  /// Returns the failure as the source should report it.
+  [[nodiscard]] Failure note_failure(Failure failure);
 
  private:
   struct Known : Culprits {

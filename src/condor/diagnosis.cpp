@@ -108,8 +108,7 @@ Failure perhaps_by_an_ad(Failure failure) {
   if (failure.kind == Kind::connectivity || failure.kind == Kind::timeout || failure.kind == Kind::crashed) {
     failure.remedy =
         "the daemon answered until it was asked for its ads. If one of them is at fault, the next reads find "
-        "and "
-        "skip it. Otherwise " +
+        "and skip it. Otherwise " +
         failure.remedy;
   }
   return failure;

@@ -207,10 +207,7 @@ class MemberRead {
       return list(fmt::format("({}) && {}", slot_or_schedd, which), std::move(columns), std::move(on_row));
     };
     if (read) read = co_await bad_ads.read(source, list_some, add);
-    if (!read) {
-      bad_ads.note_failure(read.error());
-      co_return std::unexpected(perhaps_by_an_ad(read.error()));
-    }
+    if (!read) co_return std::unexpected(bad_ads.note_failure(read.error()));
     bad_ads.note_success();
     auto pool = std::move(builder).finish();
     respell_schedds(*pool, config_);
@@ -256,7 +253,10 @@ Failure failure_of_all(const std::map<std::string, Failure>& failures, std::size
   if (members == 1) return worst;
   std::vector<std::string> details;
   details.reserve(failures.size());
-  for (const auto& [collector, failure] : failures) details.push_back(collector + ": " + failure.detail);
+  for (const auto& [collector, failure] : failures) {
+    details.push_back(collector + ": " + failure.detail);
+    worst.search_goes_on |= failure.search_goes_on;
+  }
   worst.detail = fmt::format("{}", fmt::join(details, "; "));
   return worst;
 }

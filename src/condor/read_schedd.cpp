@@ -364,12 +364,9 @@ Task<SourceResult<QueuePtr>> read_once(Session session, const std::string& sched
   const JobLister jobs(accepted, address, wanted, memory.bad_ads);
   co_await memory.bad_ads.update(accepted, jobs.source);
   auto queue = co_await read_jobs(accepted, address, wanted, *self, memory);
-  if (queue) {
-    memory.bad_ads.note_success();
-  } else {
-    memory.bad_ads.note_failure(queue.error());
-  }
-  co_return std::move(queue).transform_error(perhaps_by_an_ad);
+  if (!queue) co_return std::unexpected(memory.bad_ads.note_failure(queue.error()));
+  memory.bad_ads.note_success();
+  co_return queue;
 }
 
 }  // namespace

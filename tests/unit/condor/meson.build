@@ -1,3 +1,4 @@
 unit_sources += files(
+  'bad_ads_test.cpp',
   'condor_test.cpp',
 )

@@ -75,6 +75,20 @@ struct Driver {
 
 }  // namespace
 
+TEST_CASE("a source's backoff does not grow while its search for a bad ad goes on") {
+  Driver driver;
+  driver.cycle(60s);
+  const auto delay_after = [&](const Failure& failure) {
+    const SourceId schedd{Kind::schedd, "s1"};
+    for (int read = 0; read < 4; ++read) driver.controller->record_failure(schedd, failure, driver.now);
+    return driver.controller->sources().at(schedd).retry_at - driver.now.instant;
+  };
+  auto searching = silent;
+  searching.search_goes_on = true;
+  CHECK(delay_after(searching) <= 60s);
+  CHECK(delay_after(silent) > 120s);
+}
+
 TEST_CASE("R4: history counts one cycle in each interval, across restarts too") {
   Driver driver;
   for (int reload = 0; reload < 13; ++reload) driver.cycle(5s);
