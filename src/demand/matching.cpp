@@ -221,10 +221,12 @@ class MatchMaker {
 
   void cast_doubt(const Shape& shape) {
     doubt_unless_ruled_out(shape, with_room_for(shape));
-    warn(shape.unreadable.empty()
-             ? fmt::format("skipped job {}: `jobs` ends in error for it", shape.example())
-             : fmt::format("skipped job {}: cannot read its {}", shape.example(),
-                           fmt::join(shape.unreadable, ", ")));
+    const auto cause = shape.unreadable.empty()
+                           ? "`jobs` ends in error for it"
+                           : fmt::format("cannot read its {}", fmt::join(shape.unreadable, ", "));
+    const auto others = shape.counts.idle + shape.idle_curbed + shape.counts.running - 1;
+    warn(fmt::format("skipped job {}: {}{}", shape.example(), cause,
+                     others > 0 ? fmt::format(", and likewise {} more", others) : ""));
   }
 
   void doubt_unless_ruled_out(const Shape& shape, EntrySet entries) {

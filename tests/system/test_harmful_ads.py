@@ -83,7 +83,8 @@ def test_submit_of_a_gigabyte_beside_a_long_queue(lab, service, factory, schedd,
     schedd.submit(1200, "My.DESIRED_Sites = strcat(B10, ProcId)", **MEGABYTE)
     schedd.submit(1, "hold = true", Id=Expression("member(1, A)"), **ENDLESS)
     service.start()
-    await_skipped(service, "job 2.")
+    await_skipped(service, "and likewise 1199 more")
+    assert "job 2." in str(service.status().warnings)
     await_idle_jobs(factory, 2000)
     assert_no_further_search(service, factory, deaths)
     assert megabytes(service, "VmHWM") < 800  # with room for the sanitizers
