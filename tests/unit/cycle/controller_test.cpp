@@ -210,6 +210,28 @@ TEST_CASE("an order shows, and is answered, only once it is stored") {
   }
 }
 
+TEST_CASE("a finished drain shows as over only once its end is stored") {
+  Driver driver;
+  auto& controller = *driver.controller;
+  const auto shown = [&] { return controller.status(driver.now).orders.drains.size(); };
+  controller.submit({.verb = Verb::drain_all}, [](auto) {}, driver.now);
+  REQUIRE(controller.next_write());
+  controller.record_write({}, driver.now);
+  controller.record_publish_result("f", {});
+  driver.pool.add_pilot_counts("A", 0, 0);
+
+  driver.cycle(60s);
+  CHECK(controller.next_write().value().orders.drains.empty());
+  CHECK(shown() == 1);
+  controller.record_write(source_failure(Failure::Kind::storage, "full", ""), driver.now);
+  CHECK(shown() == 1);
+
+  driver.cycle(60s);
+  CHECK(controller.next_write().value().orders.drains.empty());
+  controller.record_write({}, driver.now);
+  CHECK(shown() == 0);
+}
+
 TEST_CASE("a cycle is logged and recorded with what publishing could not send") {
   Driver driver;
   driver.pool.add_jobs(30);
