@@ -23,14 +23,17 @@ def next_cycle(service):
     service.wait_for("the cycle", lambda status: status.cycle > cycle)
 
 
-def sent_by(service, collector, types, count):
-    """The names of the ads that the next cycle sends, once there are at least `count`."""
+def sent_by(service, collector, types, count, including=frozenset()):
+    """The names of the ads that the next cycle sends, once there are at least `count`, `including` these.
+
+    A lost ad goes in a second batch, and no tool runs for a moment before that.
+    """
     before = publications(collector, types)
     next_cycle(service)
 
     def changed():
         names = {name for name, mark in publications(collector, types).items() if before.get(name) != mark}
-        return names if len(names) >= count else None
+        return names if len(names) >= count and including <= names else None
 
     wait_for(f"{count} ads to be sent", changed)
     wait_for("the cycle's tools to end", lambda: not service.children())
@@ -84,8 +87,8 @@ def test_monitoring_ads_likewise_and_an_entry_that_leaves_costs_only_its_own_ads
     lost = f"{factory.full_name(factory.entries[1])}@myvo.main"
     pool.invalidate("INVALIDATE_ADS_GENERIC", "glideresource", f'Name == "{lost}"')
     wait_for("the loss", lambda: lost not in publications(pool, "glideresource"))
-    sent = sent_by(started, pool, "glideresource", 2)
-    assert {lost, f"{factory.full_name(factory.entry)}@myvo.main"} <= sent and len(sent) <= 5
+    changed = f"{factory.full_name(factory.entry)}@myvo.main"
+    assert len(sent_by(started, pool, "glideresource", 2, including={lost, changed})) <= 5
 
     with factory.lock:
         gone = factory.full_name(factory.entries.pop())
