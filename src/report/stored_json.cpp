@@ -10,19 +10,13 @@ namespace fs = std::filesystem;
 constexpr std::size_t largest_file = std::size_t{64} << 20U;
 constexpr std::uintmax_t left_for_state = std::uintmax_t{32} << 20U;
 
-// Copying a JSON value recurses, so depth is bounded while parsing.
-bool within_depth(int depth, Json::parse_event_t, Json&) {
-  if (depth > 16) throw std::range_error("it is nested too deeply");
-  return true;
-}
-
 }  // namespace
 
 Result<> load_json(const Path& file, Count format, const std::function<void(const Json&)>& use) try {
   if (!fs::exists(file)) return {};
   const auto text = read_file(file, largest_file);
   if (!text) return std::unexpected(text.error());
-  const auto json = Json::parse(*text, within_depth);
+  const auto json = parse_shallow(*text);
   if (const Count found = json.at("format"); found != format)
     return fail("{} has format {}, and this version reads format {}", file.string(), found, format);
   use(json);

@@ -33,7 +33,9 @@ bool is_out_of_sight(const GroupEntry& where, const Snapshot& snapshot, const De
   return group->plan->visibility == Visibility::blind || !snapshot.factories.contains(collector);
 }
 
-UnixTime time_from(const Json& json) { return json.get<std::uint32_t>(); }
+UnixTime time_from(const Json& json) {
+  return std::clamp(json.get<UnixTime>(), UnixTime{0}, UnixTime{1} << 32U);
+}
 
 }  // namespace
 
