@@ -27,6 +27,11 @@ def await_idle_jobs(factory, count, **which):
                          lambda request: request.get("GlideinMonitorIdle") == count, **which)
 
 
+def await_pilots(service, **counts):
+    """A drain that is ordered before the service has seen any pilot is over at once."""
+    service.wait_for(f"pilots: {counts}", lambda status: counts.items() <= (status.entry().get("pilots") or {}).items())
+
+
 def await_removal(factory, word="IDLE", **which):
     """Under R12 a removal stands only while there is a surplus, so from now on the Factory reports one."""
     factory.unremovable_pilots = 1000

@@ -6,7 +6,7 @@ import subprocess
 
 import pytest
 from arranging import BUSY, add_running_pilots, add_slots, configure_group
-from observing import (assert_fault_suspends_removal, assert_stays_revoked, await_failure, await_removal,
+from observing import (assert_fault_suspends_removal, assert_stays_revoked, await_failure, await_pilots, await_removal,
                        await_request, await_revocation)
 
 from sandbox.faults import pool_token_faults, wrong_factory_token
@@ -45,7 +45,7 @@ def test_drain_asks_first_removes_queued_pilots_and_ends_by_itself(service, fact
     configure_group(service, removal={"type": "disable"})
     schedd.submit(12)
     service.start()
-    service.wait_for("queued pilots", lambda status: (status.entry().get("pilots") or {}).get("idle") == 4)
+    await_pilots(service, idle=4)
 
     def drain(answer):
         return subprocess.run(service.arguments("drain"), input=answer, capture_output=True, text=True,
@@ -69,7 +69,7 @@ def test_drain_that_is_over_stays_over_after_a_restart(service, factory, end):
     service.configure(interval="3s")  # so that the service ends before another cycle stores the state
     service.start()
     add_running_pilots(factory, factory.entry, 1)
-    service.wait_for("the pilot", lambda status: (status.entry().get("pilots") or {}).get("running") == 1)
+    await_pilots(service, running=1)
     assert service.command("drain", "--all", "--yes").returncode == 0
     service.wait_for("the drain to end", lambda status: status.json["orders"] == [])
     end(service)
@@ -87,6 +87,7 @@ def test_drain_spares_running_pilots_and_stops_for_a_failure_or_when_cancelled(l
     configure_group(service, removal={"type": "disable"})
     service.start()
     add_running_pilots(factory, factory.entry, 2)
+    await_pilots(service, running=2)
     assert service.command("drain", "--yes").returncode == 0
     assert_fault_suspends_removal(lab, pool_token_faults(lab)["wrong token"], "pool", "authentication")
     assert len(factory.entry.running) == 2

@@ -7,8 +7,8 @@ import subprocess
 
 import pytest
 from arranging import configure_group, full_pipe, stalled_fsync, wrap_tool
-from observing import (assert_fault_suspends_removal, await_failure, await_idle_jobs, await_removal, await_revocation,
-                       find_request)
+from observing import (assert_fault_suspends_removal, await_failure, await_idle_jobs, await_pilots, await_removal,
+                       await_revocation, find_request)
 
 from sandbox.account import IS_ROOT
 from sandbox.faults import pool_token_faults, wrong_factory_token
@@ -47,8 +47,8 @@ def test_cancelling_a_drain_does_not_wait_for_the_disk(service, factory):
     stall = stalled_fsync(service)
     configure_group(service, removal={"type": "disable"})
     service.start()
-    service.wait_for("an entry", lambda status: status.entry())
     factory.unremovable_pilots = 1
+    await_pilots(service, idle=1)
     assert service.command("drain", "--yes").returncode == 0
     await_removal(factory)
     stall.inject()
