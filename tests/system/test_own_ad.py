@@ -21,7 +21,10 @@ def test_collectors_whose_own_ads_have_expired_are_healthy_until_one_restarts(la
     await_expiry(lab.pool.collector)
     schedd.submit(3)
     service.configure(safety={"collector_warmup": f"{warmup}s"})
-    assert service.command("plan").returncode == 0
+    wait_for("the schedd's third report, which shows that the collector has not just started",
+             lambda: lab.pool.collector.query("Scheduler", "UpdatesTotal > 2"))
+    planned = service.command("plan")
+    assert planned.returncode == 0, planned.stdout
     service.start()
     await_removal(factory)
     assert_keeps_removing(factory)
