@@ -13,13 +13,14 @@ namespace {
 // clang-format off
 enum Column : std::uint8_t {
   my_type, name, state, activity, slot_type, partitionable, total_slots, cpus, memory, total_cpus,
-  gpus, to_retire, failed, last_script,
+  gpus, to_retire, failed, last_script, factory_cluster, factory_process,
   monitor_vm, client, entry_name, glidein_name, factory_name, credential, factory_schedd,
   first_of_schedd,
 };
 constexpr std::array slot_columns{
   "MyType", "Name", "State", "Activity", "SlotType", "PartitionableSlot", "TotalSlots", "Cpus", "Memory",
   "TotalSlotCpus", "GPUs", "GLIDEIN_ToRetire", "GLIDEIN_Failed", "GLIDEIN_LAST_SCRIPT",
+  "GLIDEIN_ClusterId", "GLIDEIN_ProcId",
   "IS_MONITOR_VM", "GLIDECLIENT_Name", "GLIDEIN_Entry_Name", "GLIDEIN_Name", "GLIDEIN_Factory",
   "GLIDEIN_CredentialIdentifier", "GLIDEIN_Schedd",
 };
@@ -172,6 +173,11 @@ std::shared_ptr<const SlotDetail> PoolBuilder::detail_of(const Row& ad, const Sl
                     .total_disk = amount(value("TotalSlotDisk")),
                     .started_at = time_in(value("DaemonStartTime")),
                     .retires_at = time_in(ad[to_retire])};
+  if (!ad[factory_cluster].is_absent()) {
+    const auto cells = ad.cells();
+    detail.factory_job = stable_hash(
+        fmt::format("{} {}.{}", cells[factory_schedd], cells[factory_cluster], cells[factory_process]));
+  }
   if (ad[failed].says_true()) detail.failed_script = printable(ad.text(last_script).substr(0, longest_text));
   if (slot.use == Slot::Use::unclaimed && slot.cpus > 0) {
     for (const auto& attribute : for_slot_match_) {

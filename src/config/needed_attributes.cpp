@@ -33,24 +33,26 @@ struct Node {
     function = lower(function);
   }
 
-  /// X, if this is `entry.X`.
-  [[nodiscard]] std::optional<std::string> entry_attribute() const {
+  /// X, if this is `<wanted>.X`. With no `wanted`, if it is `X` or `MY.X`.
+  [[nodiscard]] std::optional<std::string> attribute(std::string_view wanted) const {
     ExprTree* scope = nullptr;
     std::string name;
     std::string scope_name;
     bool absolute = false;
     const auto* reference = dynamic_cast<const classad::AttributeReference*>(tree);
-    if (reference != nullptr) reference->GetComponents(scope, name, absolute);
+    if (reference == nullptr) return std::nullopt;
+    reference->GetComponents(scope, name, absolute);
     reference = dynamic_cast<const classad::AttributeReference*>(scope);
     if (reference != nullptr) reference->GetComponents(scope, scope_name, absolute);
-    return equal_ignoring_case(scope_name, "entry") ? std::optional(name) : std::nullopt;
+    if (equal_ignoring_case(scope_name, "MY")) scope_name.clear();
+    return equal_ignoring_case(scope_name, wanted) ? std::optional(name) : std::nullopt;
   }
 
-  /// X, if this is `isUndefined(entry.X)` or `entry.X =?= undefined`.
-  [[nodiscard]] std::optional<std::string> tested_for_absence() const {
+  /// X, if this is `isUndefined(<scope>.X)` or `<scope>.X =?= undefined`.
+  [[nodiscard]] std::optional<std::string> tested_for_absence(std::string_view scope) const {
     const bool is_test = (function == "isundefined" && operands.size() == 1) ||
                          (kind == Op::META_EQUAL_OP && operands[1]->GetKind() == ExprTree::UNDEFINED_LITERAL);
-    return is_test ? Node(*operands[0]).entry_attribute() : std::nullopt;
+    return is_test ? Node(*operands[0]).attribute(scope) : std::nullopt;
   }
 
   [[nodiscard]] bool tolerates_undefined(std::size_t operand) const {
@@ -65,17 +67,17 @@ struct Needs {
   AttributeNames true_without{};
 };
 
-Needs needs_of(const Node& node) {
-  if (const auto name = node.entry_attribute()) return {.needed = {*name}};
+Needs needs_of(const Node& node, std::string_view scope) {
+  if (const auto name = node.attribute(scope)) return {.needed = {*name}};
   // By itself, as in `!isUndefined(entry.X) && ...`, the test shuts out the entries that lack it.
-  if (const auto name = node.tested_for_absence()) return {.needed = {*name}, .true_without = {*name}};
+  if (const auto name = node.tested_for_absence(scope)) return {.needed = {*name}, .true_without = {*name}};
   const bool is_choice = node.kind == Op::TERNARY_OP || node.function == "ifthenelse";
   Needs needs;
   AttributeNames provided_for;
   for (std::size_t i = 0; i < node.operands.size(); ++i) {
     const Node operand(*node.operands[i]);
-    if (node.tolerates_undefined(i) && operand.entry_attribute()) continue;
-    auto part = needs_of(operand);
+    if (node.tolerates_undefined(i) && operand.attribute(scope)) continue;
+    auto part = needs_of(operand, scope);
     if (node.kind == Op::LOGICAL_OR_OP || (is_choice && i == 0)) provided_for.merge(part.true_without);
     if (i == 0) needs.needed.swap(part.needed);  // A long chain leans left, so this keeps the work linear.
     needs.needed.merge(part.needed);
@@ -85,11 +87,21 @@ Needs needs_of(const Node& node) {
   return needs;
 }
 
+AttributeNames needed_in(const Expression& expression, std::string_view scope, const AttributeNames& read) {
+  const auto tree = library::parse(expression.text());
+  return tree ? needs_of(Node(*tree), scope).needed : read;
+}
+
 }  // namespace
 
 AttributeNames needed_of_entries(const Expression& match) {
-  const auto tree = library::parse(match.text());
-  return tree ? needs_of(Node(*tree)).needed : match.references().entry;
+  return needed_in(match, "entry", match.references().entry);
+}
+
+AttributeNames needed_of_jobs(const Expression& jobs, const Expression& match) {
+  auto needed = needed_in(jobs, "", jobs.references().own);
+  needed.merge(needed_in(match, "job", match.references().job));
+  return needed;
 }
 
 }  // namespace glidepath::config

@@ -28,16 +28,17 @@ Expression read_slot_match(const Field& field) {
 
 Sizing::Attributes Sizing::attributes() const {
   Attributes read{
-      .job = {"RequestMemory", "RequestGPUs"},  // Only to tell starved jobs, under classic.
+      .job = {"RequestMemory", "RequestGPUs"},  // Under classic, only for starved jobs and rule R13.
       .slot = {},
-      .entry = {"GLIDEIN_CPUS", "GLIDEIN_ESTIMATED_CPUS", "GLIDEIN_NODES", "GLIDEIN_In_Downtime"}};
+      .entry = {"GLIDEIN_CPUS", "GLIDEIN_ESTIMATED_CPUS", "GLIDEIN_NODES", "GLIDEIN_In_Downtime",
+                "GLIDEIN_MaxMemMBs", "GLIDEIN_Resource_Slots"}};
   if (policy == Policy::classic) return read;
   read.job.merge(AttributeNames(slot_match.references().job));
   read.job.insert({"RequestDisk", "AutoClusterId", "TotalSubmitProcs", "JobMaterializeDigestFile",
                    "JobMaterializeNextProcId", "JobMaterializeLimit", "JobMaterializePaused"});
   read.slot = {"Disk", "TotalSlotMemory", "TotalSlotGPUs", "TotalSlotDisk", "DaemonStartTime"};
   read.slot.merge(AttributeNames(slot_match.references().slot));
-  read.entry.insert({"GLIDEIN_MaxMemMBs", "GLIDEIN_Resource_Slots", "GLIDEIN_Max_Walltime"});
+  read.entry.insert("GLIDEIN_Max_Walltime");
   return read;
 }
 

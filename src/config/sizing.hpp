@@ -23,6 +23,9 @@ struct Sizing {
 
   [[nodiscard]] Attributes attributes() const;
 
+  /// Whether the policy removes as `removal.type` says. The others decide for themselves what is surplus.
+  [[nodiscard]] bool follows_removal_type() const { return policy == Policy::classic; }
+
   bool operator==(const Sizing& other) const;
 };
 

@@ -133,7 +133,8 @@ void EventLog::log_events(const Status& report) {
       if (entry.reasons.empty() && !entry.permit) continue;
       const auto where = fmt::format("group {} at {}", group.name, entry.id().name);
       for (const auto& reason : entry.reasons) {
-        if (reason.kind == Reason::Kind::no_surplus) continue;  // The usual state of a quiet entry.
+        // The usual states of a quiet entry, and of a busy one.
+        if (reason.kind == Reason::Kind::no_surplus || reason.kind == Reason::Kind::jobs_waiting) continue;
         note(
             fmt::format("{} {}", where, reason.name()),
             [&] { return Event{fmt::format("{} {}", group.name, reason.name())}; },

@@ -3,7 +3,7 @@
 #include <vector>
 
 #include "demand/matching.hpp"
-#include "demand/resources.hpp"
+#include "model/resources.hpp"
 
 namespace glidepath::demand {
 

@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "demand/resources.hpp"
+#include "model/resources.hpp"
 
 namespace glidepath::demand {
 

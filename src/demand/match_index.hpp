@@ -1,6 +1,5 @@
 #pragma once
 
-#include <boost/dynamic_bitset.hpp>
 #include <cstdint>
 #include <map>
 #include <memory>
@@ -11,16 +10,9 @@
 #include <vector>
 
 #include "base/classad/expression.hpp"
+#include "model/entry_set.hpp"
 
 namespace glidepath::demand {
-
-/// One bit for each entry, in the order that the index was given them.
-using EntrySet = boost::dynamic_bitset<>;
-
-template <class Visit>
-void for_each_in(const EntrySet& entries, Visit visit) {
-  for (auto i = entries.find_first(); i != EntrySet::npos; i = entries.find_next(i)) visit(i);
-}
 
 /// What the terms of a match said in the last cycle. It saves work, and never changes an answer.
 class MatchCache {

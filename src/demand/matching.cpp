@@ -10,15 +10,10 @@
 #include <unordered_set>
 
 #include "demand/slot_counts.hpp"
+#include "demand/waiting_jobs.hpp"
 
 namespace glidepath::demand {
 namespace {
-
-std::optional<Count> whole_number(const Value& value, Count absent) {
-  if (value.is_absent()) return absent;
-  const auto number = value.string() ? parse_integer(trim(*value.string())) : value.integer();
-  return number && *number >= -1'000'000 && *number <= 1'000'000 ? number : std::nullopt;
-}
 
 /// The jobs, of any shape, that match just the same entries.
 struct MatchGroup {
@@ -40,6 +35,7 @@ class MatchMaker {
         ads_(ads_of(candidates, group.match)),
         index_(group.match, ads_, std::move(earlier)),
         sharing_(candidates.size()),
+        with_queue_(candidates.size()),
         undoubted_(~sharing_),
         pilots_running_jobs_(candidates.size()) {
     result_.by_candidate.resize(candidates.size());
@@ -48,6 +44,7 @@ class MatchMaker {
       cpus_.push_back(candidates[i].most_cpus);
       result_.by_candidate[i].cpus_per_pilot = cpus_of(ad).value_or(0) * nodes_of(ad);
       sharing_[i] = candidates[i].takes_share;
+      with_queue_[i] = candidates[i].has_queue;
       by_name_.emplace(id.name, i);
     }
   }
@@ -66,6 +63,7 @@ class MatchMaker {
     }
     if (shapes.empty()) try_without_a_job();
     share_out();
+    result_.waiting = std::move(waiting_).finish();
     if (cache != nullptr) *cache = index_.take_cache();
     return std::move(result_);
   }
@@ -90,7 +88,11 @@ class MatchMaker {
 
   void match(Shape& shape) {
     const auto& with_room = with_room_for(shape);
-    auto outcome = index_.test({shape.cells.data(), shape.cells.size()}, with_room);
+    auto outcome = index_.test({shape.cells.data(), shape.cells.size()}, with_room | with_queue_);
+    waiting_.add(shape, outcome.yes & with_queue_);
+    doubt_unread_sizes(shape, outcome.yes);
+    outcome.yes &= with_room;
+    outcome.error &= with_room;
     count_running_here(shape, outcome.yes);
     if (outcome.error.any()) note_errors(shape, outcome.error, outcome.error == with_room);
 
@@ -225,8 +227,25 @@ class MatchMaker {
                            ? "`jobs` ends in error for it"
                            : fmt::format("cannot read its {}", fmt::join(shape.unreadable, ", "));
     const auto others = shape.counts.idle + shape.idle_curbed + shape.counts.running - 1;
-    warn(fmt::format("skipped job {}: {}{}", shape.example(), cause,
-                     others > 0 ? fmt::format(", and likewise {} more", others) : ""));
+    warn(fmt::format("skipped job {}: {}{}", shape.example(), cause, and_likewise(others)));
+  }
+
+  /// Such a job still asks for pilots, but nobody knows how many it would fill.
+  void doubt_unread_sizes(const Shape& shape, const EntrySet& entries) {
+    for (const auto& part : shape.parts) {
+      const auto& jobs = *part.jobs;
+      if (jobs.counts.idle == 0 || !reads_any(for_sizing_, jobs.unreadable)) continue;
+      const auto job = fmt::format("{} on {}", jobs.example, *part.schedd);
+      for_each_in(entries & undoubted_,
+                  [&](std::size_t entry) { result_.by_candidate[entry].skipped_job = job; });
+      undoubted_ -= entries;
+      warn(fmt::format("cannot read the {} of job {}{}, so pilots are sized without it",
+                       fmt::join(jobs.unreadable, ", "), job, and_likewise(jobs.counts.idle - 1)));
+    }
+  }
+
+  static std::string and_likewise(Count others) {
+    return others > 0 ? fmt::format(", and likewise {} more", others) : "";
   }
 
   void doubt_unless_ruled_out(const Shape& shape, EntrySet entries) {
@@ -254,11 +273,13 @@ class MatchMaker {
   std::vector<Ad> ads_;  // What the match reads of each.
   MatchIndex index_;
   std::vector<Expression> clauses_ = group_.match.clauses();
+  AttributeNames for_sizing_ = group_.sizing.attributes().job;
   Matcher matcher_;
 
   std::vector<std::optional<Count>> cpus_;
   std::map<double, EntrySet> with_room_;  // By a job's cores.
-  EntrySet sharing_, undoubted_;
+  EntrySet sharing_, with_queue_, undoubted_;
+  WaitingJobsTally waiting_;
   std::unordered_multimap<std::string_view, std::size_t> by_name_;
   std::vector<std::unordered_set<std::string_view>> pilots_running_jobs_;
   std::optional<Hosts> our_hosts_;
@@ -269,15 +290,6 @@ class MatchMaker {
 };
 
 }  // namespace
-
-std::optional<Count> cpus_of(const Ad& entry) {
-  const auto fixed = whole_number(entry["GLIDEIN_CPUS"], 1);
-  return fixed > 0 ? fixed : whole_number(entry["GLIDEIN_ESTIMATED_CPUS"], 1);
-}
-
-Count nodes_of(const Ad& entry) {
-  return std::max<Count>(whole_number(entry["GLIDEIN_NODES"], 1).value_or(1), 1);
-}
 
 Matching match_jobs(const config::Group& group, const Snapshot& snapshot,
                     std::span<const Candidate> candidates, MatchCache* cache) {

@@ -13,17 +13,15 @@
 #include "model/job_share.hpp"
 #include "model/plan.hpp"
 #include "model/snapshot.hpp"
+#include "model/stated_size.hpp"
 
 namespace glidepath::demand {
-
-/// The cores of one of its nodes. Nothing if the entry gives no usable size, and then it matches no job.
-std::optional<Count> cpus_of(const Ad& entry);
-Count nodes_of(const Ad& entry);
 
 struct Candidate {
   EntryPtr entry;
   bool takes_share = true;  // False when it is down, and down entries are ignored.
   std::optional<Count> most_cpus = cpus_of(entry->ad);  // Of a job that matches it.
+  bool has_queue = false;                               // Or may have, where the Factory gives no count.
 };
 
 /// The jobs that match just these candidates, of those that take a share.
@@ -35,6 +33,7 @@ struct MatchedJobs {
 struct Matching {
   std::vector<Matches> by_candidate;
   std::vector<MatchedJobs> matched;
+  std::vector<WaitingJobs> waiting;
   JobTotals totals;
   std::vector<ShapeId> shapes;  // Sorted.
   std::vector<std::string> warnings;

@@ -1,10 +1,12 @@
 sources = files(
   'classic.cpp',
   'free_slots.cpp',
+  'job_columns.cpp',
   'job_kinds.cpp',
   'limit_checks.cpp',
   'match_index.cpp',
   'matching.cpp',
+  'missing_attribute.cpp',
   'packing/census.cpp',
   'packing/forecast.cpp',
   'packing/packer.cpp',
@@ -19,4 +21,5 @@ sources = files(
   'shapes.cpp',
   'sizing.cpp',
   'slot_counts.cpp',
+  'waiting_jobs.cpp',
 )

@@ -7,6 +7,7 @@
 #include <span>
 
 #include "config/needed_attributes.hpp"
+#include "demand/missing_attribute.hpp"
 #include "demand/policy.hpp"
 #include "demand/reconcile.hpp"
 
@@ -75,10 +76,12 @@ Selection select_entries(const PlanInput& input, GroupPlan& plan) {
       }
       const bool wanted = verdict == Verdict::yes;
       if (!wanted && !is_left_to_drain(input, *entry)) continue;
-      plan.entries.push_back({.entry = entry, .pilots = client_status_at(input, entry->id).pilots});
+      const auto& pilots = client_status_at(input, entry->id).pilots;
+      plan.entries.push_back({.entry = entry, .pilots = pilots});
       const bool takes_share = apply_downtimes(input, plan.entries.back());
       selection.candidates.push_back({entry, wanted && takes_share,
-                                      wanted ? policy_of(input.group).most_cpus(entry->ad) : std::nullopt});
+                                      wanted ? policy_of(input.group).most_cpus(entry->ad) : std::nullopt,
+                                      wanted && (!pilots || pilots->idle > 0)});
       selection.only_to_drain.push_back(!wanted);
     }
   }
@@ -164,6 +167,8 @@ void adopt(const View& view, SizedEntry sized, bool only_to_drain, GroupMemory& 
   const auto& id = plan.entry->id;
   plan.size = std::move(sized.size);
   plan.removal = sized.removal;
+  // The gate spares less for a drain, so only an operator's order may be called one.
+  if (plan.removal.cause == Proposal::Cause::drain) plan.removal.cause = Proposal::Cause::automatic;
   plan.starved_jobs = sized.starved_jobs;
   if (view.visibility != Visibility::full && !plan.down)
     keep_maximum(plan.size, last_max(view.input, id, memory));
@@ -219,6 +224,15 @@ void note_what_entries_lack(const Expression& match, const EntrySet& except, Gro
   }
 }
 
+void note_missing_attribute(const PlanInput& input, std::span<const Candidate> candidates,
+                            const Matching& matching, GroupPlan& plan) {
+  auto& seen = plan.memory.attributes_seen;
+  seen = attributes_seen(input.group, input.snapshot, seen);
+  plan.missing_attribute = find_missing_attribute(input.group, input.snapshot, candidates, matching, seen);
+  if (const auto& missing = plan.missing_attribute)
+    plan.warnings.push_back(fmt::format("{}, so no pilot is removed; {}", missing->detail, missing->remedy));
+}
+
 GroupPlan plan_at_one_time(const PlanInput& input, GroupMemory memory) {
   GroupPlan plan;
   plan.visibility = input.snapshot.visibility_of(input.group);
@@ -235,6 +249,8 @@ GroupPlan plan_at_one_time(const PlanInput& input, GroupMemory memory) {
   auto matching = match_jobs(input.group, input.snapshot, candidates, input.cache);
   plan.slots = slot_counts.totals;
   plan.jobs = matching.totals;
+  plan.waiting = std::move(matching.waiting);
+  note_missing_attribute(input, candidates, matching, plan);
   const auto& pool = *input.snapshot.pool;
   auto& last = plan.memory.last_slots;
   const PoolTotals pool_slots{slots_for_limits(pool, plan.slots.group, last.group),

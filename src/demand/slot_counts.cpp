@@ -66,7 +66,7 @@ std::string_view pilot_of(std::string_view slot_name) {
 PoolSlotCounts count_slots(const Pool& pool, const config::Config& config, const config::Group& group,
                            UnixTime now) {
   PoolSlotCounts slot_counts;
-  boost::unordered_flat_set<std::pair<const EntrySlots*, std::string_view>> pilots;
+  boost::unordered_flat_set<std::pair<const EntrySlots*, std::uint64_t>> pilots;
   std::map<EntrySlots*, std::map<std::string_view, Count>> failed_scripts;
   boost::unordered_flat_map<const Origin*, Tallies> by_origin;
   for (const auto& [name, slot] : pool.slots) {
@@ -90,7 +90,12 @@ PoolSlotCounts count_slots(const Pool& pool, const config::Config& config, const
       continue;
     }
     here.cores += cores_of(slot, now);
-    if (!slot.dynamic && pilots.emplace(&here, pilot_of(name)).second) ++here.pilots;
+    if (slot.dynamic) continue;
+    const auto job = slot.detail ? slot.detail->factory_job : std::nullopt;
+    if (!pilots.emplace(&here, job ? *job : stable_hash(pilot_of(name))).second) continue;
+    ++here.pilots;
+    ++credential->pilots;
+    if (!job) ++here.unnumbered_startds;
   }
   for (const auto& [here, scripts] : failed_scripts) {
     here->failed_script =

@@ -6,4 +6,5 @@ sources = files(
   'publish_result.cpp',
   'queue.cpp',
   'reason.cpp',
+  'stated_size.cpp',
 )

@@ -12,7 +12,9 @@
 #include <variant>
 #include <vector>
 
+#include "model/entry_set.hpp"
 #include "model/job_share.hpp"
+#include "model/resources.hpp"
 #include "model/snapshot.hpp"
 
 /// What the planner finds and proposes for one group.
@@ -42,6 +44,18 @@ struct Matches {
   std::string skipped_job;  // One that could not be read, and may be waiting for this entry.
 };
 
+/// The waiting jobs that match just these of the entries where pilots may be queued.
+struct WaitingJobs {
+  EntrySet entries;
+  std::map<JobSize, Count> by_size{};  // With those that a schedd has yet to materialise.
+};
+
+/// An attribute for lack of which a group has no use for any waiting job. It may be misspelt.
+struct MissingAttribute {
+  std::string detail;
+  std::string remedy;
+};
+
 /// A group's jobs, whatever they match.
 struct JobTotals {
   JobCounts counts;  // Curbed schedds included.
@@ -59,6 +73,7 @@ struct SlotTotals {
 struct SlotCounts : SlotTotals {
   Count running = 0;
   Count failed = 0;
+  Count pilots = 0;  // The Factory's jobs, however many nodes each has. Not those that only report a failure.
   double total_cores = 0;
   double idle_cores = 0;
   double running_cores = 0;
@@ -78,8 +93,8 @@ struct CoreUse {
 /// One group's slots at one entry.
 struct EntrySlots : SlotCounts {
   std::map<std::string, SlotCounts> by_credential;
-  Count pilots = 0;  // Not those that only report a failure.
-  Count in_use = 0;  // Slots whose loss would harm a job.
+  Count unnumbered_startds = 0;  // They name no job of the Factory's, so `pilots` takes each for one.
+  Count in_use = 0;              // Slots whose loss would harm a job.
   CoreUse cores;
   Count failure_reports = 0;  // Ads with GLIDEIN_Failed, which `total` includes. One pilot may leave several.
   std::string failed_script;  // The one that most of them name.
@@ -159,6 +174,7 @@ struct GroupMemory {
   std::shared_ptr<const std::vector<ShapeId>> shapes;  // Sorted. Not stored, so unknown after a restart.
   PoolTotals last_slots{};                             // As the last collector that was not young had them.
   PolicyMemory learned{};
+  AttributeNames attributes_seen{};  // Those that its expressions read, and that some job has had.
 };
 
 /// What a group that is not blind sees at one entry.
@@ -187,6 +203,8 @@ struct GroupPlan {
   std::vector<EntryPlan> entries;
   JobTotals jobs;    // Meaningless while blind.
   PoolTotals slots;  // Likewise.
+  std::vector<WaitingJobs> waiting;
+  std::optional<MissingAttribute> missing_attribute;
   GroupMemory memory;
   std::vector<std::string> warnings;
 

@@ -35,6 +35,9 @@ struct SlotDetail {
   std::optional<UnixTime> started_at{};
   std::optional<UnixTime> retires_at{};
 
+  /// A hash of the pilot's schedd, cluster and process at its Factory. All of its nodes have the same.
+  std::optional<std::uint64_t> factory_job{};
+
   /// Set if this is no slot, but a pilot's report that it failed. Empty if the report names no script.
   std::optional<std::string> failed_script{};
 

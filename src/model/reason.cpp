@@ -14,25 +14,15 @@ struct Words {
 
 // In the order of Reason::Kind.
 constexpr auto words = std::to_array<Words>({
-    {"source_failed", "R1"},
-    {"no_answer_yet", "R1"},
-    {"settling", "R4"},
-    {"stale_answer", "R5"},
-    {"all_automatic", "R6"},
-    {"all_busy", "R6"},
-    {"all_unseen", "R6"},
-    {"all_ignored", "R6"},
-    {"young_collector", "R7"},
-    {"schedd_vanished", "R8"},
-    {"collapse", "R9"},
-    {"pilots_unseen", "R10"},
-    {"curbed_schedd", "R10"},
-    {"skipped_ad", "R10"},
-    {"match_error", "R10"},
-    {"budget", "R11"},
-    {"no_surplus", "R12"},
+    {"source_failed", "R1"},      {"no_answer_yet", "R1"}, {"settling", "R4"},
+    {"stale_answer", "R5"},       {"all_automatic", "R6"}, {"all_busy", "R6"},
+    {"all_unseen", "R6"},         {"all_ignored", "R6"},   {"young_collector", "R7"},
+    {"schedd_vanished", "R8"},    {"collapse", "R9"},      {"pilots_unseen", "R10"},
+    {"curbed_schedd", "R10"},     {"skipped_ad", "R10"},   {"match_error", "R10"},
+    {"missing_attribute", "R10"}, {"budget", "R11"},       {"no_surplus", "R12"},
+    {"jobs_waiting", "R13"},
 });
-static_assert(words.size() == std::to_underlying(Reason::Kind::no_surplus) + 1);
+static_assert(words.size() == std::to_underlying(Reason::Kind::jobs_waiting) + 1);
 
 }  // namespace
 

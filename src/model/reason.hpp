@@ -25,8 +25,10 @@ struct Reason {
     curbed_schedd,
     skipped_ad,
     match_error,
+    missing_attribute,
     budget,
     no_surplus,
+    jobs_waiting,
   };
 
   Kind kind = Kind::source_failed;

@@ -4,6 +4,19 @@
 #include <vector>
 
 namespace glidepath::safety {
+namespace {
+
+/// Returns false once the surplus has outgrown the turn. A turn that a trickle keeps alive shrinks to that
+/// trickle, or it would go on covering the flood for which it was first given.
+bool follow_surplus(Budget::Turn& turn, Count surplus, Seconds settle, Instant now) {
+  constexpr Count jitter = 3;
+  const auto covered = turn.covers.value_or(surplus);
+  turn.smaller_since = 2 * surplus < covered ? std::optional(turn.smaller_since.value_or(now)) : std::nullopt;
+  turn.covers = turn.smaller_since && now - *turn.smaller_since >= settle ? surplus : covered;
+  return surplus <= std::max(2 * covered, covered + jitter);
+}
+
+}  // namespace
 
 void Budget::settle_claims(const std::map<GroupEntry, Claim>& claims, const std::set<std::string>& unseen,
                            const config::Safety& safety, Instant now) {
@@ -24,7 +37,11 @@ void Budget::settle_claims(const std::map<GroupEntry, Claim>& claims, const std:
   double holding = 0;
   for (const auto& [where, claim] : claims) {
     if (claim.holds_pilots) ++holding;
-    if (!claim.needs_turn || turns.contains(where)) continue;
+    if (!claim.needs_turn) continue;
+    if (const auto turn = turns.find(where); turn != turns.end()) {
+      if (follow_surplus(turn->second, claim.surplus, safety.settle, now)) continue;
+      turns.erase(turn);
+    }
     const auto since = waiting_since.try_emplace(where, now).first->second;
     if (claim.allowed) line.emplace_back(since, where);
   }
@@ -36,7 +53,7 @@ void Budget::settle_claims(const std::map<GroupEntry, Claim>& claims, const std:
   for (const auto& [since, where] : line) {
     if (recent_starts.size() >= places) break;
     recent_starts.push_back(now);
-    turns.try_emplace(where);
+    turns.try_emplace(where, claims.at(where).surplus);
     waiting_since.erase(where);
   }
 }

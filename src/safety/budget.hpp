@@ -15,9 +15,12 @@ struct Budget {
     bool needs_turn = false;  // It proposes a removal, and has a surplus or an unknown count.
     bool allowed = false;     // By every other rule.
     bool holds_pilots = false;
+    Count surplus = 0;  // As far as it is known.
   };
 
   struct Turn {
+    std::optional<Count> covers{};  // The surplus that it is for. A turn stored without one takes the next.
+    std::optional<Instant> smaller_since{};  // Since when the surplus has been under half of that.
     std::optional<Instant> unneeded_since{};
   };
 

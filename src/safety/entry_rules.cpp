@@ -1,5 +1,8 @@
 #include "safety/entry_rules.hpp"
 
+#include "model/stated_size.hpp"
+#include "safety/needed_pilots.hpp"
+
 namespace glidepath::safety {
 namespace {
 
@@ -26,7 +29,8 @@ std::vector<Reason> entry_blockers(const EntryPlan& plan) {
           "look at that schedd's MaxJobsRunning, transfer queue and CurbMatchmaking");
   }
   if (!seen.jobs.skipped_job.empty()) {
-    doubt(Reason::Kind::skipped_ad, fmt::format("job {} was skipped, and may need it", seen.jobs.skipped_job),
+    doubt(Reason::Kind::skipped_ad,
+          fmt::format("job {} cannot be read, and may need it", seen.jobs.skipped_job),
           "mend, hold or remove that job");
   }
   if (!seen.skipped_ad.empty()) {
@@ -40,20 +44,23 @@ std::vector<Reason> entry_blockers(const EntryPlan& plan) {
   return reasons;
 }
 
-std::optional<Reason> why_not_all(const EntryPlan& plan, bool a_schedd_is_ignored) {
+std::optional<Reason> why_not_all(const EntryPlan& plan, const config::Group& group,
+                                  bool a_schedd_is_ignored) {
   const auto& slots = plan.counts.value().slots;
   const auto object = [&](Reason::Kind kind, std::string_view why) {
     return Reason{kind, label(plan), fmt::format("ALL is lowered to IDLE: {}", why),
                   "nothing needs doing: running pilots end by themselves when they have no work"};
   };
-  if (plan.removal.cause == Proposal::Cause::automatic)
+  if (!is_operators_word(plan.removal, group))
     return object(Reason::Kind::all_automatic, "it is never automatic");
   if (slots.in_use > 0)
     return object(Reason::Kind::all_busy, fmt::format("{} slots are in use", slots.in_use));
   if (!plan.pilots) return object(Reason::Kind::all_unseen, "the Factory gives no count of running pilots");
-  if (plan.pilots->running > slots.pilots) {
+  const auto shown =
+      slots.pilots - slots.unnumbered_startds + slots.unnumbered_startds / nodes_of(plan.entry->ad);
+  if (plan.pilots->running > shown) {
     return object(Reason::Kind::all_unseen, fmt::format("the Factory runs {} pilots, and the pool shows {}",
-                                                        plan.pilots->running, slots.pilots));
+                                                        plan.pilots->running, shown));
   }
   if (a_schedd_is_ignored) return object(Reason::Kind::all_ignored, "a schedd is ignored");
   return std::nullopt;

@@ -14,6 +14,7 @@ namespace glidepath::safety {
 std::vector<Reason> entry_blockers(const EntryPlan& plan);
 
 /// Rule R6: the reason, if any, why a proposed ALL may go no further than IDLE.
-std::optional<Reason> why_not_all(const EntryPlan& plan, bool a_schedd_is_ignored);
+std::optional<Reason> why_not_all(const EntryPlan& plan, const config::Group& group,
+                                  bool a_schedd_is_ignored);
 
 }  // namespace glidepath::safety

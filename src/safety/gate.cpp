@@ -1,6 +1,9 @@
 #include "safety/gate.hpp"
 
+#include <ranges>
+
 #include "safety/entry_rules.hpp"
+#include "safety/needed_pilots.hpp"
 #include "safety/surplus.hpp"
 
 namespace glidepath::safety {
@@ -15,12 +18,21 @@ bool holds_pilots(const EntryPlan& plan) {
   return !plan.pilots || plan.pilots->idle + plan.pilots->running > 0;
 }
 
+/// Rule R13. A Factory leaves a queue of the request plus the margin, so this widens the margin.
+std::optional<Reason> spare(Count needed, EntryDecision& decision, Count copies) {
+  if (needed <= copies * decision.idle + decision.margin) return std::nullopt;
+  decision.margin = needed - copies * decision.idle;
+  return Reason{Reason::Kind::jobs_waiting, "entry " + decision.id().name,
+                fmt::format("waiting jobs could fill {} queued pilots, so that many stay", needed),
+                "nothing needs doing; `glidepath drain` removes them all the same"};
+}
+
 }  // namespace
 
 /// What holds for all of one group's entries in one cycle.
 struct Gate::Circumstances {
   const Snapshot& snapshot;
-  std::optional<Reason> collapse;
+  std::vector<Reason> doubts;
   bool settled;
   bool stale;
   Instant expires;
@@ -59,16 +71,22 @@ void Gate::rule(Decisions& decisions, const Snapshot& snapshot, std::optional<In
   std::set<std::string> unseen;
   for (auto& decision : decisions.groups) {
     const auto& group = *decision.group;
-    const Circumstances at{snapshot, check_for_collapse(decision, config.safety, now), settled,
-                           expires <= now, expires};
-    if (at.collapse) state_.budget.end_turns_of(group.name);
+    Circumstances at{snapshot, {}, settled, expires <= now, expires};
+    if (const auto collapse = check_for_collapse(decision, config.safety, now)) {
+      at.doubts.push_back(*collapse);
+      state_.budget.end_turns_of(group.name);
+    }
+    if (const auto& missing = decision.plan->missing_attribute)
+      at.doubts.push_back(
+          {Reason::Kind::missing_attribute, "group " + group.name, missing->detail, missing->remedy});
     // A source may have recovered since the plan was made, so what the plan could see counts too.
     if (!healthy || decision.plan->visibility != Visibility::full) {
       unseen.insert(group.name);
       continue;
     }
-    for (auto& entry : decision.entries)
-      claims.emplace(GroupEntry{group.name, entry.id()}, rule_on(entry, group, at));
+    const auto needed = needed_pilots(decision, snapshot);
+    for (auto&& [entry, its_need] : std::views::zip(decision.entries, needed))
+      claims.emplace(GroupEntry{group.name, entry.id()}, rule_on(entry, group, its_need, at));
   }
   if (!healthy) return state_.budget.pause();
   state_.budget.settle_claims(claims, unseen, config.safety, now);
@@ -95,7 +113,7 @@ std::optional<Reason> Gate::check_for_collapse(const GroupDecision& decision, co
                 "make sure that the fall is real; it is believed after safety.settle"};
 }
 
-Budget::Claim Gate::rule_on(EntryDecision& decision, const config::Group& group,
+Budget::Claim Gate::rule_on(EntryDecision& decision, const config::Group& group, Count needed,
                             const Circumstances& at) const {
   const auto& plan = *decision.plan;
   auto& reasons = decision.reasons;
@@ -106,16 +124,24 @@ Budget::Claim Gate::rule_on(EntryDecision& decision, const config::Group& group,
   bool allowed = true;
   if (!is_drain(plan)) {
     reasons = entry_blockers(plan);
-    if (at.collapse) reasons.push_back(*at.collapse);
+    reasons.insert(reasons.end(), at.doubts.begin(), at.doubts.end());
     allowed = at.settled && reasons.empty();
 
     const auto objection =
-        level == Removal::all ? why_not_all(plan, state_.a_schedd_is_ignored) : std::nullopt;
+        level == Removal::all ? why_not_all(plan, group, state_.a_schedd_is_ignored) : std::nullopt;
     if (objection) level = Removal::idle;
     if (objection && allowed) decision.margin = group.removal.margin;
-    const auto no_surplus = why_no_surplus(decision, level, group, at.snapshot);
-    if (allowed && (no_surplus || objection)) reasons.push_back(no_surplus ? *no_surplus : *objection);
-    claim.needs_turn = !no_surplus;
+    const auto copies = copies_of_request(group, decision.id(), at.snapshot);
+    if (surplus_of(decision, level, copies) == 0) {
+      if (allowed) reasons.push_back(no_surplus(decision, copies));
+    } else {
+      const auto spared = spare(needed, decision, copies);
+      const auto surplus = surplus_of(decision, level, copies);
+      claim.needs_turn = surplus != 0;
+      claim.surplus = surplus.value_or(0);
+      if (allowed && spared) reasons.push_back(*spared);
+      if (allowed && objection && claim.needs_turn) reasons.push_back(*objection);
+    }
     allowed &= claim.needs_turn;
   }
   if (at.stale) {

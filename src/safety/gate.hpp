@@ -56,7 +56,8 @@ class Gate {
 
   std::optional<Reason> check_for_collapse(const GroupDecision& decision, const config::Safety& safety,
                                            Instant now);
-  Budget::Claim rule_on(EntryDecision& decision, const config::Group& group, const Circumstances& at) const;
+  Budget::Claim rule_on(EntryDecision& decision, const config::Group& group, Count needed,
+                        const Circumstances& at) const;
   void withhold_without_turn(Decisions& decisions) const;
 
   State state_;

@@ -4,6 +4,7 @@ sources = files(
   'gate.cpp',
   'health.cpp',
   'known_schedds.cpp',
+  'needed_pilots.cpp',
   'optional_schedds.cpp',
   'surplus.cpp',
 )

@@ -18,20 +18,24 @@ bool share_a_class(const config::Group& a, const config::Group& b) {
 
 }  // namespace
 
-std::optional<Reason> why_no_surplus(const EntryDecision& decision, Removal level, const config::Group& group,
-                                     const Snapshot& snapshot) {
-  const auto& pilots = decision.plan->pilots;
-  if (!pilots) return std::nullopt;
-  const bool each_gets_all = group.credential_policy.sharing == config::CredentialPolicy::Sharing::each;
-  const auto copies =
-      each_gets_all ? std::max<Count>(status_of(group, decision.id(), snapshot).published_requests, 1) : 1;
-  if (pilots->idle > copies * decision.idle + decision.margin) return std::nullopt;
-  if (level == Removal::all && pilots->idle + pilots->running > copies * decision.max + decision.margin)
-    return std::nullopt;
-  return Reason{Reason::Kind::no_surplus, "entry " + decision.id().name,
-                fmt::format("the group has {} pilots queued, for a request of {} and a margin of {}",
-                            pilots->idle, copies * decision.idle, decision.margin),
-                "nothing needs doing"};
+Count copies_of_request(const config::Group& group, const EntryId& entry, const Snapshot& snapshot) {
+  if (group.credential_policy.sharing != config::CredentialPolicy::Sharing::each) return 1;
+  return std::max<Count>(status_of(group, entry, snapshot).published_requests, 1);
+}
+
+std::optional<Count> surplus_of(const EntryDecision& decision, Removal level, Count copies) {
+  return decision.plan->pilots.transform([&](const PilotCounts& pilots) {
+    const auto queued = pilots.idle - copies * decision.idle;
+    const auto in_all = level == Removal::all ? pilots.idle + pilots.running - copies * decision.max : 0;
+    return std::max<Count>(std::max(queued, in_all) - decision.margin, 0);
+  });
+}
+
+Reason no_surplus(const EntryDecision& decision, Count copies) {
+  return {Reason::Kind::no_surplus, "entry " + decision.id().name,
+          fmt::format("the group has {} pilots queued, for a request of {} and a margin of {}",
+                      decision.plan->pilots.value().idle, copies * decision.idle, decision.margin),
+          "nothing needs doing"};
 }
 
 void cover_other_groups(Decisions& decisions, const Snapshot& snapshot) {

@@ -10,9 +10,13 @@
 /// that request's own pilots. Left alone, it would remove and resubmit one group's pilots for another's.
 namespace glidepath::safety {
 
-/// The reason, if the Factory's count shows that a removal at this level has nothing of the group's to take.
-std::optional<Reason> why_no_surplus(const EntryDecision& decision, Removal level, const config::Group& group,
-                                     const Snapshot& snapshot);
+/// How many requests ask for the whole of the group's plan at the entry: one, unless each credential does.
+Count copies_of_request(const config::Group& group, const EntryId& entry, const Snapshot& snapshot);
+
+/// The group's pilots that a removal at this level would take. Nothing if the Factory gives no count.
+std::optional<Count> surplus_of(const EntryDecision& decision, Removal level, Count copies);
+
+Reason no_surplus(const EntryDecision& decision, Count copies);
 
 /// Widens the margin of each permitted removal, but for a drain's, by the pilots that our other groups of the
 /// same security class have queued there. Where the Factory gives no count, a group's request stands for it.

@@ -101,8 +101,7 @@ groups:
 
   if (lower(input).contains("random") || lower(input).contains("time")) return;  // No two answers need agree.
   const auto& match = config->groups.front().match;
-  const auto indexed =
-      demand::MatchIndex(match, pool.entries).test(std::span(lines).first(2), ~demand::EntrySet(2));
+  const auto indexed = demand::MatchIndex(match, pool.entries).test(std::span(lines).first(2), ~EntrySet(2));
   const Operand job(demand::present(pool.jobs["s1"].back(), match.references().job));
   const auto verdict =
       Matcher().test(match, job, Operand(demand::present(pool.entries[1], match.references().entry)));

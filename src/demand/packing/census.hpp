@@ -4,7 +4,7 @@
 #include <map>
 
 #include "demand/plan.hpp"
-#include "demand/resources.hpp"
+#include "model/resources.hpp"
 
 namespace glidepath::demand::packing {
 

@@ -243,7 +243,8 @@ class Packing final : public Policy {
  public:
   /// Where the ad gives no number, the pilots that have joined decide, and they are looked at later.
   [[nodiscard]] std::optional<Count> most_cpus(const Ad& entry) const override {
-    return stated_cpus(entry).value_or(std::numeric_limits<Count>::max());
+    const auto cpus = StatedSize(entry).cpus;
+    return cpus ? static_cast<Count>(*cpus) : std::numeric_limits<Count>::max();
   }
 
   [[nodiscard]] Sized size(const View& view) const override { return Round(view).run(); }

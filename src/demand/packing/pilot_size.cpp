@@ -16,28 +16,6 @@ struct SeenNode {
   UnixTime at;
 };
 
-/// A Factory publishes a number as such, or as text.
-std::optional<double> positive(const Value& value) {
-  const auto number = quantity(value.string() ? Value::from_literal(trim(*value.string())) : value);
-  return number > 0.0 ? number : std::nullopt;
-}
-
-/// GLIDEIN_Resource_Slots is a list such as `GPUs,2,type=main;ioslot,1`. GPUs with no count are detected
-/// by the pilot, which gives `unknown_amount` here.
-std::optional<double> stated_gpus(const Ad& entry) {
-  const auto resources = entry.text("GLIDEIN_Resource_Slots");
-  for (const auto resource : split(resources, ";")) {
-    const auto fields = split(resource, ",");
-    if (fields.empty() || !equal_ignoring_case(trim(fields[0]), "GPUs")) continue;
-    auto count = fields.size() > 1 ? fields[1] : "";
-    for (const auto field : fields) {
-      if (trim(field).starts_with("number=")) count = field.substr(field.find('=') + 1);
-    }
-    return quantity(Value::from_literal(trim(count))).value_or(unknown_amount);
-  }
-  return std::nullopt;
-}
-
 std::optional<SeenNode> seen_node(const Joined& joined, UnixTime now, const PolicyMemory& before) {
   if (const auto& slot = joined.largest_slot; slot.cpus >= 1) {
     const auto slots =
@@ -66,36 +44,22 @@ void remember_node(PolicyMemory& memory, const SeenNode& node) {
 
 }  // namespace
 
-std::optional<Count> stated_cpus(const Ad& entry) {
-  return positive(entry["GLIDEIN_CPUS"]).transform([](double cpus) {
-    return std::max<Count>(std::llround(cpus), 1);
-  });
-}
-
 PilotSize pilot_size(const Ad& entry, const Joined& joined, UnixTime now, const PolicyMemory& before,
                      PolicyMemory& after) {
-  const auto cpus = stated_cpus(entry).transform([](Count cores) { return static_cast<double>(cores); });
-  const auto memory = positive(entry["GLIDEIN_MaxMemMBs"]);
-  const auto gpus = stated_gpus(entry);
-  const auto life = positive(entry["GLIDEIN_Max_Walltime"]).value_or(unknown_amount);
+  const StatedSize stated(entry);
+  const auto life = positive_number(entry["GLIDEIN_Max_Walltime"]).value_or(unknown_amount);
   const auto seen = seen_node(joined, now, before);
-  if (!seen) {
-    const Resources at_most{cpus.value_or(unknown_amount), memory.value_or(unknown_amount),
-                            gpus.value_or(unknown_amount), unknown_amount};
-    auto assumed = at_most;
-    assumed.cpus = static_cast<double>(std::max<Count>(cpus_of(entry).value_or(1), 1));
-    assumed.gpus = gpus == unknown_amount ? 1 : gpus.value_or(0);
-    return {.slot = {assumed}, .slots = nodes_of(entry), .at_most = {at_most}, .life = life};
-  }
+  if (!seen)
+    return {.slot = stated.assumed, .slots = nodes_of(entry), .at_most = stated.at_most, .life = life};
 
   remember_node(after, *seen);
   Room slot{.free = seen->slot, .divisible = !seen->is_static};
   for (auto* amount : {&slot.free.memory, &slot.free.disk}) *amount = *amount > 0 ? *amount : unknown_amount;
   // The ad is newer than any pilot, but does not say how a node is cut into several slots.
   if (seen->slots == 1) {
-    slot.free.cpus = std::max(cpus.value_or(0), slot.free.cpus);  // A parameter may override the ad.
-    slot.free.memory = memory.value_or(slot.free.memory);
-    if (gpus && *gpus != unknown_amount) slot.free.gpus = *gpus;
+    slot.free.cpus = std::max(stated.cpus.value_or(0), slot.free.cpus);  // A parameter may override the ad.
+    slot.free.memory = stated.memory.value_or(slot.free.memory);
+    if (stated.gpus && *stated.gpus != unknown_amount) slot.free.gpus = *stated.gpus;
   }
   return {.slot = slot, .slots = seen->slots * nodes_of(entry), .at_most = slot, .life = life};
 }

@@ -15,9 +15,6 @@ struct PilotSize {
   [[nodiscard]] double cpus() const { return static_cast<double>(slots) * slot.free.cpus; }
 };
 
-/// GLIDEIN_CPUS, if it is a number of cores.
-std::optional<Count> stated_cpus(const Ad& entry);
-
 /// As the entry's ad says. Where that says `auto` or nothing, as the pilots in the pool are, or last were.
 PilotSize pilot_size(const Ad& entry, const Joined& joined, UnixTime now, const PolicyMemory& before,
                      PolicyMemory& after);

@@ -27,14 +27,14 @@ Mismatch obstacle(const config::Group& group, const JobShape& shape, const Ad& j
   if (auto found = mismatch(group.match, job, plan.entry->ad)) return *std::move(found);
   if (plan.down && group.limits.ignore_down_entries)
     return {"it is down, and ignore_down_entries is set", {}};
-  const auto cpus = demand::cpus_of(plan.entry->ad);
+  const auto cpus = cpus_of(plan.entry->ad);
   if (!cpus) return {"its GLIDEIN_CPUS and GLIDEIN_ESTIMATED_CPUS give no number of cores", {}};
   return {fmt::format("RequestCpus = {}, and its nodes have {} cores", job["RequestCpus"].literal(), *cpus),
           {}};
 }
 
 /// Packing asks for nothing for a job that no pilot of the entry can hold, whatever it asks for other jobs.
-std::optional<Mismatch> misfit(const demand::JobSize& job, const Entry& entry, const GroupMemory& memory,
+std::optional<Mismatch> misfit(const JobSize& job, const Entry& entry, const GroupMemory& memory,
                                UnixTime now) {
   const auto known = memory.entries.find(entry.id);
   PolicyMemory unused;
@@ -43,7 +43,7 @@ std::optional<Mismatch> misfit(const demand::JobSize& job, const Entry& entry, c
           entry.ad, {}, now, known == memory.entries.end() ? PolicyMemory{} : known->second.learned, unused)
           .at_most;
   constexpr std::array names{"RequestCpus", "RequestMemory", "RequestGPUs", "RequestDisk"};
-  for (const auto& [name, amount] : std::views::zip(names, demand::amounts)) {
+  for (const auto& [name, amount] : std::views::zip(names, amounts)) {
     if (job.request.*amount <= room.free.*amount) continue;
     return Mismatch{fmt::format("but its {} fits no pilot there", name),
                     fmt::format("{} = {}, and a pilot has {}", name, job.request.*amount, room.free.*amount)};
@@ -185,7 +185,7 @@ class JobExplainer {
   Snapshot snapshot_;
   const JobShape& shape_;
   Ad job_;
-  demand::JobSize size_;
+  JobSize size_;
   JobExplanation result_;
   Count matching_ = 0;
   Count asked_ = 0;

@@ -118,6 +118,7 @@ void fields(auto& io, auto& ours, SlotDetailT& stored) {
   io(ours.total_disk, stored.total_disk);
   io(ours.started_at, stored.started_at);
   io(ours.retires_at, stored.retires_at);
+  io(ours.factory_job, stored.factory_job);
   io(ours.failed_script, stored.failure);
   attributes(io, ours.attributes, stored.attributes);
 }
@@ -305,6 +306,7 @@ void fields(auto& io, auto& ours, GroupMemoryT& stored) {
   io(ours.last_slots.frontend, stored.last_frontend_slots);
   io(ours.last_slots.global, stored.last_pool_slots);
   io(ours.learned, stored.learned);
+  io(ours.attributes_seen, stored.attributes_seen);
 }
 
 void fields(auto& io, auto& ours, PlannedT& stored) { io(ours, stored.memory); }
@@ -331,6 +333,8 @@ void fields(auto& io, auto& ours, BaselineT& stored) {
 
 void fields(auto& io, auto& ours, TurnT& stored) {
   io(ours.first, stored.where);
+  io(ours.second.covers, stored.covers);
+  io(ours.second.smaller_since, stored.smaller_since_ns);
   io(ours.second.unneeded_since, stored.unneeded_since_ns);
 }
 

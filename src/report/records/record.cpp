@@ -22,18 +22,25 @@ std::string describe(const RecordedRequest* outcome) {
                      outcome->margin, fmt::join(outcome->reasons, ", "));
 }
 
-/// Empty unless the two differ only as a rule that changed after format 1 makes them.
-std::string_view newer_rule_between(const RecordedRequest* then, const RecordedRequest* now) {
-  if (then == nullptr || now == nullptr || then->idle != now->idle || then->max != now->max ||
-      then->proposed != now->proposed)
+/// Empty unless the two differ only as a rule that changed after the record's release makes them.
+std::string_view newer_rule_between(const RecordedRequest* then, const RecordedRequest* now,
+                                    const Summary& record) {
+  if (record.version != "0.1.0" || then == nullptr || now == nullptr || then->idle != now->idle ||
+      then->max != now->max || then->proposed != now->proposed)
     return {};
   const auto cites = [](const RecordedRequest* request, Reason::Kind kind) {
     return std::ranges::contains(request->reasons, kind, Reason::kind_named);
   };
-  if (cites(now, Reason::Kind::no_surplus))
+  if (cites(now, Reason::Kind::jobs_waiting))
+    return "rule R13 is newer than this record: queued pilots that waiting jobs could fill stay";
+  if (cites(now, Reason::Kind::missing_attribute) || cites(now, Reason::Kind::skipped_ad))
+    return "rule R10 has more doubts than when this was recorded";
+  if (cites(now, Reason::Kind::all_unseen))
+    return "rule R6 has changed since this record: a pilot of several nodes counts once";
+  if (record.format == 1 && cites(now, Reason::Kind::no_surplus))
     return "rule R12 is newer than this record: a group removes only its own surplus";
   if (cites(then, Reason::Kind::budget) || cites(now, Reason::Kind::budget))
-    return "rule R11 has changed since this record: a turn belongs to one group, and needs a surplus";
+    return "rule R11 has changed since this record: a turn belongs to one group, and covers only its surplus";
   return {};
 }
 
@@ -56,7 +63,7 @@ std::vector<Difference> compare(const Record& record, const Decisions& replayed)
       if (then != nullptr && now != nullptr && *then == *now) continue;
       found.push_back({fmt::format("group {} at {}: recorded {}; recomputed {}", group.name, entry.name,
                                    describe(then), describe(now)),
-                       record.summary.format == 1 ? newer_rule_between(then, now) : ""});
+                       newer_rule_between(then, now, record.summary)});
     }
   }
   return found;

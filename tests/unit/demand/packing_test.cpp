@@ -216,14 +216,14 @@ TEST_CASE("packing: slot_match is judged rightly for more kinds of job than the 
 TEST_CASE("the largest rooms never turn away a job that fits, and do turn away others") {
   std::mt19937 random(1);
   const auto below = [&](unsigned limit) { return static_cast<double>(random() % limit); };
-  const auto draw = [&] { return demand::Resources{1 + below(64), below(99), 0, below(99)}; };
+  const auto draw = [&] { return Resources{1 + below(64), below(99), 0, below(99)}; };
   int turned_away = 0;
   for (int round = 0; round < 100; ++round) {
-    std::vector<demand::Room> rooms(1 + random() % 200);
+    std::vector<Room> rooms(1 + random() % 200);
     demand::LargestRooms largest;
     for (auto& room : rooms) largest.add(room = {draw(), random() % 2 == 0});
     for (int i = 0; i < 50; ++i) {
-      const demand::JobSize job{draw(), random() % 2 == 0};
+      const JobSize job{draw(), random() % 2 == 0};
       if (largest.may_fit(job)) continue;
       ++turned_away;
       CHECK(std::ranges::none_of(rooms, [&](const auto& room) { return room.fits(job); }));

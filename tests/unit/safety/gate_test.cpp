@@ -2,86 +2,14 @@
 
 #include <doctest/doctest.h>
 
-#include "cycle/decide.hpp"
 #include "publish/lease.hpp"
 #include "safety/known_schedds.hpp"
 #include "safety/standby.hpp"
-#include "support/pool_fixture.hpp"
+#include "unit/safety/bench.hpp"
 
 using namespace glidepath;
 using namespace glidepath::testing;
 using namespace std::chrono_literals;
-using Kind = SourceId::Kind;
-
-namespace {
-
-const SourceId s1{Kind::schedd, "s1"};
-const SourceId factory{Kind::factory, "f"};
-const Failure refused{Failure::Kind::authentication, "refused", "replace the token"};
-
-/// Entries A and B behind a gate that has settled, with a removal proposed at both.
-struct Bench {
-  config::ConfigPtr config;
-  PoolFixture pool;
-  Orders orders;
-  GroupMemory memory;
-  safety::Health health;
-  safety::Gate gate;
-  Instant now = Instant{} + 1h;
-  Decisions decisions;
-  std::vector<EntryDecision> decided;
-
-  explicit Bench(const std::string& removal = "type: idle, track_requests: true",
-                 const std::string& budget = "100%")
-      : config(config_with(
-            fmt::format("safety: {{removal_budget: {}}}\ngroups: {{main: {{removal: {{margin: 3, {}}}, "
-                        "match: 'entry.Site == job.Site && job.Memory <= entry.Memory'}}}}",
-                        budget, removal))) {
-    pool.add_entry("A", "Memory = 8");
-    pool.add_entry("B", "Memory = 8");
-    health.expect({s1, factory});
-    answer(s1);
-    answer(factory);
-    now += 10min;
-  }
-
-  void answer(const SourceId& source) {
-    health.succeed(source, now);
-    gate.watch(health, now);
-  }
-
-  void queued(int at_a, int at_b) {
-    pool.client_status.clear();
-    pool.add_pilot_counts("A", at_a, 0);
-    pool.add_pilot_counts("B", at_b, 0);
-  }
-
-  /// Runs a cycle, and returns what each entry would be sent, with the first reason for it.
-  std::string cycle(Duration later = {}) {
-    now += later;
-    gate.watch(health, now);
-    const cycle::CycleInput input{{config, nullptr}, pool.snapshot(*config), orders, {now, 1000}, now - 20s};
-    std::vector<GroupPlanPtr> plans;
-    for (const auto& group : config->groups)
-      plans.push_back(std::make_shared<GroupPlan>(
-          demand::plan_group(cycle::plan_input(input, group), plans.empty() ? memory : GroupMemory{})));
-    memory = plans.front()->memory;
-    decisions = cycle::decide(input, plans, gate, now);
-    decided = decisions.groups.front().entries;
-    std::string outcome;
-    for (const auto& entry : decided) {
-      outcome += fmt::format("{}{} ", to_string(entry.permit ? entry.permit->level() : Removal::no),
-                             entry.reasons.empty() ? "" : fmt::format("({})", entry.reasons.front().name()));
-    }
-    return std::string(trim(outcome));
-  }
-
-  [[nodiscard]] std::string why_closed() const {
-    return std::string(gate.reasons(config->safety, now).at(0).name());
-  }
-};
-
-}  // namespace
 
 TEST_CASE("R1: any failure blocks all removal, and so does a source that has not answered") {
   Bench bench;
@@ -150,6 +78,23 @@ TEST_CASE("R6: a configured ALL needs every pilot in view and out of work") {
     bench.health.ignore({"s1"});
     CHECK(bench.cycle().starts_with("IDLE(all_ignored)"));
   }
+}
+
+TEST_CASE("R6: a pilot of several nodes is one of the Factory's jobs") {
+  Bench bench("type: all, track_requests: true");
+  bench.pool.add_pilot_counts("A", 4, 2);
+  SUBCASE("by its number") {
+    bench.pool.add_slots(4, "A", R"(GLIDEIN_Schedd = "q1@f"; GLIDEIN_ClusterId = 7; GLIDEIN_ProcId = 0)");
+    CHECK(bench.cycle().starts_with("IDLE(all_unseen)"));
+    bench.pool.add_slots(1, "A", R"(GLIDEIN_Schedd = "q2@f"; GLIDEIN_ClusterId = 7; GLIDEIN_ProcId = 0)");
+  }
+  SUBCASE("or, with no number, by the entry's nodes") {
+    bench.pool.entries.front().set("GLIDEIN_NODES", Count{4});
+    bench.pool.add_slots(7, "A");
+    CHECK(bench.cycle().starts_with("IDLE(all_unseen)"));
+    bench.pool.add_slots(1, "A");
+  }
+  CHECK(bench.cycle().starts_with("ALL "));
 }
 
 TEST_CASE("R8: a discovered schedd is expected until it has been seen missing for long enough") {
@@ -253,6 +198,59 @@ TEST_CASE("R10: doubt about one entry spares that entry") {
   }
 }
 
+TEST_CASE("R10: a waiting job whose size cannot be read spares the entries that it matches") {
+  Bench bench;
+  bench.config = config_with(
+      "policy: packing\nsafety: {removal_budget: 100%}\n"
+      "groups: {main: {match: entry.Site == job.Site}}");
+  bench.queued(50, 50);
+  bench.pool.add_jobs(3, R"(Site = "A"; RequestCpus = 1)");
+  REQUIRE(bench.cycle() == "IDLE IDLE");
+  for (const auto* attribute : {"RequestMemory", "RequestGPUs", "RequestDisk"}) {
+    auto& job = bench.pool.jobs["s1"].back();
+    job.set(attribute, "\x1a"s);
+    CHECK(bench.cycle() == "NO(skipped_ad) IDLE");
+    CHECK(bench.decided.at(0).idle == 3);
+    job.erase(attribute);
+  }
+}
+
+TEST_CASE("R10: a group that takes no waiting job, for lack of an attribute, removes nothing") {
+  Bench bench;
+  const auto with = [&](const std::string& key, const std::string& expression) {
+    bench.config = config_with(
+        fmt::format("policy: packing\nsafety: {{removal_budget: 100%}}\ngroups: {{main: {{{}: '{}'}}}}", key,
+                    expression));
+    return bench.cycle();
+  };
+  const std::string spared = "NO(missing_attribute) NO(missing_attribute)";
+  bench.queued(50, 50);
+  CHECK(with("jobs", "JobUniverce == 5") == "IDLE IDLE");  // No job waits.
+  bench.pool.add_jobs(9, R"(JobUniverse = 5; DESIRED_Sites = "C")");
+
+  CHECK(with("jobs", "JobUniverce == 5") == spared);
+  CHECK(bench.decisions.groups[0].plan->warnings.at(0).contains("JobUniverce"));
+  CHECK(with("jobs", "JobUniverse == 5 && MY.Universe =?= 5") == spared);
+  CHECK(with("match", "stringListMember(entry.Site, job.DESIRED_Site)") == spared);
+  CHECK(with("match", R"(stringListMember(entry.Site, job.DESIRED_Site ?: ""))") == spared);
+  CHECK(with("match", "stringListMember(entry.Sight, job.DESIRED_Sites)") == spared);
+
+  // These turn the jobs away for what they do say.
+  CHECK(with("jobs", "JobUniverse == 7 && NoPilots =!= true") == "IDLE IDLE");
+  CHECK(with("match", "stringListMember(entry.Site, job.DESIRED_Sites)") == "IDLE IDLE");
+  CHECK(with("match", R"((isUndefined(job.Avoid) || job.Avoid != entry.Site) && entry.Site == "C")") ==
+        "IDLE IDLE");
+
+  SUBCASE("a mark that jobs may lack is no misspelling once a job has had it") {
+    CHECK(with("jobs", "WantPilots =?= true") == spared);
+    bench.pool.add_jobs(1, "WantPilots = true");
+    bench.cycle();
+    bench.pool.jobs["s1"].pop_back();
+    CHECK(bench.cycle() == "IDLE IDLE");
+    CHECK(with("jobs", "WantPilots") == spared);
+  }
+}
+
 TEST_CASE("R10: an error spares an entry only if the jobs used to match it") {
   Bench bench;
   auto& pool = bench.pool;
@@ -319,6 +317,33 @@ TEST_CASE("R11: a turn ends after the settle time without a surplus, although tr
   SUBCASE("but then") {
     bench.cycle(10min);
     bench.queued(9, 9);
+    CHECK(bench.cycle() == "IDLE NO(budget)");
+  }
+}
+
+TEST_CASE("R11: a turn covers about the surplus for which it was given") {
+  Bench bench("type: idle, track_requests: true", "10%");
+  bench.queued(3 + 1, 3 + 1);
+  REQUIRE(bench.cycle() == "IDLE NO(budget)");
+  REQUIRE(bench.cycle(10min) == "IDLE IDLE");
+  bench.queued(3 + 4, 3 + 4);
+  CHECK(bench.cycle(10min) == "IDLE IDLE");
+  bench.queued(100, 100);
+  CHECK(bench.cycle() == "IDLE NO(budget)");
+  REQUIRE(bench.cycle(10min) == "IDLE IDLE");
+
+  SUBCASE("a short dip leaves it whole") {
+    bench.queued(3 + 1, 3 + 1);
+    bench.cycle(10min);
+    bench.cycle(10min - 1s);
+    bench.queued(190, 190);
+    CHECK(bench.cycle() == "IDLE IDLE");
+  }
+  SUBCASE("a trickle does not keep a large turn alive") {
+    bench.queued(3 + 1, 3 + 1);
+    bench.cycle(10min);
+    bench.cycle(10min);
+    bench.queued(100, 100);
     CHECK(bench.cycle() == "IDLE NO(budget)");
   }
 }

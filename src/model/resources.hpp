@@ -7,7 +7,7 @@
 
 #include "base/count.hpp"
 
-namespace glidepath::demand {
+namespace glidepath {
 
 /// An amount that nobody has stated, and that therefore turns no job away.
 constexpr double unknown_amount = std::numeric_limits<double>::infinity();
@@ -19,7 +19,7 @@ struct Resources {
   double gpus = 0;
   double disk = 0;
 
-  bool operator==(const Resources&) const = default;
+  auto operator<=>(const Resources&) const = default;
 };
 
 constexpr std::array amounts{&Resources::cpus, &Resources::memory, &Resources::gpus, &Resources::disk};
@@ -28,6 +28,8 @@ constexpr std::array amounts{&Resources::cpus, &Resources::memory, &Resources::g
 struct JobSize {
   Resources request;        // At least one core.
   bool whole_slot = false;  // Its RequestCpus depends on the slot.
+
+  auto operator<=>(const JobSize&) const = default;
 };
 
 /// What is free in one slot.
@@ -66,4 +68,4 @@ struct Room {
   bool operator==(const Room&) const = default;
 };
 
-}  // namespace glidepath::demand
+}  // namespace glidepath

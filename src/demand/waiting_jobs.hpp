@@ -1,0 +1,26 @@
+#pragma once
+
+#include <boost/unordered/unordered_flat_map.hpp>
+#include <map>
+#include <set>
+#include <vector>
+
+#include "demand/job_columns.hpp"
+#include "demand/shapes.hpp"
+
+namespace glidepath::demand {
+
+/// Sorts the waiting jobs by their size and the entries that they match, for rule R13. No policy has a say.
+class WaitingJobsTally {
+ public:
+  void add(const Shape& shape, EntrySet entries);
+  std::vector<WaitingJobs> finish() && { return std::move(waiting_); }
+
+ private:
+  std::map<const Queue*, JobColumns> columns_;
+  std::set<std::pair<const Queue*, std::string_view>> late_clusters_;
+  boost::unordered_flat_map<EntrySet, std::size_t> places_;  // In waiting_.
+  std::vector<WaitingJobs> waiting_;
+};
+
+}  // namespace glidepath::demand
