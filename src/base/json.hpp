@@ -1,9 +1,7 @@
 #pragma once
 
-#include <cmath>
 #include <nlohmann/json.hpp>
 #include <optional>
-#include <stdexcept>
 #include <string>
 #include <string_view>
 
@@ -18,15 +16,8 @@ inline std::string dump(const Json& json, int indent = -1) {
 }
 
 /// Throws on bad text. Copying or comparing a value recurses, so its depth is bounded here. So are real
-/// numbers, since the library casts one to an integer unchecked.
-inline Json parse_shallow(std::string_view text) {
-  return Json::parse(text, [](int depth, Json::parse_event_t, Json& value) {
-    if (depth > 16) throw std::range_error("it is nested too deeply");
-    if (value.is_number_float() && std::abs(value.get<double>()) >= 0x1p63)
-      throw std::range_error("a number is out of range");
-    return true;
-  });
-}
+/// numbers, since the library casts one to an integer unchecked. Keys come out sorted.
+Json parse_shallow(std::string_view text);
 
 template <class T>
 Json or_null(const std::optional<T>& value) {

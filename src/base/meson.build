@@ -11,6 +11,7 @@ sources = files(
   'http/fetch.cpp',
   'http/server.cpp',
   'http/url.cpp',
+  'json.cpp',
   'jwt.cpp',
   'log.cpp',
   'partial_files.cpp',

@@ -39,12 +39,9 @@ SlotTotals slots_from(const Json& parent, const char* key) {
   return {count_from(parent[key].at(0)), count_from(parent[key].at(1))};
 }
 
-Json to_json(const PolicyMemory& learned) {
-  auto json = Json::object();
-  for (const auto& [name, number] : learned) {
-    if (std::isfinite(number)) json[name] = number;  // JSON has no other numbers.
-  }
-  return json;
+Json to_json(PolicyMemory learned) {
+  std::erase_if(learned, [](const auto& each) { return !std::isfinite(each.second); });  // JSON has none.
+  return learned;
 }
 
 PolicyMemory learned_from(const Json& parent) {

@@ -1,5 +1,7 @@
 #include <doctest/doctest.h>
 
+#include <ctime>
+
 #include "base/json.hpp"
 #include "cycle/operator_command.hpp"
 #include "cycle/store.hpp"
@@ -47,6 +49,32 @@ TEST_CASE("a missing state is empty, and any other that cannot be read is a fail
   }
   folder.write("state.json", R"({"format":3})");
   CHECK(store.load().error().detail.contains("newer version"));
+}
+
+TEST_CASE("the CPU time for stored JSON grows with its size, and not with the square") {
+  std::function<void(int)> work;
+  SUBCASE("a state with many pairs of group and entry") {
+    work = [](int count) {
+      cycle::State state;
+      for (int each = 0; each < count; ++each) state.removing.insert({"g", {"f", std::to_string(each)}});
+      CHECK(cycle::decode_state(cycle::encode(state)).value().removing == state.removing);
+    };
+  }
+  SUBCASE("an object with many keys, as accounting/sites.json is") {
+    work = [](int count) {
+      std::map<std::string, int> keys;
+      for (int each = 0; each < count; ++each) keys[std::to_string(each)] = each;
+      CHECK(parse_shallow(dump(keys)).size() == keys.size());
+    };
+  }
+  const auto cpu_for = [&](int count) {
+    const auto began = std::clock();
+    work(count);
+    return std::clock() - began;
+  };
+  // Twenty times the size takes about 20 times as long, and took over 200 times when it was quadratic.
+  const auto small = cpu_for(500);
+  CHECK(cpu_for(10000) < 80 * small);
 }
 
 TEST_CASE("a state_dir has one owner at a time") {
