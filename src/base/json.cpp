@@ -1,5 +1,7 @@
 #include "base/json.hpp"
 
+#include <fmt/format.h>
+
 #include <cmath>
 #include <stdexcept>
 
@@ -28,6 +30,24 @@ Json checked(nlohmann::json value, int depth) {
 }
 
 }  // namespace
+
+std::string dump(const Json& json, int indent) {
+  auto text = json.dump(indent, ' ', false, Json::error_handler_t::replace);
+  if (!text.contains('\x7f') && !text.contains('\xc2')) return text;
+  // The library passes on DEL and U+0080 to U+009F, of which a terminal takes U+009B for `ESC [`.
+  std::string escaped;
+  for (const char c : text) {
+    const auto byte = static_cast<unsigned char>(c);
+    const bool is_c1 = byte < 0xa0 && escaped.ends_with('\xc2');
+    if (is_c1) escaped.pop_back();
+    if (is_c1 || byte == 0x7f) {
+      escaped += fmt::format("\\u{:04x}", byte);
+    } else {
+      escaped += c;
+    }
+  }
+  return escaped;
+}
 
 // Both direct ways take quadratic time. Given a callback, the parser walks a list after each object in it.
 // And `Json` walks an object's keys for each one that it adds.

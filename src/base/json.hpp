@@ -10,10 +10,8 @@ namespace glidepath {
 /// Keeps keys in the order written, for people who read it.
 using Json = nlohmann::ordered_json;
 
-/// Never throws: text from an ad may not be UTF-8.
-inline std::string dump(const Json& json, int indent = -1) {
-  return json.dump(indent, ' ', false, Json::error_handler_t::replace);
-}
+/// Never throws: text from an ad may not be UTF-8. Escapes every control character, so it is safe to print.
+std::string dump(const Json& json, int indent = -1);
 
 /// Throws on bad text. Copying or comparing a value recurses, so its depth is bounded here. So are real
 /// numbers, since the library casts one to an integer unchecked. Keys come out sorted.
