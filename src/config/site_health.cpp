@@ -11,12 +11,23 @@ namespace {
 
 constexpr std::size_t most_downtimes = 1000;
 
+/// strptime checks each part alone, and timegm would turn 31 February into 3 March. Nor is the year 30 taken
+/// for 2030.
+bool exists(const std::tm& parts) {
+  const auto date = std::chrono::year{parts.tm_year + 1900} / (parts.tm_mon + 1) / parts.tm_mday;
+  const bool is_leap_second = parts.tm_sec == 60 && parts.tm_min == 59;
+  return date.ok() && parts.tm_year >= 0 && (parts.tm_sec < 60 || is_leap_second) &&
+         std::chrono::abs(Seconds{parts.tm_gmtoff}) < std::chrono::days{1};
+}
+
 std::optional<UnixTime> read_time(const Field& field) {
   std::string text;
   if (!field.read(text)) return std::nullopt;
   const auto time = parse_time(text);
-  if (!time)
-    field.error(fmt::format("'{}' is not a time with a zone, such as 2030-01-31T08:00:00+01:00", text));
+  if (!time) {
+    field.error(fmt::format(
+        "'{}' is not a time with a zone, on a day that exists, such as 2030-01-31T08:00:00+01:00", text));
+  }
   return time;
 }
 
@@ -77,6 +88,7 @@ std::optional<UnixTime> parse_time(std::string_view text) {
   for (const auto* format : {"%Y-%m-%dT%H:%M:%S %z", "%Y-%m-%d %H:%M:%S %z"}) {
     std::tm parts{};
     if (::strptime(terminated.c_str(), format, &parts) != terminated.c_str() + terminated.size()) continue;
+    if (!exists(parts)) return std::nullopt;
     const auto offset = parts.tm_gmtoff;  // timegm clears it.
     return std::max<UnixTime>(::timegm(&parts) - offset, 0);
   }
