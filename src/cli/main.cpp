@@ -240,6 +240,10 @@ class CommandLine {
                                      Needs::state_dir,
                                      [this] { return order(cancel_ ? Verb::cancel_ignore : Verb::ignore); }));
     ignore->add_option("SOURCE", order_.source, "A schedd's name, or a Factory's collector")->required();
+    using Kind = SourceId::Kind;
+    add_choice(ignore, "--kind", "Which is meant, if a schedd and a Factory's collector share the name",
+               order_.kind,
+               std::map<std::string, Kind>{{"schedd", Kind::schedd}, {"factory", Kind::factory}});
     ignore->add_flag("--cancel", cancel_, "Stop ignoring it")->excludes("--for");
     ignore->callback([this] {
       if (!cancel_ && !order_.duration) throw CLI::RequiredError("--for");

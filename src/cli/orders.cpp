@@ -1,9 +1,12 @@
 #include <iostream>
+#include <ranges>
 
 #include "cli/commands.hpp"
 #include "cli/running_service.hpp"
 #include "cli/status/text.hpp"
 #include "cli/tables.hpp"
+#include "condor/blocking_runner.hpp"
+#include "condor/reads.hpp"
 #include "cycle/store.hpp"
 #include "daemon/control_protocol.hpp"
 #include "model/reason.hpp"
@@ -64,16 +67,39 @@ bool operator_agrees() {
   return lower(trim(answer)) == "y" || lower(trim(answer)) == "yes";
 }
 
+/// Asks every Factory for its entries. One that fails is left out.
+std::map<std::string, FactoryAdsPtr> ask_factories(const config::ConfigPtr& config) {
+  condor::BlockingRunner runner;
+  std::vector<Task<SourceResult<FactoryAdsPtr>>> reads;
+  reads.reserve(config->factories.size());
+  const auto timeout = std::min(config->safety.query_timeout, Seconds{10});
+  for (const auto& factory : config->factories) {
+    reads.push_back(condor::read_factory(
+        {runner.context(), factory.token_dir, timeout, config->tool_settings}, config, factory));
+  }
+  const auto answers = runner.run_all(std::move(reads));
+  std::map<std::string, FactoryAdsPtr> found;
+  for (const auto& [factory, ads] : std::views::zip(config->factories, answers)) {
+    if (ads) found[factory.collector] = *ads;
+  }
+  return found;
+}
+
 /// With no service running, the state is ours to change, and the next service will obey it.
 Result<std::string> store_for_later(const Invocation& invocation, const OperatorCommand& command) {
   if (!invocation.config) return fail("the service has stopped, and the configuration has errors");
   const auto& config = *invocation.config;
+  // Before the lock is taken, which would keep a service from starting meanwhile.
+  std::map<std::string, FactoryAdsPtr> factories;
+  if (command.scope.names_entries() && (command.verb == Verb::down || command.verb == Verb::schedule))
+    factories = ask_factories(invocation.config);
   const auto lock = cycle::lock_state_dir(config.state_dir);
   if (!lock) return std::unexpected(lock.error());
   cycle::FileStore store(config.state_dir);
   auto state = store.load();
   if (!state) return std::unexpected(state.error().detail);
-  const auto message = cycle::apply(command, config, {}, Now::from_system().unix_time, *state);
+  for (const auto& [collector, ads] : factories) state->note_offered(collector, *ads);
+  const auto message = cycle::apply(command, config, Now::from_system().unix_time, *state);
   if (!message) return message;
   if (const auto saved = store.save(*state); !saved) return std::unexpected(saved.error().detail);
   return *message + " (no service is running; this holds when one starts)";

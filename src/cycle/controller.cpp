@@ -54,6 +54,8 @@ void Controller::record(const SourceId& source, Instant asked, SourceResult<safe
   if (source.kind == Kind::schedd && answer && address_of(source.name) == nullptr) return;
   if (source.kind == Kind::pool && answer) update_schedds(*std::get<PoolPtr>(*answer), now);
   if (source.kind == Kind::pool && !answer) state_.known_schedds.pause();
+  if (source.kind == Kind::factory && answer)
+    state_.note_offered(source.name, *std::get<FactoryAdsPtr>(*answer));
   const bool was_blocked = health_.has_blockers();
   note(source, asked, std::move(answer), now);
   // A review looks at every source. Schedds are many, so those that leave the gate as it is share the next
@@ -105,6 +107,8 @@ void Controller::expect_sources() {
     expected.insert({{Kind::factory, factory.collector}, {Kind::publishing, factory.collector}});
   }
   health_.expect(expected);
+  std::erase_if(state_.offered,
+                [&](const auto& each) { return !expected.contains({Kind::factory, each.first}); });
   ++sources_revision_;
 }
 
@@ -116,7 +120,8 @@ void Controller::review(Now now) {
         "it answers",
         name);
   }
-  auto ignored = state_.optional_schedds.set_aside();
+  std::set<SourceId> ignored;
+  for (const auto& name : state_.optional_schedds.set_aside()) ignored.insert({Kind::schedd, name});
   for (const auto& each : state_.ignored_until) ignored.insert(each.first);
   health_.ignore(ignored);
   if (gate_.watch(health_, now.instant)) must_revoke_ = revoked_ = true;
@@ -261,22 +266,6 @@ void Controller::end_finished_drains(const Status& outcome) {
   }
 }
 
-Result<std::string> Controller::apply_to(State& state, const OperatorCommand& command, UnixTime now) const {
-  std::set<EntryId> entries;
-  std::set<std::string> sites;
-  const auto factories = health_.snapshot().factories;
-  for (const auto& [collector, ads] : factories) {
-    for (const auto& entry : ads->entries) {
-      entries.insert(entry->id);
-      if (factories.size() == config()->factories.size()) sites.insert(site_of(*entry));
-    }
-  }
-  for (const auto& [group, memory] : state.groups) {
-    for (const auto& each : memory.entries) entries.insert(each.first);
-  }
-  return apply(command, *config(), entries, now, state, sites);
-}
-
 void Controller::submit(OperatorCommand command, std::function<void(Result<std::string>)> reply, Now now) {
   if (!state_loaded_)
     return reply(fail("the state cannot be read, so this could not be kept; see `glidepath status`"));
@@ -285,7 +274,7 @@ void Controller::submit(OperatorCommand command, std::function<void(Result<std::
   const bool revokes = command.verb == cancel_drain || command.verb == drain || command.verb == ignore;
   if (revokes) must_revoke_ = revoked_ = true;
   writes_.add({.make = [this, command = std::move(command),
-                        now](State& state) { return apply_to(state, command, now.unix_time); },
+                        now](State& state) { return apply(command, *config(), now.unix_time, state); },
                .on_stored =
                    [this, revokes](const std::string& message) {
                      log::info("by an operator's command: {}", message);

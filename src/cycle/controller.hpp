@@ -114,8 +114,6 @@ class Controller {
   [[nodiscard]] SkippedEntries skipped() const;
   [[nodiscard]] bool asleep() const { return setup_.config->standby && !standby_active_; }
   [[nodiscard]] GroupPlanPtr last_plan_held(const std::string& group) const;
-  [[nodiscard]] Result<std::string> apply_to(State& state, const OperatorCommand& command,
-                                             UnixTime now) const;
 
   Setup setup_;
   Mode mode_;

@@ -3,47 +3,93 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <ranges>
 #include <span>
 #include <vector>
 
 namespace glidepath::cycle {
 namespace {
 
+using Kind = SourceId::Kind;
 using Verb = OperatorCommand::Verb;
 
-Result<> check_name(std::string_view what, const std::string& name, const std::vector<std::string>& known) {
-  if (std::ranges::contains(known, name)) return {};
+std::unexpected<std::string> unknown(std::string_view what, const std::string& name,
+                                     const std::set<std::string>& known) {
   if (known.empty()) return fail("unknown {} '{}'", what, name);
-  return fail("unknown {} '{}'; did you mean '{}'?", what, name, nearest(name, known));
+  return fail("unknown {} '{}'; did you mean '{}'?", what, name,
+              nearest(name, std::vector(known.begin(), known.end())));
 }
 
-Result<> check_source(const std::string& source, const config::Config& config, const State& state) {
-  if (source == "pool" || std::ranges::contains(config.pool.collectors, source)) {
-    return fail("the pool collector cannot be ignored: without it nothing is known about slots");
+Result<SourceId> source_named(const OperatorCommand& command, const config::Config& config,
+                              const State& state) {
+  const auto& name = command.source;
+  std::set<std::string> schedds;
+  std::set<std::string> factories;
+  if (command.kind != Kind::factory) schedds = state.known_schedds.expected(config);
+  if (command.kind != Kind::schedd) {
+    for (const auto& factory : config.factories) factories.insert(factory.collector);
   }
-  const auto schedds = state.known_schedds.expected(config);
-  std::vector<std::string> known(schedds.begin(), schedds.end());
-  for (const auto& factory : config.factories) known.push_back(factory.collector);
-  return check_name("schedd or Factory collector", source, known);
+  if (schedds.contains(name) && factories.contains(name))
+    return fail("'{}' is both a schedd and a Factory's collector; add --kind schedd or --kind factory", name);
+  if (schedds.contains(name)) return SourceId{Kind::schedd, name};
+  if (factories.contains(name)) return SourceId{Kind::factory, name};
+  if (name == "pool" || std::ranges::contains(config.pool.collectors, name))
+    return fail("the pool collector cannot be ignored: without it nothing is known about slots");
+  if (command.kind == Kind::factory) return unknown("Factory collector", name, factories);
+  schedds.merge(factories);
+  return unknown(command.kind ? "schedd" : "schedd or Factory collector", name, schedds);
 }
 
-/// A pattern that fits nothing is taken for a slip, as an unknown name is.
-Result<> check_pattern(std::string_view what, const std::string& pattern,
-                       const std::vector<std::string>& known) {
-  const auto fits = [&](const std::string& name) { return fits_pattern(pattern, name); };
-  if (pattern.empty() || known.empty() || std::ranges::any_of(known, fits)) return {};
-  return check_name(what, pattern, known);
+/// The entries and sites that an order may name.
+struct KnownNames {
+  std::set<std::string> entries;
+  std::set<std::string> sites;
+  bool some_entry_is_covered = false;
+  std::string silent_factory;  // One that has never told us its entries.
+
+  KnownNames(const Scope& scope, const config::Config& config, const State& state) {
+    for (const auto& factory : config.factories) {
+      const auto offered = state.offered.find(factory.collector);
+      if (offered == state.offered.end()) {
+        silent_factory = factory.collector;
+        continue;
+      }
+      for (const auto& [name, site] : offered->second) {
+        const EntryId id{factory.collector, name};
+        entries.insert({id.name, id.short_name()});
+        sites.insert(site);
+        some_entry_is_covered |= scope.covers(scope.group, id, site);
+      }
+    }
+    for (const auto& memory : state.groups | std::views::values) {
+      for (const auto& id : memory.entries | std::views::keys) entries.insert({id.name, id.short_name()});
+    }
+  }
+};
+
+bool fits_any(const std::string& pattern, const std::set<std::string>& names) {
+  return std::ranges::any_of(names, [&](const std::string& name) { return fits_pattern(pattern, name); });
 }
 
-Result<> check_scope(const Scope& scope, const config::Config& config, const std::set<EntryId>& entries,
-                     const std::set<std::string>& sites) {
-  std::vector<std::string> groups{""};
-  for (const auto& group : config.groups) groups.push_back(group.name);
-  std::vector<std::string> names;
-  for (const auto& id : entries) names.insert(names.end(), {id.short_name(), id.name});
-  return check_name("group", scope.group, groups)
-      .and_then([&] { return check_pattern("entry", scope.entry, names); })
-      .and_then([&] { return check_pattern("site", scope.site, {sites.begin(), sites.end()}); });
+/// A name or a pattern that fits nothing is taken for a slip. Returns a note if it could not be checked.
+Result<std::string> check_scope(const Scope& scope, const config::Config& config, const State& state) {
+  std::set<std::string> groups;
+  for (const auto& group : config.groups) groups.insert(group.name);
+  if (!scope.group.empty() && !groups.contains(scope.group)) return unknown("group", scope.group, groups);
+  if (!scope.names_entries()) return "";
+
+  const KnownNames known(scope, config, state);
+  if (known.some_entry_is_covered) return "";
+  if (!scope.entry.empty() && !known.entries.empty()) {
+    if (!fits_any(scope.entry, known.entries)) return unknown("entry", scope.entry, known.entries);
+    if (scope.site.empty()) return "";
+  }
+  if (!known.silent_factory.empty()) {
+    return fmt::format("; the name could not be checked, as Factory {} has not listed its entries yet",
+                       known.silent_factory);
+  }
+  if (!fits_any(scope.site, known.sites)) return unknown("site", scope.site, known.sites);
+  return fail("entry '{}' is not at site '{}'", scope.entry, scope.site);
 }
 
 std::string until(std::optional<UnixTime> end, std::string_view otherwise) {
@@ -70,17 +116,17 @@ std::string remaining(const std::vector<Order>& orders, std::string_view word, U
 
 /// Returns how many of the periods are not over yet.
 Count schedule(const OperatorCommand& command, UnixTime now, std::vector<Downtime>& downtimes) {
+  std::set<std::pair<UnixTime, std::optional<UnixTime>>> periods;
   Count kept = 0;
-  for (auto period : command.periods) {
+  for (const auto& period : command.periods) {
     if (period.end.value_or(now) < now) continue;
     ++kept;
-    period.scope = command.scope;
-    period.reason = command.reason;
-    std::erase_if(downtimes, [&](const Downtime& each) {
-      return each.scope == period.scope && each.start == period.start && each.end == period.end;
-    });
-    downtimes.push_back(period);
+    periods.emplace(period.start, period.end);
   }
+  std::erase_if(downtimes, [&](const Downtime& each) {
+    return each.scope == command.scope && periods.contains({each.start, each.end});
+  });
+  for (const auto& [start, end] : periods) downtimes.push_back({command.scope, start, end, command.reason});
   return kept;
 }
 
@@ -93,7 +139,7 @@ Result<Downtime> parse_period(std::span<const std::string_view> words) {
   const auto start = config::parse_time(words[0]);
   const auto end = words.size() > 1 ? config::parse_time(words[1]) : std::nullopt;
   if (!start || words.size() < 2 || (end ? end < start : words[1] != "None"))
-    return fail("is not a start and a later end, such as 2030-01-31T08:00:00+01:00 None");
+    return fail("is not a start and a later end on days that exist, such as 2030-01-31T08:00:00+01:00 None");
   if (words.size() > 2) {
     return fail(
         "goes on with '{}', as a Factory's downtime file does; keep only the two times, and name the entry "
@@ -129,10 +175,9 @@ std::string describe(const Scope& scope) {
   return scope.group.empty() ? text : text + " in group " + scope.group;
 }
 
-Result<std::string> apply(const OperatorCommand& command, const config::Config& config,
-                          const std::set<EntryId>& entries, UnixTime now, State& state,
-                          const std::set<std::string>& sites) {
-  const auto& [verb, source, scope, duration, periods, reason] = command;
+Result<std::string> apply(const OperatorCommand& command, const config::Config& config, UnixTime now,
+                          State& state) {
+  const auto& [verb, source, kind, scope, duration, periods, reason] = command;
   auto& [downtimes, drains] = state.orders;
   const auto end = duration.transform([&](Seconds length) { return now + length.count(); });
   state.expire_orders(now);
@@ -140,24 +185,30 @@ Result<std::string> apply(const OperatorCommand& command, const config::Config& 
   switch (verb) {
     case Verb::ignore:
       if (!end) return fail("ignoring a source needs a duration");
-      return check_source(source, config, state).transform([&] {
-        state.ignored_until[source] = *end;
-        return fmt::format("{} is ignored {}: its failures no longer block removal", source, until(end, ""));
+      return source_named(command, config, state).transform([&](const SourceId& id) {
+        state.ignored_until[id] = *end;
+        return fmt::format("{} is ignored {}: its failures no longer block removal", id.label(),
+                           until(end, ""));
       });
-    case Verb::cancel_ignore:
-      if (state.ignored_until.erase(source) == 0) return fail("{} is not ignored", source);
-      return fmt::format("{} is no longer ignored", source);
+    case Verb::cancel_ignore: {
+      // Without a kind it ends both, which can only block removal.
+      const auto is_named = [&](const auto& each) {
+        return each.first.name == source && each.first.kind == kind.value_or(each.first.kind);
+      };
+      if (std::erase_if(state.ignored_until, is_named) == 0) return fail("{} is not ignored", source);
+      return fmt::format("{} is no longer ignored", kind ? SourceId{*kind, source}.label() : source);
+    }
     case Verb::down:
-      return check_scope(scope, config, entries, sites).transform([&] {
+      return check_scope(scope, config, state).transform([&](const std::string& note) {
         withdraw(downtimes, scope, now);
         downtimes.push_back({scope, now, end, reason});
-        return fmt::format("{} is down {}{}", describe(scope), until(end, "`glidepath up`"),
-                           reason.empty() ? "" : ": " + reason);
+        return fmt::format("{} is down {}{}{}", describe(scope), until(end, "`glidepath up`"),
+                           reason.empty() ? "" : ": " + reason, note);
       });
     case Verb::schedule:
-      return check_scope(scope, config, entries, sites).transform([&] {
-        return fmt::format("{} of {} periods are not over, and now apply to {}",
-                           schedule(command, now, downtimes), periods.size(), describe(scope));
+      return check_scope(scope, config, state).transform([&](const std::string& note) {
+        return fmt::format("{} of {} periods are not over, and now apply to {}{}",
+                           schedule(command, now, downtimes), periods.size(), describe(scope), note);
       });
     case Verb::up: {
       const bool ended = withdraw(downtimes, scope, now);
@@ -167,11 +218,11 @@ Result<std::string> apply(const OperatorCommand& command, const config::Config& 
     }
     case Verb::drain:
     case Verb::drain_all:
-      return check_scope(scope, config, entries, sites).transform([&] {
+      return check_scope(scope, config, state).transform([&](const std::string& note) {
         withdraw(drains, scope, now);
         drains.push_back(
             {.scope = scope, .level = verb == Verb::drain_all ? Removal::all : Removal::idle, .end = end});
-        return fmt::format("draining {} {}", describe(scope), until(end, "its pilots are gone"));
+        return fmt::format("draining {} {}{}", describe(scope), until(end, "its pilots are gone"), note);
       });
     case Verb::cancel_drain:
       if (!withdraw(drains, scope, now))

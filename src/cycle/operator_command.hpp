@@ -25,16 +25,16 @@ struct OperatorCommand {
 
   Verb verb = Verb::down;
   std::string source{};
+  std::optional<SourceId::Kind> kind{};  // Needed if a schedd and a Factory's collector share that name.
   Scope scope{};
   std::optional<Seconds> duration{};
   std::vector<Downtime> periods{};  // For `schedule`, which gives each the scope and the reason.
   std::string reason{};             // For `down` and `schedule`.
 };
 
-/// Returns what to tell the operator. With no `entries` or no `sites` known, any such name is accepted.
-Result<std::string> apply(const OperatorCommand& command, const config::Config& config,
-                          const std::set<EntryId>& entries, UnixTime now, State& state,
-                          const std::set<std::string>& sites = {});
+/// Returns what to tell the operator.
+Result<std::string> apply(const OperatorCommand& command, const config::Config& config, UnixTime now,
+                          State& state);
 
 /// Reads GlideinWMS's downtime file: lines of START and END, in ISO 8601 with an offset. END may be None.
 Result<std::vector<Downtime>> parse_downtime_file(std::string_view text);

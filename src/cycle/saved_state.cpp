@@ -108,6 +108,15 @@ void read_format_2(const Json& json, State& state) {
   state.history_counted_at = optional_count_from(json.at("history_counted_at"));
 }
 
+/// Before format 3 an order gave only a name, which stood for the schedd and for the Factory collector.
+void read_ignored(const Json& json, Count format, State& state) {
+  for (const auto kind : {SourceId::Kind::schedd, SourceId::Kind::factory}) {
+    const SourceId source{kind, json.at("source")};
+    if (format < 3 || json.at("kind").get<std::string>() == source.kind_name())
+      state.ignored_until[source] = count_from(json.at("until"));
+  }
+}
+
 State state_from(const Json& json, Count format) {
   State state;
   for (const auto& each : list(json, "entries"))
@@ -119,8 +128,8 @@ State state_from(const Json& json, Count format) {
   }
   state.known_schedds = safety::KnownSchedds(std::move(schedds));
   (format == 1 ? read_format_1 : read_format_2)(json, state);
-  for (const auto& each : list(json, "ignored"))
-    state.ignored_until[each.at("source")] = count_from(each.at("until"));
+  if (format >= 3) json.at("offered").get_to(state.offered);
+  for (const auto& each : list(json, "ignored")) read_ignored(each, format, state);
   for (const auto& each : list(json, "downtimes")) {
     state.orders.downtimes.push_back({scope_from(each), count_from(each.at("start")),
                                       optional_count_from(each.at("end")), each.value("reason", "")});
@@ -134,6 +143,13 @@ State state_from(const Json& json, Count format) {
 }
 
 }  // namespace
+
+void State::note_offered(const std::string& collector, const FactoryAds& ads) {
+  if (ads.entries.empty()) return;  // A collector that has just restarted has none yet.
+  auto& sites = offered[collector];
+  sites.clear();
+  for (const auto& entry : ads.entries) sites[entry->id.name] = site_of(*entry);
+}
 
 void State::expire_orders(UnixTime now) {
   std::erase_if(ignored_until, [&](const auto& each) { return each.second < now; });
@@ -163,7 +179,7 @@ std::string encode(const State& state) {
   }
   for (const auto& [group, id] : state.removing) json["removing"].emplace_back(to_json(id))["group"] = group;
   for (const auto& [source, until] : state.ignored_until)
-    json["ignored"].push_back({{"source", source}, {"until", until}});
+    json["ignored"].push_back({{"kind", source.kind_name()}, {"source", source.name}, {"until", until}});
   for (const auto& each : state.orders.downtimes) {
     json["downtimes"]
         .emplace_back(to_json(each.scope))
@@ -174,6 +190,7 @@ std::string encode(const State& state) {
         .emplace_back(to_json(each.scope))
         .update({{"all", each.level == Removal::all}, {"end", or_null(each.end)}});
   }
+  json["offered"] = state.offered;
   auto others = dump(json);
   others.pop_back();  // The closing brace.
   return fmt::format("{},\"entries\":[{}]}}\n", others, entries);

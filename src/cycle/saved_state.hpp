@@ -7,6 +7,7 @@
 
 #include "model/operator_orders.hpp"
 #include "model/plan.hpp"
+#include "model/source.hpp"
 #include "safety/known_schedds.hpp"
 #include "safety/optional_schedds.hpp"
 
@@ -14,15 +15,21 @@ namespace glidepath::cycle {
 
 /// What outlives a restart. docs/architecture.md describes the stored form.
 struct State {
-  static constexpr int format = 2;
+  static constexpr int format = 3;
 
   std::map<std::string, GroupMemory> groups;
   safety::KnownSchedds known_schedds;
   safety::OptionalSchedds optional_schedds;
   std::set<GroupEntry> removing;  // Those that have their turn under the removal budget.
   std::optional<UnixTime> history_counted_at;
-  std::map<std::string, UnixTime> ignored_until;
+  std::map<SourceId, UnixTime> ignored_until;  // Schedds and Factory collectors, which may share a name.
   Orders orders;
+
+  /// What each Factory collector last offered: each entry's site, by the entry's name. An order's names are
+  /// checked against this, so that it can be done while a Factory fails or the service is stopped.
+  std::map<std::string, std::map<std::string, std::string>> offered;
+
+  void note_offered(const std::string& collector, const FactoryAds& ads);
 
   /// Drops the orders whose time is up.
   void expire_orders(UnixTime now);

@@ -39,7 +39,7 @@ struct Status {
   bool revoked = false;    // The gate has closed since those decisions.
   bool asleep = false;     // A standby whose primary is there.
   std::map<std::string, std::shared_ptr<const PublishResult>> publish_results;
-  std::map<std::string, UnixTime> ignored_until;
+  std::map<SourceId, UnixTime> ignored_until;
   Orders orders;
   std::vector<std::string> warnings;
   RequestCounts traffic;

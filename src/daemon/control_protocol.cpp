@@ -45,6 +45,7 @@ Json to_json(const cycle::OperatorCommand& command) {
   return {{"command", verbs.at(std::to_underlying(command.verb))},
           {"periods", periods},
           {"source", command.source},
+          {"kind", command.kind ? SourceId{*command.kind, {}}.kind_name() : ""},
           {"group", command.scope.group},
           {"entry", command.scope.entry},
           {"site", command.scope.site},
@@ -60,9 +61,16 @@ Result<cycle::OperatorCommand> command_from(const Json& request) try {
       .source = request.at("source"),
       .scope = {request.at("group"), request.at("entry"), request.value("site", "")},
       .reason = request.value("reason", "")};
+  for (const auto kind : {SourceId::Kind::schedd, SourceId::Kind::factory}) {
+    if (request.value("kind", "") == SourceId{kind, {}}.kind_name()) command.kind = kind;
+  }
   for (const auto& period : request.at("periods")) {
-    command.periods.push_back(
-        {{}, period.at(0), period.at(1).is_null() ? std::nullopt : std::optional<UnixTime>(period.at(1))});
+    const UnixTime start = period.at(0);
+    const auto end = period.at(1).is_null() ? std::nullopt : std::optional<UnixTime>(period.at(1));
+    // The state could not be read back with such a time in it.
+    if (start < 0 || end.value_or(start) < start || end.value_or(start) > UnixTime{1} << 40U)
+      return fail("a period's start or end is out of range");
+    command.periods.push_back({{}, start, end});
   }
   if (request.at("for").is_null()) return command;
   return parse_duration(request.at("for").get<std::string>()).transform([&](Seconds duration) {

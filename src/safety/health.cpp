@@ -60,11 +60,10 @@ void Health::forget_answers() {
   }
 }
 
-void Health::ignore(const std::set<std::string>& names) {
+void Health::ignore(const std::set<SourceId>& ignored) {
   for (auto& [source, status] : sources_) {
-    status.ignored =
-        names.contains(source.name) &&
-        (source.kind == Kind::schedd || source.kind == Kind::factory || source.kind == Kind::publishing);
+    const auto kind = source.kind == Kind::publishing ? Kind::factory : source.kind;
+    status.ignored = (kind == Kind::schedd || kind == Kind::factory) && ignored.contains({kind, source.name});
     judge(source, status);
   }
 }

@@ -48,8 +48,8 @@ class Health {
   /// Takes back every answer and failure, as when the questions have changed.
   void forget_answers();
 
-  /// Sets aside the schedds and Factory collectors with these names, and no others.
-  void ignore(const std::set<std::string>& names);
+  /// Sets aside these schedds and Factory collectors, and no others. Publishing goes with its Factory.
+  void ignore(const std::set<SourceId>& ignored);
 
   // Each passes over a source that is no longer expected.
   void succeed(const SourceId& source, Instant asked, SourceReply snapshot = {});

@@ -40,6 +40,25 @@ def test_downtime_of_an_entry_survives_a_restart_until_up(service, factory, sche
     assert service.command("up").returncode == 1
 
 
+def test_names_are_checked_while_the_service_is_stopped(lab, service, factory):
+    def assert_checked():
+        for flag in ("--site", "--entry"):
+            refused = service.command("down", flag, "SiteX")
+            assert refused.returncode == 1 and "did you mean 'SiteA'" in refused.stderr
+
+    service.wait_until_plan_works()
+    assert_checked()  # by asking the Factory
+    assert not service.state_file.exists()
+
+    service.start()
+    await_removal(factory)
+    service.stop()
+    wrong_factory_token(lab, factory).inject()
+    assert_checked()  # by what the service last saw
+    accepted = service.command("down", "--site", "SiteA")
+    assert accepted.returncode == 0 and "could not be checked" not in accepted.stdout
+
+
 def test_drain_asks_first_removes_queued_pilots_and_ends_by_itself(service, factory, schedd):
     service.configure(safety={"settle": "1h"})
     configure_group(service, removal={"type": "disable"})

@@ -14,7 +14,7 @@ DAMAGE = {
     "empty": lambda good: b"",
     "truncated": lambda good: good[:len(good) // 2],
     "wrong_shape": lambda good: json.dumps({key: 1 if key == "format" else "?" for key in json.loads(good)}).encode(),
-    "newer": lambda good: json.dumps({**json.loads(good), "format": 3}).encode(),
+    "newer": lambda good: json.dumps({**json.loads(good), "format": 99}).encode(),
 }
 
 
@@ -31,7 +31,7 @@ def test_idle_history_survives_a_restart(service, factory):
     service.start()
     service.wait_for("six idle cycles", lambda status: status.entry().get("proposed", "NO") != "NO")
     service.stop()
-    assert json.loads(service.state_file.read_text())["format"] == 2
+    assert json.loads(service.state_file.read_text())["format"] == 3
 
     assert proposal_of_one_cycle(service) != "NO"
     service.state_file.unlink()
@@ -65,7 +65,7 @@ def test_unwritable_state_closes_the_gate(service, factory):
         await_revocation(factory)
         await_failure(service, "state", "storage")
         assert_stays_revoked(factory)
-        assert json.loads(service.state_file.read_text())["format"] == 2
+        assert json.loads(service.state_file.read_text())["format"] == 3
     finally:
         folder.chmod(0o700)
     await_removal(factory)

@@ -179,6 +179,25 @@ TEST_CASE("R8: an optional schedd is ignored only after it alone has failed for 
   CHECK_FALSE(driver.ignores("s1"));
 }
 
+TEST_CASE("a schedd and a Factory's collector of one name are set aside separately") {
+  Driver driver;
+  driver.pool.add_schedd_ad("f");
+  auto& controller = *driver.controller;
+  const auto ignores = [&](Kind kind) { return controller.sources().at({kind, "f"}).ignored; };
+  driver.cycle(60s);
+  for (const auto kind : {Kind::schedd, Kind::factory}) {
+    for (const auto verb : {Verb::cancel_ignore, Verb::ignore}) {
+      const auto named = verb == Verb::ignore ? std::optional(kind) : std::nullopt;
+      controller.submit({verb, "f", named, {}, 1h}, [](const auto&) {}, driver.now);
+    }
+    REQUIRE(controller.next_write());
+    controller.record_write({}, driver.now);
+    CHECK(ignores(Kind::schedd) == (kind == Kind::schedd));
+    CHECK(ignores(Kind::factory) == (kind == Kind::factory));
+    CHECK(ignores(Kind::publishing) == (kind == Kind::factory));
+  }
+}
+
 TEST_CASE("an order shows, and is answered, only once it is stored") {
   Driver driver;
   auto& controller = *driver.controller;

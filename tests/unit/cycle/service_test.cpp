@@ -10,6 +10,7 @@
 
 using namespace glidepath;
 using namespace glidepath::testing;
+using Kind = SourceId::Kind;
 using Verb = cycle::OperatorCommand::Verb;
 
 TEST_CASE("state of format 1 opens whole") {
@@ -23,7 +24,7 @@ TEST_CASE("state of format 1 opens whole") {
   CHECK(entry.matching_shapes == 2);
   CHECK(entry.shapes_in_error == std::map<ShapeId, bool>{{18446744073709551615U, true}});
   CHECK(state.removing == std::set<GroupEntry>{{"main", {"f:9618", "A@g@f"}}});
-  CHECK(state.ignored_until.at("s2") == 1800003600);
+  CHECK(state.ignored_until.at({Kind::schedd, "s2"}) == 1800003600);
   CHECK(state.orders.downtimes == std::vector<Downtime>{{{"main", ""}, 1800000000, {}}});
   CHECK(state.orders.drains.at(0).scope == Scope{"", "A"});
   CHECK(state.orders.drains.at(0).end == 1800007200);
@@ -36,7 +37,24 @@ TEST_CASE("state of format 2 opens whole") {
   CHECK(state.groups.at("main").last_slots.global == SlotTotals{900, 30});
   CHECK(state.groups.at("main").entries.begin()->second.learned.at("trust") == 0.25);
   CHECK(state.optional_schedds.set_aside() == std::set{"s3"s});
-  CHECK(nlohmann::json::parse(cycle::encode(state)) == nlohmann::json::parse(text));
+
+  // It is written back with nothing lost. An ignored name stood for both kinds of source.
+  auto expected = nlohmann::json::parse(text);
+  expected["format"] = cycle::State::format;
+  expected["ignored"].push_back(expected["ignored"][0]);
+  expected["ignored"][0]["kind"] = "schedd";
+  expected["ignored"][1]["kind"] = "factory";
+  const auto written = nlohmann::json::parse(cycle::encode(state));
+  for (const auto& [key, value] : expected.items()) CHECK(written.at(key) == value);
+}
+
+TEST_CASE("the state that release 0.1.0's service wrote in format 2 opens whole") {
+  const auto text = read_file("tests/fixtures/state-format-2-from-service.json", 16384).value();
+  const auto written = nlohmann::json::parse(cycle::encode(cycle::decode_state(text).value()));
+  const auto stored = nlohmann::json::parse(text);
+  for (const auto* key : {"groups", "entries", "schedds", "removing", "downtimes", "drains", "set_aside"})
+    CHECK(written.at(key) == stored.at(key));
+  CHECK(written.at("ignored").at(0).at("until") == stored.at("ignored").at(0).at("until"));
 }
 
 TEST_CASE("a missing state is empty, and any other that cannot be read is a failure") {
@@ -47,7 +65,7 @@ TEST_CASE("a missing state is empty, and any other that cannot be read is a fail
     folder.write("state.json", damaged);
     CHECK(store.load().error().detail.contains("damaged"));
   }
-  folder.write("state.json", R"({"format":3})");
+  folder.write("state.json", R"({"format":99})");
   CHECK(store.load().error().detail.contains("newer version"));
 }
 
@@ -72,7 +90,7 @@ TEST_CASE("the CPU time for stored JSON grows with its size, and not with the sq
     work(count);
     return std::clock() - began;
   };
-  // Twenty times the size takes about 20 times as long, and took over 200 times when it was quadratic.
+  // Twenty times the size should take 20 times as long. The square would be 400.
   const auto small = cpu_for(500);
   CHECK(cpu_for(10000) < 80 * small);
 }
@@ -90,9 +108,18 @@ TEST_CASE("a state_dir has one owner at a time") {
 TEST_CASE("an operator's command changes only what it names") {
   const auto config = config_with("groups: {main: {}}");
   cycle::State state;
+  state.offered["f"] = {{"Alpha@g@f", "CERN"}, {"Beta@g@f", "FNAL"}};
+  state = cycle::decode_state(cycle::encode(state)).value();
+  const auto before = cycle::encode(state);
   const auto apply = [&](const cycle::OperatorCommand& command) {
-    return cycle::apply(command, *config, {{"f", "Alpha@g@f"}}, 1000, state);
+    return cycle::apply(command, *config, 1000, state);
   };
+  for (const auto verb : {Verb::down, Verb::schedule, Verb::drain}) {
+    CHECK(apply({.verb = verb, .scope = {.site = "CREN"}}).error().contains("did you mean 'CERN'?"));
+    CHECK(apply({.verb = verb, .scope = {.site = "X*"}}).error().starts_with("unknown site"));
+    CHECK(apply({.verb = verb, .scope = {"", "Beta", "CERN"}}).error() ==
+          "entry 'Beta' is not at site 'CERN'");
+  }
   CHECK(apply({.verb = Verb::down, .scope = {"mian", ""}}).error() ==
         "unknown group 'mian'; did you mean 'main'?");
   CHECK(apply({.verb = Verb::drain, .scope = {"", "Alhpa"}}).error().contains("did you mean 'Alpha'?"));
@@ -100,7 +127,7 @@ TEST_CASE("an operator's command changes only what it names") {
             .error()
             .contains("did you mean 's1'?"));
   CHECK_FALSE(apply({.verb = Verb::ignore, .source = "cm", .duration = Seconds{5}}));
-  CHECK(cycle::encode(state) == cycle::encode({}));
+  CHECK(cycle::encode(state) == before);
 
   CHECK(apply({.verb = Verb::down}));
   CHECK(apply({.verb = Verb::down, .scope = {"", "Alpha"}, .duration = Seconds{60}}));
@@ -121,11 +148,52 @@ TEST_CASE("a downtime file's periods carry over, and `up` spares those still to 
   const auto config = config_with("groups: {main: {}}");
   cycle::State state;
   for (int twice = 0; twice < 2; ++twice) {
-    CHECK(cycle::apply({.verb = Verb::schedule, .periods = periods.value()}, *config, {}, 1000, state));
+    CHECK(cycle::apply({.verb = Verb::schedule, .periods = periods.value()}, *config, 1000, state));
   }
   CHECK(state.orders.downtimes == std::vector<Downtime>{{{}, 600, {}}, {{}, 7200, 10800}});
-  CHECK(cycle::apply({.verb = Verb::up}, *config, {}, 1000, state));
+  CHECK(cycle::apply({.verb = Verb::up}, *config, 1000, state));
   CHECK(state.orders.downtimes == std::vector<Downtime>{{{}, 7200, 10800}});
+}
+
+TEST_CASE("an order says so if no Factory has ever listed the names to check it against") {
+  cycle::State state;
+  const auto answer = cycle::apply({.scope = {.site = "X"}}, *config_with("groups: {main: {}}"), 1000, state);
+  CHECK(answer.value().contains("could not be checked, as Factory f"));
+}
+
+TEST_CASE("`ignore` sets aside one source, whatever else has its name") {
+  auto head = std::string(config_head);
+  const auto config = config_from(head.replace(head.find("s1, s2"), 6, "f, cm") + "groups: {main: {}}");
+  cycle::State state;
+  const auto apply = [&](Verb verb, const std::string& name, std::optional<Kind> kind = {}) {
+    auto answer = cycle::apply({verb, name, kind, {}, Seconds{5}}, *config, 1000, state);
+    state = cycle::decode_state(cycle::encode(state)).value();
+    return answer;
+  };
+  using Ignored = std::map<SourceId, UnixTime>;
+  CHECK(apply(Verb::ignore, "f").error().contains("add --kind schedd or --kind factory"));
+  CHECK(apply(Verb::ignore, "f", Kind::factory));
+  CHECK(state.ignored_until == Ignored{{{Kind::factory, "f"}, 1005}});
+  CHECK_FALSE(apply(Verb::cancel_ignore, "f", Kind::schedd));
+  CHECK(apply(Verb::ignore, "f", Kind::schedd));
+  CHECK(apply(Verb::cancel_ignore, "f"));
+
+  CHECK_FALSE(apply(Verb::ignore, "cm", Kind::factory));
+  CHECK(apply(Verb::ignore, "cm"));  // The schedd on the central manager.
+  CHECK(state.ignored_until == Ignored{{{Kind::schedd, "cm"}, 1005}});
+}
+
+TEST_CASE("a time that does not exist is refused wherever one is read") {
+  for (const auto* time : {"2031-02-31T00:00:00Z", "2100-02-29T00:00:00Z", "2031-04-31 00:00:00+01:00",
+                           "2031-01-01T10:20:61Z", "31-01-01T00:00:00Z", "2031-01-01T00:00:00+24:00"}) {
+    CAPTURE(time);
+    CHECK_FALSE(cycle::parse_downtime_file(fmt::format("{} None", time)));
+    CHECK_FALSE(cycle::parse_downtime_file(fmt::format("1970-01-01T00:00:00Z {}", time)));
+    CHECK_THROWS_WITH(
+        config_with(fmt::format("groups: {{g: {{}}}}\ndowntimes: [{{site: A, until: '{}'}}]", time)),
+        doctest::Contains("on a day that exists"));
+  }
+  CHECK(format_time(config::parse_time("2032-02-29T23:59:59Z").value()) == "2032-02-29T23:59:59Z");
 }
 
 TEST_CASE("durations read and print alike") {

@@ -26,7 +26,7 @@ TEST_CASE("R1: any failure blocks all removal, and so does a source that has not
   }
   SUBCASE("ignored") {
     bench.health.fail(s1, refused, {});
-    bench.health.ignore({"s1"});
+    bench.health.ignore({{SourceId::Kind::schedd, "s1"}});
     CHECK(bench.cycle() == "IDLE IDLE");
   }
 }
@@ -75,7 +75,7 @@ TEST_CASE("R6: a configured ALL needs every pilot in view and out of work") {
     CHECK(bench.cycle().starts_with("IDLE(all_busy)"));
   }
   SUBCASE("ignored schedd") {
-    bench.health.ignore({"s1"});
+    bench.health.ignore({{SourceId::Kind::schedd, "s1"}});
     CHECK(bench.cycle().starts_with("IDLE(all_ignored)"));
   }
 }
