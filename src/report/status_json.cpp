@@ -63,7 +63,7 @@ Json authentication_json(const cycle::Status& status, const SourceId& source) {
 
 Json source_json(const cycle::Status& status, const SourceView& source) {
   const auto* failure = source.failure;
-  const auto until = status.ignored_until.find(source.id.name);
+  const auto until = status.ignored_until.find(source.id);
   return {{"kind", source.id.kind_name()},
           {"name", source.id.name},
           {"state", name_of(source.state())},
