@@ -127,7 +127,7 @@ class Publisher {
     const auto& factory = config->factory(collector_);
     const auto now = context_.now();
     credentials::CredentialSet credential_set(*config, now.unix_time, commands, minted_);
-    SkippedEntries skipped;
+    PublishResult result;
     const auto encode = [&](const publish::SentAds& sent) -> Task<std::vector<publish::AdText>> {
       if (!decisions) co_return {};
       publish::Destination to{factory, *factory_ads, sent, clock_, pending.revoked || !revocations_.empty()};
@@ -136,7 +136,9 @@ class Publisher {
       co_await yield(context_);
       if (!revocations_.empty() && !std::exchange(to.revoked, true))
         requests = publish::encode_requests(*decisions, to, credential_set, now.instant);
-      skipped = std::move(requests.skipped);
+      result = {.skipped = std::move(requests.skipped),
+                .warnings = std::move(requests.warnings),
+                .ids = std::move(requests.ids)};
       co_return std::move(requests.ads);
     };
 
@@ -153,15 +155,15 @@ class Publisher {
       if (mode == Mode::check) outcome = co_await publish::check_identity(session(*config), factory);
     }
 
-    auto warnings = credential_set.warnings();
+    auto& warnings = result.warnings;
+    std::ranges::move(credential_set.warnings(), std::back_inserter(warnings));
+    result.expiries = credential_set.expiries();
     if (pending.revoked || !decisions) {
       lease_watch_.forget();
     } else {
       std::ranges::move(lease_watch_.observe(*decisions, factory, now.instant), std::back_inserter(warnings));
     }
-    pending.reply(outcome.transform([&] {
-      return std::optional(PublishResult{std::move(skipped), std::move(warnings), credential_set.expiries()});
-    }));
+    pending.reply(outcome.transform([&] { return std::optional(std::move(result)); }));
     co_return {};
   }
 

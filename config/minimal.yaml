@@ -15,7 +15,7 @@ factories:
     my_identity: myvo@factory.example.org
     token_dir: /etc/glidepath/tokens/factory
 
-credential_ids: 3.11 # keeps the submit token off the worker nodes of 3.11 Factories
+credential_ids: 3.11 # so that a Factory's upgrade to 3.11 changes no token's id
 credentials:
   - {type: scitoken, file: /etc/glidepath/pilot.scitoken, trust_domain: grid}
 

@@ -40,7 +40,7 @@ factories:
     my_identity: {my_identity}
     token_dir: tokens/factory
 
-# With these ids a 3.11 Factory gets the request format that keeps the submit token off the worker nodes.
+# A 3.11 Factory gives tokens these ids in any case, so with them its upgrade changes none.
 credential_ids: 3.11
 
 # What the Factory submits pilots with. The file is read afresh in each cycle.

@@ -28,8 +28,8 @@ struct Pool {
   std::optional<Ssl> ssl;
   std::string trust_domain;  // Empty for the host's TRUST_DOMAIN.
   std::optional<Path> pilot_signing_key;
-  std::optional<Path> site_signing_keys;  // A folder, with a key for each site that has its own.
-  Seconds pilot_token_lifetime = std::chrono::hours{24};
+  std::optional<Path> site_signing_keys;        // A folder, with a key for each site that has its own.
+  std::optional<Seconds> pilot_token_lifetime;  // By default, as long as a pilot of the entry can last.
 };
 
 struct Schedds {
@@ -43,7 +43,7 @@ struct Schedds {
   bool operator==(const Schedds&) const = default;
 };
 
-/// The GlideinWMS release whose request format a Factory gets.
+/// The GlideinWMS release of a Factory that does not tell its version, and so the format of its requests.
 enum class RequestFormat : std::uint8_t { automatic, v3_10, v3_11 };
 
 struct Factory {
@@ -96,8 +96,8 @@ struct Group {
   Staging staging;  // The group's own: a pilot fetches the two levels separately.
 };
 
-/// The GlideinWMS release whose credential ids we send, so that a Factory goes on counting its pilots as
-/// ours.
+/// The GlideinWMS release whose credential ids we send in the 3.10 format. In the 3.11 format the Factory
+/// derives them itself.
 enum class CredentialIds : std::uint8_t { v3_10, v3_11 };
 
 struct Config {

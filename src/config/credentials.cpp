@@ -140,6 +140,7 @@ Credential read_credential(const Field& item) {
   section["trust_domain"].read_name(credential.trust_domain, "._-@:/");
   section["security_class"].read_name(credential.security_class, "._-");
   read_parameters(section, credential.parameters);
+  if (credential.is_submit_token()) section["readable_by_jobs"].read(credential.readable_by_jobs);
   return credential;
 }
 

@@ -55,6 +55,7 @@ struct Credential {
   std::string trust_domain = "grid";
   std::string security_class = "frontend";
   CredentialParameters parameters;
+  bool readable_by_jobs = false;  // Lets a submit token go where a Factory would hand it to the pilot.
 
   std::optional<CredentialFile> file;  // Of a pair, the public key or the user name.
   std::optional<CredentialFile> private_file;
@@ -65,6 +66,7 @@ struct Credential {
   std::optional<Seconds> warn_before;
 
   [[nodiscard]] bool is_payload() const { return purpose == Purpose::payload; }
+  [[nodiscard]] bool is_submit_token() const { return type == Type::scitoken && !is_payload(); }
   [[nodiscard]] bool comes_from_command() const { return command && !file; }
 
   /// Whether a Factory refuses this type without a pilot proxy.

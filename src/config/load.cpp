@@ -132,7 +132,7 @@ Config read_config(const Field& root) {
                                {{"3.10", CredentialIds::v3_10}, {"3.11", CredentialIds::v3_11}});
   config.limits = read_frontend_limits(top);
   config.staging = read_staging(top, Level::frontend);
-  FactoryList factories(config.credential_ids);
+  FactoryList factories;
   read_shared_keys(top, inherited, factories);
   read_groups(top["groups"].required(), inherited, factories, config);
   config.factories = factories.used_by(config.groups);

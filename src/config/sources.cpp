@@ -44,7 +44,7 @@ Pool read_pool(const Field& field, Schedds& schedds) {
   section["token_dir"].required().read(pool.token_dir);
   pool.ssl = read_ssl(section["ssl"]);
   section["trust_domain"].read_name(pool.trust_domain, "._-:?=/[]");
-  section["pilot_token_lifetime"].read(pool.pilot_token_lifetime);
+  if (Seconds lifetime; section["pilot_token_lifetime"].read(lifetime)) pool.pilot_token_lifetime = lifetime;
 
   if (Path folder; section["site_signing_keys"].read(folder)) {
     pool.site_signing_keys = folder;
@@ -87,9 +87,6 @@ std::set<std::string> FactoryList::read(const Field& field) {
     using enum RequestFormat;
     section["request_format"].choose(factory.request_format,
                                      {{"auto", automatic}, {"3.10", v3_10}, {"3.11", v3_11}});
-    if (factory.request_format == v3_11 && ids_ != CredentialIds::v3_11)
-      section["request_format"].error(
-          "a Factory derives 3.11 ids from this format, so set credential_ids: 3.11");
 
     const auto earlier = std::ranges::find(factories_, factory.collector, &Factory::collector);
     if (earlier == factories_.end()) {

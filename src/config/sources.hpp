@@ -19,15 +19,12 @@ void read_schedds(const Field& field, Schedds& schedds);
 /// Every Factory collector that the file names, however many groups name it.
 class FactoryList {
  public:
-  explicit FactoryList(CredentialIds ids) : ids_(ids) {}
-
   /// Returns the collectors that `field` lists.
   std::set<std::string> read(const Field& field);
 
   [[nodiscard]] std::vector<Factory> used_by(const std::vector<Group>& groups) const;
 
  private:
-  CredentialIds ids_;
   std::vector<Factory> factories_;
 };
 

@@ -6,6 +6,7 @@
 
 #include "base/log.hpp"
 #include "cycle/decide.hpp"
+#include "cycle/known_ids.hpp"
 
 namespace glidepath::cycle {
 namespace {
@@ -129,6 +130,7 @@ void Controller::review(Now now) {
 }
 
 void Controller::record_publish_result(const std::string& collector, PublishResult published) {
+  if (note_published(state_.pilot_ids, std::exchange(published.ids, {}))) writes_.request();
   auto& latest = publish_results_[collector];
   const bool same_skipped = latest ? latest->skipped == published.skipped : published.skipped.empty();
   latest = std::make_shared<PublishResult>(std::move(published));
@@ -171,6 +173,7 @@ CycleInputPtr Controller::observe(Now now) {
   update_role(now);
   auto snapshot = health_.snapshot();
   snapshot.skipped = skipped();
+  snapshot.leaking = leaking(state_.pilot_ids);
   auto orders = with_configured_downtimes(state_.orders, *config(), now.unix_time);
   // A change that waits for the disk may end a drain, so no drain removes anything meanwhile.
   if (writes_.has_changes()) {
@@ -228,7 +231,10 @@ DecisionsPtr Controller::decide(const CycleInputPtr& input,
 
   unfinished_.emplace(++cycle_, input, std::move(memories), gate_, now.instant);
   input_ = input;
-  decided_ = std::make_shared<Decisions>(cycle::decide(*input, std::move(usable), gate_, now.instant));
+  auto decisions = cycle::decide(*input, std::move(usable), gate_, now.instant);
+  if (input->adds_history) age(state_.pilot_ids, decisions);
+  decisions.ids = std::make_shared<KnownIds>(state_.pilot_ids);
+  decided_ = std::make_shared<Decisions>(std::move(decisions));
   mark_skipped();
   revoked_ = false;
   writes_.request();
@@ -248,6 +254,7 @@ CyclePtr Controller::finish_cycle(Now now) {
 
 void Controller::end_finished_drains(const Status& outcome) {
   drain_watch_.note_credentials(outcome);
+  state_.uncounted_credentials = drain_watch_.uncounted(outcome);
   // A change on its way may order the same drain anew.
   if (writes_.has_changes()) return;
   for (const auto& drain : state_.orders.drains) {
@@ -293,7 +300,8 @@ void Controller::record_load(SourceResult<State> loaded, Now now) {
     state_.known_schedds = safety::KnownSchedds(std::move(schedds));
     state_loaded_ = true;
     gate_.budget().turns.clear();
-    for (const auto& where : state_.removing) gate_.budget().turns.try_emplace(where);
+    for (const auto& [where, covers] : state_.removing) gate_.budget().turns.try_emplace(where, covers);
+    drain_watch_ = DrainWatch(state_.uncounted_credentials);
     if (const auto then = state_.history_counted_at) {
       history_counted_at_ =
           now.instant - std::clamp(Seconds{now.unix_time - *then}, Seconds{0}, 2 * config()->interval);
@@ -307,8 +315,8 @@ std::optional<State> Controller::next_write() {
   if (!state_loaded_ || mode_ != Mode::serve) return std::nullopt;
   auto next = writes_.begin(state_);
   if (!next) return next;
-  const auto turns = gate_.budget().turns | std::views::keys;
-  next->removing = {turns.begin(), turns.end()};
+  next->removing.clear();
+  for (const auto& [where, turn] : gate_.budget().turns) next->removing.emplace(where, turn.covers);
   return next;
 }
 

@@ -16,7 +16,32 @@ bool is_empty(const config::Group& group, const EntryPlan& plan, const Snapshot&
   return heard && gone && plan.counts->slots.total == 0;
 }
 
+/// The Factory's count may be from before such an id had its request, so the id's own end is the proof.
+bool has_earlier_id(const KnownIds& known, const GroupEntry& where) {
+  const auto found = known.find(where);
+  return found != known.end() && std::ranges::any_of(found->second, [](const KnownId& id) {
+           return id.use == KnownId::Use::kept || id.use == KnownId::Use::leaking;
+         });
+}
+
 }  // namespace
+
+DrainWatch::DrainWatch(const std::set<CredentialAt>& uncounted) {
+  for (const auto& credential : uncounted) usable_since_.emplace(credential, Instant::max());
+}
+
+std::set<CredentialAt> DrainWatch::uncounted(const Status& status) const {
+  std::set<CredentialAt> found;
+  for (const auto& [credential, since] : usable_since_) {
+    const auto published = status.publish_results.find(credential.first);
+    const bool is_configured =
+        published == status.publish_results.end()
+            ? std::ranges::contains(status.config->factories, credential.first, &config::Factory::collector)
+            : published->second->expiries.all().contains(credential.second);
+    if (is_configured && since > status.now.instant - status.config->safety.settle) found.insert(credential);
+  }
+  return found;
+}
 
 void DrainWatch::note_credentials(const Status& status) {
   for (const auto& [collector, published] : status.publish_results) {
@@ -53,7 +78,8 @@ bool DrainWatch::is_finished(const Drain& drain, const Status& status, const Sna
 
     for (const auto& plan : decision.plan->entries) {
       if (!drain.scope.covers(group.name, *plan.entry)) continue;
-      if (!is_empty(group, plan, snapshot) || !all_credentials_are_counted(group, *plan.entry, status))
+      if (!is_empty(group, plan, snapshot) || !all_credentials_are_counted(group, *plan.entry, status) ||
+          has_earlier_id(*status.decisions->ids, {group.name, plan.entry->id}))
         return false;
       any = true;
     }

@@ -3,6 +3,7 @@ sources = files(
   'decide.cpp',
   'drains.cpp',
   'event_log.cpp',
+  'known_ids.cpp',
   'operator_command.cpp',
   'saved_state.cpp',
   'schedd_directory.cpp',

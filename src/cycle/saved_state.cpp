@@ -25,7 +25,15 @@ const Json::array_t& list(const Json& parent, const char* key) {
 
 Json to_json(const EntryId& id) { return {{"factory", id.collector}, {"entry", id.name}}; }
 EntryId entry_from(const Json& json) { return {json.at("factory"), json.at("entry")}; }
-// Format 1 lacks every key that is read with a default here.
+
+Json to_json(const GroupEntry& where) {
+  auto json = to_json(where.second);
+  json["group"] = where.first;
+  return json;
+}
+GroupEntry group_entry_from(const Json& json) { return {json.at("group"), entry_from(json)}; }
+
+// An earlier format lacks every key that is read with a default from here on.
 
 Json to_json(const Scope& scope) {
   return {{"group", scope.group}, {"entry", scope.entry}, {"site", scope.site}};
@@ -53,8 +61,7 @@ PolicyMemory learned_from(const Json& parent) {
 }
 
 Json to_json(const std::string& group, const EntryId& id, const EntryMemory& memory) {
-  auto json = to_json(id);
-  json["group"] = group;
+  auto json = to_json(GroupEntry{group, id});
   json["cycles_without_idle_jobs"] = memory.history.no_idle_jobs;
   json["cycles_without_slot_in_use"] = memory.history.no_slot_in_use;
   json["cycles_without_slots"] = memory.history.no_slots;
@@ -86,26 +93,66 @@ EntryMemory memory_from(const Json& json) {
           .learned = learned_from(json)};
 }
 
+Json to_json(const KnownId& id) {
+  return {{"id", id.id},
+          {"security_class", id.security_class},
+          {"token_in_3_10_format", id.token_in_3_10_format},
+          {"type", id.type},
+          {"name", id.name},
+          {"id_in_3_10", id.id_in_3_10},
+          {"queued", id.queued},
+          {"seconds_since_asked", id.since_asked.count()},
+          {"seconds_without_queue", id.without_queue.count()}};
+}
+
+/// The first publish tells its `use` anew.
+KnownId known_id_from(const Json& json) {
+  KnownId id{{json.at("id"), json.at("security_class"), json.at("token_in_3_10_format"), json.at("type"),
+              json.at("name"), json.at("id_in_3_10")}};
+  id.queued = count_from(json.at("queued"));
+  id.since_asked = Seconds{count_from(json.at("seconds_since_asked"))};
+  id.without_queue = Seconds{count_from(json.at("seconds_without_queue"))};
+  return id;
+}
+
 /// Format 1 gave a turn under the removal budget to an entry, which meant to each group there.
 void read_format_1(const Json& json, State& state) {
   for (const auto& each : list(json, "removing")) {
     const auto entry = entry_from(each);
     for (const auto& [group, memory] : state.groups) {
-      if (memory.entries.contains(entry)) state.removing.emplace(group, entry);
+      if (memory.entries.contains(entry)) state.removing.try_emplace({group, entry});
     }
   }
 }
 
 void read_format_2(const Json& json, State& state) {
-  for (const auto& each : list(json, "removing")) state.removing.emplace(each.at("group"), entry_from(each));
+  for (const auto& each : list(json, "removing"))
+    state.removing[group_entry_from(each)] = optional_count_from(each.value("covers", Json()));
   for (const auto& each : list(json, "groups")) {
     auto& group = state.groups[each.at("name")];
     group.last_slots = {slots_from(each, "last_slots"), slots_from(each, "last_frontend_slots"),
                         slots_from(each, "last_pool_slots")};
     group.learned = learned_from(each);
+    group.attributes_seen = each.value("attributes_seen", AttributeNames());
   }
   state.optional_schedds = safety::OptionalSchedds(json.at("set_aside").get<std::set<std::string>>());
   state.history_counted_at = optional_count_from(json.at("history_counted_at"));
+}
+
+void read_format_3(const Json& json, State& state) {
+  json.at("offered").get_to(state.offered);
+  for (const auto& each : list(json, "pilot_ids"))
+    std::ranges::transform(list(each, "ids"), std::back_inserter(state.pilot_ids[group_entry_from(each)]),
+                           known_id_from);
+  for (const auto& each : list(json, "uncounted_credentials"))
+    state.uncounted_credentials.insert({each.at("factory"), {each.at("kind"), each.at("name")}});
+}
+
+/// Before format 3 no id was noted, and any entry may have pilots.
+void expect_unnoted_ids(State& state) {
+  for (const auto& [name, group] : state.groups) {
+    for (const auto& each : group.entries) state.pilot_ids.try_emplace({name, each.first});
+  }
 }
 
 /// Before format 3 an order gave only a name, which stood for the schedd and for the Factory collector.
@@ -128,7 +175,7 @@ State state_from(const Json& json, Count format) {
   }
   state.known_schedds = safety::KnownSchedds(std::move(schedds));
   (format == 1 ? read_format_1 : read_format_2)(json, state);
-  if (format >= 3) json.at("offered").get_to(state.offered);
+  format >= 3 ? read_format_3(json, state) : expect_unnoted_ids(state);
   for (const auto& each : list(json, "ignored")) read_ignored(each, format, state);
   for (const auto& each : list(json, "downtimes")) {
     state.orders.downtimes.push_back({scope_from(each), count_from(each.at("start")),
@@ -162,22 +209,40 @@ std::string encode(const State& state) {
   Json json{{"format", State::format},
             {"history_counted_at", or_null(state.history_counted_at)},
             {"set_aside", state.optional_schedds.set_aside()}};
-  for (const auto* key : {"groups", "schedds", "removing", "ignored", "downtimes", "drains"})
+  for (const auto* key :
+       {"groups", "schedds", "removing", "ignored", "downtimes", "drains", "uncounted_credentials"})
     json[key] = Json::array();
-  std::string entries;  // As one tree, tens of thousands of them would take ten times the memory.
+  // As one tree, tens of thousands of these would take ten times the memory.
+  std::string entries;
+  std::string pilot_ids;
+  const auto append = [](std::string& list, const Json& item) {
+    list.append(list.empty() ? "" : ",").append(dump(item));
+  };
   for (const auto& [name, group] : state.groups) {
     json["groups"].push_back({{"name", name},
                               {"last_slots", to_json(group.last_slots.group)},
                               {"last_frontend_slots", to_json(group.last_slots.frontend)},
                               {"last_pool_slots", to_json(group.last_slots.global)},
                               {"learned", to_json(group.learned)}});
-    for (const auto& [id, memory] : group.entries)
-      entries.append(entries.empty() ? "" : ",").append(dump(to_json(name, id, memory)));
+    if (!group.attributes_seen.empty()) json["groups"].back()["attributes_seen"] = group.attributes_seen;
+    for (const auto& [id, memory] : group.entries) append(entries, to_json(name, id, memory));
   }
+  for (const auto& [where, ids] : state.pilot_ids) {
+    auto item = to_json(where);
+    auto& listed = item["ids"] = Json::array();
+    for (const auto& id : ids) listed.push_back(to_json(id));
+    append(pilot_ids, item);
+  }
+  for (const auto& [collector, credential] : state.uncounted_credentials)
+    json["uncounted_credentials"].push_back(
+        {{"factory", collector}, {"kind", credential.kind}, {"name", credential.name}});
   for (const auto& [name, member] : state.known_schedds.discovered()) {
     json["schedds"].push_back({{"name", name}, {"missing_seconds", member.missing_for / Seconds{1}}});
   }
-  for (const auto& [group, id] : state.removing) json["removing"].emplace_back(to_json(id))["group"] = group;
+  for (const auto& [where, covers] : state.removing) {
+    auto& turn = json["removing"].emplace_back(to_json(where));
+    if (covers) turn["covers"] = *covers;
+  }
   for (const auto& [source, until] : state.ignored_until)
     json["ignored"].push_back({{"kind", source.kind_name()}, {"source", source.name}, {"until", until}});
   for (const auto& each : state.orders.downtimes) {
@@ -193,7 +258,7 @@ std::string encode(const State& state) {
   json["offered"] = state.offered;
   auto others = dump(json);
   others.pop_back();  // The closing brace.
-  return fmt::format("{},\"entries\":[{}]}}\n", others, entries);
+  return fmt::format("{},\"entries\":[{}],\"pilot_ids\":[{}]}}\n", others, entries, pilot_ids);
 }
 
 Result<State> decode_state(std::string_view text) {

@@ -7,6 +7,7 @@
 
 #include "model/operator_orders.hpp"
 #include "model/plan.hpp"
+#include "model/publish_result.hpp"
 #include "model/source.hpp"
 #include "safety/known_schedds.hpp"
 #include "safety/optional_schedds.hpp"
@@ -20,7 +21,10 @@ struct State {
   std::map<std::string, GroupMemory> groups;
   safety::KnownSchedds known_schedds;
   safety::OptionalSchedds optional_schedds;
-  std::set<GroupEntry> removing;  // Those that have their turn under the removal budget.
+  std::map<GroupEntry, std::optional<Count>>
+      removing;  // The turns under the removal budget, and what each covers.
+  KnownIds pilot_ids;
+  std::set<CredentialAt> uncounted_credentials;  // See DrainWatch.
   std::optional<UnixTime> history_counted_at;
   std::map<SourceId, UnixTime> ignored_until;  // Schedds and Factory collectors, which may share a name.
   Orders orders;

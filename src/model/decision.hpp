@@ -8,6 +8,7 @@
 
 #include "config/config.hpp"
 #include "model/permit.hpp"
+#include "model/pilot_ids.hpp"
 #include "model/plan.hpp"
 #include "model/reason.hpp"
 #include "model/source.hpp"
@@ -35,6 +36,7 @@ struct EntryDecision {
   Count max;
   std::optional<Permit> permit;
   Count margin;
+  std::optional<Permit> purge;          // Of the queued pilots that carry the submit token, needed or not.
   std::vector<Reason> reasons;          // Beyond those that close the whole gate.
   std::optional<std::string> not_sent;  // Why no request goes out, if none does.
 
@@ -67,6 +69,7 @@ struct Decisions {
   config::ConfigPtr config;
   ManifestPtr manifest{};
   std::vector<GroupDecision> groups{};
+  std::shared_ptr<const KnownIds> ids = std::make_shared<KnownIds>();  // For publishing alone.
   std::vector<std::string> warnings{};  // About several groups. Each plan has its own.
 
   [[nodiscard]] RequestTotals totals() const;

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+
 #include "base/time.hpp"
 #include "config/limits.hpp"
 
@@ -17,6 +19,8 @@ class Permit {
 
   /// When the oldest answer behind it becomes too old to act on.
   [[nodiscard]] Instant expires() const { return expires_; }
+
+  [[nodiscard]] Permit at_most(Removal level) const { return {std::min(level, level_), expires_}; }
 
  private:
   friend class safety::Gate;

@@ -8,7 +8,7 @@
 
 #include "base/secret.hpp"
 #include "base/validity.hpp"
-#include "model/factory.hpp"
+#include "model/pilot_ids.hpp"
 
 namespace glidepath {
 
@@ -36,6 +36,9 @@ class Expiries {
   std::map<Id, Result<Validity>> all_;
 };
 
+/// A credential, as one Factory collector gets it.
+using CredentialAt = std::pair<std::string, Expiries::Id>;
+
 struct CommandResult {
   std::optional<Secret> token;         // The last good one, which outlasts a failure.
   std::optional<std::string> failure;  // Of the latest run.
@@ -49,6 +52,7 @@ struct PublishResult {
   SkippedEntries skipped;
   std::vector<std::string> warnings;
   Expiries expiries{};
+  KnownIds ids{};  // Those that were known, and those that began to ask. Each has its `use`.
 };
 
 }  // namespace glidepath

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <map>
+#include <set>
 #include <string>
 
 #include "base/time.hpp"
@@ -24,6 +25,7 @@ struct Snapshot {
   std::map<std::string, QueuePtr> queues;          // Likewise, for every schedd that counts.
   std::map<std::string, FactoryAdsPtr> factories;  // Only those that answer.
   SkippedEntries skipped;                          // In the latest publish to each.
+  std::set<GroupEntry> leaking;  // Where pilots that were queued under an earlier id carry the submit token.
 
   [[nodiscard]] Visibility visibility_of(const config::Group& group) const {
     bool some = false;

@@ -3,6 +3,7 @@ sources = files(
   'advertise.cpp',
   'cipher.cpp',
   'factory_collector.cpp',
+  'id_warnings.cpp',
   'lease_watch.cpp',
   'monitoring.cpp',
   'request_split.cpp',

@@ -4,6 +4,7 @@
 #include <ranges>
 
 #include "publish/cipher.hpp"
+#include "publish/id_warnings.hpp"
 #include "publish/request_split.hpp"
 #include "publish/stage/parameters.hpp"
 #include "publish/statistics.hpp"
@@ -14,26 +15,59 @@ namespace {
 
 using namespace std::string_literals;
 
-/// Each credential's part of what the plan asks for.
+/// Each credential's part of what the plan asks for. A Factory holds a request's maximum against the pilots
+/// of that id alone, so those under `other_ids` come off it here.
 std::vector<RequestShare> shares_of(const EntryDecision& decision, const config::Group& group,
-                                    const credentials::RequestCredentials& request_credentials) {
+                                    const credentials::RequestCredentials& request_credentials,
+                                    Count other_ids) {
   const auto& plan = *decision.plan;
   std::vector<Sharer> sharers;
   for (const auto& carried : request_credentials) {
     auto& sharer = sharers.emplace_back(carried.takes_share);
-    if (plan.counts && plan.counts->slots.by_credential.contains(carried.id))
-      sharer.slots = plan.counts->slots.by_credential.at(carried.id).total;
+    if (plan.counts && plan.counts->slots.by_credential.contains(carried.id()))
+      sharer.slots = plan.counts->slots.by_credential.at(carried.id()).total;
   }
-  return share_out({.idle = decision.idle, .max = decision.max}, sharers, group.credential_policy.sharing);
+  return share_out({.idle = decision.idle, .max = std::max<Count>(decision.max - other_ids, 0)}, sharers,
+                   group.credential_policy.sharing);
 }
 
 /// Rule R12. A Factory compares each request with the queue of the whole security class, so the margin must
 /// cover what the group's other credentials ask for. Otherwise their pilots would count as this one's excess.
-Count margin_of(const EntryDecision& decision, const std::vector<RequestShare>& shares, std::size_t own) {
+Count margin_of(const EntryDecision& decision, const std::vector<RequestShare>& shares, RequestShare own) {
   if (decision.plan->removal.cause == Proposal::Cause::drain) return decision.margin;
-  Count margin = decision.margin - shares[own].idle;
+  Count margin = decision.margin - own.idle;
   for (const auto& share : shares) margin += share.idle;
   return margin;
+}
+
+/// What one request asks of the Factory.
+struct Terms {
+  RequestShare share;
+  std::optional<Permit> permit;
+  Count margin;
+  Ad parameters{};
+  Ad statistics{};
+};
+
+Terms terms_for_earlier_id(const EntryDecision& decision, const std::vector<RequestShare>& shares,
+                           const credentials::EarlierIds::Request& earlier) {
+  Terms terms{{}, decision.permit, margin_of(decision, shares, {})};
+  // Its maximum of 0 would make all of its running pilots an excess.
+  if (terms.permit && decision.max > 0) terms.permit = terms.permit->at_most(Removal::idle);
+  const bool drains_all = decision.plan->removal.cause == Proposal::Cause::drain && terms.permit &&
+                          terms.permit->level() == Removal::all;
+  if (earlier.leaking && decision.purge && !drains_all) terms = {{}, decision.purge, 0};
+  // With this a Factory takes the id from ScitokenId, if it has no proxy of that id.
+  if (earlier.carried.parameters.contains("SubmitProxy"))
+    terms.parameters.set("CONTINUE_IF_NO_PROXY", "True"s);
+  return terms;
+}
+
+/// Notes that the id has pilots from now on.
+void note_asking(const PilotId& id, Count queued, std::vector<KnownId>& ids) {
+  auto known = std::ranges::find_if(ids, [&](const KnownId& each) { return each.is(id); });
+  if (known == ids.end()) known = ids.insert(known, {id});
+  *known = {id, KnownId::Use::asking, queued};
 }
 
 // A malformed request makes a Factory give up its pass, which stops other frontends' requests too.
@@ -84,7 +118,12 @@ class GroupEncoder {
  public:
   GroupEncoder(const Decisions& decisions, const config::Group& group, const Destination& to,
                credentials::CredentialSet& credential_set, Instant now)
-      : config_(*decisions.config), group_(group), to_(to), credentials_(credential_set), now_(now) {
+      : config_(*decisions.config),
+        known_(*decisions.ids),
+        group_(group),
+        to_(to),
+        credentials_(credential_set),
+        now_(now) {
     const auto& web = decisions.manifest->at(group.name);
     common_ = {{"WebURL", web.url},
                {"WebGroupURL", web.group_url},
@@ -99,43 +138,45 @@ class GroupEncoder {
     common_.set("GlideinParamGLIDECLIENT_ReqNode", to.factory.collector);
   }
 
-  /// One request for each credential that fits the entry.
-  Result<std::vector<AdText>> encode(const EntryDecision& decision) {
+  /// Adds a request for each credential that fits the entry, and for each earlier id that may still have
+  /// pilots. Fails if none of the first kind can be made.
+  Result<> encode(const EntryDecision& decision, Requests& requests) {
     const auto& plan = *decision.plan;
-    const auto& id = plan.entry->id;
-    auto& channel = channel_to(id.factory_name());
+    auto& channel = channel_to(decision.id().factory_name());
     if (!channel) return std::unexpected(channel.error());
-    const auto request_credentials = credentials_.requests_for(group_, *plan.entry);
-    if (!request_credentials) return std::unexpected(request_credentials.error());
+    const auto fitting = credentials_.requests_for(group_, *plan.entry);
+    const credentials::RequestCredentials none;
+    const auto& current = fitting ? *fitting : none;
+    GroupEntry where{group_.name, decision.id()};
+    const auto known = known_.find(where);
+    auto earlier = credentials::earlier_ids(
+        config_, group_, plan, known == known_.end() ? nullptr : &known->second, current, credentials_);
 
     std::vector<std::string> ids;
-    for (const auto& carried : *request_credentials) ids.push_back(carried.id);
-    const auto shares = shares_of(decision, group_, *request_credentials);
-    std::vector<AdText> ads;
-    for (const auto& carried : *request_credentials) {
-      const auto index = ads.size();
-      const auto request = fmt::format("{}_{}@{}", carried.prefix, id.name, group_.client_name);
-      Ad ad{{"Name", request},
-            {"ReqName", id.name},
-            {"ReqGlidein", id.name},
-            {"ReqMaxGlideins", shares[index].max},
-            {"ReqIdleGlideins", shares[index].idle},
-            {"ReqRemoveExcess",
-             removal_value(to_.revoked ? std::nullopt : decision.permit, to_.factory.lease, to_.clock, now_)},
-            {"ReqRemoveExcessMargin", margin_of(decision, shares, index)}};
-      auto lines = validate_own(ad).and_then([&] { return lines_of(ad); });
-      if (!lines) return std::unexpected(lines.error());
-      if (plan.counts)
-        append_attributes(*lines, "GlideinMonitor", request_statistics(*plan.counts, ids, index));
-      auto text = sealed(request, *std::move(lines), carried, *channel);
-      if (!text) return std::unexpected(text.error());
-      ads.push_back(*std::move(text));
-      for (const auto& [file, content] : carried.files)
-        channel->files[file] = {content, carried.security_class};
+    for (const auto& carried : current) ids.push_back(carried.id());
+    const auto shares = shares_of(decision, group_, current, earlier.pilots_in_pool);
+    std::vector<Result<AdText>> ads;
+    for (const auto& [carried, share] : std::views::zip(current, shares)) {
+      Terms terms{share, decision.permit, margin_of(decision, shares, share)};
+      if (plan.counts) terms.statistics = request_statistics(*plan.counts, ids, ads.size());
+      ads.push_back(request(decision.id(), carried, terms, *channel));
+      if (share.idle > 0)
+        note_asking(carried.filed_as, std::max(share.idle, plan.pilots ? plan.pilots->idle : 0), earlier.ids);
     }
-    channel->in_use = true;
-    return ads;
+    for (const auto& each : earlier.requests)
+      ads.push_back(
+          request(decision.id(), each.carried, terms_for_earlier_id(decision, shares, each), *channel));
+
+    if (const auto bad = std::ranges::find(ads, false, &Result<AdText>::has_value); bad != ads.end())
+      return std::unexpected(bad->error());
+    for (auto& ad : ads) requests.ads.push_back(*std::move(ad));
+    channel->in_use |= !ads.empty();
+    id_warnings_.add(decision, earlier);
+    if (!earlier.ids.empty()) requests.ids.emplace(std::move(where), std::move(earlier.ids));
+    return fitting.transform([](const auto&) {});
   }
+
+  [[nodiscard]] std::vector<std::string> warnings() const { return id_warnings_.for_group(group_); }
 
   /// One ad for each Factory, with only the credentials that its entries use.
   [[nodiscard]] std::vector<AdText> credential_ads() const {
@@ -157,17 +198,37 @@ class GroupEncoder {
   }
 
  private:
+  Result<AdText> request(const EntryId& entry, const credentials::RequestCredential& carried,
+                         const Terms& terms, Channel& channel) const {
+    const auto name = fmt::format("{}_{}@{}", carried.prefix, entry.name, group_.client_name);
+    Ad ad{{"Name", name},
+          {"ReqName", entry.name},
+          {"ReqGlidein", entry.name},
+          {"ReqMaxGlideins", terms.share.max},
+          {"ReqIdleGlideins", terms.share.idle},
+          {"ReqRemoveExcess",
+           removal_value(to_.revoked ? std::nullopt : terms.permit, to_.factory.lease, to_.clock, now_)},
+          {"ReqRemoveExcessMargin", terms.margin}};
+    add_prefixed(ad, "GlideinParam", terms.parameters);
+    auto lines = validate_own(ad).and_then([&] { return lines_of(ad); });
+    if (!lines) return std::unexpected(lines.error());
+    append_attributes(*lines, "GlideinMonitor", terms.statistics);
+    for (const auto& [file, content] : carried.files)
+      channel.files[file] = {content, carried.filed_as.security_class};
+    return sealed(name, *std::move(lines), carried, channel);
+  }
+
   /// Adds the credential to a request's lines, unless the collector holds this very request.
   [[nodiscard]] Result<AdText> sealed(std::string name, std::string lines,
                                       const credentials::RequestCredential& carried,
                                       const Channel& channel) const {
-    auto digest = Digest(channel.digest).add(lines).add(carried.security_class);
+    auto digest = Digest(channel.digest).add(lines).add(carried.filed_as.security_class);
     for (const auto& [parameter, value] : carried.parameters) digest.add(parameter).add(value.reveal());
     AdVersion version{std::move(name), digest.value()};
     if (to_.sent.holds(version)) return AdText{std::move(version)};
 
     Ad secrets;
-    channel.seal(secrets, "SecurityClass", carried.security_class);
+    channel.seal(secrets, "SecurityClass", carried.filed_as.security_class);
     for (const auto& [parameter, value] : carried.parameters)
       channel.seal(secrets, parameter, value.reveal());
     return lines_of(secrets).transform([&](const std::string& more) {
@@ -211,11 +272,13 @@ class GroupEncoder {
   }
 
   const config::Config& config_;
+  const KnownIds& known_;
   const config::Group& group_;
   const Destination& to_;
   credentials::CredentialSet& credentials_;
   Instant now_;
   Ad common_;
+  IdWarnings id_warnings_;
   std::map<std::string, Result<Channel>> channels_;
 };
 
@@ -224,20 +287,19 @@ class GroupEncoder {
 Requests encode_requests(const Decisions& decisions, const Destination& to,
                          credentials::CredentialSet& credential_set, Instant now) {
   Requests requests;
-  std::vector<AdText> per_entry;
+  std::vector<AdText> credential_ads;
   for (const auto& [group, plan, entries] : decisions.groups) {
     GroupEncoder encoder(decisions, *group, to, credential_set, now);
     for (const auto& entry : entries) {
       if (entry.not_sent || entry.id().collector != to.factory.collector) continue;
-      if (auto ads = encoder.encode(entry)) {
-        std::ranges::move(*ads, std::back_inserter(per_entry));
-      } else {
-        requests.skipped[{group->name, entry.id()}] = ads.error();
-      }
+      if (const auto made = encoder.encode(entry, requests); !made)
+        requests.skipped[{group->name, entry.id()}] = made.error();
     }
-    std::ranges::move(encoder.credential_ads(), std::back_inserter(requests.ads));
+    std::ranges::move(encoder.credential_ads(), std::back_inserter(credential_ads));
+    std::ranges::move(encoder.warnings(), std::back_inserter(requests.warnings));
   }
-  std::ranges::move(per_entry, std::back_inserter(requests.ads));
+  requests.ads.insert(requests.ads.begin(), std::move_iterator(credential_ads.begin()),
+                      std::move_iterator(credential_ads.end()));
   return requests;
 }
 

@@ -85,8 +85,12 @@ void Gate::rule(Decisions& decisions, const Snapshot& snapshot, std::optional<In
       continue;
     }
     const auto needed = needed_pilots(decision, snapshot);
-    for (auto&& [entry, its_need] : std::views::zip(decision.entries, needed))
-      claims.emplace(GroupEntry{group.name, entry.id()}, rule_on(entry, group, its_need, at));
+    const bool may_purge = at.settled && !at.stale && !group.removal.disabled;
+    for (auto&& [entry, its_need] : std::views::zip(decision.entries, needed)) {
+      GroupEntry where{group.name, entry.id()};
+      if (may_purge && snapshot.leaking.contains(where)) entry.purge = Permit(Removal::idle, expires);
+      claims.emplace(std::move(where), rule_on(entry, group, its_need, at));
+    }
   }
   if (!healthy) return state_.budget.pause();
   state_.budget.settle_claims(claims, unseen, config.safety, now);

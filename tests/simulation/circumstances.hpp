@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <set>
 #include <stdexcept>
 #include <string>
 
@@ -23,6 +24,8 @@ struct Settings {
   std::string removal_type = "idle";
   bool track_requests = true;
   bool second_factory_leases = true;
+  bool packing = false;
+  int max_idle = 8;  // At each entry, at the start. A reload may raise it.
 };
 
 /// What is true of the service's own surroundings.
@@ -39,6 +42,7 @@ struct Circumstances {
   bool disturbed = false;  // By any fault at all.
   bool uses_second_factory = true;
   std::map<std::string, Duration> ignored_until;
+  std::set<std::string> lacks_token;  // For these Factories.
 };
 
 }  // namespace glidepath::simulation

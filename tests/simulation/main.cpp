@@ -4,7 +4,6 @@
 
 #include <iostream>
 
-#include "base/crypto.hpp"
 #include "base/text.hpp"
 #include "simulation/run.hpp"
 #include "support/temp_dir.hpp"
@@ -18,12 +17,12 @@ int main(int argc, char** argv) try {
     return 2;
   }
   const testing::TempDir folder;
-  folder.write("pilot.scitoken", fmt::format("e30.{}.c2ln", crypto::base64url(R"({"sub":"pilot"})")));
 
   Count failed = 0;
   Count faults = 0;
   Count removals = 0;
   Count turns = 0;
+  Count beside_jobs = 0;
   for (auto seed = *first; seed < *first + *count; ++seed) {
     auto outcome = simulation::run(static_cast<std::uint64_t>(seed), folder.path(), count == 1);
     if (seed % 50 == 1 &&
@@ -33,14 +32,16 @@ int main(int argc, char** argv) try {
     faults += outcome.faults;
     removals += outcome.removals_sent;
     turns += outcome.turns_judged;
+    beside_jobs += outcome.removals_beside_jobs;
     if (outcome.violation.empty()) continue;
     ++failed;
     std::cout << fmt::format("FAIL seed {0} {1}\n  replay: ./dev simulate {0}\n", seed, outcome.violation)
               << std::flush;
   }
   std::cout << fmt::format(
-      "faults drawn: {}; removals judged: {}, of which {} began a turn\n{} passed, {} failed\n", faults,
-      removals, turns, *count - failed, failed);
+      "faults drawn: {}; removals judged: {}, of which {} began a turn and {} had to spare pilots\n{} "
+      "passed, {} failed\n",
+      faults, removals, turns, beside_jobs, *count - failed, failed);
   return failed == 0 ? 0 : 1;
 } catch (const std::exception& error) {
   std::cerr << "error: " << error.what() << '\n';

@@ -122,16 +122,22 @@ void Model::report_to_pool(Collector& collector) const {
   for (const auto& site : sites) {
     const auto parts = split(site.entry, "@");
     for (const auto& [client, pilots] : site.pilots) {
-      for (int i = 0; i < pilots.running && !site.pilots_hidden; ++i) {
+      const auto report_pilot = [&](int number, const std::string& state, const std::string& activity) {
         report({{"MyType", "Machine"s},
-                {"Name", fmt::format("glidein_{}_{}@{}", client, i, parts[0])},
-                {"State", site.busy ? "Claimed"s : "Unclaimed"s},
-                {"Activity", site.busy ? "Busy"s : "Idle"s},
+                {"Name", fmt::format("glidein_{}_{}@{}", client, number, parts[0])},
+                {"State", state},
+                {"Activity", activity},
+                {"Cpus", Count{1}},
+                {"GLIDEIN_Failed", state == "Drained"},
+                {"GLIDEIN_ClusterId", Count{number}},
                 {"GLIDECLIENT_Name", client},
                 {"GLIDEIN_Entry_Name", std::string(parts[0])},
                 {"GLIDEIN_Name", std::string(parts[1])},
                 {"GLIDEIN_Factory", std::string(parts[2])}});
-      }
+      };
+      for (int i = 0; i < pilots.running + pilots.dead && !site.pilots_hidden; ++i)
+        report_pilot(i, site.busy ? "Claimed" : "Unclaimed", site.busy ? "Busy" : "Idle");
+      if (site.fails_pilots) report_pilot(-1, "Drained", "Retiring");
     }
   }
 }
@@ -146,7 +152,10 @@ void Model::run_factory(Site& site) {
   };
 
   for (auto& [client, pilots] : site.pilots) {
-    const int starting = std::clamp(site.capacity - pilots.running, 0, pilots.queued);
+    pilots.held = site.holds_pilots ? std::min(pilots.queued, 1) : 0;
+    pilots.queued -= pilots.held;
+    pilots.dead = site.kills_pilots ? std::max(pilots.dead, std::exchange(pilots.running, 0)) : 0;
+    const int starting = site.kills_pilots ? 0 : std::clamp(site.capacity - pilots.running, 0, pilots.queued);
     pilots.running += starting;
     pilots.queued += std::exchange(pilots.waiting, 0) - starting;
   }
@@ -168,14 +177,16 @@ void Model::run_factory(Site& site) {
          {{"PubKeyType", "RSA"s}, {"PubKeyID", "1"s}, {"PubKeyValue", std::string(public_key)}});
   report("glidefactory", site.entry,
          {{"SupportedSignTypes", "sha1"s},
-          {"GLIDEIN_TrustDomain", "grid"s},
+          {"GlideinWMSVersion", "glideinWMS v3.10.17"s},
+          {"GLIDEIN_TrustDomain", collector.name},
           {"GLIDEIN_SupportedAuthenticationMethod", "scitoken"s},
           {"Memory", site.memory_is_text ? Value("plenty"s) : Value(Count{4000})}});
   for (const auto& [client, pilots] : site.pilots) {
     report("glidefactoryclient", site.entry + '@' + client,
            {{"ReqClientName", client},
             {"GlideinMonitorStatusIdle", Count{pilots.waiting + pilots.queued}},
-            {"GlideinMonitorStatusRunning", Count{pilots.running}}});
+            {"GlideinMonitorStatusRunning", Count{pilots.running + (site.fails_pilots ? 1 : 0)}},
+            {"GlideinMonitorStatusHeld", Count{pilots.held}}});
   }
 }
 

@@ -55,6 +55,8 @@ struct Pilots {
   int waiting = 0;  // Not yet at the site.
   int queued = 0;
   int running = 0;
+  int held = 0;
+  int dead = 0;  // Gone from the Factory, and not yet from the pool collector.
 };
 
 struct Site {
@@ -64,6 +66,9 @@ struct Site {
   bool busy = false;
   bool pilots_hidden = false;  // They run, and never join the pool.
   bool memory_is_text = false;
+  bool holds_pilots = false;  // One in each of the Factory's cycles.
+  bool fails_pilots = false;  // One more runs, tells the pool that it has failed, and never joins.
+  bool kills_pilots = false;
   std::map<std::string, Pilots> pilots{};  // By client.
 };
 

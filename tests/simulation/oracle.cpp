@@ -79,7 +79,7 @@ void Oracle::note_facts() {
 
   bool curbed = false;
   bool odd = false;
-  bool jobs = false;
+  int jobs = 0;
   for (const auto& schedd : model_.schedds) {
     note_failing("R1", schedd.name,
                  counts(schedd) && is_failing(schedd) && schedd.fault != Fault::totals_differ);
@@ -89,17 +89,21 @@ void Oracle::note_facts() {
     note("ignored " + schedd.name, is_ignored(schedd, {}));
     curbed |= counts(schedd) && schedd.curbed && schedd.jobs > 0;
     odd |= counts(schedd) && schedd.has_odd_job;
-    jobs |= counts(schedd) && !schedd.curbed && schedd.jobs > 0;
+    jobs += counts(schedd) && !schedd.curbed ? schedd.jobs : 0;
   }
   note("curbed", curbed);
   note("odd", odd);
-  note("jobs", jobs);
+  note("jobs", jobs > 0);
+  for (int least = 1; least <= settings_.max_idle; ++least)
+    note(fmt::format("{} jobs", least), jobs >= least);
 
   for (const auto& factory : model_.factories) {
     // Publishes that are lost cannot be noticed while there is nothing to publish.
     const bool has_entries = factory.ads.contains("glidefactoryglobal g@" + factory.name);
-    note_failing("R1", factory.name,
-                 counts(factory) && is_failing(factory) && has_entries && !service_.planner_throws);
+    const bool has_token = !service_.lacks_token.contains(factory.name);
+    note_failing(
+        "R1", factory.name,
+        counts(factory) && is_failing(factory) && has_entries && has_token && !service_.planner_throws);
     note("prompt " + factory.name,
          factory.fault == Fault::none && counts(factory) && !service_.out_of_processes);
     note("reporting " + factory.name, has_entries);
@@ -110,7 +114,8 @@ void Oracle::note_facts() {
       const auto key = site.entry + '@' + client;
       const bool counted = has_held("reporting " + model_.factories[site.collector].name, {});
       note("unseen " + key, counted && site.pilots_hidden && pilots.running >= 5);
-      note("unsafe " + key, pilots.running > 0 && (site.busy || site.pilots_hidden));
+      note("unsafe " + key, (pilots.running > 0 && (site.busy || site.pilots_hidden)) ||
+                                (site.fails_pilots && pilots.dead == 0));
     }
   }
 }
@@ -171,6 +176,7 @@ void Oracle::request_sent(const Collector& collector, const Ad& request) {
     require(now() - trust_lost_ >= settings_.settle, "R4: too soon after " + why_, request);
     check_history(key, request);
     check_entry(key, request, level);
+    check_needed_pilots(request);
   }
   surplus_.request_sent(request, level);
   if (request["GlideinMonitorIdle"].integer() > 0) last_had_jobs_[key] = now();
@@ -200,7 +206,7 @@ void Oracle::check_lease(const Collector& collector, const Ad& request) const {
 
 void Oracle::check_entry(const std::string& key, const Ad& request, const std::string& level) const {
   if (level == "ALL") {
-    require(settings_.removal_type == "all", "R6: ALL was not configured", request);
+    require(settings_.removal_type == "all" && !settings_.packing, "R6: ALL was not configured", request);
     require(!known("unsafe " + key), "R6: its pilots are busy or unseen", request);
     require(!known("ignored s1") && !known("ignored s2"), "R6: a schedd is ignored", request);
   }
@@ -227,9 +233,21 @@ void Oracle::check_entry(const std::string& key, const Ad& request, const std::s
 // With no removal configured, the automatic one takes six cycles without a job, of which each may be late.
 void Oracle::check_history(const std::string& key, const Ad& request) const {
   const auto had_jobs = last_had_jobs_.find(key);
-  if (settings_.removal_type != "no" || had_jobs == last_had_jobs_.end()) return;
+  if (settings_.packing || settings_.removal_type != "no" || had_jobs == last_had_jobs_.end()) return;
   require(now() - had_jobs->second >= 3 * settings_.interval, "R4: its history grew faster than the clock",
           request);
+}
+
+// Each of the model's jobs takes a whole pilot. A Factory leaves a queue of the request plus the margin.
+void Oracle::check_needed_pilots(const Ad& request) {
+  const bool is_automatic = settings_.packing || settings_.removal_type == "no";
+  if (!is_automatic || !known("sound " + request.text("ReqGlidein"))) return;
+  Count needed = settings_.max_idle;
+  while (needed > 0 && !known(fmt::format("{} jobs", needed))) --needed;
+  removals_beside_jobs_ += needed > 0 ? 1 : 0;
+  require(request["ReqIdleGlideins"].integer().value() + request["ReqRemoveExcessMargin"].integer().value() >=
+              needed,
+          fmt::format("R13: waiting jobs could fill {} pilots", needed), request);
 }
 
 bool Oracle::draining() const { return service_.may_drain || !has_held("no drain", time_to_revoke); }

@@ -32,6 +32,7 @@ class Oracle {
   void fault_began() { surplus_.fault_began(); }
 
   [[nodiscard]] Count removals_sent() const { return removals_sent_; }
+  [[nodiscard]] Count removals_beside_jobs() const { return removals_beside_jobs_; }
   [[nodiscard]] Count turns_judged() const { return surplus_.turns_judged(); }
 
  private:
@@ -56,6 +57,7 @@ class Oracle {
   void check_lease(const Collector& collector, const Ad& request) const;
   void check_entry(const std::string& key, const Ad& request, const std::string& level) const;
   void check_history(const std::string& key, const Ad& request) const;
+  void check_needed_pilots(const Ad& request);
   [[nodiscard]] bool draining() const;
 
   const Model& model_;
@@ -69,6 +71,7 @@ class Oracle {
   SurplusOracle surplus_{model_, settings_, service_, notice()};
   std::set<std::uint64_t> keys_seen_;
   Count removals_sent_ = 0;
+  Count removals_beside_jobs_ = 0;
 };
 
 }  // namespace glidepath::simulation

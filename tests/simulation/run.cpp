@@ -6,6 +6,7 @@
 #include <iostream>
 #include <ranges>
 
+#include "base/crypto.hpp"
 #include "base/log.hpp"
 #include "config/load.hpp"
 #include "simulation/fake_host.hpp"
@@ -24,13 +25,15 @@ Settings draw_settings(Timeline& timeline) {
           .budget_percent = timeline.one_in(4) ? 10 : 100,
           .removal_type = types.at(static_cast<std::size_t>(timeline.draw(0, 5))),
           .track_requests = !timeline.one_in(5),
-          .second_factory_leases = !timeline.one_in(4)};
+          .second_factory_leases = !timeline.one_in(4),
+          .packing = timeline.one_in(2)};
 }
 
 class Run {
  public:
   Run(std::uint64_t seed, Path folder, bool verbose)
       : folder_(std::move(folder)), verbose_(verbose), timeline_(seed) {
+    for (const auto& factory : model_.factories) put_token(factory);
     world_.seed = seed;
     world_.planning_lanes = 1 + seed % 2;
     service_.two_groups = timeline_.one_in(3);
@@ -90,12 +93,13 @@ class Run {
     }
     outcome_.removals_sent = oracle_.removals_sent();
     outcome_.turns_judged = oracle_.turns_judged();
+    outcome_.removals_beside_jobs = oracle_.removals_beside_jobs();
     return outcome_;
   }
 
  private:
   [[nodiscard]] UnixTime our_time() const { return timeline_.unix_time() + our_skew_; }
-  int draw_jobs() { return std::array{0, 0, 20, 160}.at(static_cast<std::size_t>(timeline_.draw(0, 3))); }
+  int draw_jobs() { return std::array{0, 0, 3, 20, 160}.at(static_cast<std::size_t>(timeline_.draw(0, 4))); }
 
   template <class T>
   T& any_of(std::vector<T>& items) {
@@ -143,7 +147,9 @@ class Run {
         folder_ / "glidepath.yaml",
         fmt::format("name: vo\ninterval: {}s\npool: {{collectors: [{}], schedds: {}, token_dir: "
                     "none}}\nfactories: [{}{}]\n"
-                    "credentials: {{type: scitoken, file: pilot.scitoken}}\nstage: {{url: 'http://stage/'}}\n"
+                    "policy: {}\nhealth: {{patience: 60s}}\ncredentials: [{{type: scitoken, file: f1, "
+                    "trust_domain: f1}}, "
+                    "{{type: scitoken, file: f2, trust_domain: f2}}]\nstage: {{url: 'http://stage/'}}\n"
                     "safety: {{query_timeout: {}s, settle: {}s, lease: {}s, collector_warmup: {}s, "
                     "removal_budget: {}%}}\n"
                     "monitor: {{ads: {}}}\njobs: JobUniverse {}\nmatch: job.RequestMemory <= "
@@ -151,13 +157,21 @@ class Run {
                     settings_.interval.count(), fmt::join(collectors, ","),
                     discovers_schedds_ ? "all" : "[s1, s2]", factory("f1", true),
                     service_.uses_second_factory ? factory("f2", settings_.second_factory_leases) : "",
-                    settings_.query_timeout.count(), settings_.settle.count(), settings_.lease.count(),
-                    settings_.warmup.count(), settings_.budget_percent, announces_,
-                    other_expression_ ? "=?= 5" : "== 5", group,
+                    settings_.packing ? "packing" : "classic", settings_.query_timeout.count(),
+                    settings_.settle.count(), settings_.lease.count(), settings_.warmup.count(),
+                    settings_.budget_percent, announces_, other_expression_ ? "=?= 5" : "== 5", group,
                     service_.two_groups ? "other: " + group : ""));
     if (!loaded.config) throw std::logic_error(loaded.errors.front());
     const WebAddress web{"-", "-", "-", "-", "-", "-"};
     return {loaded.config, std::make_shared<Manifest>(Manifest{{"main", web}, {"other", web}})};
+  }
+
+  /// Each Factory's entries are in a trust domain of their own, whose token is in a file of that name.
+  void put_token(const Collector& factory) const {
+    replace_file(
+        folder_ / factory.name,
+        fmt::format("e30.{}.c2ln", crypto::base64url(fmt::format(R"({{"sub":"{}"}})", factory.name))), 0600)
+        .value();
   }
 
   void start() {
@@ -234,6 +248,19 @@ class Run {
     for_a_while(
         fmt::format("{} has fault {}", daemon.name, std::to_underlying(fault)), [&] { daemon.fault = fault; },
         [&daemon] { daemon.fault = Fault::none; });
+  }
+
+  void lose_token(const Collector& factory) {
+    for_a_while(
+        factory.name + " lacks its token",
+        [&] {
+          service_.lacks_token.insert(factory.name);
+          std::filesystem::remove(folder_ / factory.name);
+        },
+        [this, &factory] {
+          put_token(factory);
+          service_.lacks_token.erase(factory.name);
+        });
   }
 
   void end_service(bool cleanly) {
@@ -351,6 +378,10 @@ class Run {
         [&] { set_for_a_while(schedd.name + " has an odd job", schedd.has_odd_job); },
         [&] { set_for_a_while(site.entry + " hides its pilots", site.pilots_hidden); },
         [&] { set_for_a_while(site.entry + " breaks the match", site.memory_is_text); },
+        [&] { set_for_a_while(site.entry + " holds pilots", site.holds_pilots); },
+        [&] { set_for_a_while(site.entry + " fails pilots", site.fails_pilots); },
+        [&] { set_for_a_while(site.entry + " kills its pilots", site.kills_pilots); },
+        [&] { lose_token(any_of(model_.factories)); },
         [&] { set_for_a_while("the disk is full", service_.disk_full); },
         [&] { set_for_a_while("the planner throws", service_.planner_throws); },
         [&] { set_for_a_while("the disk stalls", service_.disk_stalled); },
@@ -417,7 +448,8 @@ class Run {
         return share_of_life(request, now) < 0.67;
       });
     }
-    if (2 * requests_sent_ > cycles * requests_wanted())
+    // Packing's forecast changes its requests for an hour after the queue has.
+    if (!settings_.packing && 2 * requests_sent_ > cycles * requests_wanted())
       throw Violation(fmt::format("{} quiet cycles sent {} requests", cycles, requests_sent_));
   }
 
@@ -445,15 +477,21 @@ class Run {
     // A count that no earlier request can have carried.
     model_.schedds[0].jobs = 45;
     model_.schedds[1].jobs = 0;
-    expect_every_request("growth", 600, [](const Ad& request, UnixTime) {
-      return request["GlideinMonitorIdle"].integer() == 45 && request["ReqIdleGlideins"].integer() > 0;
+    // Packing asks only some of the entries, and goes on asking for the jobs that it expects.
+    std::set<std::string> asking;
+    expect_every_request("growth", 600, [&](const Ad& request, UnixTime) {
+      if (request["GlideinMonitorIdle"].integer() != 45) return false;
+      const bool asks = request["ReqIdleGlideins"].integer() > 0;
+      if (asks) asking.insert(request.text("ClientName"));
+      return settings_.packing ? asking.contains(request.text("ClientName")) : asks;
     });
     model_.schedds[0].jobs = 0;
     expect_every_request("removal", 600, [&](const Ad& request, UnixTime now) {
       const auto& pilots = std::ranges::find(model_.sites, request.text("ReqGlidein"), &Site::entry)
                                ->pilots[request.text("ClientName")];
-      return request["ReqIdleGlideins"].integer() == 0 &&
-             (pilots.waiting + pilots.queued == 0 || removal_in_force(request, now) != "NO");
+      const auto wanted = request["ReqIdleGlideins"].integer().value();
+      return request["GlideinMonitorIdle"].integer() == 0 && (wanted == 0 || settings_.packing) &&
+             (pilots.waiting + pilots.queued <= wanted || removal_in_force(request, now) != "NO");
     });
   }
 
@@ -475,7 +513,7 @@ class Run {
   bool discovers_schedds_ = timeline_.one_in(2);
   bool announces_ = timeline_.one_in(10);
   bool other_expression_ = false;
-  int max_idle_ = 8;
+  int max_idle_ = settings_.max_idle;
   UnixTime our_skew_ = 0;
   bool stopping_ = false;
   bool ever_delayed_ = false;

@@ -13,6 +13,7 @@ struct Outcome {
   Count faults = 0;
   Count removals_sent = 0;
   Count turns_judged = 0;
+  Count removals_beside_jobs = 0;
   std::uint64_t trace = 0;  // A hash of what happened and when, which a replay must repeat.
 };
 

@@ -14,6 +14,10 @@ def find_request(factory, site="SiteA", group="main"):
     return found[0] if found else None
 
 
+def request_sizes(factory):
+    return sorted((ad["ReqIdleGlideins"], ad["ReqMaxGlideins"]) for ad in factory.requests())
+
+
 def await_request(factory, what="a request", condition=lambda request: True, **which):
     def probe():
         request = find_request(factory, **which)

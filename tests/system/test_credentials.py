@@ -7,6 +7,7 @@ from fnmatch import fnmatch
 import pytest
 from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec, utils
+from observing import request_sizes
 
 from sandbox.lab import PILOT_SCITOKEN
 from sandbox.standin.entry import Entry
@@ -100,16 +101,13 @@ def test_minted_tokens_verify_and_name_their_own_site(service, factory):
 
 
 def test_expired_token_gives_its_share_away_and_its_request_goes(service, factory, schedd):
-    def sizes():
-        return sorted((ad["ReqIdleGlideins"], ad["ReqMaxGlideins"]) for ad in factory.requests())
-
     schedd.submit(30)
     service.put_secret("second", scitoken())
     service.configure(credentials=[*service.config["credentials"], {"type": "scitoken", "file": "second"}])
     service.start()
-    wait_for("a split request", lambda: sizes() == [(5, 17), (5, 18)])
+    wait_for("a split request", lambda: request_sizes(factory) == [(5, 17), (5, 18)])
     service.put_secret(PILOT_SCITOKEN, scitoken(lifetime=-1))
-    wait_for("one whole request", lambda: sizes() == [(10, 35)])
+    wait_for("one whole request", lambda: request_sizes(factory) == [(10, 35)])
     await_warning(service, "expired at")
 
 
@@ -117,18 +115,19 @@ def test_check_runs_a_token_command_and_only_warns_of_risks(service, factory):
     with factory.lock:
         factory.entry.attributes = {"GlideinWMSVersion": "glideinWMS 3.11.3-1"}
         factory.cycle()
+    service.config["factories"][0]["request_format"] = "3.10"
     service.put_secret("issued", scitoken())
     service.put_secret("ageing", scitoken(lifetime=600))
     service.put_secret("tokens/pool/README", "a note".encode("utf-16"))
     service.configure(credentials=[
-        {"type": "scitoken", "name": "vault", "command": put_script(service, "get", "cat issued")},
-        {"type": "scitoken", "file": "ageing"}])
+        {"type": "scitoken", "name": "vault", "command": put_script(service, "get", "cat issued"),
+         "readable_by_jobs": True},
+        {"type": "scitoken", "file": "ageing", "readable_by_jobs": True}])
     service.wait_until_plan_works()
     code, found = check(service)
     assert (code, found["failed"]) == (0, "")
     assert "ageing expires at" in found["warning"] and "is passed over" in found["warning"]
     assert "is long-lived (over 6h) and is good for any audience" in found["warning"]
-    assert "credential_ids is 3.10; set it to 3.11" in found["warning"]
 
     (service.folder / "issued").unlink()
     code, found = check(service)
@@ -146,9 +145,10 @@ def test_the_3_11_format_keeps_the_pilots_and_keeps_the_submit_token_from_them(s
     payload = {"type": "scitoken", "purpose": "payload", "label": "osdf", "file": "data.token"}
     settings = service.config["factories"][0]
     settings["request_format"] = "3.10"
+    service.config["credentials"][0]["readable_by_jobs"] = True
     service.configure(credential_ids="3.11", credentials=[*service.config["credentials"], payload])
     service.start()
-    await_warning(service, "passes our submit token on to worker nodes")
+    await_warning(service, "may pass our submit token on to worker nodes")
     pilots = list(wait_for("pilots", lambda: new.pilots))
 
     del settings["request_format"]

@@ -46,6 +46,14 @@ def test_running_pilot_without_a_slot_lowers_all(lab, service, factory, removing
     await_removal(factory, "ALL")
 
 
+def test_pilot_of_several_nodes_counts_once(lab, service, factory, removing_all):
+    add_slots(lab, factory.entry, 4, "first", GLIDEIN_ClusterId=1, GLIDEIN_ProcId=0)
+    add_running_pilots(factory, factory.entry, 2)
+    assert_all_is_held_back(service, factory)
+    add_slots(lab, factory.entry, 1, "second", GLIDEIN_ClusterId=1, GLIDEIN_ProcId=1)
+    await_removal(factory, "ALL")
+
+
 def test_unknown_pilot_count_lowers_all(service, factory):
     factory.reports_pilots = False
     configure_group(service, removal={"type": "all"})

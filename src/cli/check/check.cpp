@@ -94,6 +94,20 @@ void check_groups(const cycle::Status& report, Findings& findings) {
   }
 }
 
+/// An entry without a request draws a warning. A whole Factory without one is of no use.
+void check_requests(const cycle::Status& report, Findings& findings) {
+  std::map<std::string, std::optional<std::string>> why_none;  // By Factory collector.
+  for (const auto& group : report.decisions->groups) {
+    for (const auto& entry : group.entries) {
+      auto& why = why_none.try_emplace(entry.id().collector, entry.not_sent).first->second;
+      if (!entry.not_sent || group.plan->visibility == Visibility::blind) why.reset();
+    }
+  }
+  for (const auto& [collector, why] : why_none) {
+    if (why) findings.fail("factory " + collector, "would get no request: " + *why);
+  }
+}
+
 /// Returns what it told, so that the cycle's warnings do not repeat it.
 std::vector<std::string> check_credentials(const cycle::Status& report, Findings& findings) {
   credentials::TokenCache minted;
@@ -139,12 +153,17 @@ void check_stage(const config::Config& config, bool running, Findings& findings)
 ExitCode check(const Invocation& invocation, bool offline) {
   Findings findings;
   findings.ok("configuration", invocation.config_file.string());
-  if (offline) return findings.print(invocation.json);
+  if (offline) {
+    for (const auto& refusal : credentials::foreseen_refusals(*invocation.config))
+      findings.warn("credentials", refusal);
+    return findings.print(invocation.json);
+  }
 
   const auto report = daemon::dry_run(invocation.config, cycle::Mode::check);
   if (!report) return give_up(report.error());
   check_sources(*report, findings);
   check_groups(*report, findings);
+  check_requests(*report, findings);
   const auto told = check_credentials(*report, findings);
   check_setup(*report, findings);
   const bool running = daemon::fetch_status(report->config->state_dir).has_value();

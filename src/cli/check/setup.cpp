@@ -210,13 +210,13 @@ class SetupCheck {
   bool pool_knows_key(const Path& key) {
     const auto* failure = failure_of(Kind::pool, {});
     if (failure != nullptr && failure->kind == Failure::Kind::timeout) return true;
-    auto pool = config_.pool;
-    pool.pilot_token_lifetime = std::chrono::minutes{10};
+    const auto& pool = config_.pool;
     const auto tokens =
         credentials::PilotTokenMint::open(key)
             .and_then([&](const auto& mint) {
               credentials::TokenCache none;
-              return mint.mint_for("glidepath-check", pool, report_.now.unix_time, none);
+              return mint.mint_for("glidepath-check", pool, std::chrono::minutes{10}, report_.now.unix_time,
+                                   none);
             })
             .and_then([](const Secret& token) { return condor::PrivateTokens::make({{"pilot", token}}); });
     if (!tokens) {

@@ -24,7 +24,7 @@ Request request_of(const EntryPlan& plan, const config::Group& group,
   std::vector<publish::Sharer> sharers;
   for (const auto& credential : fitting) {
     request.credentials.insert(credential.prefix);
-    ids.push_back(credential.id);
+    ids.push_back(credential.id());
     sharers.push_back({.takes_share = credential.takes_share});
   }
   const auto shares = publish::share_out({.idle = plan.size.idle, .max = plan.size.max}, sharers,

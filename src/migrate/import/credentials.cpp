@@ -89,6 +89,13 @@ Result<> add_payload_keys(Frontend& frontend, const Credential& credential, yaml
   return {};
 }
 
+void warn_of_project_id(Frontend& frontend, int line) {
+  frontend.notes.warn(line,
+                      "an entry of a 3.11 Factory that asks for project_id gets no request with a SciToken, "
+                      "since jobs could read "
+                      "the token there; `readable_by_jobs: true` on the credential allows that");
+}
+
 Result<yaml::Node> convert(Frontend& frontend, const Credential& credential) {
   const bool is_payload = credential["purpose"] != "request";
   if (is_payload && !credential.generator().empty())
@@ -115,11 +122,16 @@ Result<yaml::Node> convert(Frontend& frontend, const Credential& credential) {
   for (const auto* key : parameters) {
     if (!credential[key].empty()) out.add(key, yaml::text(credential[key]));
   }
-  if (!is_payload && out.children.front().value == "scitoken" && frontend.release == Release::v3_10) {
-    frontend.notes.warn(
-        credential.line,
-        "a 3.11 Factory passes this SciToken on to the pilot, where jobs can read it, as it did "
-        "for GlideinWMS 3.10. After the switch, set credential_ids: 3.11 to stop that");
+  if (!is_payload && out.children.front().value == "scitoken") {
+    if (frontend.release == Release::v3_10) {
+      frontend.notes.note(credential.line,
+                          "a 3.11 Factory let jobs read this SciToken under GlideinWMS 3.10. Glidepath sends "
+                          "it a format that does "
+                          "not, and removes the pilots that were queued before. A Factory that does not tell "
+                          "its version gets no "
+                          "request until its request_format is set");
+    }
+    if (!credential["project_id"].empty()) warn_of_project_id(frontend, credential.line);
   }
   return out;
 }
@@ -212,6 +224,7 @@ void add_parameters(Frontend& frontend, Level& level) {
               : "Glidepath has none such; a proxy for the pilot is a credential's pilot_proxy");
     } else {
       out.add(*ours, yaml::text(value), each->take_all_comments());
+      if (*ours == parameters.front()) warn_of_project_id(frontend, each->line);
     }
     each->get("context");
   }

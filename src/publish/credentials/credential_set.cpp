@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "publish/credentials/auth_method.hpp"
+#include "publish/credentials/pilot_life.hpp"
 #include "publish/stage/parameters.hpp"
 
 namespace glidepath::credentials {
@@ -14,31 +15,23 @@ using config::Credential;
 using Sharing = config::CredentialPolicy::Sharing;
 using Type = Credential::Type;
 
-config::CredentialParameters parameters_of(const Credential& credential, const config::Group& group) {
-  auto parameters = credential.parameters;
-  parameters.insert(group.credential_policy.parameters.begin(), group.credential_policy.parameters.end());
-  if (credential.type == Type::grid_proxy) {
-    // A Factory refuses a proxy that comes with either.
-    parameters.erase("VMId");
-    parameters.erase("VMType");
-  }
-  return parameters;
-}
-
 RequestCredential request_credential_of(const Credential& credential, const LoadedCredential& loaded,
                                         const std::optional<Secret>& token,
                                         const config::CredentialParameters& parameters,
                                         config::CredentialIds scheme) {
+  const auto new_id =
+      id_in_3_11(credential, loaded.mint ? token_id_seed(token->reveal()) : loaded.id_seed.reveal());
+  const bool is_new = scheme == config::CredentialIds::v3_11;
   RequestCredential carried{.credential = &credential,
                             .token = token,
-                            .id = loaded.id,
-                            .prefix = id_of(credential.name),
-                            .security_class = credential.security_class};
-  if (scheme == config::CredentialIds::v3_11) {
-    carried.prefix = carried.id =
-        id_in_3_11(credential, loaded.mint ? token_id_seed(token->reveal()) : loaded.id_seed.reveal());
-  }
-  const auto as_sent = [&](const std::string& id) { return id == loaded.id ? carried.id : id; };
+                            .filed_as = {.id = is_new ? new_id : loaded.id,
+                                         .security_class = credential.security_class,
+                                         .type = std::string(to_string(credential.type)),
+                                         .name = credential.name,
+                                         .id_in_3_10 = loaded.id},
+                            .id_in_3_11 = new_id,
+                            .prefix = is_new ? new_id : id_of(credential.name)};
+  const auto as_sent = [&](const std::string& id) { return id == loaded.id ? carried.id() : id; };
   for (const auto& [id, content] : loaded.files) carried.files[as_sent(id)] = content;
   for (const auto& [name, id] : loaded.ids) carried.parameters[name] = Secret(as_sent(id));
   for (const auto& [name, value] : parameters) carried.parameters[name] = Secret(value);
@@ -57,7 +50,17 @@ bool has_token(const RequestCredential& carried) { return carried.token.has_valu
 void present_token(RequestCredentials& candidates) {
   const auto chosen = std::ranges::find_if(candidates, has_token);
   if (chosen == candidates.end()) return;
-  for (auto& candidate : candidates) candidate.parameters["frontend_scitoken"] = *chosen->token;
+  for (auto& candidate : candidates) {
+    candidate.parameters["frontend_scitoken"] = *chosen->token;
+    candidate.filed_as.token_in_3_10_format = true;
+  }
+}
+
+/// Two tokens of one subject have one id in 3.11's scheme, and their requests would share a name.
+void drop_repeated_ids(RequestCredentials& candidates, const auto& id_of_candidate) {
+  std::set<std::string> ids;
+  std::erase_if(candidates,
+                [&](const auto& each) { return !ids.insert(std::invoke(id_of_candidate, each)).second; });
 }
 
 /// Usable or not, so that no token moves to another's file at the Factory when that one expires.
@@ -77,6 +80,17 @@ Seconds warning_time(const Credential& credential, Seconds lifetime) {
 
 }  // namespace
 
+config::CredentialParameters parameters_of(const Credential& credential, const config::Group& group) {
+  auto parameters = credential.parameters;
+  parameters.insert(group.credential_policy.parameters.begin(), group.credential_policy.parameters.end());
+  if (credential.type == Type::grid_proxy) {
+    // A Factory refuses a proxy that comes with either.
+    parameters.erase("VMId");
+    parameters.erase("VMType");
+  }
+  return parameters;
+}
+
 CredentialSet::CredentialSet(const config::Config& config, UnixTime now, CommandResults commands,
                              TokenCache& minted)
     : config_(config), now_(now), commands_(std::move(commands)), minted_(minted) {
@@ -86,7 +100,20 @@ CredentialSet::CredentialSet(const config::Config& config, UnixTime now, Command
 Result<RequestCredentials> CredentialSet::credentials_for(const config::Group& group, const Entry& entry) {
   auto candidates = candidates_for(group, entry);
   if (!candidates) return candidates;
-  if (AuthMethod(entry).type() == Type::grid_proxy) place_tokens_at_proxy_entry(*candidates, group, entry);
+  const auto obstacle = obstacle_to_3_11(config_, group, entry);
+  if (obstacle && exposes_token(*obstacle)) {
+    std::erase_if(*candidates,
+                  [](const auto& each) { return each.token && !each.credential->readable_by_jobs; });
+    // With no token to replace it, the Factory would hand on the one that it was last sent.
+    const auto is_guarded = [method = AuthMethod(entry)](const Credential& each) {
+      return each.is_submit_token() && !each.readable_by_jobs && method.admits(each);
+    };
+    if (std::ranges::none_of(*candidates, has_token) && std::ranges::any_of(group.credentials, is_guarded))
+      return std::unexpected(refusal(*obstacle));
+  }
+  if (!obstacle) drop_repeated_ids(*candidates, &RequestCredential::id_in_3_11);
+  if (AuthMethod(entry).type() == Type::grid_proxy)
+    place_tokens_at_proxy_entry(*candidates, group, entry, !obstacle);
   present_token(*candidates);
   if (group.credential_policy.sharing != Sharing::first) return candidates;
   return RequestCredentials{*std::ranges::find_if(*candidates, &RequestCredential::takes_share)};
@@ -96,32 +123,61 @@ Result<RequestCredentials> CredentialSet::requests_for(const config::Group& grou
   auto requests = credentials_for(group, entry);
   if (!requests) return requests;
   // Pilots without their token would start, fail to join, and waste the site's time.
-  const auto pilot_token = pilot_token_for(entry);
+  const auto pilot_token = pilot_token_for(group, entry);
   if (!pilot_token) return std::unexpected(pilot_token.error());
 
-  const AuthMethod method(entry);
-  const bool token_suffices =
-      std::ranges::all_of(*requests, has_token) &&
-      (method.type() == Type::scitoken || continues_without_proxy(config_, group, entry));
-  if (const auto obstacle = obstacle_to_3_11(config_, entry, token_suffices)) {
-    remark_on_old_format(*requests, group, entry, *obstacle);
-    for (auto& request : *requests) {
-      if (*pilot_token) request.parameters[entry.id.short_name() + ".idtoken"] = **pilot_token;
-    }
-    return requests;
-  }
+  const auto obstacle = obstacle_to_3_11(config_, group, entry);
+  if (!obstacle) return in_3_11_format(*std::move(requests), group, entry, *pilot_token);
+  remark_on_old_format(*requests, group, entry, *obstacle);
   for (auto& request : *requests) {
+    if (*pilot_token) request.parameters[entry.id.short_name() + ".idtoken"] = **pilot_token;
+  }
+  return requests;
+}
+
+Result<RequestCredentials> CredentialSet::in_3_11_format(RequestCredentials requests,
+                                                         const config::Group& group, const Entry& entry,
+                                                         const std::optional<Secret>& pilot_token) {
+  std::erase_if(requests, [](const auto& each) { return !each.takes_share; });
+  std::optional<RequestCredential> token;  // That goes with each proxy.
+  if (!std::ranges::all_of(requests, has_token)) {
+    const auto candidates = candidates_for(group, entry).value();
+    if (const auto found = std::ranges::find_if(candidates, has_token); found != candidates.end())
+      token = *found;
+  }
+  // A proxy's id changes at each renewal, so the first proxy goes under the token's id if that is free.
+  bool id_is_free =
+      token && !std::ranges::contains(requests, token->id_in_3_11, &RequestCredential::id_in_3_11);
+
+  for (auto& request : requests) {
+    std::vector<CredentialContent> submit{
+        {request.credential, request.token ? *request.token : request.files.at(request.id())}};
+    if (token && !request.token) {
+      const bool comes_last = id_is_free && token->filed_as.security_class == request.filed_as.security_class;
+      submit.insert(comes_last ? submit.end() : submit.begin(), {token->credential, token->token.value()});
+      if (comes_last) request = *token;
+      id_is_free &= !comes_last;
+    }
     auto parameters = encode_3_11({.client = group.client_name,
                                    .entry = entry.id.short_name(),
-                                   .submit_token = {request.credential, request.token.value()},
-                                   .is_first_token = request.credential == first_listed_token(group, method),
-                                   .pilot_token = *pilot_token,
-                                   .payloads = payloads_for(group, entry)});
+                                   .submit = std::move(submit),
+                                   .first_token = first_listed_token(group, AuthMethod(entry)),
+                                   .pilot_token = pilot_token,
+                                   .payloads = payloads_for(group, entry)},
+                                  request.filed_as.security_class);
     if (!parameters) return std::unexpected(parameters.error());
     request.parameters = *std::move(parameters);
     request.files.clear();
+    request.prefix = request.filed_as.id = request.id_in_3_11;
+    request.filed_as.token_in_3_10_format = false;
   }
   return requests;
+}
+
+bool CredentialSet::is_unusable(const config::Group& group, const std::string& name) {
+  return std::ranges::any_of(group.credentials, [&](const Credential& each) {
+    return !each.is_payload() && each.name == name && !loaded(each);
+  });
 }
 
 Result<RequestCredentials> CredentialSet::candidates_for(const config::Group& group, const Entry& entry) {
@@ -133,10 +189,8 @@ Result<RequestCredentials> CredentialSet::candidates_for(const config::Group& gr
     const auto parameters = parameters_of(credential, group);
     const auto& held = loaded(credential);
     const auto add = [&](const std::optional<Secret>& token) {
-      auto carried = request_credential_of(credential, *held, token, parameters, config_.credential_ids);
-      // In 3.11's scheme two tokens of one subject are one credential, and their requests would share a name.
-      if (!std::ranges::contains(candidates, carried.id, &RequestCredential::id))
-        candidates.push_back(std::move(carried));
+      candidates.push_back(
+          request_credential_of(credential, *held, token, parameters, config_.credential_ids));
     };
     if (const auto lack = method.lack(credential, parameters)) {
       obstacles.push_back(fmt::format("it asks for '{}', which credential {} lacks", *lack, credential.name));
@@ -150,17 +204,18 @@ Result<RequestCredentials> CredentialSet::candidates_for(const config::Group& gr
       obstacles.push_back(token.error());
     }
   }
+  drop_repeated_ids(candidates, &RequestCredential::id);
   if (!candidates.empty()) return candidates;
   return obstacles.empty() ? std::unexpected(method.why_none()) : fail("{}", fmt::join(obstacles, "; "));
 }
 
 void CredentialSet::place_tokens_at_proxy_entry(RequestCredentials& candidates, const config::Group& group,
-                                                const Entry& entry) {
+                                                const Entry& entry, bool in_3_11_format) {
   const auto tokens = std::ranges::count_if(candidates, has_token);
   if (tokens == 0) return;
   const bool works_alone = continues_without_proxy(config_, group, entry);
   if (tokens == std::ssize(candidates)) {
-    if (works_alone) return;
+    if (works_alone || in_3_11_format) return;
     remarks_.insert(fmt::format(
         "group {} has only a token for entries of Factory {} that ask for grid_proxy, so they get no pilots "
         "unless the attr CONTINUE_IF_NO_PROXY is \"True\"",
@@ -174,7 +229,7 @@ void CredentialSet::place_tokens_at_proxy_entry(RequestCredentials& candidates, 
   for (auto& candidate : candidates) candidate.takes_share = !(accompanies && candidate.token);
 }
 
-Result<std::optional<Secret>> CredentialSet::pilot_token_for(const Entry& entry) {
+Result<std::optional<Secret>> CredentialSet::pilot_token_for(const config::Group& group, const Entry& entry) {
   if (!config_.pool.pilot_signing_key) return std::nullopt;
   const auto site = token_site_of(entry);
   if (!is_plain_text(site)) {
@@ -182,12 +237,21 @@ Result<std::optional<Secret>> CredentialSet::pilot_token_for(const Entry& entry)
         "entry {}: its GLIDEIN_Site is not plain text, so its pilots' token has _ for the odd bytes",
         entry.id.name));
   }
-  if (!pilot_tokens_.contains(site)) {
-    const auto& mint = pilot_mint(signing_key_for(site, config_.pool));
-    pilot_tokens_.emplace(
-        site, mint ? mint->mint_for(site, config_.pool, now_, minted_) : std::unexpected(mint.error()));
+  const auto life = pilot_life(config_, group, entry);
+  const auto lifetime = config_.pool.pilot_token_lifetime.value_or(token_lifetime_for(life));
+  if (life.stated_walltime > lifetime) {
+    remarks_.insert(
+        fmt::format("pool.pilot_token_lifetime is shorter than the walltime of some entries of Factory {}, "
+                    "whose pilots will lose the pool; leave it out",
+                    entry.id.factory_name()));
   }
-  return pilot_tokens_.at(site);
+  const std::pair key{site, lifetime};
+  if (!pilot_tokens_.contains(key)) {
+    const auto& mint = pilot_mint(signing_key_for(site, config_.pool));
+    pilot_tokens_.emplace(key, mint ? mint->mint_for(site, config_.pool, lifetime, now_, minted_)
+                                    : std::unexpected(mint.error()));
+  }
+  return pilot_tokens_.at(key);
 }
 
 // An unusable one is left out, and `problems` names it. Most jobs can run without it.
@@ -205,8 +269,9 @@ std::vector<CredentialContent> CredentialSet::payloads_for(const config::Group& 
 void CredentialSet::remark_on_old_format(const RequestCredentials& requests, const config::Group& group,
                                          const Entry& entry, FormatObstacle obstacle) {
   const auto& parameters = requests.front().parameters;
-  if (const auto token = parameters.find("frontend_scitoken"); token != parameters.end()) {
-    if (auto risk = exposure(token->second, entry, obstacle, now_)) remarks_.insert(*std::move(risk));
+  if (const auto token = parameters.find("frontend_scitoken");
+      token != parameters.end() && exposes_token(obstacle)) {
+    if (auto risk = risk_of_exposing(token->second, entry, now_)) remarks_.insert(*std::move(risk));
   }
   if (!payloads_for(group, entry).empty()) {
     remarks_.insert(

@@ -14,22 +14,13 @@
 #include "publish/credentials/format_3_11.hpp"
 #include "publish/credentials/loaded_credential.hpp"
 #include "publish/credentials/pilot_token.hpp"
+#include "publish/credentials/request_credential.hpp"
 #include "publish/credentials/request_format.hpp"
 
 namespace glidepath::credentials {
 
-/// One credential, as a request for one entry presents it.
-struct RequestCredential {
-  const config::Credential* credential;
-  std::optional<Secret> token;
-  std::string id;      // Under which the Factory tracks its pilots.
-  std::string prefix;  // Of the request's name.
-  std::string security_class;
-  std::map<std::string, Secret> parameters{};  // For glideclient.
-  std::map<std::string, Secret> files{};       // For glideclientglobal, by id.
-  bool takes_share = true;                     // Otherwise it asks for no pilots.
-};
-using RequestCredentials = std::vector<RequestCredential>;
+/// A credential's own parameters, and those that its group gives to all.
+config::CredentialParameters parameters_of(const config::Credential& credential, const config::Group& group);
 
 /// The credentials for one publish. Each is read once, so a rotated file is used from the next.
 class CredentialSet {
@@ -37,7 +28,14 @@ class CredentialSet {
   /// `config` and `minted` must outlive it.
   CredentialSet(const config::Config& config, UnixTime now, CommandResults commands, TokenCache& minted);
 
-  /// One for each request that the group makes of the entry, or why there is none.
+  /// The usable credentials that fit the entry, as the 3.10 format presents them, whether or not that is
+  /// safe.
+  Result<RequestCredentials> candidates_for(const config::Group& group, const Entry& entry);
+
+  /// Whether the group has a credential of this name that cannot be used just now.
+  bool is_unusable(const config::Group& group, const std::string& name);
+
+  /// Those of the candidates that get a request, or why none does.
   Result<RequestCredentials> credentials_for(const config::Group& group, const Entry& entry);
 
   /// The same, ready to send: in the entry's request format, with the pilot's token and the payloads.
@@ -53,13 +51,13 @@ class CredentialSet {
   Expiries expiries();
 
  private:
-  /// The usable credentials that fit the entry.
-  Result<RequestCredentials> candidates_for(const config::Group& group, const Entry& entry);
   void place_tokens_at_proxy_entry(RequestCredentials& candidates, const config::Group& group,
-                                   const Entry& entry);
+                                   const Entry& entry, bool in_3_11_format);
+  Result<RequestCredentials> in_3_11_format(RequestCredentials requests, const config::Group& group,
+                                            const Entry& entry, const std::optional<Secret>& pilot_token);
 
   /// Nothing if no signing key is configured.
-  Result<std::optional<Secret>> pilot_token_for(const Entry& entry);
+  Result<std::optional<Secret>> pilot_token_for(const config::Group& group, const Entry& entry);
   std::vector<CredentialContent> payloads_for(const config::Group& group, const Entry& entry);
   void remark_on_old_format(const RequestCredentials& requests, const config::Group& group,
                             const Entry& entry, FormatObstacle obstacle);
@@ -74,8 +72,8 @@ class CredentialSet {
   CommandResults commands_;
   TokenCache& minted_;
   std::map<const config::Credential*, Result<LoadedCredential>> loaded_;
-  std::map<Path, Result<PilotTokenMint>> pilot_mints_;  // By key.
-  std::map<std::string, Result<Secret>> pilot_tokens_;  // By site.
+  std::map<Path, Result<PilotTokenMint>> pilot_mints_;                      // By key.
+  std::map<std::pair<std::string, Seconds>, Result<Secret>> pilot_tokens_;  // By site and lifetime.
   std::set<std::string> remarks_;  // None names an entry, or hundreds would say the same.
 };
 

@@ -46,12 +46,13 @@ Stored stored_payload(const CredentialContent& payload, const Request311& reques
 // The two tokens go to the files that the 3.10 format uses, `credential_<client>_<entry>.<ending>`. So no
 // group or entry overwrites another's, and pilots from before a change of format keep getting fresh tokens.
 
-Stored stored_submit_token(const Request311& request) {
-  const auto& [credential, content] = request.submit_token;
-  return {.class_name = "SciToken",
+Stored stored_for_submitting(const CredentialContent& submit, const Request311& request) {
+  const auto& [credential, content] = submit;
+  return {.class_name = credential->is_submit_token() ? "SciToken" : "X509Cert",
           .purpose = "request",
           .alias = request.client,
-          .file = request.is_first_token ? request.entry : request.entry + '.' + id_of(credential->name),
+          .file = credential == request.first_token ? request.entry
+                                                    : request.entry + '.' + id_of(credential->name),
           .trust_domain = credential->trust_domain,
           .content = content};
 }
@@ -61,7 +62,7 @@ Stored stored_pilot_token(const Secret& token, const Request311& request) {
           .purpose = "callback",
           .alias = request.client,
           .file = request.entry,
-          .trust_domain = request.submit_token.credential->trust_domain,
+          .trust_domain = request.submit.back().credential->trust_domain,
           .content = token};
 }
 
@@ -88,23 +89,36 @@ Result<Secret> pickled(const std::vector<Stored>& credentials, const std::string
 
 }  // namespace
 
-Result<std::map<std::string, Secret>> encode_3_11(const Request311& request) {
+Result<std::map<std::string, Secret>> encode_3_11(const Request311& request,
+                                                  const std::string& security_class) {
   std::vector<Stored> for_pilot;
   for_pilot.reserve(request.payloads.size() + 1);
   for (const auto& payload : request.payloads) for_pilot.push_back(stored_payload(payload, request));
   if (request.pilot_token) for_pilot.push_back(stored_pilot_token(*request.pilot_token, request));
 
-  const auto& security_class = request.submit_token.credential->security_class;
-  const auto submit = pickled({stored_submit_token(request)}, security_class);
+  std::vector<Stored> for_factory;
+  std::vector<pickle::Object> types;
+  bool has_token = false;
+  for (const auto& each : request.submit) {
+    for_factory.push_back(stored_for_submitting(each, request));
+    const bool is_token = each.credential->is_submit_token();
+    types.push_back(pickle::member(upstream("CredentialType"), is_token ? "scitoken" : "x509_cert"));
+    has_token |= is_token;
+  }
+
+  const auto submit = pickled(for_factory, security_class);
   if (!submit) return std::unexpected(submit.error());
   const auto payloads = pickled(for_pilot, security_class);
   if (!payloads) return std::unexpected(payloads.error());
-  const auto types = pickle::set({pickle::member(upstream("CredentialType"), "scitoken")});
-  const auto auth_set = pickle::instance(upstream("AuthenticationSet"), {{"_required_types", types}});
-  return std::map<std::string, Secret>{{"AuthSet", Secret(pickle::dump(auth_set))},
-                                       {"RequestCredentials", *submit},
-                                       {"PayloadCredentials", *payloads},
-                                       {"SecurityParameters", Secret(pickle::dump(pickle::list({})))}};
+  const auto auth_set =
+      pickle::instance(upstream("AuthenticationSet"), {{"_required_types", pickle::set(types)}});
+  std::map<std::string, Secret> parameters{{"AuthSet", Secret(pickle::dump(auth_set))},
+                                           {"RequestCredentials", *submit},
+                                           {"PayloadCredentials", *payloads},
+                                           {"SecurityParameters", Secret(pickle::dump(pickle::list({})))}};
+  // Without a token, a Factory still looks for the old format's parameter, though it takes any value.
+  if (!has_token) parameters["SubmitProxy"] = Secret("in RequestCredentials");
+  return parameters;
 }
 
 }  // namespace glidepath::credentials

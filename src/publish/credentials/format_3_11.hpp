@@ -20,14 +20,15 @@ struct CredentialContent {
 /// What one request carries.
 struct Request311 {
   std::string client;
-  std::string entry;  // Its short name.
-  CredentialContent submit_token;
-  bool is_first_token = true;  // Of those that the group lists for the entry.
+  std::string entry;                      // Its short name.
+  std::vector<CredentialContent> submit;  // A token, a proxy or both. The Factory takes its id from the last.
+  const config::Credential* first_token;  // Of those that the group lists for the entry.
   std::optional<Secret> pilot_token;
   std::vector<CredentialContent> payloads;
 };
 
 /// The parameters to encrypt. Fails on what would raise an exception in a Factory.
-Result<std::map<std::string, Secret>> encode_3_11(const Request311& request);
+Result<std::map<std::string, Secret>> encode_3_11(const Request311& request,
+                                                  const std::string& security_class);
 
 }  // namespace glidepath::credentials

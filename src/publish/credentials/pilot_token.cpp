@@ -59,20 +59,19 @@ Secret PilotTokenMint::mint(const Claims& claims) const {
   return Secret(message + '.' + crypto::base64url(crypto::hmac_sha256(signing_key_.reveal(), message)));
 }
 
-Result<Secret> PilotTokenMint::mint_for(const std::string& site, const config::Pool& pool, UnixTime now,
-                                        TokenCache& cache) const {
+Result<Secret> PilotTokenMint::mint_for(const std::string& site, const config::Pool& pool, Seconds lifetime,
+                                        UnixTime now, TokenCache& cache) const {
   const auto user = plain_name_of(site);
   if (equal_ignoring_case(user, "condor") || equal_ignoring_case(user, "condor_pool"))
     return fail("its GLIDEIN_Site '{}' cannot be the subject of a pilot token: it would pass for a daemon",
                 site);
   const auto subject = user + '@' + host_name();
-  const auto lifetime = pool.pilot_token_lifetime;
   const auto key = crypto::hmac_sha256(
       signing_key_.reveal(),
       fmt::format("{}\n{}\n{}\n{}", key_name_, subject, pool.trust_domain, lifetime.count()));
   if (const auto* kept = cache.find(key)) return *kept;
   // Each site has a period of its own, so that the requests do not all change in one cycle.
-  const auto longest = lifetime.count() / 24;
+  const auto longest = std::min(lifetime / 24, longest_reuse).count();
   const auto period = longest - static_cast<Count>(stable_hash(user) % 1000) * longest / 2000;
   return cache.keep(key,
                     mint({.subject = subject,

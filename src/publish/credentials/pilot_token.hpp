@@ -9,6 +9,8 @@
 
 namespace glidepath::credentials {
 
+constexpr Seconds longest_reuse = std::chrono::hours{1};
+
 /// Mints the IDTOKENS with which pilots join the pool, under one key.
 class PilotTokenMint {
  public:
@@ -27,9 +29,9 @@ class PilotTokenMint {
   [[nodiscard]] Secret mint(const Claims& claims) const;
 
   /// A token for pilots at `site`, which is a Factory's word and so is checked. It comes from the cache
-  /// for at most a twenty-fourth of its life.
-  [[nodiscard]] Result<Secret> mint_for(const std::string& site, const config::Pool& pool, UnixTime now,
-                                        TokenCache& cache) const;
+  /// for at most a twenty-fourth of its life, and `longest_reuse`.
+  [[nodiscard]] Result<Secret> mint_for(const std::string& site, const config::Pool& pool, Seconds lifetime,
+                                        UnixTime now, TokenCache& cache) const;
 
  private:
   std::string key_name_;

@@ -100,6 +100,8 @@ class Telling {
   }
 
   void tell_ruling(const EntryDecision& decision, const std::vector<Reason>& closed_by) {
+    if (decision.purge)
+      step("earlier ids", "IDLE", "their queued pilots would give jobs the submit token, so all of those go");
     if (plan_.removal.level == Removal::no) return step("REQUEST removal", "NO", "none was proposed");
     // A drain may pass a gate that is still settling.
     for (const auto& reasons : {decision.permit ? std::vector<Reason>{} : closed_by, decision.reasons}) {

@@ -361,6 +361,7 @@ void fields(auto& io, auto& ours, InputT& stored) {
   io(ours.snapshot.queues, stored.queues);
   io(ours.snapshot.factories, stored.factories);
   io(ours.snapshot.skipped, stored.skipped_before);
+  io(ours.snapshot.leaking, stored.leaking);
   io(ours.orders.downtimes, stored.downtimes);
   io(ours.orders.drains, stored.drains);
   io(ours.now.unix_time, stored.time);

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from ..daemon import Daemon
-from .requests import Request
+from .requests import Rejected, Request
 
 SUBMISSIONS_PER_CYCLE = 100
 REMOVALS_PER_CYCLE = 5
@@ -40,6 +40,7 @@ class Pilot:
     request: Request
     state: State = State.WAITING
     startd: Daemon | None = None
+    has_submit_token: bool = False  # among its input files, where any job can read it
 
 
 @dataclass
@@ -52,6 +53,8 @@ class Entry:
     pilots: list[Pilot] = field(default_factory=list)
     removed: list[Pilot] = field(default_factory=list)
     requests: dict[str, Request] = field(default_factory=dict)  # the last accepted from each client
+    counted: dict[str, set[str]] = field(default_factory=dict)  # the ids that had a request, by client
+    token_files: set[str] = field(default_factory=set)  # the clients whose SciToken the Factory has stored
     submitted: int = 0
 
     @property
@@ -76,7 +79,15 @@ class Entry:
             self.pilots.remove(pilot)
 
     def serve(self, request: Request) -> None:
-        self.requests[request.ad["ClientName"]] = request
+        client = request.ad["ClientName"]
+        if request.brings_token:
+            self.token_files.add(client)
+        elif self.attributes.get("GLIDEIN_SupportedAuthenticationMethod") != "grid_proxy":
+            if client not in self.token_files and request.ad["ReqMaxGlideins"] > 0:
+                raise Rejected("it has no SciToken")
+        if request.brings_token or request.ad["ReqMaxGlideins"] > 0 or client not in self.requests:
+            self.requests[client] = request
+        self.counted.setdefault(client, set()).add(request.owner[1])
         own = [pilot for pilot in self.pilots if pilot.request.owner == request.owner and pilot.state is not State.HELD]
         own_idle = sum(pilot.state is not State.RUNNING for pilot in own)
         lacking = min(request.ad["ReqIdleGlideins"] - own_idle, request.ad["ReqMaxGlideins"] - len(own))
@@ -86,9 +97,11 @@ class Entry:
             self._remove_excess(request, own)
 
     def submit(self, request: Request, count: int, state: State = State.WAITING) -> None:
+        leaks = ("3.11" in str(self.attributes.get("GlideinWMSVersion")) and not request.is_3_11
+                 and request.ad["ClientName"] in self.token_files)
         for _ in range(count):
             self.submitted += 1
-            self.pilots.append(Pilot(self.submitted, request, state))
+            self.pilots.append(Pilot(self.submitted, request, state, has_submit_token=leaks))
 
     def _remove_excess(self, request: Request, own: list[Pilot]) -> None:
         """The excess is counted over every group's pilots, but taken from the request's own."""

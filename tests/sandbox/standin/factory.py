@@ -78,6 +78,9 @@ class StandInFactory:
     def cycle(self) -> None:
         ads = self.collector.query("glide.*")
         with self.lock:
+            for entry in self.entries:  # It keeps its last count of a client that has no request left.
+                for client in {ad.get("ClientName", "") for ad in ads if ad.get("ReqName") == self.full_name(entry)}:
+                    entry.counted[client] = set()
             for ad in ads:
                 try:
                     self._act_on(ad)
@@ -97,7 +100,8 @@ class StandInFactory:
                 **self._site_attributes(entry)}
 
     def client_ad(self, entry: Entry, client: str) -> Attributes:
-        idle, running, held = ([pilot for pilot in pilots if pilot.request.owner[0] == client]
+        owners = {(client, each) for each in entry.counted.get(client, ())}
+        idle, running, held = ([pilot for pilot in pilots if pilot.request.owner in owners]
                                for pilots in (entry.idle, entry.running, entry.held))
         wanted = entry.requests[client].ad["ReqIdleGlideins"] if client in entry.requests else 0
         waiting = sum(pilot.state is State.WAITING for pilot in idle)
@@ -182,7 +186,7 @@ class StandInFactory:
 
     @staticmethod
     def _header(ad_type: str, name: str) -> Attributes:
-        return {"MyType": ad_type, "GlideinMyType": ad_type, "Name": name, "GlideinWMSVersion": "stand-in",
+        return {"MyType": ad_type, "GlideinMyType": ad_type, "Name": name, "GlideinWMSVersion": "glideinWMS v3.10.17",
                 "ClassAdLifetime": 86400}
 
     def _about(self) -> Attributes:

@@ -33,8 +33,13 @@ class Request:
     @property
     def owner(self) -> tuple[str, str]:
         """What a Factory tracks pilots by, there being one security class here."""
-        credential = self.secrets["RequestCredentials"][-1].id if self.is_3_11 else self.secrets["ScitokenId"]
-        return self.ad["ClientName"], credential
+        if self.is_3_11:
+            return self.ad["ClientName"], self.secrets["RequestCredentials"][-1].id
+        return self.ad["ClientName"], self.secrets.get("SubmitProxy") or self.secrets["ScitokenId"]
+
+    @property
+    def brings_token(self) -> bool:
+        return self.is_3_11 or "frontend_scitoken" in self.secrets
 
     @property
     def parameters(self) -> dict[str, object]:
@@ -68,7 +73,7 @@ def decrypt(ad: Ad, key: FactoryKey, frontends: Mapping[str, str]) -> dict[str, 
 
 
 def check_request(ad: Ad, key: FactoryKey, frontends: Mapping[str, str]) -> Request:
-    """Checks a glideclient ad for an entry that takes SciTokens."""
+    """Checks a glideclient ad for an entry that takes SciTokens or proxies."""
     for name in REQUIRED_TEXT:
         _require(isinstance(ad.get(name), str), f"{name} is not a string")
     for name in REQUIRED_NUMBERS:
@@ -85,6 +90,5 @@ def check_request(ad: Ad, key: FactoryKey, frontends: Mapping[str, str]) -> Requ
         for name in ("PayloadCredentials", "SecurityParameters"):
             _require(isinstance(secrets.get(name), list), f"{name} is not a list")
     else:
-        _require(secrets.get("frontend_scitoken"), "it has no SciToken")
-        _require(secrets.get("ScitokenId"), "without ScitokenId its pilots could not be counted")
+        _require(secrets.get("ScitokenId") or secrets.get("SubmitProxy"), "without an id no pilot could be counted")
     return request

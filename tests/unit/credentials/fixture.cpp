@@ -10,6 +10,7 @@
 #include <ranges>
 
 #include "base/crypto.hpp"
+#include "cycle/known_ids.hpp"
 #include "publish/credentials/openssl.hpp"
 #include "support/ad_file.hpp"
 
@@ -185,6 +186,7 @@ void CredentialsFixture::configure(const std::string& credentials, const std::st
 
 void CredentialsFixture::offer(const std::string& name, const std::string& method, const Ad& attributes) {
   Ad ad{{"GLIDEIN_TrustDomain", std::string("grid")},
+        {"GlideinWMSVersion", std::string("glideinWMS v3.10.17")},
         {"GLIDEIN_SupportedAuthenticationMethod", method},
         {"GLIDEIN_Gatekeeper", fmt::format("{0}.example.org {0}.example.org:9619", name)}};
   for (const auto& [attribute, value] : attributes) ad.set(attribute, value);
@@ -194,21 +196,31 @@ void CredentialsFixture::offer(const std::string& name, const std::string& metho
 Publication CredentialsFixture::publish() {
   const auto plan = std::make_shared<GroupPlan>();
   plan->visibility = Visibility::full;
-  for (const auto& entry : entries)
-    plan->entries.push_back({.entry = entry, .size = size, .removal = removal});
+  for (const auto& entry : entries) {
+    plan->entries.push_back(
+        {.entry = entry, .counts = counts, .pilots = pilots, .size = size, .removal = removal});
+  }
   const Manifest manifest{{"main", {"url", "group_url", "file", "sign", "group_file", "group_sign"}}};
-  const Decisions decisions{config, std::make_shared<Manifest>(manifest), {{config->groups.front(), plan}}};
+  Decisions decisions{config, std::make_shared<Manifest>(manifest), {{config->groups.front(), plan}}};
+  if (remembers_ids) {
+    Snapshot snapshot;
+    snapshot.factories["factory"] = std::make_shared<FactoryAds>();
+    snapshot.leaking = cycle::leaking(ids);
+    safety::Gate(gate).rule(decisions, snapshot, Instant{}, {});
+    cycle::age(ids, decisions);
+    decisions.ids = std::make_shared<KnownIds>(ids);
+  }
   FactoryAds factory_ads;
   factory_ads.keys["v1@f"] = {"keyid", TestKey::rsa().public_pem()};
 
   credentials::CredentialSet credential_set(*config, now, commands, minted);
   const auto sent = publish::encode_requests(
       decisions, {config->factories.front(), factory_ads, {}, std::nullopt}, credential_set, {});
-  Publication publication{{},
-                          {},
-                          lines(sent.skipped | std::views::values),
-                          lines(credential_set.warnings()),
-                          lines(credential_set.problems())};
+  cycle::note_published(ids, sent.ids);
+  auto warnings = credential_set.warnings();
+  warnings.insert(warnings.end(), sent.warnings.begin(), sent.warnings.end());
+  Publication publication{
+      {}, {}, lines(sent.skipped | std::views::values), lines(warnings), lines(credential_set.problems())};
   for (const auto& text : sent.ads) {
     std::string whole;
     const auto ad = ads_in(text.append_to(whole)).at(0);

@@ -9,6 +9,7 @@
 #include "../../support/temp_dir.hpp"
 #include "config/load.hpp"
 #include "publish/requests.hpp"
+#include "safety/gate.hpp"
 
 namespace glidepath::testing {
 
@@ -95,6 +96,11 @@ class CredentialsFixture {
   std::vector<EntryPtr> entries;
   RequestSize size{.idle = 10, .max = 35};
   Proposal removal;
+  std::optional<EntryCounts> counts;
+  std::optional<PilotCounts> pilots;
+  bool remembers_ids = false;  // Then each publish is a cycle, with a gate. That needs `counts`.
+  KnownIds ids;
+  safety::Gate gate = safety::Gate::settled();
   CommandResults commands;
   credentials::TokenCache minted;
 };

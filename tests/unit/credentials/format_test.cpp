@@ -49,18 +49,50 @@ TEST_CASE_FIXTURE(FormatFixture, "only a Factory that is known to be 3.11 gets a
   configure("{type: scitoken, file: a}");
   for (const auto* version : {"v3.11.3-1.osg ", "v3_11_0 PATCHED", "3.12.1", "4.0"})
     CHECK(pickles_for(version));
-  for (const auto* version : {"v3.10.17-1.osg", "v3_9_11", "UNKNOWN", "20270101", "master-3.11", ""})
-    CHECK_FALSE(pickles_for(version));
+  for (const auto* version : {"v3.10.17-1.osg", "v3_9_11"}) CHECK_FALSE(pickles_for(version));
 
   factory_keys = ", request_format: 3.11";
   configure("{type: scitoken, file: a}");
   CHECK(pickles_for("UNKNOWN"));
   CHECK_FALSE(pickles_for("v3.10.17-1.osg"));
-  CHECK(load("credentials: []").errors.at(0) == Says{"set credential_ids: 3.11"});
+}
 
+TEST_CASE_FIXTURE(FormatFixture, "a 3.11 Factory gets its own format, whatever the file says or leaves out") {
+  put_proxy("proxy");
+  for (const auto* ids : {"", "credential_ids: 3.10", "credential_ids: 3.11"}) {
+    for (const auto* format : {"", ", request_format: 3.10", ", request_format: 3.11"}) {
+      for (const auto* method : {"scitoken", "grid_proxy", "scitoken,grid_proxy"}) {
+        top_keys = ids;
+        factory_keys = format;
+        configure("{type: grid_proxy, file: proxy}, {type: scitoken, file: a}");
+        const auto sent = publish_to("3.11.3", method);
+        REQUIRE(sent.requests.size() == 1);
+        CHECK(sent.requests[0].ad.text("Name").starts_with(id_of("arequestgridfrontendscitoken")));
+        CHECK(sent.requests[0].secrets.contains("AuthSet"));
+        CHECK_FALSE(sent.requests[0].secrets.contains("frontend_scitoken"));
+        CHECK(sent.globals.at(0).secrets.at("NumberOfCredentials") == "0");
+        CHECK(sent.warnings == "");
+      }
+    }
+  }
+}
+
+TEST_CASE_FIXTURE(FormatFixture, "a Factory of unknown version gets no token until request_format is set") {
+  configure("{type: scitoken, file: a}");
+  for (const auto* version : {"UNKNOWN", "20270101", "master-3.11", ""}) {
+    const auto sent = publish_to(version);
+    CHECK(sent.requests.size() + sent.globals.size() == 0);
+    CHECK(sent.skipped == Says{"set its request_format"});
+  }
   factory_keys = ", request_format: 3.10";
   configure("{type: scitoken, file: a}");
-  CHECK_FALSE(pickles_for("3.11.3"));
+  CHECK_FALSE(pickles_for("UNKNOWN"));
+  CHECK(publish().warnings == "");
+
+  factory_keys = "";
+  put_proxy("proxy");
+  configure("{type: grid_proxy, file: proxy}");
+  CHECK_FALSE(pickles_for("UNKNOWN", "grid_proxy"));
 }
 
 TEST_CASE_FIXTURE(FormatFixture,
@@ -97,38 +129,74 @@ TEST_CASE_FIXTURE(FormatFixture, "each token has a file of its own at the Factor
   CHECK(publish().skipped == Says{"a Factory could not store"});
 }
 
-TEST_CASE_FIXTURE(FormatFixture, "what fails in the 3.11 format goes in the old one") {
-  put_proxy("proxy");
-  configure("{type: scitoken, file: a, project_id: p}, {type: grid_proxy, file: proxy}");
-  CHECK(pickles_for("3.11.3"));
-  CHECK_FALSE(pickles_for("3.11.3", "scitoken+project_id"));
-  CHECK(publish().warnings == Says{"such as project_id"});
-  CHECK_FALSE(pickles_for("3.11.3", "grid_proxy"));
-  CHECK(publish().warnings == Says{"need more than a SciToken"});
-
-  configure("{type: scitoken, file: a}", "attrs: {CONTINUE_IF_NO_PROXY: 'True'}");
-  CHECK(pickles_for("3.11.3", "grid_proxy"));
-  configure("{type: grid_proxy, file: proxy}");
-  CHECK_FALSE(pickles_for("3.11.3", "grid_proxy"));
+TEST_CASE_FIXTURE(FormatFixture, "at a proxy entry of a 3.11 Factory, the token goes last and gives the id") {
+  const auto proxy = put_proxy("proxy");
+  const auto submit = [&] { return publish_to("3.11.3", "grid_proxy").requests.at(0).secrets; };
+  configure("{type: scitoken, file: a}");
+  CHECK(submit().contains("AuthSet"));
   CHECK(publish().warnings == "");
+
+  configure("{type: scitoken, file: a}, {type: grid_proxy, file: proxy}");
+  auto both = submit().at("RequestCredentials");
+  REQUIRE(both == Says{token(3600, "a")});
+  CHECK(both.find(proxy) < both.find(token(3600, "a")));
+  CHECK(submit().at("AuthSet") == Says{"x509_cert"});
+  CHECK_FALSE(submit().at("PayloadCredentials").contains(proxy));
+  CHECK(publish().sizes() == "10/35");
+
+  SUBCASE("a second proxy has an id of its own") {
+    now += 1;
+    put_proxy("second");
+    configure("{type: scitoken, file: a}, {type: grid_proxy, file: proxy}, {type: grid_proxy, file: second}");
+    const auto sent = publish();
+    REQUIRE(sent.sizes() == "5/17 5/18");
+    CHECK(sent.requests[0].ad["Name"] != sent.requests[1].ad["Name"]);
+  }
+  SUBCASE("the old format would hand on the token that the Factory still has") {
+    home.write("a", "");
+    CHECK(submit().contains("AuthSet"));
+    CHECK(submit().contains("SubmitProxy"));
+  }
+  SUBCASE("a group with no token keeps its ids") {
+    configure("{type: grid_proxy, file: proxy}");
+    CHECK_FALSE(submit().contains("AuthSet"));
+  }
 }
 
 TEST_CASE_FIXTURE(FormatFixture,
-                  "wherever the submit token reaches worker nodes, a warning gives the remedy") {
-  configure("{type: scitoken, file: a}");
-  CHECK(publish_to("UNKNOWN").warnings == Says{"may pass our submit token"});
-  CHECK(publish_to("UNKNOWN").warnings == Says{"set its request_format"});
-  factory_keys = ", request_format: 3.10";
-  configure("{type: scitoken, file: a}");
-  CHECK(publish_to("UNKNOWN").warnings == "");
-  CHECK(publish_to("3.11.3").warnings == Says{"set that to auto"});
+                  "an entry with project_id at a 3.11 Factory gets only a token that jobs may read") {
+  put_proxy("proxy");
+  const auto open = put_token("open");
+  const std::string guarded = "{type: scitoken, file: a}, {type: grid_proxy, file: proxy}";
+  top_keys = "credential_parameters: {project_id: p}";
+  configure(guarded);
+  CHECK(credentials::foreseen_refusals(*config).at(0) == Says{"a has a project_id"});
+  CHECK_FALSE(pickles_for("3.10.17", "scitoken+project_id"));
+  for (const auto* method : {"scitoken+project_id", "grid_proxy+project_id"}) {
+    const auto sent = publish_to("3.11.3", method);
+    CHECK(sent.requests.size() + sent.globals.size() == 0);
+    CHECK(sent.skipped == Says{"readable_by_jobs: true"});
+  }
 
-  top_keys = factory_keys = "";
-  configure("{type: scitoken, file: a}");
-  CHECK(publish_to("3.10.17").warnings == "");
-  CHECK(publish_to("3.11.3").warnings == Says{"jobs can read it. It gets the 3.10 request format because "
-                                              "credential_ids is 3.10; set it to 3.11"});
+  configure(guarded + ", {type: scitoken, file: open, readable_by_jobs: true}");
+  const auto sent = publish_to("3.11.3", "scitoken+project_id");
+  REQUIRE(sent.sizes() == "10/35");
+  CHECK(sent.requests[0].secrets.at("frontend_scitoken") == open);
+  CHECK(sent.globals.at(0).secrets.at("NumberOfCredentials") == "1");
+  CHECK(sent.warnings == "");
+}
+
+TEST_CASE_FIXTURE(FormatFixture, "a token that jobs may read draws a warning if it is worth stealing") {
+  configure("{type: scitoken, file: a, readable_by_jobs: true}");
+  CHECK(pickles_for("3.11.3"));
+  CHECK_FALSE(pickles_for("UNKNOWN"));
+  CHECK(publish().warnings == "");
+
+  factory_keys = ", request_format: 3.10";
+  configure("{type: scitoken, file: a, readable_by_jobs: true}");
+  CHECK_FALSE(pickles_for("3.11.3"));
   put_token("a", 86400);
+  CHECK(publish_to("3.10.17").warnings == "");
   CHECK(publish_to("3.11.3").warnings == Says{"the token is long-lived"});
   for (const auto* claims : {"", R"("aud":"ANY",)", R"("aud":["ce","https://wlcg.cern.ch/jwt/v1/any"],)"}) {
     home.write("a", token_with(fmt::format(R"({}"exp":{})", claims, now + 3600)));

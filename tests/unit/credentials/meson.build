@@ -1,4 +1,5 @@
 unit_sources += files(
+  'earlier_ids_test.cpp',
   'fixture.cpp',
   'format_test.cpp',
   'ids_test.cpp',

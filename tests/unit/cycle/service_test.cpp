@@ -23,7 +23,7 @@ TEST_CASE("state of format 1 opens whole") {
   CHECK(state.orders.drains.at(0).level == Removal::all);
   CHECK(entry.matching_shapes == 2);
   CHECK(entry.shapes_in_error == std::map<ShapeId, bool>{{18446744073709551615U, true}});
-  CHECK(state.removing == std::set<GroupEntry>{{"main", {"f:9618", "A@g@f"}}});
+  CHECK(state.removing == decltype(state.removing){{{"main", {"f:9618", "A@g@f"}}, std::nullopt}});
   CHECK(state.ignored_until.at({Kind::schedd, "s2"}) == 1800003600);
   CHECK(state.orders.downtimes == std::vector<Downtime>{{{"main", ""}, 1800000000, {}}});
   CHECK(state.orders.drains.at(0).scope == Scope{"", "A"});
@@ -74,7 +74,7 @@ TEST_CASE("the CPU time for stored JSON grows with its size, and not with the sq
   SUBCASE("a state with many pairs of group and entry") {
     work = [](int count) {
       cycle::State state;
-      for (int each = 0; each < count; ++each) state.removing.insert({"g", {"f", std::to_string(each)}});
+      for (int each = 0; each < count; ++each) state.removing.try_emplace({"g", {"f", std::to_string(each)}});
       CHECK(cycle::decode_state(cycle::encode(state)).value().removing == state.removing);
     };
   }

@@ -23,7 +23,8 @@ struct Shadow : PoolFixture {
   }
 
   void offer(const std::string& entry, const std::string& attributes = "") {
-    add_entry(entry, R"(GLIDEIN_TrustDomain = "grid"; GLIDEIN_SupportedAuthenticationMethod = "scitoken";)" +
+    add_entry(entry, R"(GLIDEIN_TrustDomain = "grid"; GLIDEIN_SupportedAuthenticationMethod = "scitoken";
+        GlideinWMSVersion = "glideinWMS v3.10.17";)" +
                          attributes);
   }
 

@@ -2,6 +2,7 @@
 
 #include "cycle/drains.hpp"
 #include "cycle/operator_command.hpp"
+#include "cycle/saved_state.hpp"
 #include "observed_pool.hpp"
 #include "report/health/problem_tracker.hpp"
 
@@ -226,6 +227,14 @@ TEST_CASE_FIXTURE(Site, "a drain goes on until the Factory has had time to count
   CHECK_FALSE(finishes_at(31));
   CHECK_FALSE(finishes_at(40));
   CHECK(finishes_at(41));
+
+  CHECK_FALSE(finishes_at(50, fail("it expired")));
+  CHECK_FALSE(finishes_at(51));
+  cycle::State state;
+  state.uncounted_credentials = watch.uncounted(status_at(60 * UnixTime{52}));
+  watch = cycle::DrainWatch(cycle::decode_state(cycle::encode(state)).value().uncounted_credentials);
+  CHECK_FALSE(finishes_at(53));
+  CHECK(finishes_at(63));
 }
 
 TEST_CASE_FIXTURE(Site, "a downtime in the configuration covers a site, and its row says why") {

@@ -135,7 +135,7 @@ TEST_CASE("R8: a schedd whose name cannot be read is still expected") {
 
 TEST_CASE("R9: a collapse is believed only after the settle time") {
   Bench bench;
-  bench.pool.add_jobs(199);
+  bench.pool.add_jobs(199, R"(Site = "C"; Memory = 1)");
   bench.pool.add_slots(150, "A");
   REQUIRE(bench.cycle() == "IDLE IDLE");
   SUBCASE("a fall of under 100 is none") {
@@ -350,7 +350,7 @@ TEST_CASE("R11: a turn covers about the surplus for which it was given") {
 
 TEST_CASE("R11: a collapse ends the group's turns") {
   Bench bench("type: idle, track_requests: true", "10%");
-  bench.pool.add_jobs(200);
+  bench.pool.add_jobs(200, R"(Site = "C"; Memory = 1)");
   bench.cycle();
   REQUIRE(bench.cycle(10min) == "IDLE IDLE");
   bench.pool.jobs["s1"].clear();
