@@ -485,6 +485,11 @@ class Run {
       if (asks) asking.insert(request.text("ClientName"));
       return settings_.packing ? asking.contains(request.text("ClientName")) : asks;
     });
+    if (settings_.packing && timeline_.one_in(3)) {
+      tell("most jobs go");  // So a part of each queue is a surplus, and the rest is needed.
+      model_.schedds[0].jobs = 3;
+      pass(120);
+    }
     model_.schedds[0].jobs = 0;
     expect_every_request("removal", 600, [&](const Ad& request, UnixTime now) {
       const auto& pilots = std::ranges::find(model_.sites, request.text("ReqGlidein"), &Site::entry)

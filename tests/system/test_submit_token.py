@@ -123,4 +123,4 @@ def test_pilots_outlive_a_renewed_proxy_a_new_method_and_a_restart(lab, service,
 
     lab.pool.remove_slots()
     drain_all(service, factory)
-    assert len(factory.requests()) == 1
+    wait_for("the earlier ids' requests to go", lambda: len(factory.requests()) == 1)
