@@ -11,6 +11,7 @@ sources = files(
   'http/fetch.cpp',
   'http/server.cpp',
   'http/url.cpp',
+  'hung_files.cpp',
   'json.cpp',
   'jwt.cpp',
   'log.cpp',

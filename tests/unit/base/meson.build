@@ -1,4 +1,5 @@
 unit_sources += files(
   'classad_test.cpp',
+  'hung_files_test.cpp',
   'processes_test.cpp',
 )
