@@ -5,7 +5,10 @@
 
 #include <algorithm>
 #include <array>
+#include <map>
+#include <mutex>
 
+#include "base/hung_files.hpp"
 #include "base/jwt.hpp"
 #include "base/text.hpp"
 
@@ -79,9 +82,26 @@ std::vector<Path> token_files(const Path& token_dir) {
   return files;
 }
 
+// Every actor that runs a tool comes here, so a mount that hangs could take all the scheduler's threads.
+// And a revocation must go out even then, which it can with the tokens as they last were.
 std::vector<TokenFile> scan_token_dir(const Path& token_dir) {
-  std::vector<TokenFile> files;
-  for (const auto& path : token_files(token_dir)) files.push_back(read_token_file(path));
+  static std::mutex mutex;
+  static std::map<Path, std::vector<TokenFile>> last_read;
+  const auto scan = [token_dir] {
+    std::vector<TokenFile> files;
+    for (const auto& path : token_files(token_dir)) files.push_back(read_token_file(path));
+    return files;
+  };
+  std::unique_lock lock(mutex);
+  const Seconds patience{last_read.contains(token_dir) ? 1 : 5};
+  lock.unlock();
+  // With the slash, a token that hangs is not taken to mean that the credentials beside it do.
+  const auto scanned = unless_hung(token_dir / "", scan, patience);
+  lock.lock();
+  if (scanned) return last_read[token_dir] = *scanned;
+  if (!last_read.contains(token_dir)) return {{.path = token_dir, .problem = scanned.error()}};
+  auto files = last_read[token_dir];
+  for (auto& file : files) file.suits_tools = false;  // They would hang on it too.
   return files;
 }
 

@@ -20,6 +20,7 @@ struct TokenFile {
 std::vector<Path> token_files(const Path& token_dir);
 
 /// The same with their tokens. Allows a byte-order mark, any line ends, and a token wrapped over lines.
+/// While the folder's mount hangs, it gives what it last read there.
 std::vector<TokenFile> scan_token_dir(const Path& token_dir);
 
 /// Whether everyone on this host may read or write the file.
