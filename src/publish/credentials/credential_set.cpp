@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "base/hung_files.hpp"
 #include "publish/credentials/auth_method.hpp"
 #include "publish/credentials/pilot_life.hpp"
 #include "publish/stage/parameters.hpp"
@@ -296,9 +297,12 @@ std::vector<std::string> CredentialSet::problems() {
 std::vector<std::string> CredentialSet::warnings() {
   auto found = remarks_;
   for (auto& problem : problems()) found.insert(std::move(problem));
-  std::error_code error;
-  if (const auto& folder = config_.pool.site_signing_keys;
-      folder && !std::filesystem::is_directory(*folder, error))
+  const auto& folder = config_.pool.site_signing_keys;
+  const auto is_folder = [folder] {
+    std::error_code error;
+    return std::filesystem::is_directory(*folder, error);
+  };
+  if (folder && !unless_hung(*folder, is_folder).value_or(false))
     found.insert(fmt::format("pool.site_signing_keys: {} is no folder that we can read", folder->string()));
   for (const auto& group : config_.groups) {
     for (const auto& credential : group.credentials) {

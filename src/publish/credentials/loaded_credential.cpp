@@ -1,5 +1,6 @@
 #include "publish/credentials/loaded_credential.hpp"
 
+#include "base/hung_files.hpp"
 #include "base/jwt.hpp"
 #include "publish/credentials/x509.hpp"
 
@@ -42,7 +43,7 @@ class Gatherer {
 
  private:
   static Result<std::string> read(const config::CredentialFile& file) {
-    auto content = read_file(file.path, largest_file);
+    auto content = read_file_unless_hung(file.path, largest_file);
     if (content && trim(*content).empty()) return fail("{} is empty", file.path.string());
     return content;
   }

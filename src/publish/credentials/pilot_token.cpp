@@ -6,6 +6,7 @@
 #include <array>
 
 #include "base/crypto.hpp"
+#include "base/hung_files.hpp"
 #include "base/jwt.hpp"
 #include "model/operator_orders.hpp"
 
@@ -40,7 +41,7 @@ PilotTokenMint::PilotTokenMint(std::string key_name, const Secret& key_file)
     : key_name_(std::move(key_name)), signing_key_(signing_key(key_name_, key_file)) {}
 
 Result<PilotTokenMint> PilotTokenMint::open(const Path& key) {
-  auto content = read_file(key, 65536);
+  auto content = read_file_unless_hung(key, 65536);
   if (!content) return std::unexpected(content.error());
   if (content->empty()) return fail("the signing key {} is empty", key.string());
   return PilotTokenMint(key.filename(), Secret(*std::move(content)));
@@ -93,7 +94,11 @@ Path signing_key_for(const std::string& site, const config::Pool& pool) {
       pool.site_signing_keys && !name.starts_with('.') && name != "POOL") {
     auto own = *pool.site_signing_keys / name;
     // On an error the site may have a key. Opening it will then say what is wrong.
-    if (std::error_code error; std::filesystem::exists(own, error) || error) return own;
+    const auto may_exist = [own] {
+      std::error_code error;
+      return std::filesystem::exists(own, error) || error;
+    };
+    if (unless_hung(own.parent_path(), may_exist).value_or(true)) return own;
   }
   return pool.pilot_signing_key.value();
 }

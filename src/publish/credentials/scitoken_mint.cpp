@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "base/crypto.hpp"
+#include "base/hung_files.hpp"
 #include "base/jwt.hpp"
 #include "publish/credentials/openssl.hpp"
 
@@ -42,10 +43,10 @@ Bytes side_by_side(const Bytes& der) {
 }  // namespace
 
 Result<SciTokenMint> SciTokenMint::open(const config::Mint& settings) {
-  const auto pem = read_file(settings.signing_key, 65536);
+  const auto pem = read_file_unless_hung(settings.signing_key, 65536);
   if (!pem) return std::unexpected(pem.error());
   // Even an empty one keeps OpenSSL from asking the terminal.
-  auto passphrase = settings.passphrase_file ? read_file(*settings.passphrase_file, 1000) : "";
+  auto passphrase = settings.passphrase_file ? read_file_unless_hung(*settings.passphrase_file, 1000) : "";
   if (!passphrase) return std::unexpected(passphrase.error());
   if (passphrase->ends_with('\n')) passphrase->pop_back();
 
