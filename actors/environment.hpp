@@ -14,6 +14,8 @@ namespace glidepath::actors {
 struct Environment {
   process::Launcher& launcher;
   cycle::Store& store;
+  /// Starting a program from a mount that hangs stalls its launcher, so credentials' commands have their own.
+  process::Launcher& credential_launcher = launcher;
   std::uint64_t seed = 0;
   /// How many groups plan at once. More than there are cores would only starve `status` and delay a stop.
   /// Twice as many long queues are read at once.
@@ -22,6 +24,8 @@ struct Environment {
   std::size_t schedd_reads = 24;
   /// Runs a job that may block on the store, elsewhere and in order.
   std::function<void(std::function<void()>)> on_disk_thread = [](const std::function<void()>& job) { job(); };
+  /// The same for a job that reads a credential's files.
+  std::function<void(std::function<void()>)> on_credential_thread = [](const auto& job) { job(); };
   std::function<UnixTime()> unix_time = [] { return Now::from_system().unix_time; };
   std::function<GroupPlan(const demand::PlanInput&, GroupMemory)> plan = demand::plan_group;
   std::function<void(cycle::CyclePtr)> on_cycle = [](const cycle::CyclePtr&) {};  // Must not block.
