@@ -15,7 +15,13 @@ using cycle::Mode;
 using Kind = SourceId::Kind;
 using OnEnd = std::function<void(Result<cycle::Status>)>;
 
-/// Owns the cycle clock, every child and, through the controller, the gate.
+process::Context renewal_context(SupervisorActor::pointer self, Environment& environment) {
+  auto context = context_of(self, environment);
+  return {environment.credential_launcher, std::move(context.now), std::move(context.post)};
+}
+
+/// Owns the cycle clock, every child and, through the controller, the gate. It touches no file, since a mount
+/// that hangs would keep it from revoking.
 ///
 /// A cycle is observe, plan, gate, publish. Planning starts when the sources have answered, or at
 /// the next tick if one is slow; its previous answer then stands until its deadline.
@@ -31,7 +37,8 @@ class Supervisor {
                 {std::move(setup), mode, environment->seed},
                 {self, *environment, std::bind_front(&Supervisor::on_loss, this)}},
         on_end_(std::move(on_end)),
-        renewer_(context_of(self, *environment), [this] { children_.advance_soon(); }) {}
+        renewer_(renewal_context(self, *environment), environment->on_credential_thread,
+                 [this] { children_.advance_soon(); }) {}
 
   Handle::behavior_type behavior() {
     shared_.self->set_down_handler([this](const caf::down_msg& down) { children_.on_exit(down); });

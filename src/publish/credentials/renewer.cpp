@@ -32,40 +32,34 @@ Result<> check_exit(const config::CredentialCommand& command, const process::Exi
 }
 
 /// Fails with the reason why the files need renewing.
-Result<> check_fresh(const Credential& credential, UnixTime now) {
+Result<> check_fresh(const Credential& credential, UnixTime now) try {
   return load_credential(credential, now).and_then([&](const LoadedCredential& loaded) -> Result<> {
     const auto& validity = loaded.validity;
     const auto before = credential.renew_before.value_or(validity.lifetime(now).value_or(Seconds{}) / 3);
     if (!validity.ends_within(before, now)) return {};
     return fail("{} expires at {}", loaded.expiring, format_time(*validity.expires));
   });
+} catch (const std::exception& error) {
+  return fail("{}", error.what());
 }
 
 }  // namespace
 
 void Renewer::start_due(const config::Config& config, bool may_store) {
-  std::map<std::vector<std::string>, std::vector<const Credential*>> users;
+  std::map<std::vector<std::string>, std::vector<Credential>> users;
   for (const auto& group : config.groups) {
     for (const auto& credential : group.credentials) {
       if (credential.command && (may_store || credential.comes_from_command()))
-        users[credential.command->arguments].push_back(&credential);
+        users[credential.command->arguments].push_back(credential);
     }
   }
   std::erase_if(jobs_, [&](const auto& each) { return !users.contains(each.first); });
 
-  for (const auto& [arguments, credentials] : users) {
+  for (auto& [arguments, credentials] : users) {
     auto& job = jobs_[arguments];
     if (job.running && !job.running->done()) continue;
     if (job.running) std::exchange(job.running, std::nullopt)->result();  // Rethrows what it threw.
-    const auto due =
-        std::ranges::find_if(credentials, [&](auto* each) { return is_due(*each, job, config.interval); });
-    if (due == credentials.end()) {
-      // Someone else may have renewed the files since our command failed.
-      job.result.failure.reset();
-      job.failures_in_a_row = 0;
-    } else if (job.failures_in_a_row == 0 || context_.now().instant >= job.retry_at) {
-      job.running.emplace(run(**due, job, config.interval)).start();
-    }
+    job.running.emplace(renew_if_due(std::move(credentials), job, config.interval)).start();
   }
 }
 
@@ -80,21 +74,63 @@ CommandResults Renewer::results() const {
   return results;
 }
 
-bool Renewer::is_due(const Credential& credential, const Job& job, Seconds interval) const {
-  const auto now = context_.now().unix_time;
-  // The next chance is an interval away.
-  if (credential.comes_from_command()) return now + interval.count() > job.refresh_at;
-  return !check_fresh(credential, now);
+Task<std::monostate> Renewer::renew_if_due(std::vector<Credential> credentials, Job& job, Seconds interval) {
+  for (const auto& credential : credentials) {
+    if (!co_await is_due(credential, job, interval)) continue;
+    if (job.failures_in_a_row == 0 || context_.now().instant >= job.retry_at)
+      co_await run(credential, job, interval);
+    co_return {};
+  }
+  // Someone else may have renewed the files since our command failed.
+  job.result.failure.reset();
+  job.failures_in_a_row = 0;
+  co_return {};
 }
 
-Task<std::monostate> Renewer::run(Credential credential, Job& job, Seconds interval) {
+Task<bool> Renewer::is_due(const Credential& credential, const Job& job, Seconds interval) const {
+  // The next chance is an interval away.
+  if (credential.comes_from_command()) co_return context_.now().unix_time + interval.count() > job.refresh_at;
+  co_return !co_await check_files(credential);
+}
+
+/// `check_fresh` on the file thread.
+Task<Result<>> Renewer::check_files(const Credential& credential) const {
+  struct Shared {
+    std::coroutine_handle<> waiter;
+    Result<> outcome;
+  };
+  struct Wait : std::suspend_always {
+    Shared& shared;
+    const Executor& on_file_thread;
+    std::function<void()> job;
+    void await_suspend(std::coroutine_handle<> waiter) {
+      shared.waiter = waiter;
+      on_file_thread(std::move(job));
+    }
+  };
+  // If this task is cancelled meanwhile, the answer finds nobody to resume.
+  const auto shared = std::make_shared<Shared>();
+  auto job = [credential, now = context_.now().unix_time, post = context_.post,
+              weak = std::weak_ptr(shared)] {
+    post([weak, outcome = check_fresh(credential, now)] {
+      const auto waiting = weak.lock();
+      if (!waiting) return;
+      waiting->outcome = outcome;
+      waiting->waiter.resume();
+    });
+  };
+  co_await Wait{{}, *shared, on_file_thread_, std::move(job)};
+  co_return shared->outcome;
+}
+
+Task<std::monostate> Renewer::run(const Credential& credential, Job& job, Seconds interval) {
   const auto started = context_.now().instant;
   process::Command command{.arguments = credential.command->arguments,
                            .environment = process::inherited_environment(),
                            .timeout = credential.command->timeout,
                            .output_limit = output_limit};
   const auto exit = co_await process::run(context_, std::move(command));
-  if (const auto accepted = accept(credential, exit, job)) {
+  if (const auto accepted = co_await accept(credential, exit, job)) {
     log::info("renewed credential {}", credential.name);
     job.result.failure.reset();
     job.failures_in_a_row = 0;
@@ -107,15 +143,15 @@ Task<std::monostate> Renewer::run(Credential credential, Job& job, Seconds inter
   co_return {};
 }
 
-Result<> Renewer::accept(const Credential& credential, const process::Exit& exit, Job& job) const {
-  if (auto ended = check_exit(*credential.command, exit); !ended) return ended;
+Task<Result<>> Renewer::accept(const Credential& credential, const process::Exit& exit, Job& job) const {
+  if (auto ended = check_exit(*credential.command, exit); !ended) co_return ended;
   const auto now = context_.now().unix_time;
   if (!credential.comes_from_command()) {
-    return check_fresh(credential, now).transform_error([&](const std::string& why) {
+    co_return (co_await check_files(credential)).transform_error([&](const std::string& why) {
       return fmt::format("{} succeeded, but {}", credential.command->arguments.front(), why);
     });
   }
-  return printed_credential(credential, Secret(exit.output), now)
+  co_return printed_credential(credential, Secret(exit.output), now)
       .transform([&](const LoadedCredential& loaded) {
         const auto& expires = loaded.validity.expires;
         job.result.token = loaded.token;

@@ -14,9 +14,14 @@ namespace glidepath::credentials {
 /// Runs the credentials' commands in the background, each once however many groups name it.
 class Renewer {
  public:
-  /// `on_result` is called whenever a command has ended, and must not call back at once.
-  Renewer(process::Context context, std::function<void()> on_result)
-      : context_(std::move(context)), on_result_(std::move(on_result)) {}
+  using Executor = std::function<void(std::function<void()>)>;
+
+  /// Files are read only through `on_file_thread`. `on_result` is called whenever a command has ended, and
+  /// must not call back at once.
+  Renewer(process::Context context, Executor on_file_thread, std::function<void()> on_result)
+      : context_(std::move(context)),
+        on_file_thread_(std::move(on_file_thread)),
+        on_result_(std::move(on_result)) {}
   Renewer(const Renewer&) = delete;
   Renewer& operator=(const Renewer&) = delete;
 
@@ -36,11 +41,14 @@ class Renewer {
     std::optional<Task<std::monostate>> running;
   };
 
-  [[nodiscard]] bool is_due(const config::Credential& credential, const Job& job, Seconds interval) const;
-  Task<std::monostate> run(config::Credential credential, Job& job, Seconds interval);
-  Result<> accept(const config::Credential& credential, const process::Exit& exit, Job& job) const;
+  Task<std::monostate> renew_if_due(std::vector<config::Credential> credentials, Job& job, Seconds interval);
+  Task<bool> is_due(const config::Credential& credential, const Job& job, Seconds interval) const;
+  Task<std::monostate> run(const config::Credential& credential, Job& job, Seconds interval);
+  Task<Result<>> accept(const config::Credential& credential, const process::Exit& exit, Job& job) const;
+  Task<Result<>> check_files(const config::Credential& credential) const;
 
   process::Context context_;
+  Executor on_file_thread_;
   std::function<void()> on_result_;
   std::map<std::vector<std::string>, Job> jobs_;
 };

@@ -30,10 +30,14 @@ class RenewerFixture : public CredentialsFixture, private process::Launcher {
   std::vector<process::Command> launched;
   int children = 0;
   int results = 0;
-  credentials::Renewer renewer{{.launcher = *this,
-                                .now = [this] { return Now{Instant(Seconds{now}), now}; },
-                                .post = [](const std::function<void()>& function) { function(); }},
-                               [this] { ++results; }};
+  bool files_hang = false;
+  std::vector<std::function<void()>> reads;  // That wait meanwhile.
+  credentials::Renewer renewer{
+      {.launcher = *this,
+       .now = [this] { return Now{Instant(Seconds{now}), now}; },
+       .post = [](const std::function<void()>& function) { function(); }},
+      [this](std::function<void()> job) { files_hang ? reads.push_back(std::move(job)) : job(); },
+      [this] { ++results; }};
 
  private:
   struct Counted : Child {
@@ -121,6 +125,25 @@ TEST_CASE_FIXTURE(RenewerFixture, "a proxy is renewed when it is missing or in t
   put_proxy("proxy", 9000);
   CHECK(cycle() == 0);
   CHECK(!renewer.results().begin()->second.failure);
+}
+
+TEST_CASE_FIXTURE(RenewerFixture, "a credential's files are read only on the file thread, once at a time") {
+  configure(renewed_proxy);
+  files_hang = true;
+  CHECK(cycle() + cycle() == 0);
+  REQUIRE(reads.size() == 1);
+  SUBCASE("the read ends") {
+    std::exchange(reads, {}).front()();
+    CHECK(launched.size() == 1);
+    end({});
+    CHECK((reads.size() == 1 && results == 0));
+  }
+  SUBCASE("a reload drops the credential first") {
+    configure("");
+    cycle();
+    reads.front()();
+    CHECK(launched.empty());
+  }
 }
 
 TEST_CASE_FIXTURE(RenewerFixture, "a reload kills a command that is no longer configured") {
