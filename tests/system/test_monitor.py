@@ -7,7 +7,7 @@ from contextlib import ExitStack
 
 import pytest
 import yaml
-from arranging import add_running_pilots, add_slots, configure_group
+from arranging import add_running_pilots, add_slots, change_entry, configure_group
 from watching import CHECKOUT, Monitor, documented, fields_of, promtool
 
 from sandbox.faults import pool_token_faults
@@ -141,3 +141,23 @@ def test_the_monitor_moves_with_a_reload_or_not_at_all(service):
         assert second.ask("/healthz").text == "ok\n"
         service.reload(monitor={"listen": None})
         wait_for("the monitor to close", lambda: not is_listening(second.port))
+
+
+def test_monitor_on_loopback_refuses_a_foreign_host_and_no_output_has_a_control_character(service, factory, schedd):
+    monitor = Monitor()
+    service.configure(monitor={"listen": monitor.address}, health={"patience": "1s"})
+    change_entry(factory, factory.entry, GLIDEIN_Site="Odd\x1b[2J\x7f\x9bSite")
+    service.start()
+    add_running_pilots(factory, factory.entry, 5)
+    monitor.await_metrics("a problem that names the site", lambda metrics: 'site="Odd' in str(metrics))
+    outputs = [monitor.ask(path).text for path in ("/metrics", "/api/v1/status")]
+    outputs += [service.command(*command).stdout for command in (["status", "--all"], ["status", "--json"])]
+    for output in outputs:
+        assert "Odd" in output and not re.search("[\x00-\x09\x0b-\x1f\x7f-\x9f]", output)
+
+    for host in ("localhost", f"LocalHost:{monitor.port}", "[::1]:80", "127.0.0.1", socket.gethostname()):
+        assert monitor.ask("/metrics", Host=host).status == 200
+    for host in ("rebound.example", f"localhost.example:{monitor.port}", "127.0.0.1.example"):
+        for path in ("/", "/metrics", "/api/v1/status"):
+            refused = monitor.ask(path, Host=host)
+            assert refused.status == 403 and "must be localhost" in refused.text

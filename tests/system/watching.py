@@ -43,9 +43,9 @@ class Monitor:
         self.port = reserve_port()
         self.address = f"127.0.0.1:{self.port}"
 
-    def ask(self, path, method="GET"):
+    def ask(self, path, method="GET", **headers):
         with closing(HTTPConnection("127.0.0.1", self.port, timeout=PATIENCE)) as connection:
-            connection.request(method, path)
+            connection.request(method, path, headers=headers)
             response = connection.getresponse()
             response.text = response.read().decode()
             return response

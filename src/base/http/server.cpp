@@ -8,6 +8,7 @@
 #include <boost/asio/as_tuple.hpp>
 #include <boost/asio/co_spawn.hpp>
 #include <boost/asio/io_context.hpp>
+#include <boost/asio/ip/host_name.hpp>
 #include <boost/asio/ip/tcp.hpp>
 #include <boost/asio/read_until.hpp>
 #include <boost/asio/steady_timer.hpp>
@@ -20,6 +21,7 @@
 
 #include "base/log.hpp"
 #include "base/process/allowance.hpp"
+#include "base/text.hpp"
 #include "base/time.hpp"
 
 namespace glidepath::http {
@@ -65,6 +67,19 @@ std::expected<Request, Status> parse_request(std::string_view head) {
   if (method != Verb::get && method != Verb::head) return std::unexpected(Status::method_not_allowed);
   if (!parser.is_done()) return std::unexpected(Status::payload_too_large);
   return parser.release();
+}
+
+/// Whether a Host header holds an address, or a name that no stranger's DNS can claim. Browsers always send
+/// one.
+bool names_this_host(std::string_view header) {
+  auto name = lower(header.starts_with('[') ? header.substr(1, header.find(']') - 1)
+                                            : header.substr(0, header.find(':')));
+  if (name.ends_with('.')) name.pop_back();
+  beast::error_code no_address;
+  beast::error_code unnamed;
+  std::ignore = asio::ip::make_address(name, no_address);
+  return header.empty() || !no_address || name == "localhost" || name.ends_with(".localhost") ||
+         name == lower(asio::ip::host_name(unnamed));
 }
 
 /// Best effort: the connection works without either.
@@ -117,6 +132,8 @@ class Connection {
     const auto request = parse_request(std::string_view(received_).substr(0, size));
     received_.erase(0, size);
     if (!request) co_return co_await refuse(request.error());
+    if (limits_.private_on_loopback && !names_this_host((*request)[beast::http::field::host]))
+      co_return co_await refuse(Status::forbidden, "the Host header must be localhost or an IP address\n");
 
     const auto response = co_await responder_.respond(request->target());
     const bool keep_alive =
@@ -139,10 +156,13 @@ class Connection {
   }
 
  private:
-  awaitable<bool> refuse(Status status) {
+  awaitable<bool> refuse(Status status, std::string why = {}) {
     give_up_at_ = Clock::now() + limits_.response_time;
     const auto* allowed = status == Status::method_not_allowed ? "Allow: GET, HEAD\r\n" : "";
-    co_await send(head_of(status, {.more_headers = allowed}, false));
+    const Response response{.body = std::make_shared<const std::string>(std::move(why)),
+                            .content_type = "text/plain",
+                            .more_headers = allowed};
+    if (co_await send(head_of(status, response, false))) co_await send_body(response);
     co_return false;
   }
 
@@ -192,6 +212,7 @@ class Server::Loop {
         responder_(std::move(handler)),
         acceptor_(io_, {asio::ip::make_address(listen.address), listen.port}, /*reuse_addr=*/true),
         port_(acceptor_.local_endpoint().port()) {
+    limits_.private_on_loopback &= acceptor_.local_endpoint().address().is_loopback();
     asio::co_spawn(io_, accept(), [this](const std::exception_ptr& failure) { log_failure(failure); });
     thread_ = std::jthread([this] { io_.run(); });
   }

@@ -45,6 +45,9 @@ class Server {
     std::chrono::milliseconds stall_time = std::chrono::seconds{60};
     /// For a client to take all of it.
     std::chrono::milliseconds response_time = std::chrono::days{1};
+    /// On a loopback address, refuses a request whose Host is another's name. Any web page could otherwise
+    /// read us through a browser on this host, by making its own name resolve to 127.0.0.1.
+    bool private_on_loopback = false;
   };
 
   /// A response that takes long to make. These are made one at a time, while others are answered.

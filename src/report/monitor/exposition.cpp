@@ -4,6 +4,9 @@
 
 #include <boost/locale/utf.hpp>
 #include <iterator>
+#include <ranges>
+
+#include "base/text.hpp"
 
 namespace glidepath::monitor {
 namespace {
@@ -24,9 +27,15 @@ std::string valid_utf8(std::string_view text) {
 Labels Labels::with(std::string_view name, std::string_view value) const {
   Labels more = *this;
   more.text_.append(text_.empty() ? "" : ",").append(name).append("=\"");
-  for (const char c : valid_utf8(value)) {
-    if (c == '"' || c == '\\' || c == '\n') more.text_ += '\\';
-    more.text_ += c == '\n' ? 'n' : c;
+  // The format can escape no control character but the newline, so the others are spelt out as in the log.
+  const auto valid = valid_utf8(value);
+  std::string_view separator;
+  for (const auto line : std::views::split(valid, '\n')) {
+    more.text_ += std::exchange(separator, "\\n");
+    for (const char c : printable(std::string_view(line))) {
+      if (c == '"' || c == '\\') more.text_ += '\\';
+      more.text_ += c;
+    }
   }
   more.text_ += '"';
   return more;

@@ -12,7 +12,8 @@ http::Server::Limits limits() {
   return {.connections = process::Allowance::of_this_process().monitor_connections,
           .request_time = Seconds{10},
           .stall_time = Seconds{20},
-          .response_time = Seconds{120}};
+          .response_time = Seconds{120},
+          .private_on_loopback = true};
 }
 
 }  // namespace
