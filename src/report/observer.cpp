@@ -2,17 +2,13 @@
 
 #include "base/log.hpp"
 #include "report/last_answer.hpp"
-#include "report/stored_json.hpp"
 
 namespace glidepath::report {
 namespace {
 
 using monitor::ChartHistory;
 
-constexpr std::string_view problems_file = "problems.json";
-constexpr std::string_view history_file = "history.json";
-
-/// The larger those two grow, the less often they are written.
+/// The larger the problems and the history grow, the less often they are written.
 constexpr std::size_t bytes_saved_per_second = 4096;
 
 }  // namespace
@@ -77,19 +73,15 @@ void Observer::work(const std::stop_token& stopping) {
                    error.what());
     }
   }
-  if (has_news) std::ignore = save_problems_and_history();
+  if (has_news) save_problems_and_history();
 }
 
 void Observer::restore() {
-  const auto load = [&](std::string_view file, Count format, const std::function<void(const Json&)>& use) {
-    if (const auto loaded = load_json(state_dir_ / file, format, use); !loaded)
-      log::warning("{}; it starts anew", loaded.error());
-  };
   ChartHistory history;
-  load(problems_file, health::ProblemTracker::format,
-       [&](const Json& json) { tracker_ = health::ProblemTracker::from_json(json); });
-  load(history_file, ChartHistory::format,
-       [&](const Json& json) { history = ChartHistory::from_json(json); });
+  // Saving says what is wrong with a file that cannot be read.
+  std::ignore =
+      problems_file_.load([&](const Json& json) { tracker_ = health::ProblemTracker::from_json(json); });
+  std::ignore = history_file_.load([&](const Json& json) { history = ChartHistory::from_json(json); });
   meter_ = accounting::Meter(usage_store_.load_sites());
 
   publish({tracker_.problems(), {}, {}});
@@ -122,28 +114,22 @@ void Observer::observe(const cycle::Cycle& cycle) {
   problem_log_.update(latest.problems, now);
   publish(std::move(latest));
 
-  const auto saved = save(hours);
-  if (!saved && !failing_) log::warning("cannot save the accounting or the history: {}", saved.error());
-  if (saved && failing_) log::info("the accounting and the history are saved again");
-  failing_ = !saved;
+  log_saving("the entries' sites", usage_store_.save_sites(meter_.sites()));
+  for (const auto& [hour, usage] : hours) log_saving("the accounting", usage_store_.add(hour, usage));
+  if (Now::from_system().instant >= next_save_) save_problems_and_history();
 }
 
-Result<> Observer::save(const std::map<UnixTime, accounting::Usage>& hours) {
-  auto outcome = usage_store_.save_sites(meter_.sites());
-  for (const auto& [hour, usage] : hours) {
-    if (const auto added = usage_store_.add(hour, usage); !added) outcome = added;
-  }
-  return outcome && Now::from_system().instant >= next_save_ ? save_problems_and_history() : outcome;
+void Observer::save_problems_and_history() {
+  std::size_t bytes = 0;
+  const auto count = [&](std::size_t size) { bytes += size; };
+  log_saving("the sites' problems", problems_file_.save(tracker_.to_json()).transform(count));
+  log_saving("the history", history_file_.save(history().to_json()).transform(count));
+  next_save_ = Now::from_system().instant + Seconds{bytes / bytes_saved_per_second};
 }
 
-Result<> Observer::save_problems_and_history() {
-  const auto problems =
-      save_json(state_dir_ / problems_file, health::ProblemTracker::format, tracker_.to_json());
-  if (!problems) return std::unexpected(problems.error());
-  return save_json(state_dir_ / history_file, ChartHistory::format, history().to_json())
-      .transform([&](std::size_t size) {
-        next_save_ = Now::from_system().instant + Seconds{(*problems + size) / bytes_saved_per_second};
-      });
+void Observer::log_saving(std::string_view what, const Result<>& outcome) {
+  if (!outcome && unsaved_.insert(what).second) log::warning("cannot save {}: {}", what, outcome.error());
+  if (outcome && unsaved_.erase(what) > 0) log::info("saving {} works again", what);
 }
 
 }  // namespace glidepath::report

@@ -12,6 +12,7 @@
 #include "report/health/problem_tracker.hpp"
 #include "report/monitor/history.hpp"
 #include "report/observations.hpp"
+#include "report/stored_json.hpp"
 
 namespace glidepath::report {
 
@@ -39,18 +40,20 @@ class Observer {
   void publish(Observations latest);
   void restore();
   void observe(const cycle::Cycle& cycle);
-  Result<> save(const std::map<UnixTime, accounting::Usage>& hours);
-  Result<> save_problems_and_history();
+  void save_problems_and_history();
+  void log_saving(std::string_view what, const Result<>& outcome);
 
   // Only the thread uses these.
   Path state_dir_;
+  StoredJson problems_file_{state_dir_ / "problems.json", health::ProblemTracker::format};
+  StoredJson history_file_{state_dir_ / "history.json", monitor::ChartHistory::format};
   health::ProblemTracker tracker_;
   health::ProblemLog problem_log_;
   accounting::Meter meter_;
   accounting::UsageStore usage_store_{state_dir_};
   std::set<std::string> looked_up_;  // Factory collectors whose last answer was sought in the records.
   Instant next_save_{};
-  bool failing_ = false;
+  std::set<std::string_view> unsaved_;  // What the log has last said cannot be saved.
 
   mutable std::mutex mutex_;
   std::condition_variable_any arrival_;

@@ -6,13 +6,27 @@
 #include "base/files.hpp"
 #include "base/json.hpp"
 
-/// The files in state_dir that no decision depends on. Each is a JSON object with its `format`.
 namespace glidepath::report {
 
-/// Hands the file to `use`, which may throw at what it does not expect. A missing file is no failure.
-Result<> load_json(const Path& file, Count format, const std::function<void(const Json&)>& use);
+/// A file in state_dir that no decision depends on: a JSON object with its `format`.
+class StoredJson {
+ public:
+  StoredJson(Path file, Count format) : file_(std::move(file)), format_(format) {}
 
-/// Returns the file's size. Refuses to take the last of the disk, which the state needs.
-Result<std::size_t> save_json(const Path& file, Count format, Json content);
+  /// Hands the file to `use`, which may throw at what it does not expect. A missing file is no failure.
+  Result<> load(const std::function<void(const Json&)>& use);
+
+  /// Returns the file's size. Refuses to replace a file that `load` could not read, which a newer version may
+  /// have written, and to take the last of the disk, which the state needs.
+  Result<std::size_t> save(Json content);
+
+ private:
+  [[nodiscard]] bool is_absent() const;
+  Result<> read(const std::function<void(const Json&)>& use) const;
+
+  Path file_;
+  Count format_;
+  Result<> loaded_;
+};
 
 }  // namespace glidepath::report

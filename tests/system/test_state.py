@@ -1,6 +1,7 @@
 """The state folder: what survives a restart, and what happens when it cannot be trusted."""
 
 import json
+import time
 
 import pytest
 from arranging import configure_group
@@ -54,6 +55,24 @@ def test_unreadable_state_closes_the_gate_and_is_kept(service, factory, schedd, 
     assert_stays_revoked(factory)
     service.stop()
     assert service.state_file.read_bytes() == damaged
+
+
+def test_side_files_that_cannot_be_read_are_kept_and_partial_ones_are_swept(service):
+    folder, hour = service.state_file.parent, int(time.time()) // 3600 * 3600
+    (folder / "accounting").mkdir(parents=True)
+    kept = {"problems.json": '{"format": 99}', "history.json": "{", "accounting/sites.json": '{"format": 1}',
+            **{f"accounting/{start}.json": '{"format": 99}' for start in (hour, hour + 3600)}}
+    for name, text in {**kept, "accounting/.partial-abcdef": ""}.items():
+        (folder / name).write_text(text)
+    service.start()
+    wait_for("a warning for each store", lambda: service.log().count("it is left untouched") == 4)
+    assert not (folder / "accounting/.partial-abcdef").exists()
+
+    (folder / "history.json").unlink()
+    del kept["history.json"]
+    wait_for("the history to be saved again", (folder / "history.json").exists)
+    service.stop()
+    assert {name: (folder / name).read_text() for name in kept} == kept
 
 
 def test_unwritable_state_closes_the_gate(service, factory):

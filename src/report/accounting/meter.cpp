@@ -46,11 +46,13 @@ std::map<UnixTime, Usage> Meter::advance(const cycle::CycleInput& input,
   const auto& config = *input.setup.config;
   const auto now = input.now.unix_time;
   learn_sites(input, pool);
-  const auto began = std::exchange(counted_until_, now).value_or(now);
+  const auto before = std::exchange(counted_until_, input.now).value_or(input.now);
+  const auto began = before.unix_time;
   const auto cores =
       std::exchange(cores_, pool.transform([&](const auto& use) { return by_site(use, config); }));
-  if (!cores || !pool || now - began > longest_gap(config)) {
-    unknown_seconds_ += std::max<Count>(now - began, 0);
+  if (!cores || !pool || now < began || now - began > longest_gap(config)) {
+    // By the monotonic clock, since the gap may be a jump of the other.
+    unknown_seconds_ += std::chrono::round<Seconds>(input.now.instant - before.instant).count();
     return {};
   }
 

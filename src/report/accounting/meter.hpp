@@ -34,7 +34,7 @@ class Meter {
   [[nodiscard]] Cores by_site(const report::PoolUse& pool, const config::Config& config) const;
 
   Sites sites_;
-  std::optional<UnixTime> counted_until_;
+  std::optional<Now> counted_until_;
   std::optional<Cores> cores_;  // At that time.
   Usage total_;
   Count unknown_seconds_ = 0;

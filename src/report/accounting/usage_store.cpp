@@ -3,13 +3,24 @@
 #include <algorithm>
 #include <ranges>
 
-#include "base/log.hpp"
 #include "base/text.hpp"
-#include "report/stored_json.hpp"
 
 namespace glidepath::accounting {
+namespace {
 
 namespace fs = std::filesystem;
+
+Result<Usage> load(report::StoredJson& file) {
+  Usage usage;
+  const auto read = [&](const Json& json) {
+    usage.known_seconds = std::clamp<Count>(json.at("known_seconds"), 0, seconds_per_hour);
+    for (const auto& row : json.at("core_seconds"))
+      usage.core_seconds[{row.at(0), row.at(1)}] += CoreUse{row.at(2), row.at(3), row.at(4)};
+  };
+  return file.load(read).transform([&] { return usage; });
+}
+
+}  // namespace
 
 Path UsageStore::file_of(UnixTime hour) const { return folder_ / fmt::format("{}.json", hour); }
 
@@ -27,30 +38,21 @@ Result<std::map<UnixTime, std::uintmax_t>> UsageStore::sizes() const {
   return found;
 }
 
-Result<Usage> UsageStore::load(UnixTime hour) const {
-  Usage usage;
-  const auto read = [&](const Json& json) {
-    usage.known_seconds = std::clamp<Count>(json.at("known_seconds"), 0, seconds_per_hour);
-    for (const auto& row : json.at("core_seconds"))
-      usage.core_seconds[{row.at(0), row.at(1)}] += CoreUse{row.at(2), row.at(3), row.at(4)};
-  };
-  return report::load_json(file_of(hour), format, read).transform([&] { return usage; });
-}
-
 void UsageStore::open(UnixTime hour) {
-  const auto stored = load(hour);
-  if (!stored) log::warning("this hour's accounting starts anew: {}", stored.error());
   open_hour_ = hour;
-  open_usage_ = stored.value_or(Usage{});
-  trim(hour);
+  open_file_ = {file_of(hour), format};
+  open_usage_ = load(open_file_).value_or(Usage{});  // Saving it will say what is wrong.
+  trim();
 }
 
-void UsageStore::trim(UnixTime now) const {
-  const auto files = sizes().value_or(std::map<UnixTime, std::uintmax_t>{});
+void UsageStore::trim() const {
+  auto files = sizes().value_or(std::map<UnixTime, std::uintmax_t>{});
+  files.erase(*open_hour_);
   std::uintmax_t taken = 0;
+  std::size_t hours = 1;
   for (std::error_code ignored; const auto& [hour, size] : files | std::views::reverse) {
     taken += size;
-    if (taken > room || hour < now - Seconds(kept_for).count()) fs::remove(file_of(hour), ignored);
+    if (taken > room || ++hours > most_hours) fs::remove(file_of(hour), ignored);
   }
 }
 
@@ -60,8 +62,7 @@ Result<> UsageStore::add(UnixTime hour, const Usage& usage) {
   auto rows = Json::array();
   for (const auto& [where, use] : open_usage_.core_seconds)
     rows.push_back({where.group, where.site, use.busy, use.idle, use.retiring});
-  return report::save_json(file_of(hour), format,
-                           {{"known_seconds", open_usage_.known_seconds}, {"core_seconds", std::move(rows)}})
+  return open_file_.save({{"known_seconds", open_usage_.known_seconds}, {"core_seconds", std::move(rows)}})
       .transform([](std::size_t) {});
 }
 
@@ -70,7 +71,8 @@ Result<UsageStore::Sum> UsageStore::sum(UnixTime from, UnixTime until) const {
     Sum sum;
     for (const auto hour : files | std::views::keys) {
       if (hour < from || hour > until) continue;
-      if (const auto usage = load(hour)) {
+      report::StoredJson file(file_of(hour), format);
+      if (const auto usage = load(file)) {
         sum.usage += *usage;
       } else {
         sum.unreadable.push_back(usage.error());
@@ -80,20 +82,16 @@ Result<UsageStore::Sum> UsageStore::sum(UnixTime from, UnixTime until) const {
   });
 }
 
-Meter::Sites UsageStore::load_sites() const {
+Meter::Sites UsageStore::load_sites() {
   Meter::Sites sites;
-  const auto loaded = report::load_json(folder_ / "sites.json", format, [&](const Json& json) {
-    sites = json.at("sites").get<Meter::Sites>();
-  });
-  if (!loaded) log::warning("the entries' sites are learnt anew: {}", loaded.error());
+  // Saving will say what is wrong.
+  std::ignore = sites_file_.load([&](const Json& json) { sites = json.at("sites").get<Meter::Sites>(); });
   return sites;
 }
 
 Result<> UsageStore::save_sites(const Meter::Sites& sites) {
   if (sites == saved_sites_) return {};
-  return report::save_json(folder_ / "sites.json", format, {{"sites", sites}}).transform([&](std::size_t) {
-    saved_sites_ = sites;
-  });
+  return sites_file_.save({{"sites", sites}}).transform([&](std::size_t) { saved_sites_ = sites; });
 }
 
 }  // namespace glidepath::accounting

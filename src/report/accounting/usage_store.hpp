@@ -4,6 +4,7 @@
 
 #include "base/files.hpp"
 #include "report/accounting/meter.hpp"
+#include "report/stored_json.hpp"
 
 namespace glidepath::accounting {
 
@@ -11,7 +12,8 @@ namespace glidepath::accounting {
 class UsageStore {
  public:
   static constexpr Count format = 1;
-  static constexpr std::chrono::days kept_for{400};
+  /// 400 days. Files are counted and not dated, so a clock that jumps ahead deletes none.
+  static constexpr std::size_t most_hours = 9600;
   static constexpr std::uintmax_t room = 250'000'000;
 
   struct Sum {
@@ -27,19 +29,20 @@ class UsageStore {
   /// Over the hours that start from `from` to `until`.
   [[nodiscard]] Result<Sum> sum(UnixTime from, UnixTime until) const;
 
-  [[nodiscard]] Meter::Sites load_sites() const;
+  [[nodiscard]] Meter::Sites load_sites();
   Result<> save_sites(const Meter::Sites& sites);
 
  private:
   [[nodiscard]] Path file_of(UnixTime hour) const;
   [[nodiscard]] Result<std::map<UnixTime, std::uintmax_t>> sizes() const;
-  [[nodiscard]] Result<Usage> load(UnixTime hour) const;
   void open(UnixTime hour);
-  void trim(UnixTime now) const;
+  void trim() const;
 
   Path folder_;
   std::optional<UnixTime> open_hour_;
+  report::StoredJson open_file_{{}, format};
   Usage open_usage_;
+  report::StoredJson sites_file_{folder_ / "sites.json", format};
   Meter::Sites saved_sites_;
 };
 

@@ -9,6 +9,8 @@ namespace {
 
 using State = Symptom::State;
 
+constexpr UnixTime latest_time = UnixTime{1} << 32U;
+
 /// How long queued pilots are taken to be there after the Factory's last count of them has expired.
 constexpr Seconds queued_pilots_remembered = std::chrono::days{1};
 
@@ -33,25 +35,24 @@ bool is_out_of_sight(const GroupEntry& where, const Snapshot& snapshot, const De
   return group->plan->visibility == Visibility::blind || !snapshot.factories.contains(collector);
 }
 
-UnixTime time_from(const Json& json) {
-  return std::clamp(json.get<UnixTime>(), UnixTime{0}, UnixTime{1} << 32U);
-}
+UnixTime time_from(const Json& json) { return std::clamp(json.get<UnixTime>(), UnixTime{0}, latest_time); }
 
 }  // namespace
 
-void ProblemTracker::Watched::note_count(const std::optional<PilotCounts>& count, UnixTime now) {
+void ProblemTracker::Watched::note_count(const std::optional<PilotCounts>& count, RunTime now) {
   if (!count) return;
   last_count = count;
   counted_at = now;
 }
 
-PilotCounts ProblemTracker::Watched::pilots_left(UnixTime now) const {
+PilotCounts ProblemTracker::Watched::pilots_left(RunTime now) const {
   if (!last_count || now - counted_at > queued_pilots_remembered.count()) return {};
   // Running pilots end by themselves, so without a count only their slots speak for them.
   return {last_count->idle, counted_at == now ? last_count->running : 0, last_count->held};
 }
 
-void ProblemTracker::Watched::advance(Symptoms symptoms, const config::Config& config, UnixTime now) {
+void ProblemTracker::Watched::advance(Symptoms symptoms, const config::Config& config, Clocks clocks) {
+  const auto now = clocks.run;
   std::erase_if(episodes, [&](const auto& each) {
     const auto& [kind, episode] = each;
     const bool lapsed = now - episode.last_seen > longest_lull(config);
@@ -62,19 +63,25 @@ void ProblemTracker::Watched::advance(Symptoms symptoms, const config::Config& c
   for (auto& [kind, symptom] : symptoms) {
     if (symptom.state != State::present && !(symptom.state == State::faint && episodes.contains(kind)))
       continue;
-    auto& episode = episodes.try_emplace(kind, Episode{.since = now}).first->second;
-    episode.since = std::min(episode.since, now);  // The clock may be set back.
+    auto& episode = episodes.try_emplace(kind, Episode{.since = clocks.wall, .began = now}).first->second;
     episode.last_seen = now;
     episode.is_problem |=
-        kind == ProblemKind::not_sent || now - episode.since >= config.health.patience.count();
+        kind == ProblemKind::not_sent || now - episode.began >= config.health.patience.count();
     episode.detail = std::move(symptom.detail);
     episode.remedy = std::move(symptom.remedy);
   }
 }
 
+void ProblemTracker::advance_clocks(Now now) {
+  // The run time starts as the wall clock, and after a restart goes on from the latest that was stored.
+  const RunTime start = watched_.empty() ? std::clamp<UnixTime>(now.unix_time, 0, latest_time) : now_.run + 1;
+  if (!run_time_zero_) run_time_zero_ = now.instant - Seconds{start};
+  now_ = {(now.instant - *run_time_zero_) / Seconds{1}, now.unix_time};
+}
+
 void ProblemTracker::update_selected(const cycle::CycleInput& input, const GroupDecision& group,
                                      const std::optional<report::PoolUse>& pool) {
-  const auto now = input.now.unix_time;
+  const auto now = now_.run;
   for (const auto& decision : group.entries) {
     const GroupEntry where{group.group->name, decision.id()};
     const auto factory = input.snapshot.factories.find(decision.id().collector);
@@ -90,7 +97,7 @@ void ProblemTracker::update_selected(const cycle::CycleInput& input, const Group
     const auto& client = factory->second->client_status(group.group->client_name, decision.id().name);
     if (!decision.not_sent) {
       watched.advance(symptoms_of({*decision.plan, client, slots, more_run, demand::packs(*group.group)}),
-                      *input.setup.config, now);
+                      *input.setup.config, now_);
       continue;
     }
     auto left = stranded(where, watched.pilots_left(now), slots);
@@ -101,7 +108,7 @@ void ProblemTracker::update_selected(const cycle::CycleInput& input, const Group
       if (now - episode.last_seen <= longest_lull(*input.setup.config))
         symptoms.try_emplace(kind, Symptom{State::unknown});
     }
-    watched.advance(std::move(symptoms), *input.setup.config, now);
+    watched.advance(std::move(symptoms), *input.setup.config, now_);
   }
 }
 
@@ -114,7 +121,7 @@ void ProblemTracker::note_unselected_counts(const cycle::CycleInput& input,
       const EntryId id{collector, names.second};
       if (!group || !client.pilots || selected.contains({*group, id})) continue;
       auto& watched = watched_[{*group, id}];
-      watched.note_count(client.pilots, input.now.unix_time);
+      watched.note_count(client.pilots, now_.run);
       if (!watched.site.empty()) continue;
       const auto offered = std::ranges::find(ads->entries, id, &Entry::id);
       watched.site = offered == ads->entries.end() ? id.short_name() : site_of(**offered);
@@ -124,6 +131,7 @@ void ProblemTracker::note_unselected_counts(const cycle::CycleInput& input,
 
 void ProblemTracker::update(const cycle::CycleInput& input, const Decisions& decisions,
                             const std::optional<report::PoolUse>& pool) {
+  advance_clocks(input.now);
   if (input.asleep) return watched_.clear();
   std::set<GroupEntry> selected;
   for (const auto& group : decisions.groups) {
@@ -132,14 +140,14 @@ void ProblemTracker::update(const cycle::CycleInput& input, const Decisions& dec
   }
   note_unselected_counts(input, selected);
 
-  const auto now = input.now.unix_time;
+  const auto now = now_.run;
   for (auto each = watched_.begin(); each != watched_.end();) {
     auto& [where, watched] = *each;
     const bool left = !selected.contains(where) && !is_out_of_sight(where, input.snapshot, decisions);
     if (left) {
       watched.advance(
           {{ProblemKind::stranded, stranded(where, watched.pilots_left(now), slots_at(pool, where))}},
-          *input.setup.config, now);
+          *input.setup.config, now_);
     }
     each = left && watched.episodes.empty() ? watched_.erase(each) : std::next(each);
   }
@@ -153,8 +161,9 @@ Problems ProblemTracker::problems() const {
       // At a site that refuses pilots none starts, and that is no second problem.
       const bool explained =
           kind == ProblemKind::not_starting && watched.episodes.contains(ProblemKind::held);
-      if (episode.is_problem && !explained)
-        problems.push_back({kind, episode.since, episode.detail, episode.remedy});
+      const bool is_in_future = run_time_zero_ && episode.since > now_.wall;  // The clock was set back.
+      const auto since = is_in_future ? now_.wall - (now_.run - episode.began) : episode.since;
+      if (episode.is_problem && !explained) problems.push_back({kind, since, episode.detail, episode.remedy});
     }
     if (!problems.empty()) all[where] = {watched.site, watched.last_count, std::move(problems)};
   }
@@ -167,11 +176,9 @@ Json ProblemTracker::to_json() const {
     if (watched.episodes.empty()) continue;
     auto episodes = Json::object();
     for (const auto& [kind, each] : watched.episodes) {
-      episodes[to_string(kind)] = {{"since", each.since},
-                                   {"last_seen", each.last_seen},
-                                   {"is_problem", each.is_problem},
-                                   {"detail", each.detail},
-                                   {"remedy", each.remedy}};
+      episodes[to_string(kind)] = {{"since", each.since},         {"began", each.began},
+                                   {"last_seen", each.last_seen}, {"is_problem", each.is_problem},
+                                   {"detail", each.detail},       {"remedy", each.remedy}};
     }
     const auto& count = watched.last_count;
     entries.push_back(
@@ -199,10 +206,17 @@ ProblemTracker ProblemTracker::from_json(const Json& json) {
     for (const auto& [name, each] : entry.at("episodes").items()) {
       const auto* const known = std::ranges::find(problem_names, name);
       if (known == problem_names.end()) continue;
-      watched.episodes[static_cast<ProblemKind>(known - problem_names.begin())] = {
-          time_from(each.at("since")), time_from(each.at("last_seen")), each.at("is_problem"),
-          each.at("detail"), each.at("remedy")};
+      // Release 0.1.0 had no `began`, and its run time was the wall clock.
+      const Episode episode{time_from(each.at("since")),
+                            time_from(each.value("began", each.at("since"))),
+                            time_from(each.at("last_seen")),
+                            each.at("is_problem"),
+                            each.at("detail"),
+                            each.at("remedy")};
+      watched.episodes[static_cast<ProblemKind>(known - problem_names.begin())] = episode;
+      tracker.now_.run = std::max(tracker.now_.run, episode.last_seen);
     }
+    tracker.now_.run = std::max(tracker.now_.run, watched.counted_at);
   }
   return tracker;
 }

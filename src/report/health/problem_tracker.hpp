@@ -27,9 +27,18 @@ class ProblemTracker {
   static ProblemTracker from_json(const Json& json);
 
  private:
+  /// Seconds that pass only while the service runs, and never jump. Nothing begins or ends by the wall clock.
+  using RunTime = UnixTime;
+
+  struct Clocks {
+    RunTime run = 0;
+    UnixTime wall = 0;
+  };
+
   struct Episode {
-    UnixTime since = 0;
-    UnixTime last_seen = 0;
+    UnixTime since = 0;  // Only to be shown.
+    RunTime began = 0;
+    RunTime last_seen = 0;
     bool is_problem = false;
     std::string detail{};
     std::string remedy{};
@@ -38,19 +47,22 @@ class ProblemTracker {
   struct Watched {
     std::string site;
     std::optional<PilotCounts> last_count;
-    UnixTime counted_at = 0;
+    RunTime counted_at = 0;
     std::map<ProblemKind, Episode> episodes;
 
-    void note_count(const std::optional<PilotCounts>& count, UnixTime now);
-    void advance(Symptoms symptoms, const config::Config& config, UnixTime now);
-    [[nodiscard]] PilotCounts pilots_left(UnixTime now) const;
+    void note_count(const std::optional<PilotCounts>& count, RunTime now);
+    void advance(Symptoms symptoms, const config::Config& config, Clocks clocks);
+    [[nodiscard]] PilotCounts pilots_left(RunTime now) const;
   };
 
+  void advance_clocks(Now now);
   void update_selected(const cycle::CycleInput& input, const GroupDecision& group,
                        const std::optional<report::PoolUse>& pool);
   void note_unselected_counts(const cycle::CycleInput& input, const std::set<GroupEntry>& selected);
 
   std::map<GroupEntry, Watched> watched_;
+  Clocks now_;
+  std::optional<Instant> run_time_zero_;
 };
 
 }  // namespace glidepath::health

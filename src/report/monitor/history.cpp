@@ -34,18 +34,18 @@ void ChartHistory::add_cycle(const cycle::Status& status) {
     cycle.groups[group.group->name] = {jobs(plan.jobs.counts.idle), jobs(plan.jobs.counts.running), slots,
                                        Figure{sent.idle, all_factories}, Figure{sent.max, all_factories}};
   }
-  // The wall clock may be set back, and a chart cannot go back with it.
-  while (!cycles_.empty() && cycles_.back()->time > cycle.time) cycles_.pop_back();
+  // What came first goes first, whatever its time says, so a clock that jumps erases nothing.
   cycles_.push_back(std::make_shared<Cycle>(std::move(cycle)));
-  if (cycles_.size() > capacity) cycles_.pop_front();
-  std::erase_if(blocks_,
-                [&](const Block& block) { return block.until && block.until < cycles_.front()->time; });
+  if (cycles_.size() <= capacity) return;
+  cycles_.pop_front();
+  const auto earliest = (*std::ranges::min_element(cycles_, {}, &Cycle::time))->time;
+  std::erase_if(blocks_, [&](const Block& block) { return block.until && block.until < earliest; });
 }
 
 void ChartHistory::add_gate(UnixTime time, const std::vector<Reason>& reasons) {
   const bool was_closed = !blocks_.empty() && !blocks_.back().until;
   if (reasons.empty()) {
-    if (was_closed) blocks_.back().until = time;
+    if (was_closed) blocks_.back().until = std::max(time, blocks_.back().from);
     return;
   }
   if (!was_closed) blocks_.push_back({.from = time});
@@ -79,14 +79,16 @@ Json ChartHistory::group_json(const std::string& name) const {
 }
 
 Json ChartHistory::to_json() const {
+  auto by_time = *this;
+  std::ranges::stable_sort(by_time.cycles_, {}, &Cycle::time);
   auto times = Json::array();
   std::set<std::string> names;
-  for (const auto& cycle : cycles_) {
+  for (const auto& cycle : by_time.cycles_) {
     times.push_back(cycle->time);
     for (const auto& name : cycle->groups | std::views::keys) names.insert(name);
   }
   auto groups = Json::array();
-  for (const auto& name : names) groups.push_back(group_json(name));
+  for (const auto& name : names) groups.push_back(by_time.group_json(name));
   auto blocked = Json::array();
   for (const auto& [from, until, reasons, sources] : blocks_)
     blocked.push_back(

@@ -53,7 +53,7 @@ TEST_CASE_FIXTURE(Metered, "time with no sight of the pool, or with no cycle, is
   CHECK(cycle_at(1240).at(0).known_seconds == 60);
 }
 
-TEST_CASE("the store of usage survives a restart, passes over a bad hour, and drops old ones") {
+TEST_CASE("the store of usage survives a restart, and neither counts nor replaces a bad hour") {
   const TempDir folder;
   const Usage minute{60, {{lab, {.busy = 120, .idle = 60}}}};
   for (const UnixTime hour : {3600, 3600, 7200}) REQUIRE(UsageStore(folder.path()).add(hour, minute));
@@ -67,8 +67,33 @@ TEST_CASE("the store of usage survives a restart, passes over a bad hour, and dr
   CHECK(sum.usage.known_seconds == 120);
   CHECK(sum.unreadable.size() == 2);
 
-  REQUIRE(store.add(Seconds(UsageStore::kept_for).count() + 10800, minute));
-  CHECK(store.sum(0, 7200)->usage.known_seconds == 0);
+  folder.write("accounting/sites.json", "{");
+  CHECK(store.load_sites().empty());
+  CHECK(store.save_sites({{"A", "Lab"}}).error().contains("left untouched"));
+  CHECK(store.add(0, minute).error().contains("is damaged"));
+  CHECK(store.add(7200, minute).error().contains("has format 2"));
+  CHECK(read_file(folder.path() / "accounting/7200.json", 99) == R"({"format":2})");
+
+  std::filesystem::remove(folder.path() / "accounting/7200.json");
+  REQUIRE(store.add(7200, minute));
+  CHECK(store.sum(7200, 7200)->usage.known_seconds == 120);
+}
+
+TEST_CASE("hours of usage go by their number, so a clock that is years ahead deletes none") {
+  const TempDir folder;
+  UsageStore store(folder.path());
+  const auto hour = [](std::size_t number) { return static_cast<UnixTime>(number) * 3600; };
+  const auto kept = [&] { return store.sum(0, hour(1))->usage.known_seconds; };
+  for (const auto number : {0, 1, 20000, 20001}) REQUIRE(store.add(hour(number), {60, {}}));
+  CHECK(kept() == 120);
+
+  const auto file = [&](std::size_t number) {
+    return folder.path() / fmt::format("accounting/{}.json", hour(number));
+  };
+  for (std::size_t number = 2; number < UsageStore::most_hours - 2; ++number)
+    create_hard_link(file(1), file(number));
+  REQUIRE(store.add(hour(20002), {60, {}}));
+  CHECK(kept() == 60);
 }
 
 }  // namespace

@@ -20,6 +20,7 @@ struct Site : ObservedPool {
   Names after(int minutes) {
     for (; minutes > 0; --minutes) {
       const auto status = status_at(now += 60);
+      std::const_pointer_cast<cycle::CycleInput>(status.input)->now.unix_time += clock_error;
       tracker.update(*status.input, *status.decisions,
                      report::pool_use(status.input->snapshot, *config, now));
     }
@@ -32,6 +33,7 @@ struct Site : ObservedPool {
   [[nodiscard]] health::Problem problem() const { return tracker.problems().at(at_a).problems.at(0); }
 
   UnixTime now = 0;
+  UnixTime clock_error = 0;
   health::ProblemTracker tracker;
 };
 
@@ -56,6 +58,30 @@ TEST_CASE_FIXTURE(Site, "one held pilot that is soon gone is no problem") {
   after(1);
   count_pilots("A", 0, 1, 0);
   for (int minute = 0; minute < 40; ++minute) CHECK(after(1).empty());
+}
+
+TEST_CASE_FIXTURE(Site, "a jump of the clock neither begins nor ends a problem, nor moves its start") {
+  UnixTime jump = 0;
+  bool restarts = false;
+  SUBCASE("two years ahead") { jump = 63'000'000; }
+  SUBCASE("an hour behind") { jump = -3600; }
+  SUBCASE("ahead from a restart") { jump = 63'000'000, restarts = true; }
+  const auto with_wrong_clock = [&] {
+    if (restarts) tracker = health::ProblemTracker::from_json(tracker.to_json());
+    clock_error = jump;
+    auto names = after(4);
+    clock_error = 0;
+    return names;
+  };
+  now = 100'000;
+  count_pilots("A", 4, 0, 3);
+  after(1);
+  CHECK(with_wrong_clock().empty());
+  CHECK(after(30) == Names{"held"});
+  count_pilots("A", 4, 1, 0);
+  CHECK(with_wrong_clock() == Names{"held"});
+  CHECK(after(1) == Names{"held"});
+  CHECK(problem().since == 100'060);
 }
 
 TEST_CASE_FIXTURE(Site, "a Factory that submits nothing counts as held only at its held limit") {

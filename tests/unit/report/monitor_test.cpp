@@ -88,17 +88,30 @@ TEST_CASE("the history is bounded, keeps what is unknown apart from zero, and ca
   pool.factory_fails = true;
   history.add_cycle(pool.status_at(11));  // The clock was set back.
   json = history.to_json();
-  CHECK(dump(json["times"]) == "[10,11,11]");
-  CHECK(dump(json["groups"][1]["configured"]) == "[false,false,true]");
-  CHECK(dump(json["groups"][1]["idle_jobs"]) == "[null,null,2]");
-  CHECK(dump(json["groups"][1]["request_idle"]) == "[null,null,null]");
-  CHECK(dump(json["groups"][1]["at_least"]["request_idle"]) == "[null,null,0]");
+  CHECK(json["times"].size() == ChartHistory::capacity);
+  CHECK(json["times"].back() == ChartHistory::capacity + 9);
   CHECK(ChartHistory::from_json(json).to_json() == json);
+  const auto around = [](const Json& list) { return dump(Json::array({list[0], list[1], list[2]})); };
+  CHECK(around(json["times"]) == "[11,11,12]");
+  CHECK(around(json["groups"][1]["configured"]) == "[false,true,false]");
+  CHECK(around(json["groups"][1]["idle_jobs"]) == "[null,2,null]");
+  CHECK(around(json["groups"][1]["request_idle"]) == "[null,null,null]");
+  CHECK(around(json["groups"][1]["at_least"]["request_idle"]) == "[null,0,null]");
+}
+
+TEST_CASE("no jump of the clock erases any of the history") {
+  ChartHistory history;
+  history.add_gate(7000, closed);
+  history.add_gate(7100, {});
+  const ObservedPool pool;
+  for (const UnixTime time : {70'000'000, 7200, 7260, 3720, 7380}) history.add_cycle(pool.status_at(time));
+  CHECK(dump(history.to_json()["times"]) == "[3720,7200,7260,7380,70000000]");
+  CHECK(history.to_json()["blocked"].size() == 1);
 }
 
 TEST_CASE("text from an ad cannot break out of a label, or make a series twice") {
   auto report = report_at(start, 1);
-  for (const auto* name : {"a\"} 1\nforged{x=\"\\", "caf\xe9", "caf\xe8"}) {
+  for (const auto* name : {"a\"} 1\nforged{x=\"\\", "caf\xe9", "caf\xe8", "\x1b[2J\r\x7f\u009b"}) {
     report.sources[{Kind::schedd, name}].latest = Failure{Failure::Kind::vanished, "", ""};
   }
   report.sources[{Kind::schedd, "waiting"}];
@@ -111,7 +124,9 @@ TEST_CASE("text from an ad cannot break out of a label, or make a series twice")
   };
   CHECK(starting(R"(glidepath_source_up{kind="schedd",source="a\"} 1\nforged{x=\"\\"} 0)") == 1);
   CHECK(starting("glidepath_source_up{kind=\"schedd\",source=\"caf\uFFFD\"} 0") == 1);
-  CHECK(starting("glidepath_source_up") == 2);
+  CHECK(starting(R"(glidepath_source_up{kind="schedd",source="\\x1b[2J\\x0d\\x7f\\xc2\\x9b"} 0)") == 1);
+  CHECK(starting("glidepath_source_up") == 3);
+  CHECK(dump("\x1b\x7f\u009b\u00a0\u00db") == "\"\\u001b\\u007f\\u009b\u00a0\u00db\"");
   CHECK(starting("glidepath_gate_reason") == 1);
   CHECK(starting("forged") == 0);
 }

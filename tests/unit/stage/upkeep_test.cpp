@@ -71,6 +71,24 @@ TEST_CASE_FIXTURE(Upkeep, "a name stays for eight days after its last use, and t
   CHECK_FALSE(exists(old));
 }
 
+TEST_CASE_FIXTURE(Upkeep, "after a jump of the clock nothing is pruned until it has run for eight days") {
+  build(constant);
+  const auto old = find(group, "a");
+  const auto note_clock = [&](Seconds last_reading_ago, Seconds jump_ago) {
+    const auto now = Now::from_system().unix_time;
+    home.write(root / ".clock",
+               fmt::format("{} {}\n", now - last_reading_ago.count(), now - jump_ago.count()));
+  };
+  let_pass(days{730});
+  SUBCASE("it is two years ahead") { note_clock(days{730}, days{1000}); }
+  SUBCASE("it is set back") { note_clock(days{-730}, days{1000}); }
+  for (int check = 0; check < 4; ++check) build();
+  CHECK(exists(old));
+  note_clock(Seconds{3600}, days{9});
+  build();
+  CHECK_FALSE(exists(old));
+}
+
 TEST_CASE_FIXTURE(Upkeep, "keep_alive keeps what is advertised without its sources, and prunes the rest") {
   build({.top = "files: [a.txt]"});
   const auto unused = find(root, "a");

@@ -73,11 +73,12 @@ export class Chart {
         afterStall: time - history.times[i - 1] > 3 * interval + 1,
         ...Object.fromEntries(names.map((name) => [name, sum(groups, name, i)])),
       }))
+      .filter(({ time }) => time <= now + interval + 60) // Later ones are from before the clock was set back.
       .filter(({ time }) => !span || time >= now - Number(span));
-    this.#blocked = history.blocked;
-    this.#to = Math.max(now, history.times.at(-1) ?? now);
+    this.#to = Math.max(now, this.#cycles.at(-1)?.time ?? now);
+    this.#blocked = history.blocked.filter(({ from }) => from <= this.#to + interval);
     this.#from = Math.min(this.#cycles[0]?.time ?? now, this.#to - 10);
-    const past = history.blocked.filter(({ until, sources }) => until > this.#from && sources.length).reverse();
+    const past = this.#blocked.filter(({ until, sources }) => until > this.#from && sources.length).reverse();
     show(byId('blocks'), firstFew('blocks', past, 2, pastBlock));
     this.#draw();
   }
@@ -135,7 +136,7 @@ export class Chart {
   #shading() {
     return this.#blocked.filter(({ until }) => (until ?? Infinity) > this.#from).map(({ from, until }) => {
       const x = this.#x(Math.max(from, this.#from));
-      const width = Math.max(1, this.#x(until ?? this.#to) - x);
+      const width = Math.max(1, this.#x(Math.min(until ?? Infinity, this.#to)) - x);
       return svg('rect', { class: 'blocked', x, width, y: MARGIN.top, height: HEIGHT - MARGIN.top - MARGIN.bottom });
     });
   }
