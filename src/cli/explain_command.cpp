@@ -60,13 +60,14 @@ Result<Subject> choose_cycle(const Invocation& invocation, std::optional<Count> 
         .and_then([&](const auto& store) { return store.record(*number); })
         .transform([&](records::Record record) { return from_record(*number, std::move(record)); });
   }
-  const auto status = daemon::fetch_status(invocation.state_dir);
+  const auto status = daemon::status_of_any_version(invocation.state_dir);
   if (!status) return from_dry_run(invocation.config);
+  if (const auto same = daemon::require_this_version(*status); !same) return std::unexpected(same.error());
   auto latest =
       invocation.config->records_megabytes > 0 ? latest_record(*status, invocation.state_dir) : std::nullopt;
   auto subject =
       latest ? from_record(latest->first, std::move(latest->second)) : from_dry_run(invocation.config);
-  if (subject && status->contains("config_hash") && !runs_with(*status, *invocation.config)) {
+  if (subject && !runs_with(*status, *invocation.config)) {
     subject->caveats.push_back(
         fmt::format("{} differs from the file that the running service loaded, and this explains {}; "
                     "`glidepath plan --diff` "

@@ -2,7 +2,6 @@
 #include <ranges>
 
 #include "cli/commands.hpp"
-#include "cli/running_service.hpp"
 #include "cli/status/text.hpp"
 #include "cli/tables.hpp"
 #include "condor/blocking_runner.hpp"
@@ -21,8 +20,7 @@ Rows rows_to_drain(const Scope& scope, const Json& status) {
   Rows rows;
   for (const auto& group : status["groups"]) {
     for (const auto& entry : group["entries"]) {
-      if (!scope.covers(group["name"], EntryId{entry["factory"], entry["entry"]}, entry.value("site", "")))
-        continue;
+      if (!scope.covers(group["name"], EntryId{entry["factory"], entry["entry"]}, entry["site"])) continue;
       const auto pilots = [&](const char* state) {
         return cell(entry["pilots"].is_null() ? Json() : entry["pilots"].value(state, Json()));
       };
@@ -108,13 +106,12 @@ Result<std::string> store_for_later(const Invocation& invocation, const Operator
 }  // namespace
 
 ExitCode give_order(const Invocation& invocation, const OperatorCommand& command, bool confirmed) {
-  const auto status = daemon::fetch_status(invocation.state_dir);
-  // An older service would pass over the site, and apply the order to everything.
-  if (status && !command.scope.site.empty()) {
-    if (const auto known = require_this_version(*status); !known) return give_up(known.error());
-  }
+  const auto status = daemon::status_if_running(invocation.state_dir);
+  if (!status) return give_up(status.error());
   if (command.verb == Verb::drain || command.verb == Verb::drain_all) {
-    const auto shown = status.and_then([&](const Json& json) { return preview(command, json); });
+    if (!*status)
+      return give_up(fmt::format("no service is running with state_dir {}", invocation.state_dir.string()));
+    const auto shown = preview(command, **status);
     if (!shown) return give_up(shown.error());
     if (!confirmed && !operator_agrees()) return give_up("nothing is drained; answer y, or give --yes");
   }

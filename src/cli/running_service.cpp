@@ -4,13 +4,8 @@
 
 namespace glidepath::cli {
 
-Result<> require_this_version(const Json& status) {
-  if (status.contains("requests")) return {};
-  return fail("the running service is older than this program; restart it, or use `glidepath status --json`");
-}
-
 bool runs_with(const Json& status, const config::Config& config) {
-  return status.value("config_hash", "") == fmt::format("{:016x}", config.text_hash);
+  return status.at("config_hash") == fmt::format("{:016x}", config.text_hash);
 }
 
 std::optional<std::pair<Count, records::Record>> latest_record(const Json& status, const Path& state_dir) {

@@ -6,9 +6,6 @@
 /// What commands can learn of the running service, given its status.
 namespace glidepath::cli {
 
-/// Fails for a service from before an upgrade, whose status lacks fields and which knows no site.
-Result<> require_this_version(const Json& status);
-
 /// Whether it loaded this very text.
 bool runs_with(const Json& status, const config::Config& config);
 

@@ -8,6 +8,8 @@
 #include <algorithm>
 #include <array>
 
+#include "version.hpp"
+
 namespace glidepath::daemon {
 namespace {
 
@@ -55,12 +57,11 @@ Json to_json(const cycle::OperatorCommand& command) {
 
 Result<cycle::OperatorCommand> command_from(const Json& request) try {
   const auto* const verb = std::ranges::find(verbs, request.at("command").get<std::string>());
-  if (verb == verbs.end()) return fail("the service does not know this command; is it an older version?");
-  cycle::OperatorCommand command{
-      .verb = static_cast<cycle::OperatorCommand::Verb>(verb - verbs.begin()),
-      .source = request.at("source"),
-      .scope = {request.at("group"), request.at("entry"), request.value("site", "")},
-      .reason = request.value("reason", "")};
+  if (verb == verbs.end()) return fail("the service does not know this command");
+  cycle::OperatorCommand command{.verb = static_cast<cycle::OperatorCommand::Verb>(verb - verbs.begin()),
+                                 .source = request.at("source"),
+                                 .scope = {request.at("group"), request.at("entry"), request.at("site")},
+                                 .reason = request.at("reason")};
   for (const auto kind : {SourceId::Kind::schedd, SourceId::Kind::factory}) {
     if (request.value("kind", "") == SourceId{kind, {}}.kind_name()) command.kind = kind;
   }
@@ -106,13 +107,32 @@ Result<std::optional<Json>> ask_service(const Path& state_dir, const Json& reque
   return std::optional<Json>(std::move(answer));
 }
 
-Result<Json> fetch_status(const Path& state_dir) {
+Result<> require_this_version(const Json& status) {
+  const auto version = status.find("version");
+  const bool told = version != status.end() && version->is_string();
+  if (told && *version == GLIDEPATH_VERSION) return {};
+  return fail("the running service is {}, and this program is version {}; restart the service",
+              told ? "version " + version->get<std::string>() : "another version", GLIDEPATH_VERSION);
+}
+
+Result<Json> status_of_any_version(const Path& state_dir) {
   return required(ask_service(state_dir, {{"command", "status"}}), state_dir);
 }
 
+bool service_is_running(const Path& state_dir) { return status_of_any_version(state_dir).has_value(); }
+
+Result<std::optional<Json>> status_if_running(const Path& state_dir) {
+  auto status = ask_service(state_dir, {{"command", "status"}});
+  if (!status || !*status) return status;
+  return require_this_version(**status).and_then([&] { return std::move(status); });
+}
+
+Result<Json> fetch_status(const Path& state_dir) { return required(status_if_running(state_dir), state_dir); }
+
 Result<std::string> request_reload(const Path& state_dir) {
+  if (const auto status = fetch_status(state_dir); !status) return std::unexpected(status.error());
   return required(ask_service(state_dir, {{"command", "reload"}}, std::chrono::minutes{10}), state_dir)
-      .transform([](const Json& answer) { return answer.value("message", ""); });
+      .transform([](const Json& answer) { return answer.at("message").get<std::string>(); });
 }
 
 }  // namespace glidepath::daemon

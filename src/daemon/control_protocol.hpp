@@ -24,7 +24,17 @@ Json parse_request(std::string_view line);
 Result<std::optional<Json>> ask_service(const Path& state_dir, const Json& request,
                                         Seconds patience = Seconds{10});
 
-/// Its status report. Fails if no service is running.
+/// Commands and service are of one version. Another might take an order to mean something else.
+Result<> require_this_version(const Json& status);
+
+/// To pass on as it is. Fails if no service is running.
+Result<Json> status_of_any_version(const Path& state_dir);
+bool service_is_running(const Path& state_dir);
+
+/// Its status report, or nothing if no service is running. Fails if it is of another version.
+Result<std::optional<Json>> status_if_running(const Path& state_dir);
+
+/// The same, but fails if no service is running.
 Result<Json> fetch_status(const Path& state_dir);
 
 /// Has it load its configuration again, and waits for the outcome. Fails if no service is running.

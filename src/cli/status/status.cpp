@@ -2,7 +2,6 @@
 #include <iostream>
 
 #include "cli/commands.hpp"
-#include "cli/running_service.hpp"
 #include "cli/status/text.hpp"
 #include "daemon/control_protocol.hpp"
 
@@ -44,13 +43,15 @@ ExitCode print_rows(const Json& status, const RowFilter& filter, std::size_t wid
 }  // namespace
 
 ExitCode status(const Invocation& invocation, const RowFilter& filter) {
-  const auto status = daemon::fetch_status(invocation.state_dir);
+  const auto status = daemon::status_of_any_version(invocation.state_dir);
   if (!status) return give_up(status.error());
+  const auto same_version = daemon::require_this_version(*status);
   if (invocation.json) {
+    if (!same_version) warn(same_version.error());
     std::cout << dump(*status, 2) << '\n';
     return success;
   }
-  if (const auto known = require_this_version(*status); !known) return give_up(known.error());
+  if (!same_version) return give_up(same_version.error());
   const auto width = terminal_width().value_or(default_width);
   if (filter.problems || filter.scope != Scope{}) return print_rows(*status, filter, width);
   print_lines(filter.all ? everything(*status, width) : screenful(*status, width));
