@@ -155,7 +155,7 @@ ExitCode plan(const Invocation& invocation, bool diff) {
   Json running;
   if (diff) {
     const auto status = daemon::fetch_status(invocation.state_dir);
-    if (const auto known = status.and_then(require_this_version); !known) return give_up(known.error());
+    if (!status) return give_up(status.error());
     running = *status;
     if (!invocation.policy && runs_with(running, *invocation.config)) {
       print_changes(Json::array(), invocation.json);

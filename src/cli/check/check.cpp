@@ -166,7 +166,7 @@ ExitCode check(const Invocation& invocation, bool offline) {
   check_requests(*report, findings);
   const auto told = check_credentials(*report, findings);
   check_setup(*report, findings);
-  const bool running = daemon::fetch_status(report->config->state_dir).has_value();
+  const bool running = daemon::service_is_running(report->config->state_dir);
   check_stage(*report->config, running, findings);
   for (const auto& warning : report->warnings) {
     if (!std::ranges::contains(told, warning)) findings.warn("cycle", warning);
