@@ -1,10 +1,13 @@
 #include "cli/config_file.hpp"
 
+#include <unistd.h>
+
 #include <algorithm>
 #include <cstdlib>
+#include <set>
 
+#include "base/hung_files.hpp"
 #include "base/text.hpp"
-#include "config/config.hpp"
 #include "config/reader.hpp"
 #include "daemon/host.hpp"
 
@@ -48,6 +51,21 @@ Path state_dir_despite_errors(const Path& file) {
     if (auto folder = state_dir_in(file, std::string(line))) return *std::move(folder);
   }
   return config::Config{}.state_dir;
+}
+
+Result<> find_staged_files(const Path& file, const config::Config& config) {
+  std::set<Path> paths;
+  for (const auto& each : config.staging.files) paths.insert(each.path);
+  for (const auto& group : config.groups) {
+    for (const auto& each : group.staging.files) paths.insert(each.path);
+  }
+  const auto find = [paths]() -> Result<> {
+    for (const auto& path : paths) {
+      if (::access(path.c_str(), R_OK) != 0) return fail("cannot read {}: {}", path.string(), last_error());
+    }
+    return {};
+  };
+  return unless_hung(file, find, Seconds{2}).value_or(fail("the mount of a staged file does not answer"));
 }
 
 }  // namespace glidepath::cli

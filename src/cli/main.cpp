@@ -12,6 +12,7 @@
 #include "cli/config_file.hpp"
 #include "cli/import.hpp"
 #include "cli/init.hpp"
+#include "config/text_only.hpp"
 #include "daemon/control_protocol.hpp"
 #include "daemon/service.hpp"
 #include "report/explain/explanation_json.hpp"
@@ -63,6 +64,7 @@ config::ConfigPtr under_policy(const config::Config& config, config::Sizing::Pol
 enum class Needs : std::uint8_t {
   nothing,
   state_dir,  // So errors in the file do not matter while a service is running.
+  text,       // Not the files that it names, which may yet appear.
   all,
   all_and_warnings,
 };
@@ -74,7 +76,7 @@ class CommandLine {
     app_.footer("Exit status: 0 on success, 1 on a failure at run time, 2 on bad usage or configuration.");
 
     add_init();
-    add("run", "Run the service in the foreground; SIGHUP reloads and SIGTERM stops", Needs::all_and_warnings,
+    add("run", "Run the service in the foreground; SIGHUP reloads and SIGTERM stops", Needs::text,
         [this] { return run(call_); })
         ->add_option_function<std::string>(
             "--log-format",
@@ -123,7 +125,8 @@ class CommandLine {
     const auto name = app_.get_subcommands().front()->get_name();
     if (name == "run") log::never_wait();
     const auto& [needs, action] = actions_.at(name);
-    return needs == Needs::nothing || load_configuration(needs) ? action() : bad_usage;
+    const auto loaded = needs == Needs::nothing ? success : load_configuration(needs);
+    return loaded == success ? action() : loaded;
   }
 
  private:
@@ -132,23 +135,31 @@ class CommandLine {
     std::function<ExitCode()> run;
   };
 
-  /// Returns whether the command can go on.
-  bool load_configuration(Needs needs) {
-    const auto loaded = config::load(call_.config_file);
+  ExitCode load_configuration(Needs needs) {
+    const auto read = needs == Needs::state_dir || needs == Needs::text
+                          ? config::load_text_only(call_.config_file)
+                          : config::load(call_.config_file);
+    // systemd never retries exit status 2, and the file may lie on a mount that comes up late.
+    if (!read && needs == Needs::text) return give_up(read.error());
+    const auto loaded = read ? *read : config::Loaded{nullptr, {read.error()}, {}};
     call_.config =
         loaded.config && call_.policy ? under_policy(*loaded.config, *call_.policy) : loaded.config;
     call_.state_dir = loaded.config ? loaded.config->state_dir : state_dir_despite_errors(call_.config_file);
     // A mistyped path must not reach some other service through the default state_dir.
     if (std::error_code error; !loaded.config && needs == Needs::state_dir &&
                                is_regular_file(call_.config_file, error) &&
-                               daemon::fetch_status(call_.state_dir)) {
+                               daemon::service_is_running(call_.state_dir)) {
       warn(fmt::format("the configuration has errors, which the running service has not loaded: {}",
                        loaded.errors.front()));
-      return true;
+      return success;
+    }
+    if (loaded.config && needs == Needs::state_dir) {
+      if (const auto found = find_staged_files(call_.config_file, *loaded.config); !found)
+        warn("the configuration has errors, which would stop a start or a reload: " + found.error());
     }
     for (const auto& error : loaded.errors) log::complain(log::Level::error, error);
     if (needs == Needs::all_and_warnings) std::ranges::for_each(loaded.warnings, warn);
-    return loaded.config != nullptr;
+    return loaded.config ? success : bad_usage;
   }
 
   CLI::App* add(const std::string& name, const std::string& description, Needs needs,

@@ -6,6 +6,7 @@
 #include "config/expressions.hpp"
 #include "config/reader.hpp"
 #include "config/sources.hpp"
+#include "config/text_only.hpp"
 
 namespace glidepath::config {
 namespace {
@@ -136,7 +137,7 @@ Config read_config(const Field& root) {
   read_shared_keys(top, inherited, factories);
   read_groups(top["groups"].required(), inherited, factories, config);
   config.factories = factories.used_by(config.groups);
-  check_staging(top, config);
+  if (root.checks_files()) check_staging(top, config);
 
   top["records"].section()["megabytes"].read(config.records_megabytes);
   auto monitor = top["monitor"].section();
@@ -145,15 +146,8 @@ Config read_config(const Field& root) {
   return config;
 }
 
-}  // namespace
-
-Loaded load(const Path& file) {
-  const auto text = read_file(file, largest_file);
-  return text ? load(file, *text) : Loaded{.config = nullptr, .errors = {text.error()}, .warnings = {}};
-}
-
-Loaded load(const Path& file, const std::string& text) {
-  Document document(file, text);
+Loaded read_document(const Path& file, const std::string& text, bool checks_files) {
+  Document document(file, text, checks_files);
   Loaded loaded;
   if (document.root()) {
     auto config = read_config(document.root());
@@ -165,6 +159,23 @@ Loaded load(const Path& file, const std::string& text) {
   }
   if (!loaded.errors.empty()) loaded.config = nullptr;
   return loaded;
+}
+
+}  // namespace
+
+Loaded load(const Path& file) {
+  const auto text = read_file(file, largest_file);
+  return text ? load(file, *text) : Loaded{.config = nullptr, .errors = {text.error()}, .warnings = {}};
+}
+
+Loaded load(const Path& file, const std::string& text) {
+  return read_document(file, text, /*checks_files=*/true);
+}
+
+Result<Loaded> load_text_only(const Path& file) {
+  return read_file(file, largest_file).transform([&](const std::string& text) {
+    return read_document(file, text, /*checks_files=*/false);
+  });
 }
 
 }  // namespace glidepath::config

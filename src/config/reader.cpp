@@ -93,7 +93,8 @@ std::optional<Excess> find_excess(const YAML::Node& root) {
 
 }  // namespace
 
-Document::Document(Path file, const std::string& text) : file_(std::move(file)), text_(text) {
+Document::Document(Path file, const std::string& text, bool checks_files)
+    : file_(std::move(file)), text_(text), checks_files_(checks_files) {
   try {
     const auto root = YAML::Load(text);
     if (!root.IsMap()) {
@@ -131,6 +132,7 @@ void Field::warn(std::string_view message) const {
   document_->report(false, line_, fmt::format("{}: {}", key_, message));
 }
 
+bool Field::checks_files() const { return document_->checks_files_; }
 bool Field::is_scalar() const { return node_ && node_->IsScalar(); }
 bool Field::is_section() const { return node_ && node_->IsMap(); }
 bool Field::is_plain() const { return is_scalar() && node_->Tag() == "?"; }

@@ -38,6 +38,9 @@ class Field {
   /// Whether a scalar was written without quotes, so that `8` can be told from `"8"`.
   [[nodiscard]] bool is_plain() const;
 
+  /// Whether the files that the document names may be looked at.
+  [[nodiscard]] bool checks_files() const;
+
   /// Reports the key if it is absent.
   [[nodiscard]] Field required() const;
 
@@ -111,7 +114,7 @@ class Section {
 class Document {
  public:
   /// `file` names the text in messages, and anchors relative paths.
-  Document(Path file, const std::string& text);
+  Document(Path file, const std::string& text, bool checks_files = true);
 
   /// Absent if the text is not YAML.
   [[nodiscard]] Field root() { return {this, root_, "", 1}; }
@@ -125,6 +128,7 @@ class Document {
 
   Path file_;
   std::string text_;
+  bool checks_files_;
   std::shared_ptr<const YAML::Node> root_;
   std::vector<Problem> problems_;
 };

@@ -158,6 +158,7 @@ std::vector<StagedFile> read_staged_files(const Field& field, Level level) {
     const auto& file = files.emplace_back(read_keys(item, level));
     if (file.path.empty()) continue;
     check_names(item, file, taken, beside);
+    if (!item.checks_files()) continue;
     if (const auto usable = check_content(file); !usable) {
       level == Level::disabled_group ? item.warn(usable.error()) : item.error(usable.error());
     }

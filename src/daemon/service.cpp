@@ -121,10 +121,27 @@ class Service {
     return monitor_.listen_if(config->monitor_listen, [&] { return deployment_.switch_to(config); });
   }
 
+  Result<config::ConfigPtr> load_configuration() const {
+    const auto loaded = config::load(config_file_);
+    for (const auto& warning : loaded.warnings) log::warning("{}", warning);
+    if (loaded.config) return loaded.config;
+    for (const auto& error : loaded.errors | std::views::drop(1)) log::error("{}", error);
+    return std::unexpected(loaded.errors.front());
+  }
+
+  /// So far only the configuration's text has been checked, and none of the files that it names.
+  Result<cycle::Setup> check_and_deploy() {
+    return load_configuration().and_then([this](const config::ConfigPtr& config) -> Result<cycle::Setup> {
+      if (config->text_hash != first_config_->text_hash)
+        return fail("{} changed while the service was starting", config_file_.string());
+      return switch_to(config);
+    });
+  }
+
   /// A predecessor may have left a removal standing. Taking that back must neither wait for a stage that is
   /// slow to build, nor depend on the build's success.
   Result<cycle::Setup> first_setup() {
-    auto building = std::async(std::launch::async, [this] { return switch_to(first_config_); });
+    auto building = std::async(std::launch::async, [this] { return check_and_deploy(); });
     bool revoked = false;
     while (building.wait_for(Seconds{1}) != std::future_status::ready) {
       io_.poll();
@@ -184,10 +201,7 @@ class Service {
   }
 
   Result<std::string> reload() {
-    const auto loaded = config::load(config_file_);
-    for (const auto& warning : loaded.warnings) log::warning("{}", warning);
-    for (const auto& error : loaded.errors) log::error("{}", error);
-    auto setup = loaded.config ? switch_to(loaded.config) : std::unexpected(loaded.errors.front());
+    auto setup = load_configuration().and_then(std::bind_front(&Service::switch_to, this));
     observer_.note_reload(setup ? std::nullopt : std::optional(setup.error()));
     if (!setup) return fail("reload failed, so the old configuration stays in force: {}", setup.error());
     latest_config_ = setup->config;
@@ -211,16 +225,20 @@ class Service {
   asio::thread_pool search_thread_{1};
   process::Processes processes_;
   condor::PrivateTokenLauncher tools_{processes_};
+  process::Processes credential_commands_;
   cycle::FileStore store_;
   records::Recorder recorder_;
   report::Observer observer_{first_config_->state_dir};
   actors::Environment environment_{
       .launcher = tools_,
       .store = store_,
+      .credential_launcher = credential_commands_,
       .seed = std::random_device{}(),
       .planning_lanes = actors::planning_lanes(),
       .schedd_reads = process::Allowance::of_this_process().schedd_reads,
       .on_disk_thread = [this](std::function<void()> job) { asio::post(disk_, std::move(job)); },
+      .on_credential_thread =
+          [this](std::function<void()> job) { asio::post(credential_files_, std::move(job)); },
       .on_cycle =
           [this](cycle::CyclePtr cycle) {
             observer_.take(cycle);
@@ -229,6 +247,7 @@ class Service {
   Deployment deployment_{processes_};
   std::optional<actors::Runtime> runtime_;
   asio::thread_pool disk_{1};
+  asio::thread_pool credential_files_{1};
   JobSearch job_search_{tools_, search_thread_};
   monitor::Monitor monitor_{observer_, std::bind_front(&JobSearch::start, &job_search_)};
   Systemd systemd_;
