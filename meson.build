@@ -1,7 +1,7 @@
 project(
   'glidepath',
   'cpp',
-  version: '0.1.0',
+  version: '0.2.0',
   meson_version: '>=1.3',
   default_options: ['cpp_std=c++23', 'warning_level=2', 'werror=true'],
 )

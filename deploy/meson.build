@@ -17,7 +17,7 @@ install_data('systemd/tmpfiles.conf', rename: 'glidepath.conf', install_dir: 'li
 
 # Laid out as in the checkout, so that the links between the pages hold.
 docdir = datadir / 'doc/glidepath'
-install_data('../README.md', install_dir: docdir)
+install_data('../README.md', '../CHANGELOG.md', install_dir: docdir)
 install_subdir('../docs', install_dir: docdir)
 install_subdir('../config', install_dir: docdir)
 install_subdir(
