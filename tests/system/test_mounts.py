@@ -2,18 +2,22 @@
 
 import ctypes
 import os
+import signal
+import struct
 
 import pytest
 from observing import OUR_ADS, await_removal, await_revocation, find_request
 
 from sandbox.faults import pool_token_faults
+from sandbox.processes import family
 from sandbox.removal import is_revoked
 from sandbox.tokens import scitoken
+from sandbox.waiting import wait_for
 
 
 @pytest.fixture
 def hung_mount(tmp_path):
-    """A FUSE mount whose server never answers, so that any call on it waits as on a dead NFS server."""
+    """A FUSE mount whose server answers no request, so that any call on it waits as on a dead NFS server."""
     libc, detach = ctypes.CDLL(None, use_errno=True), 2
     try:
         server = os.open("/dev/fuse", os.O_RDWR)
@@ -23,6 +27,9 @@ def hung_mount(tmp_path):
     if libc.mount(b"hung", bytes(tmp_path), b"fuse", 0, options.encode()) != 0:
         os.close(server)
         pytest.skip(f"cannot mount: {os.strerror(ctypes.get_errno())}")
+    # It answers only FUSE_INIT, to allow parallel look-ups. Otherwise all but one would wait beyond a kill's reach.
+    (request,), parallel_lookups = struct.unpack_from("Q", os.read(server, 1 << 20), 8), 1 << 18
+    os.write(server, struct.pack("IiQ4I48x", 80, 0, request, 7, 31, 0, parallel_lookups))
     yield tmp_path
     os.close(server)
     libc.umount2(bytes(tmp_path), detach)
@@ -39,7 +46,7 @@ def test_mount_that_hangs_blocks_no_revocation_command_or_stop(lab, service, fac
     await_removal(factory)
 
     for name in ("renewed", "staged", f"tokens/{factory.domain.name}/another"):
-        (service.folder / "link").symlink_to(hung_mount / "file")
+        (service.folder / "link").symlink_to(hung_mount / name.replace("/", "-"))
         (service.folder / "link").replace(service.folder / name)
     service.wait_for("the hang to be named",
                      lambda status: any("its file system does not answer" in line for line in status.warnings))
@@ -49,7 +56,9 @@ def test_mount_that_hangs_blocks_no_revocation_command_or_stop(lab, service, fac
 
     down = service.command("down")
     assert down.returncode == 0 and "does not answer" in down.stderr
-    service.stop()
+    service.signal(signal.SIGTERM)
+    wait_for("the service to end", lambda: all(each.zombie for each in family(service.pid)))
+    service.kill()
     assert factory.collector.query(OUR_ADS) == []
 
 
