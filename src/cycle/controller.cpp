@@ -114,7 +114,7 @@ void Controller::expect_sources() {
 }
 
 void Controller::review(Now now) {
-  state_.expire_orders(now.unix_time);
+  state_.expire_leave_to_remove(now.unix_time);
   for (const auto& name : state_.optional_schedds.watch(health_, config()->safety, now.instant)) {
     log::warning(
         "schedd {} is optional and has been failing for safety.forget_schedd_after, so it is ignored until "

@@ -199,10 +199,13 @@ void State::note_offered(const std::string& collector, const FactoryAds& ads) {
 }
 
 void State::expire_orders(UnixTime now) {
+  expire_leave_to_remove(now);
+  std::erase_if(orders.downtimes, [&](const Downtime& each) { return each.end.value_or(now) < now; });
+}
+
+void State::expire_leave_to_remove(UnixTime now) {
   std::erase_if(ignored_until, [&](const auto& each) { return each.second < now; });
-  const auto is_over = [&](const auto& order) { return order.end && *order.end < now; };
-  std::erase_if(orders.downtimes, is_over);
-  std::erase_if(orders.drains, is_over);
+  std::erase_if(orders.drains, [&](const Drain& each) { return each.end.value_or(now) < now; });
 }
 
 std::string encode(const State& state) {

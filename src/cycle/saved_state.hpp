@@ -37,6 +37,10 @@ struct State {
 
   /// Drops the orders whose time is up.
   void expire_orders(UnixTime now);
+
+  /// The same for drains and ignored sources, which must not come back with a clock that is set back. A
+  /// downtime should, so it stays stored until an operator's next order.
+  void expire_leave_to_remove(UnixTime now);
 };
 
 std::string encode(const State& state);

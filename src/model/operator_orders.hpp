@@ -68,16 +68,16 @@ struct Orders {
   std::vector<Drain> drains;
 };
 
-/// The operator's commands, and the configuration's downtimes that are not over.
+/// The operator's commands and the configuration's downtimes, less the downtimes that are over.
 inline Orders with_configured_downtimes(Orders orders, const config::Config& config, UnixTime now) {
   for (const auto& each : config.health.downtimes) {
-    if (each.until.value_or(now) < now) continue;
     orders.downtimes.push_back({.scope = {each.group, each.entry, each.site},
                                 .start = each.from,
                                 .end = each.until,
                                 .reason = each.reason,
                                 .configured = true});
   }
+  std::erase_if(orders.downtimes, [&](const Downtime& each) { return each.end.value_or(now) < now; });
   return orders;
 }
 

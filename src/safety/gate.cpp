@@ -136,16 +136,14 @@ Budget::Claim Gate::rule_on(EntryDecision& decision, const config::Group& group,
     if (objection) level = Removal::idle;
     if (objection && allowed) decision.margin = group.removal.margin;
     const auto copies = copies_of_request(group, decision.id(), at.snapshot);
-    if (surplus_of(decision, level, copies) == 0) {
-      if (allowed) reasons.push_back(no_surplus(decision, copies));
-    } else {
-      const auto spared = spare(needed, decision, copies);
-      const auto surplus = surplus_of(decision, level, copies);
-      claim.needs_turn = surplus != 0;
-      claim.surplus = surplus.value_or(0);
-      if (allowed && spared) reasons.push_back(*spared);
-      if (allowed && objection && claim.needs_turn) reasons.push_back(*objection);
-    }
+    const auto spared =
+        surplus_of(decision, level, copies) == 0 ? std::nullopt : spare(needed, decision, copies);
+    const auto surplus = surplus_of(decision, level, copies);
+    if (allowed && spared) reasons.push_back(*spared);
+    if (allowed && (surplus == 0 || objection))
+      reasons.push_back(surplus == 0 ? no_surplus(decision, copies) : *objection);
+    claim.needs_turn = surplus != 0;
+    claim.surplus = surplus.value_or(0);
     allowed &= claim.needs_turn;
   }
   if (at.stale) {

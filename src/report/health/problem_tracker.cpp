@@ -102,7 +102,9 @@ void ProblemTracker::update_selected(const cycle::CycleInput& input, const Group
     }
     auto left = stranded(where, watched.pilots_left(now), slots);
     left.remedy = "no removal can reach them either, until this is mended: " + *decision.not_sent;
-    Symptoms symptoms{{ProblemKind::not_sent, not_sent(decision)}, {ProblemKind::stranded, std::move(left)}};
+    Symptoms symptoms{{ProblemKind::not_sent, not_sent(decision)}};
+    // A request for an earlier id keeps its pilots counted and removable.
+    if (client.published_requests == 0) symptoms.emplace(ProblemKind::stranded, std::move(left));
     // A token that expires for a short while does not cure a site.
     for (const auto& [kind, episode] : watched.episodes) {
       if (now - episode.last_seen <= longest_lull(*input.setup.config))

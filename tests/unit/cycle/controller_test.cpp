@@ -198,6 +198,21 @@ TEST_CASE("a schedd and a Factory's collector of one name are set aside separate
   }
 }
 
+TEST_CASE("a clock that jumps ahead and back loses no downtime, and brings back no leave to remove") {
+  cycle::State stored;
+  stored.orders.downtimes.push_back({{}, 0, 1'003'600});
+  stored.ignored_until[{Kind::schedd, "s1"}] = 1'003'600;
+  Driver driver("", stored);
+  REQUIRE(driver.cycle(60s).plan->down);
+  REQUIRE(driver.ignores("s1"));
+  driver.now.unix_time += 60'000'000;
+  CHECK_FALSE(driver.cycle(60s).plan->down);
+  CHECK(driver.controller->status(driver.now).orders.downtimes.empty());
+  driver.now.unix_time -= 60'000'000;
+  CHECK(driver.cycle(60s).plan->down);
+  CHECK_FALSE(driver.ignores("s1"));
+}
+
 TEST_CASE("an order shows, and is answered, only once it is stored") {
   Driver driver;
   auto& controller = *driver.controller;
