@@ -1,6 +1,6 @@
 #include "base/hung_files.hpp"
 
-#include <algorithm>
+#include <atomic>
 #include <condition_variable>
 #include <map>
 #include <mutex>
@@ -9,6 +9,8 @@
 
 namespace glidepath {
 namespace {
+
+std::atomic<bool> deadlines_disabled = false;
 
 struct Hang {
   Instant retry_at;
@@ -41,7 +43,13 @@ std::thread start(const Path& path, const std::function<void()>& work, std::shar
 
 }  // namespace
 
+void disable_file_deadlines() { deadlines_disabled = true; }
+
 Result<> run_unless_hung(const Path& path, const std::function<void()>& work, Duration patience) {
+  if (deadlines_disabled) {
+    work();
+    return {};
+  }
   auto& [mutex, work_ended, hangs] = registry();
   const auto hung = [&] { return fail("cannot read {}: its file system does not answer", path.string()); };
   const auto ended = std::make_shared<bool>(false);

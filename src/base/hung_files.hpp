@@ -25,4 +25,7 @@ auto unless_hung(const Path& path, Work work, Duration patience = Seconds{5}) {
 
 Result<std::string> read_file_unless_hung(const Path& path, std::size_t limit);
 
+/// From now on work runs on its caller's thread, for a simulation in which real time must decide nothing.
+void disable_file_deadlines();
+
 }  // namespace glidepath
