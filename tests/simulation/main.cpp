@@ -4,12 +4,14 @@
 
 #include <iostream>
 
+#include "base/hung_files.hpp"
 #include "base/text.hpp"
 #include "simulation/run.hpp"
 #include "support/temp_dir.hpp"
 
 int main(int argc, char** argv) try {
   using namespace glidepath;
+  disable_file_deadlines();
   const auto first = argc > 1 ? parse_integer(argv[1]) : 1;
   const auto count = argc > 2 ? parse_integer(argv[2]) : 1;
   if (argc > 3 || !(first >= 0) || !(count > 0)) {
