@@ -38,10 +38,10 @@ QueueBuilder::QueueBuilder(AttributeNames wanted)
   columns_.insert(columns_.end(), wanted.begin(), wanted.end());
 }
 
+/// Adds the cells to what the caller has put into `key_`.
 template <class Example>
 JobShape& QueueBuilder::shape_of(const Row& row, Example example) {
   const auto cells = row.cells().last(queue_.attributes.size());
-  key_.clear();
   for (const auto cell : cells) key_.append(cell).push_back('\0');
   const auto [found, is_new] = shape_index_.try_emplace(key_, queue_.shapes.size());
   if (!is_new) return queue_.shapes[found->second];
@@ -58,15 +58,18 @@ JobShape& QueueBuilder::shape_of(const Row& row, Example example) {
 }
 
 void QueueBuilder::add(const Row& job) {
+  const auto number = job[status].number();
+  const bool has_odd_status = number != idle_status && number != running_status;
+  key_ = has_odd_status ? "?" : "";  // Or the jobs that are otherwise like it would be skipped with it.
   auto& shape =
       shape_of(job, [&] { return fmt::format("{}.{}", job.cells()[cluster], job.cells()[process]); });
-  if (job[status].number() == running_status) {
+  if (number == running_status) {
     ++shape.counts.running;
     if (auto host = job.text(remote_host); !host.empty() && is_plain_text(host))
       shape.running_on.push_back(std::move(host));
     return;
   }
-  if (job[status].number() != idle_status) shape.unreadable.insert("JobStatus");
+  if (has_odd_status) shape.unreadable.insert("JobStatus");
   const auto since = job[entered].number();
   const auto now = job[server_time].number();
   shape.counts += idle_jobs(1, std::chrono::duration<double>(since && now ? *now - *since : 0), job[fqan]);
@@ -81,6 +84,7 @@ std::vector<std::string> QueueBuilder::group_columns() const {
 std::optional<Count> QueueBuilder::add_group(const Row& group, Seconds idle_for) {
   const auto jobs = group[job_count].integer();
   if (!jobs || !quantity(*jobs)) return std::nullopt;
+  key_.clear();
   auto& shape = shape_of(group, [&] {
     const auto ids = group.text(job_ids);
     return ids.substr(0, ids.find(' '));
