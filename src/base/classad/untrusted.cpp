@@ -1,6 +1,7 @@
 #include "base/classad/untrusted.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <limits>
 #include <map>
 
@@ -15,6 +16,8 @@ constexpr std::size_t longest_ad = std::size_t{4} << 20U;
 constexpr double most_steps = 20000;
 constexpr double most_steps_in_an_ad = 200000;
 constexpr int deepest = 100;
+constexpr std::size_t longest_evaluated = 1000;
+constexpr double comparisons_in_a_step = 100;
 
 /// Upper bounds for evaluating an expression.
 struct Cost {
@@ -38,7 +41,7 @@ bool is_linear(const std::string& function) {
   // clang-format off
   static const AttributeNames linear{
     "absTime", "allCompare", "anyCompare", "avg", "bool", "ceil", "ceiling", "floor", "identicalMember",
-    "ifThenElse", "int", "isBoolean", "isClassAd", "isError", "isInteger", "isList", "isReal", "isString",
+    "formatTime", "ifThenElse", "int", "quantize", "isBoolean", "isClassAd", "isError", "isInteger", "isList", "isReal", "isString",
     "isUndefined", "max", "member", "min", "pow", "random", "real", "relTime", "round", "size", "split",
     "splitUserName", "strcat", "strcmp", "stricmp", "string", "stringListIMember", "stringListMember",
     "stringListSize", "substr", "sum", "time", "toLower", "toUpper", "versionCmp",
@@ -127,11 +130,46 @@ class Estimator {
     std::string name;
     std::vector<ExprTree*> arguments;
     call.GetComponents(name, arguments);
+    if (equal_ignoring_case(name, "eval")) return of_eval(arguments);
+    if (equal_ignoring_case(name, "regexp")) return of_regexp(arguments);
     const bool joins =
         equal_ignoring_case(name, "join") && !arguments.empty() && is_literal(arguments.front());
     if (!joins && !is_linear(name)) return unbounded;
     auto cost = of_all(arguments);
     if (joins) cost.bytes *= of(*arguments.front()).bytes;
+    return cost;
+  }
+
+  /// Only of a constant, which shows what it will evaluate.
+  Cost of_eval(const std::vector<ExprTree*>& arguments) {
+    std::string text;
+    if (arguments.size() != 1 || !value_of_literal(arguments[0]).IsStringValue(text)) return unbounded;
+    const auto tree = text.size() <= longest_evaluated ? library::parse(text) : nullptr;
+    auto cost = tree ? of(*tree) : unbounded;
+    cost.steps += static_cast<double>(text.size());
+    return cost;
+  }
+
+  /// Only with a constant pattern that repeats no group. Each `*` or `+` can then multiply the tries by the
+  /// length of the text, as the choice of a start does, and each `?` or `|` can double them.
+  Cost of_regexp(const std::vector<ExprTree*>& arguments) {
+    std::string pattern;
+    if (arguments.size() < 2 || !value_of_literal(arguments[0]).IsStringValue(pattern)) return unbounded;
+    std::string options;
+    if (arguments.size() > 2 &&
+        (!value_of_literal(arguments[2]).IsStringValue(options) || options.contains('x')))
+      return unbounded;
+    for (const auto* form : {")*", ")+", "){", "(?", "(*", "\\g", "\\Q", "\\E"}) {
+      if (pattern.contains(form)) return unbounded;
+    }
+    const auto count = [&](std::string_view of_these) {
+      return static_cast<double>(
+          std::ranges::count_if(pattern, [&](char c) { return of_these.contains(c); }));
+    };
+    auto cost = of_all(arguments);
+    const auto choices = std::pow(2, count("?")) * std::pow(1 + count("|"), std::max(count("("), 1.0));
+    cost.steps += std::pow(of(*arguments[1]).bytes, 1 + count("*+{")) * choices *
+                  static_cast<double>(pattern.size()) / comparisons_in_a_step;
     return cost;
   }
 

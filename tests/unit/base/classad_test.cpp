@@ -97,8 +97,10 @@ TEST_CASE("a stranger's attribute is evaluated only if it is cheap, and costs no
        {"A = {member(1, A)}; B = member(1, A)"s, "B = [" + chain("1", "{0} + {0}", 50) + "].a50",
         chain("1", "{0} + {0}", 50) + "B = MY.a50", chain("\"x\"", "strcat({0}, {0})", 40) + "B = a40",
         chain("\"x\"", "string({{{0}}})", 40) + "B = a40", chain("1", "{0}", 5000) + "B = a5000",
-        R"x(B = eval("1"))x"s, R"(A = {member(1, self["A"])}; B = member(1, self["A"]))"s,
-        "B = " + repeated("1 + ", 3000) + "1", "TARGET = [a = 1]; B = TARGET.a"s}) {
+        R"x(A = "1"; B = eval(A))x"s, R"x(B = eval("B"))x"s, R"x(B = regexp("(a+)+b", "aaaa"))x"s,
+        "B = regexp(\".*a.*a.*b\", \"" + repeated("a", 500) + "\")",
+        R"(A = {member(1, self["A"])}; B = member(1, self["A"]))"s, "B = " + repeated("1 + ", 3000) + "1",
+        "TARGET = [a = 1]; B = TARGET.a"s}) {
     CAPTURE(attributes.substr(0, 60));
     const auto text = "[" + attributes + "; Cpus = 4 * Sockets; Sockets = 2]";
     const auto ad = parse_untrusted_ad(text).value();
@@ -106,6 +108,8 @@ TEST_CASE("a stranger's attribute is evaluated only if it is cheap, and costs no
     CHECK(ad["Cpus"].integer() == 8);
     CHECK(unsafe_attributes(text, {"B", "Cpus"}, 0) == AttributeNames{"B"});
   }
+  CHECK(parse_untrusted_ad(R"x([A = "ab"; B = regexp("^(a|b).*", A) ? eval("size(A)") : 0])x").value()["B"] ==
+        Value(Count{2}));
   CHECK_FALSE(parse_untrusted_ad("[B = " + repeated("1 + ", 30000) + "1]"));
   CHECK(parse_untrusted_ad(R"([B = ifThenElse(time() < 5, "IDLE", "NO")])").value().text("B") == "NO");
 }
@@ -121,7 +125,7 @@ TEST_CASE("a list that is not safe to evaluate is an error to every expression")
   CHECK(verdict_for(R"({"b", toLower("A")})") == Verdict::yes);
   CHECK(verdict_for("{[a = {member(1, a)}; b = member(1, a)].b}") == Verdict::error);
   CHECK(verdict_for("{member(1, Sites)}") == Verdict::error);
-  CHECK(verdict_for(R"x({eval("1")})x") == Verdict::error);
+  CHECK(verdict_for(R"x({eval("Sites")})x") == Verdict::error);
 }
 
 TEST_CASE("values survive the way the tools print them") {
