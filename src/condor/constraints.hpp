@@ -6,8 +6,9 @@
 /// Parts of constraints that a daemon can put to a stranger's ad without evaluating anything in it.
 namespace glidepath::condor {
 
-/// Any text, as a string that can stand anywhere in a constraint.
-std::string string_constant(std::string_view text);
+/// Begins a pattern for the text of constants. With `(`, `)` and a dot in that order, what `unparse` prints
+/// as a string may be a call of a function whose name begins with a quote.
+constexpr std::string_view hides_no_call = R"((?![^(]*+\([^)]*+\)[^.]*+\.))";
 
 /// The attribute is written as exactly this string, which must have no quote or backslash.
 std::string is_written_as(std::string_view attribute, std::string_view text);

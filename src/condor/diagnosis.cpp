@@ -14,6 +14,7 @@ namespace {
 using Kind = Failure::Kind;
 
 constexpr std::size_t longest_quote = 300;
+constexpr const char* remedy_for_too_large = "let the expressions read fewer or shorter attributes";
 
 /// The line of `text` that holds `mark`, from the mark on.
 std::string line_from(std::string_view text, std::string_view mark) {
@@ -85,10 +86,10 @@ Failure diagnose(std::string_view tool, const process::Exit& exit, const Path& t
     case process::Exit::How::timed_out: return timeout(fmt::format("{} did not finish in time", tool));
     case process::Exit::How::too_much_output:
       return {Kind::crashed, fmt::format("{} was stopped, because its reply is too large to hold", tool),
-              "let the expressions read fewer or shorter attributes"};
+              remedy_for_too_large};
     case process::Exit::How::signalled:
       return {Kind::crashed, fmt::format("{} was killed by signal {}", tool, exit.code),
-              "look for a lack of memory, or for an ad that it cannot evaluate"};
+              "look for a lack of memory"};
     case process::Exit::How::not_started:
       return {Kind::crashed, fmt::format("cannot start {}: {}", tool, exit.errors),
               "install HTCondor's tools, and check this service's limits on processes and files"};
@@ -103,15 +104,6 @@ std::unexpected<Failure> unproven(std::string detail) {
 
 std::unexpected<Failure> no_own_ad() { return unproven("the reply lacks the collector's own ad"); }
 
-Failure perhaps_by_an_ad(Failure failure) {
-  if (failure.kind == Kind::connectivity) failure.remedy = "read that daemon's log";
-  if (failure.kind == Kind::connectivity || failure.kind == Kind::timeout || failure.kind == Kind::crashed) {
-    failure.remedy =
-        "the daemon answered until it was asked for its ads. If one of them is at fault, the next reads find "
-        "and skip it. Otherwise " +
-        failure.remedy;
-  }
-  return failure;
-}
+bool was_too_large(const Failure& failure) { return failure.remedy == remedy_for_too_large; }
 
 }  // namespace glidepath::condor

@@ -13,8 +13,7 @@ Failure diagnose(std::string_view tool, const process::Exit& exit, const Path& t
 std::unexpected<Failure> unproven(std::string detail);
 std::unexpected<Failure> no_own_ad();
 
-/// Mends the remedy of a query for jobs or slots that failed just after another to the same daemon had
-/// worked.
-Failure perhaps_by_an_ad(Failure failure);
+/// The tool was stopped for printing too much.
+bool was_too_large(const Failure& failure);
 
 }  // namespace glidepath::condor

@@ -1,15 +1,19 @@
 #include <algorithm>
 
+#include "condor/constraints.hpp"
 #include "condor/diagnosis.hpp"
 #include "condor/reads.hpp"
 
 namespace glidepath::condor {
 namespace {
 
-constexpr const char* is_own_ad = R"(AuthenticatedIdentity =?= undefined && MyType =?= "Collector")";
+std::string is_own_ad() {
+  return "AuthenticatedIdentity =?= undefined && " + is_written_as("MyType", "Collector");
+}
 
 std::string with_own_ad(const std::string& constraint) {
-  return fmt::format(R"(({}) || (({}) && MyType =!= "Collector"))", is_own_ad, constraint);
+  return fmt::format("({}) || (({}) && !({}))", is_own_ad(), constraint,
+                     is_written_as("MyType", "Collector"));
 }
 
 /// `fetch` says whether the collector's own ad was in its reply. A collector lacks that ad in its first
@@ -19,7 +23,7 @@ Task<SourceResult<>> prove_whole(Session session, std::string collector,
   for (int tries = 0; tries < 2; ++tries) {  // The ad may have come just after the first reply.
     const auto witnessed = co_await fetch();
     if (!witnessed || *witnessed) co_return witnessed.transform([](bool) {});
-    const auto own_ads = co_await session.count(collector, is_own_ad);
+    const auto own_ads = co_await session.count(collector, is_own_ad());
     if (!own_ads || *own_ads == 0) co_return own_ads.transform([](std::size_t) {});
   }
   co_return no_own_ad();

@@ -2,12 +2,14 @@
 
 #include <algorithm>
 #include <deque>
+#include <ranges>
 
 #include "condor/constraints.hpp"
 #include "condor/diagnosis.hpp"
 #include "condor/parse_pool.hpp"
 #include "condor/reads.hpp"
 #include "condor/retry.hpp"
+#include "condor/screen.hpp"
 
 namespace glidepath::condor {
 namespace {
@@ -15,27 +17,33 @@ namespace {
 using MutablePool = std::shared_ptr<Pool>;
 using Among = Session::Among;
 
-constexpr const char* is_schedd = R"(MyType == "Scheduler")";
-constexpr const char* slot_or_schedd = R"(MyType == "Machine" || MyType == "Slot" || MyType == "Scheduler")";
+constexpr const char* is_schedd = R"(unparse(MyType) == "\"Scheduler\"")";
+constexpr const char* slot_or_schedd =
+    R"(member(unparse(MyType), {"\"Machine\"", "\"Slot\"", "\"Scheduler\""}))";
 
 // DaemonStartTime is undefined in a collector's own ad, and the statistics in its very first can be 0.
 constexpr std::string_view start_time =
     "ifThenElse(StatsLastUpdateTime > 0, StatsLastUpdateTime - StatsLifetime, LastHeardFrom)";
 
-// A collector stores its own ad in its first second. One that has held another ad for longer is past that.
-constexpr std::string_view held_for_a_while =
-    "((time() - LastHeardFrom > 3 || UpdatesTotal > 2) && Offline =!= true && Absent =!= true)";
+std::string all_simple(std::initializer_list<std::string_view> attributes) {
+  return fmt::to_string(fmt::join(attributes | std::views::transform(is_simple), " && "));
+}
+
+/// A collector stores its own ad in its first second. One that has held another ad for longer is past that.
+std::string held_for_a_while() {
+  return all_simple({"LastHeardFrom", "UpdatesTotal", "Offline", "Absent"}) +
+         " && (time() - LastHeardFrom > 3 || UpdatesTotal > 2) && Offline =!= true && Absent =!= true";
+}
 
 /// The collector's own ad, or a peer's. A pilot could pass its ad off as one, so nothing of it may be costly.
 std::string is_collector() {
-  return fmt::format(R"(MyType =?= "Collector" && (AuthenticatedIdentity =?= undefined || ({} && {} && {})))",
-                     is_simple("StatsLastUpdateTime"), is_simple("StatsLifetime"),
-                     is_simple("LastHeardFrom"));
+  return fmt::format("{} && {}", is_written_as("MyType", "Collector"),
+                     all_simple({"StatsLastUpdateTime", "StatsLifetime", "LastHeardFrom"}));
 }
 
 std::string is_own_ad_since(UnixTime started) {
-  return fmt::format(R"(AuthenticatedIdentity =?= undefined && MyType =?= "Collector" && {} =?= {})",
-                     start_time, started);
+  return fmt::format("AuthenticatedIdentity =?= undefined && {} && {} =?= {}", is_collector(), start_time,
+                     started);
 }
 
 Failure too_young(Seconds warmup) {
@@ -76,16 +84,41 @@ AttributeNames only_of_schedds(const config::Config& config) {
   return names;
 }
 
+/// Ever fewer columns, for the ads that do not pass the screen with all.
+std::vector<FewerColumns> fallbacks(const std::vector<std::string>& all, const config::Config& config) {
+  // These decide nothing about a slot's use or a schedd's jobs, so an odd one is only unknown.
+  AttributeNames dispensable;
+  for (const auto& group : config.groups)
+    dispensable.merge(AttributeNames(group.sizing.slot_match.references().slot));
+  for (const PoolBuilder basic(config.pool); const auto& column : basic.columns()) dispensable.erase(column);
+  dispensable.insert("CurbMatchmaking");
+  std::vector fewer{FewerColumns::without(all, dispensable, "undefined")};
+
+  // From here on a slot is skipped. What is left says at which entries that casts doubt.
+  AttributeNames left_out(all.begin(), all.end());
+  for (const auto& kept : std::initializer_list<std::vector<std::string>>{
+           {"MyType"},
+           {"Name"},
+           {"GLIDECLIENT_Name", "GLIDEIN_Entry_Name", "GLIDEIN_Name", "GLIDEIN_Factory", "IS_MONITOR_VM",
+            "MyAddress", "CondorVersion", "CondorPlatform"}}) {
+    for (const auto& column : kept) left_out.erase(column);
+    fewer.insert(fewer.begin() + 1, FewerColumns::without(all, left_out, unreadable_cell));
+  }
+  return fewer;
+}
+
 /// One read of one member of the HA set.
 class MemberRead {
  public:
   /// A silent member may use up only its share of the time. One that keeps talking gets all of it.
   MemberRead(const Session& session, std::size_t members_left, std::string collector,
-             const config::Config& config, PoolMemory& memory)
+             const config::Config& config, Screen screen, PoolMemory& memory)
       : share_(session.with_time_share(members_left)),
         session_(members_left > 1 ? session.bearing_silence_for(share_.time_left()) : session),
         collector_(std::move(collector)),
         config_(config),
+        screen_(screen),
+        builder_(config),
         memory_(memory) {}
 
   Task<SourceResult<MutablePool>> run() {
@@ -102,6 +135,10 @@ class MemberRead {
   }
 
  private:
+  [[nodiscard]] std::string can_witness() const {
+    return fmt::format("{} && {}", is_collector(), screen_.can_evaluate(builder_.columns()));
+  }
+
   /// Whether it has the same ad of its own as before. Asking that spares it a walk through the slots.
   Task<SourceResult<>> recognise() {
     const auto known = memory_.started.find(collector_);
@@ -119,7 +156,7 @@ class MemberRead {
     std::optional<UnixTime> youngest;
     const std::vector<std::string> columns{"AuthenticatedIdentity", "StatsLastUpdateTime", "StatsLifetime",
                                            "LastHeardFrom"};
-    const auto read = co_await share_.rows(collector_, is_collector(), columns, [&](const Row& row) {
+    const auto read = co_await share_.rows(collector_, can_witness(), columns, [&](const Row& row) {
       const auto updated = row[1].integer();
       const auto lifetime = row[2].integer();
       auto& latest = row[0].is_undefined() ? own : youngest;
@@ -139,11 +176,13 @@ class MemberRead {
     co_return {};
   }
 
-  /// The witness is in the same reply, so that came whole and from the process that we looked at.
+  /// Lists the ads that pass the screen. The witness is in the same reply, so that came whole and from the
+  /// process that we looked at.
   Task<SourceResult<>> list(std::string constraint, std::vector<std::string> columns,
                             RowHandler on_row) const {
     bool witnessed = false;
-    const auto either = fmt::format("({}) || ({})", witness_.value_or("false"), constraint);
+    const auto either = fmt::format("(({}) || ({})) && {}", constraint, witness_.value_or("false"),
+                                    screen_.can_evaluate(columns));
     const auto read = co_await session_.rows(collector_, either, std::move(columns), [&](const Row& row) {
       if (row.cells().front() == R"("Collector")") {
         witnessed = true;
@@ -155,61 +194,62 @@ class MemberRead {
     co_return read;
   }
 
-  /// A tool's time goes by rows and columns, so each kind of ad has a query with only its own columns.
-  Task<SourceResult<>> list_sound_ads(const AdSource& source, const RowHandler& add) const {
-    bool has_schedds = false;
-    const auto of_schedds = memory_.bad_ads.excluded_from(is_schedd, source);
-    auto read = co_await list(of_schedds, source.columns, [&](const Row& row) {
-      has_schedds = true;
-      add(row);
-    });
-    // The schedds' ads come along again, as the witness when the collector has no ad of its own.
-    const auto list_slots = [&](std::string which, FewerColumns fewer) -> Task<SourceResult<>> {
-      bool witnessed = witness_ || !has_schedds;
-      const auto constraint = fmt::format("({}) && ({} || {})", slot_or_schedd, is_schedd, which);
-      const auto listed = co_await list(memory_.bad_ads.excluded_from(constraint, source), fewer.columns(),
-                                        [&](const Row& row) {
-                                          if (equal_ignoring_case(row.cells().front(), R"("Scheduler")")) {
-                                            witnessed = true;
-                                          } else {
-                                            add(fewer.widen(row));
-                                          }
-                                        });
-      if (listed && !witnessed) co_return unproven("the reply lacks the ads of the schedds");
-      co_return listed;
-    };
-    const auto is_dynamic = is_written_as("SlotType", "Dynamic");
-    if (read)
-      read =
-          co_await list_slots("!(" + is_dynamic + ')',
-                              FewerColumns::without(source.columns, only_of_schedds(config_), "undefined"));
-    // Last, so that a job which starts meanwhile is seen, and its pilot is not taken for idle.
-    const Ad dynamic{{"SlotType", std::string("Dynamic")}};
-    if (read)
-      read = co_await list_slots(
-          is_dynamic, FewerColumns::only(source.columns, PoolBuilder::of_a_dynamic_slot(), dynamic));
-    co_return read;
+  /// The schedds' ads come along again, as the witness when the collector has no ad of its own.
+  Task<SourceResult<>> add_slots(std::string which, FewerColumns& fewer, bool has_schedds) {
+    bool witnessed = witness_ || !has_schedds;
+    const auto listed = co_await list(fmt::format("{} && ({} || {})", slot_or_schedd, which, is_schedd),
+                                      fewer.columns(), [&](const Row& row) {
+                                        if (equal_ignoring_case(row.cells().front(), R"("Scheduler")")) {
+                                          witnessed = true;
+                                        } else {
+                                          builder_.add(fewer.widen(row));
+                                        }
+                                      });
+    if (listed && !witnessed) co_return unproven("the reply lacks the ads of the schedds");
+    co_return listed;
   }
 
+  /// Reads each of these ads with as many columns as pass the screen.
+  Task<SourceResult<>> add_odd_ads(std::string odd) {
+    const auto count = co_await session_.count(collector_, odd);
+    if (!count) co_return std::unexpected(count.error());
+    std::size_t added = 0;
+    auto which = odd;
+    for (auto& fewer : fallbacks(builder_.columns(), config_)) {
+      if (added >= *count) break;
+      const auto listed = co_await list(which, fewer.columns(), [&](const Row& row) {
+        builder_.add(fewer.widen(row));
+        ++added;
+      });
+      if (!listed) co_return listed;
+      which = fmt::format("{} && !{}", odd, screen_.can_evaluate(fewer.columns()));
+    }
+    co_return {};
+  }
+
+  /// A tool's time goes by rows and columns, so each kind of ad has a query with only its own columns.
   Task<SourceResult<MutablePool>> read_ads() {
-    PoolBuilder builder(config_);
-    const AdSource source{
-        AdSource::Kind::slots, builder.columns(),
-        [&](const Session& session, const std::string& which, auto columns, RowHandler on_row) {
-          return session.sample_ads(collector_, fmt::format("({}) && ({})", slot_or_schedd, which),
-                                    std::move(columns), std::move(on_row));
-        }};
-    auto& bad_ads = memory_.bad_ads;
-    co_await bad_ads.update(session_, source);
-    const RowHandler add = [&](const Row& row) { builder.add(row); };
-    auto read = co_await list_sound_ads(source, add);
-    const BadAds::List list_some = [&](const std::string& which, auto columns, RowHandler on_row) {
-      return list(fmt::format("({}) && {}", slot_or_schedd, which), std::move(columns), std::move(on_row));
-    };
-    if (read) read = co_await bad_ads.read(source, list_some, add);
-    if (!read) co_return std::unexpected(bad_ads.note_failure(read.error()));
-    bad_ads.note_success();
-    auto pool = std::move(builder).finish();
+    const auto& all = builder_.columns();
+    auto of_a_slot = FewerColumns::without(all, only_of_schedds(config_), "undefined");
+    auto of_a_dynamic_slot =
+        FewerColumns::only(all, PoolBuilder::of_a_dynamic_slot(), {{"SlotType", std::string("Dynamic")}});
+    const auto is_dynamic = is_written_as("SlotType", "Dynamic");
+
+    bool has_schedds = false;
+    auto read = co_await list(is_schedd, all, [&](const Row& row) {
+      has_schedds = true;
+      builder_.add(row);
+    });
+    if (read) read = co_await add_slots("!(" + is_dynamic + ')', of_a_slot, has_schedds);
+    // After those, so that a job which starts meanwhile is seen, and its pilot is not taken for idle.
+    if (read) read = co_await add_slots(is_dynamic, of_a_dynamic_slot, has_schedds);
+    if (read) {
+      read = co_await add_odd_ads(fmt::format(
+          "{} && !({} ? {} : {} ? {} : {})", slot_or_schedd, is_schedd, screen_.can_evaluate(all), is_dynamic,
+          screen_.can_evaluate(of_a_dynamic_slot.columns()), screen_.can_evaluate(of_a_slot.columns())));
+    }
+    if (!read) co_return std::unexpected(read.error());
+    auto pool = std::move(builder_).finish();
     respell_schedds(*pool, config_);
     co_return pool;
   }
@@ -220,7 +260,7 @@ class MemberRead {
   /// CLASSAD_LIFETIME or longer, and holds the ad of every daemon that reports often enough to be kept.
   Task<SourceResult<bool>> was_warm(Duration ago) const {
     auto proof = witness_.value_or(is_schedd);
-    if (!has_own_ad_) proof += fmt::format(" && {}", held_for_a_while);
+    if (!has_own_ad_) proof += " && " + held_for_a_while();
     if (started_) {
       proof += fmt::format(" && time() - {} > {}", *started_,
                            (config_.safety.collector_warmup + std::chrono::floor<Seconds>(ago)).count());
@@ -228,7 +268,7 @@ class MemberRead {
     const auto proving =
         co_await session_.count(collector_, proof, has_own_ad_ ? Among::collectors : Among::all_ads);
     if (proving && !witness_) {
-      const auto own_ads = co_await session_.count(collector_, is_collector());
+      const auto own_ads = co_await session_.count(collector_, can_witness());
       if (!own_ads) co_return std::unexpected(own_ads.error());
       if (*own_ads > 0) co_return no_own_ad();
     }
@@ -239,6 +279,8 @@ class MemberRead {
   Session session_;
   std::string collector_;
   const config::Config& config_;
+  Screen screen_;
+  PoolBuilder builder_;
   PoolMemory& memory_;
   std::optional<std::string> witness_;  // Selects a collector's ad, for as long as there is no restart.
   std::optional<UnixTime> started_;     // By the collector's clock.
@@ -253,10 +295,7 @@ Failure failure_of_all(const std::map<std::string, Failure>& failures, std::size
   if (members == 1) return worst;
   std::vector<std::string> details;
   details.reserve(failures.size());
-  for (const auto& [collector, failure] : failures) {
-    details.push_back(collector + ": " + failure.detail);
-    worst.search_goes_on |= failure.search_goes_on;
-  }
+  for (const auto& [collector, failure] : failures) details.push_back(collector + ": " + failure.detail);
   worst.detail = fmt::format("{}", fmt::join(details, "; "));
   return worst;
 }
@@ -278,7 +317,9 @@ Task<SourceResult<PoolPtr>> read_pool(Session session, config::ConfigPtr config,
     const bool is_retry = asked >= members.size();
     // A young member's answer must not go stale while a silent one is waited for.
     const auto shares = (is_retry ? to_ask.size() + 1 : members.size() - asked) + (young ? 3 : 0);
-    auto pool = co_await MemberRead(session, shares, members[index], *config, memory).run();
+    Screen screen(Screen::For::collector);
+    if (is_retry) screen = screen.after(failures.at(members[index]));
+    auto pool = co_await MemberRead(session, shares, members[index], *config, screen, memory).run();
     if (!pool) {
       if (!is_retry && is_worth_retrying(pool.error())) to_ask.push_back(index);
       failures.insert_or_assign(members[index], pool.error());

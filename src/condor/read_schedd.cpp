@@ -6,6 +6,7 @@
 #include <unordered_set>
 
 #include "condor/diagnosis.hpp"
+#include "condor/odd_jobs.hpp"
 #include "condor/parse_queue.hpp"
 #include "condor/reads.hpp"
 #include "condor/retry.hpp"
@@ -13,9 +14,10 @@
 namespace glidepath::condor {
 namespace {
 
-// Fixed, and the groups' own constraints are applied here: a schedd answers a constraint that ends
-// in error with an empty list, which could not be told from an empty queue.
-constexpr const char* idle_or_running = "JobStatus =?= 1 || JobStatus =?= 2";
+/// For a summary, condor_q also asks for these two, so they must be plain numbers.
+constexpr const char* suits_a_summary =
+    R"(member(unparse(JobStatus), {"1", "2"}) && )"
+    R"(member(unparse(JobUniverse), {"5", "7", "9", "10", "11", "12", "13"}))";
 
 /// With fewer idle jobs, the further queries that grouping takes cost more than they save.
 constexpr double worth_grouping = 2000;
@@ -75,27 +77,75 @@ double live_jobs_in(const Ad& summary) {
 /// Lists the jobs of one schedd, for one attempt at its queue.
 class JobLister {
  public:
-  JobLister(Session of, ScheddAddress at, const AttributeNames& wanted, BadAds& bad_ads)
-      : session(std::move(of)),
-        address(std::move(at)),
+  /// `among` is fixed, and the groups' own constraints are applied here: a schedd answers a constraint that
+  /// ends in error with an empty list, which could not be told from an empty queue.
+  JobLister(const JobQuery& how, const AttributeNames& wanted, ScheddMemory& memory,
+            const std::string& among = may_be_live)
+      : query(how),
         builder(wanted),
-        source{AdSource::Kind::jobs, builder.columns(),
-               [this](const Session& some, const std::string& which, auto columns, RowHandler on_row) {
-                 return some.sample_jobs(address, fmt::format("({}) && ({})", idle_or_running, which),
-                                         std::move(columns), std::move(on_row));
-               }},
-        bad_ads_(bad_ads) {}
-  JobLister(const JobLister&) = delete;
-  JobLister& operator=(const JobLister&) = delete;
+        odd_jobs_(how, builder.columns(), among, memory.fatal_jobs),
+        memory_(memory) {}
 
-  [[nodiscard]] std::string without_bad_jobs(const std::string& constraint) const {
-    return bad_ads_.excluded_from(constraint, source);
+  /// Keeps the odd jobs out.
+  [[nodiscard]] std::string screened(const std::string& constraint) const {
+    return fmt::format("({}) && {}", constraint, odd_jobs_.is_ordinary());
   }
 
-  /// Reads jobs one by one.
-  Task<SourceResult<>> list(std::string constraint, std::vector<std::string> columns, RowHandler on_row) {
+  Task<SourceResult<>> add_jobs(std::string constraint) {
+    const auto summary =
+        co_await list(screened(constraint), builder.columns(), [this](const Row& row) { builder.add(row); });
+    if (summary) live_when_listed = live_jobs_in(*summary);
+    co_return summary.transform([](const Ad&) {});
+  }
+
+  /// Before any other query, since some of them must be kept out of those by their ids.
+  Task<SourceResult<>> add_expected_odd_jobs() {
+    if (!memory_.expects_odd_jobs) co_return {};
+    const auto any = co_await odd_jobs_.set_costly_ones_aside();
+    if (!any) co_return std::unexpected(any.error());
+    if (*any) co_return co_await add_odd_jobs();
+    has_odd_jobs = memory_.expects_odd_jobs = false;
+    co_return {};
+  }
+
+  /// Does nothing the second time.
+  Task<SourceResult<>> add_odd_jobs() {
+    if (has_odd_jobs.has_value()) co_return {};
+    auto others = co_await odd_jobs_.ids_of(fmt::format("!({}) && {}", suits_a_summary, odd_jobs_.is_odd()),
+                                            std::nullopt);
+    if (!others) co_return std::unexpected(others.error());
+    auto ids = *std::move(others);
+    listed += static_cast<double>(ids.size());
+    const auto summary =
+        co_await list(fmt::format("{} && {}", odd_jobs_.is_odd(), suits_a_summary), {"ClusterId", "ProcId"},
+                      [&](const Row& row) { ids.push_back(JobId::of(row)); });
+    if (!summary) co_return std::unexpected(summary.error());
+    has_odd_jobs = memory_.expects_odd_jobs = !ids.empty();
+    co_return co_await odd_jobs_.read(std::move(ids), [this](const Row& row) { builder.add(row); });
+  }
+
+  [[nodiscard]] Task<SourceResult<Ad>> totals_of(std::string constraint) const {
+    const auto totals = co_await query.session.job_totals(query.address, std::move(constraint));
+    co_return totals.and_then([&](const Ad& summary) { return in_time(summary); });
+  }
+
+  JobQuery query;
+  QueueBuilder builder;
+  double listed = 0;
+  double live_when_listed = 0;
+  std::optional<bool> has_odd_jobs;  // Unknown until they were looked for.
+
+ private:
+  [[nodiscard]] SourceResult<Ad> in_time(const Ad& summary) const {
+    if (query.gives_up_at && summary["ServerTime"].integer() >= query.gives_up_at)
+      return unproven("its clock jumped while it answered");
+    return summary;
+  }
+
+  /// Reads jobs one by one, and returns the schedd's summary.
+  Task<SourceResult<Ad>> list(std::string constraint, std::vector<std::string> columns, RowHandler on_row) {
     double rows = 0;
-    const auto summary = co_await session.jobs(address, constraint, columns, [&](const Row& row) {
+    const auto summary = co_await query.session.jobs(query.address, constraint, columns, [&](const Row& row) {
       on_row(row);
       ++rows;
     });
@@ -104,42 +154,22 @@ class JobLister {
     if (*sent != rows)
       co_return unproven(fmt::format("it sent {} jobs, and its summary counts {}", rows, *sent));
     listed += rows;
-    live_when_listed = live_jobs_in(*summary);
-    co_return {};
+    co_return in_time(*summary);
   }
 
-  Task<SourceResult<>> add_jobs(std::string constraint) {
-    return list(std::move(constraint), source.columns, [this](const Row& row) { builder.add(row); });
-  }
-
-  Task<SourceResult<>> add_bad_jobs() {
-    return bad_ads_.read(
-        source,
-        [this](const std::string& which, auto columns, RowHandler on_row) {
-          return list(fmt::format("({}) && {}", idle_or_running, which), std::move(columns),
-                      std::move(on_row));
-        },
-        [this](const Row& row) { builder.add(row); });
-  }
-
-  Session session;
-  ScheddAddress address;
-  QueueBuilder builder;
-  AdSource source;
-  double listed = 0;
-  double live_when_listed = 0;
-
- private:
-  BadAds& bad_ads_;
+  OddJobs odd_jobs_;
+  ScheddMemory& memory_;
 };
 
 Task<SourceResult<>> read_listed(JobLister& jobs) {
-  auto read = co_await jobs.add_bad_jobs();
-  if (read) read = co_await jobs.add_jobs(jobs.without_bad_jobs(idle_or_running));
+  auto read = co_await jobs.add_expected_odd_jobs();
+  if (read) read = co_await jobs.add_jobs(may_be_live);
   if (!read) co_return read;
-  const auto totals = co_await jobs.session.job_totals(jobs.address, idle_or_running);
+  const auto totals = co_await jobs.totals_of(may_be_live);
   const auto totalled = totals.and_then(jobs_in);
   if (!totalled) co_return std::unexpected(totalled.error());
+  if (jobs.listed < std::max(*totalled, jobs.live_when_listed)) read = co_await jobs.add_odd_jobs();
+  if (!read) co_return read;
   // One submit or removal between the two queries can be most of a small queue.
   const auto came_meanwhile = live_jobs_in(*totals) - jobs.live_when_listed;
   if (agree(jobs.listed, *totalled) || agree(jobs.listed + came_meanwhile, *totalled)) co_return {};
@@ -161,29 +191,27 @@ class GroupedRead {
   /// Ages cannot be grouped on. Either the second at which each job became idle is, which takes one walk
   /// through the queue, or each range of ages gets a query of its own, which may give far fewer groups.
   Task<SourceResult<>> run(bool by_second) {
-    SourceResult<> read;
+    auto read = co_await lister_.add_expected_odd_jobs();
+    if (!read) co_return read;
     std::string younger;
     for (const auto wait :
          by_second ? std::vector{Seconds{0}} : std::vector{very_long_wait, long_wait, Seconds{0}}) {
       const auto latest = began_ - wait.count();
-      read = co_await group(younger + entered_before(std::min(latest + 1, began_)),
+      read = co_await group(idle_before(std::min(latest + 1, began_)) + younger,
                             by_second ? std::nullopt : std::optional(wait));
       if (!read) co_return std::unexpected(read.error());
       if (by_second && has_too_many_seconds()) co_return unproven("it has too many groups");
-      younger = fmt::format("EnteredCurrentStatus > {} && ", latest);
+      younger = fmt::format(" && {} > {}", entered, latest);
     }
     // After the groups, so that a job which starts or stops meanwhile is counted twice, and never missed.
-    read = co_await lister_.add_bad_jobs();
-    const auto the_rest =
-        fmt::format("JobStatus =?= 2 || (JobStatus =?= 1 && ({}) =!= true)", entered_before(began_));
-    if (read) read = co_await lister_.add_jobs(lister_.without_bad_jobs(the_rest));
+    read = co_await lister_.add_jobs(fmt::format("({}) =!= true && {}", idle_before(began_), may_be_live));
     if (read) read = co_await rule_out_hidden_attributes();
     if (!read) co_return read;
-    const auto totals = co_await totals_of(entered_before(began_) + " && JobStatus =?= 1");
+    const auto totals = co_await totals_of_the_grouped();
     const auto still_idle = totals.and_then(jobs_in);
     if (!still_idle) co_return std::unexpected(still_idle.error());
 
-    const auto elapsed = std::chrono::duration<double>(lister_.session.now().instant - asked_).count();
+    const auto elapsed = std::chrono::duration<double>(lister_.query.session.now().instant - asked_).count();
     if ((*totals)["ServerTime"].number().value_or(0) - static_cast<double>(began_) > elapsed + 5)
       co_return unproven("it gave an old time");
     if (jobs_ < *still_idle || !agree(jobs_, *still_idle) ||
@@ -197,10 +225,23 @@ class GroupedRead {
   [[nodiscard]] bool has_too_many_seconds() const { return rows_ >= most_by_second_; }
 
  private:
-  static std::string entered_before(UnixTime time) { return fmt::format("EnteredCurrentStatus < {}", time); }
+  /// Read from the text, since a job's owner can make either attribute an expression.
+  static constexpr std::string_view entered = "int(unparse(EnteredCurrentStatus))";
+  static std::string idle_before(UnixTime time) {
+    return fmt::format(R"(unparse(JobStatus) == "1" && {} < {})", entered, time);
+  }
 
-  [[nodiscard]] Task<SourceResult<Ad>> totals_of(const std::string& which) const {
-    return lister_.session.job_totals(lister_.address, lister_.without_bad_jobs(which));
+  /// Counts the jobs that the groups should hold. The screen is dear, so it is put to the queue again only
+  /// if the counts leave room for an odd job.
+  Task<SourceResult<Ad>> totals_of_the_grouped() {
+    if (lister_.has_odd_jobs != true) {
+      const auto totals = co_await lister_.totals_of(idle_before(began_));
+      if (!totals || (jobs_in(*totals) == jobs_ && jobs_ + lister_.listed == lister_.live_when_listed))
+        co_return totals;
+      if (const auto read = co_await lister_.add_odd_jobs(); !read) co_return std::unexpected(read.error());
+      if (lister_.has_odd_jobs == false) co_return totals;
+    }
+    co_return co_await lister_.totals_of(lister_.screened(idle_before(began_)));
   }
 
   Task<SourceResult<>> group(std::string of_age, std::optional<Seconds> wait) {
@@ -209,15 +250,14 @@ class GroupedRead {
     columns.emplace_back("string(self)");  // With every expression that the other columns depend on.
     if (!wait) columns.emplace_back("EnteredCurrentStatus");
     // The schedd puts the constraint to each job, and then again to each group's ad, which has JobIds and may
-    // lack the rest. The first clause spares most jobs the dearer test for that.
-    const auto constraint =
-        fmt::format(R"((JobStatus == 1 && {}) =!= false && (({}) =?= true || unparse(JobIds) =!= ""))",
-                    of_age, lister_.without_bad_jobs(of_age + " && JobStatus =?= 1"));
+    // lack the rest. A job can have JobIds too, so the screen is put to both. If it is idle, that is noticed.
+    const auto constraint = lister_.screened(fmt::format(
+        R"(({}) =?= true || unparse(JobIds) != "" && member(unparse(JobStatus), {{"", "1"}}))", of_age));
     const auto limit = wait ? std::nullopt : std::optional(most_by_second_);
     bool comparable = true;
     std::unordered_set<std::uint64_t> seen;
-    const auto read =
-        co_await lister_.session.job_groups(lister_.address, constraint, columns, limit, [&](const Row& row) {
+    const auto read = co_await lister_.query.session.job_groups(
+        lister_.query.address, constraint, columns, limit, [&](const Row& row) {
           ++rows_;
           if (!seen.insert(stable_hash(fmt::to_string(fmt::join(row.cells(), " ")))).second) return;
           const auto whole_ad = lower(row.cells()[usual]);
@@ -236,8 +276,8 @@ class GroupedRead {
   Task<SourceResult<>> rule_out_hidden_attributes() const {
     // Never evaluated, since a job's owner wrote them.
     const auto totals =
-        co_await totals_of(fmt::format(R"((JobStatus == 1) =!= false && (unparse({}) =!= ""))",
-                                       fmt::join(of_a_group, R"() =!= "" || unparse()")));
+        co_await lister_.totals_of(fmt::format(R"(unparse(JobStatus) == "1" && (unparse({}) != ""))",
+                                               fmt::join(of_a_group, R"() != "" || unparse()")));
     const auto jobs = totals.and_then(jobs_in);
     if (jobs && *jobs > 0) co_return unproven("a job has an attribute that its group would hide");
     co_return jobs.transform([](double) {});
@@ -308,22 +348,21 @@ QueuePtr queue_of(JobLister& jobs, bool over_ssl) {
   return queue;
 }
 
-Task<SourceResult<QueuePtr>> read_grouped(Session session, const ScheddAddress& address,
-                                          const AttributeNames& wanted, Now began, double idle_jobs,
-                                          ScheddMemory& memory) {
+Task<SourceResult<QueuePtr>> read_grouped(const JobQuery& query, const AttributeNames& wanted, Now began,
+                                          double idle_jobs, ScheddMemory& memory) {
   auto& grouping = memory.grouping;
   // A trial by the second can double the cost of a read, so long queues do not all make theirs in one cycle.
   if (!std::exchange(grouping.has_begun, true))
     grouping.by_age *=
-        1 + static_cast<int>(stable_hash(address.sinful) % reads_to_spread_trials_over(idle_jobs));
+        1 + static_cast<int>(stable_hash(query.address.sinful) % reads_to_spread_trials_over(idle_jobs));
   if (idle_jobs > most_jobs_by_second) grouping.by_age = std::max(grouping.by_age, 1);
   const bool by_second = grouping.by_age == 0;
-  JobLister jobs(session, address, wanted, memory.bad_ads);
+  JobLister jobs(query, wanted, memory);
   GroupedRead read(jobs, began, idle_jobs);
   const auto grouped = co_await read.run(by_second);
   if (by_second && read.has_too_many_seconds()) {
     learn(grouping, 1);
-    co_return co_await read_grouped(session, address, wanted, began, idle_jobs, memory);
+    co_return co_await read_grouped(query, wanted, began, idle_jobs, memory);
   }
   if (grouped || failed_by(grouped, Failure::Kind::timeout))
     learn(grouping, grouped ? read.jobs_per_group() : 0);
@@ -331,20 +370,21 @@ Task<SourceResult<QueuePtr>> read_grouped(Session session, const ScheddAddress& 
 }
 
 /// Grouped where that is worth a try, and job by job if that fails in any way but for lack of time.
-Task<SourceResult<QueuePtr>> read_jobs(Session session, const ScheddAddress& address,
-                                       const AttributeNames& wanted, const Ad& self, ScheddMemory& memory) {
+Task<SourceResult<QueuePtr>> read_jobs(JobQuery query, const AttributeNames& wanted, const Ad& self,
+                                       ScheddMemory& memory) {
   auto& grouping = memory.grouping;
-  const Now began{session.now().instant,
+  const Now began{query.session.now().instant,
                   std::min(self["MyCurrentTime"].integer().value_or(0), UnixTime{1} << 40U)};
+  if (began.unix_time > 0) query.gives_up_at = began.unix_time + query.session.time_left() / Seconds{1} + 5;
   const auto idle_jobs = quantity(self["TotalIdleJobs"]).value_or(0);
   SourceResult<QueuePtr> grouped;
   if (grouping.pause > 0) {
     --grouping.pause;
   } else if (can_group(wanted) && began.unix_time > 0 && idle_jobs >= worth_grouping) {
-    grouped = co_await read_grouped(session, address, wanted, began, idle_jobs, memory);
+    grouped = co_await read_grouped(query, wanted, began, idle_jobs, memory);
     if (grouped || !is_worth_retrying(grouped.error())) co_return grouped;
   }
-  JobLister jobs(session, address, wanted, memory.bad_ads);
+  JobLister jobs(query, wanted, memory);
   const auto listed = co_await read_listed(jobs);
   if (failed_by(listed, Failure::Kind::timeout)) grouping.pause = 0;  // It may be too long to list.
   if (!listed) co_return std::unexpected(listed.error());
@@ -354,19 +394,37 @@ Task<SourceResult<QueuePtr>> read_jobs(Session session, const ScheddAddress& add
 
 Task<SourceResult<QueuePtr>> read_once(Session session, const std::string& schedd,
                                        const ScheddAddress& address, const AttributeNames& wanted,
-                                       ScheddMemory& memory) {
+                                       Screen screen, ScheddMemory& memory) {
   const auto self = co_await greet(session, address, memory.over_ssl);
   if (!self) co_return std::unexpected(self.error());
   if (!equal_ignoring_case(self->text("Name"), schedd))
     co_return unproven(fmt::format("its address {} is answered by '{}'", address.sinful, self->text("Name")));
 
   const auto accepted = memory.over_ssl ? session.over_ssl().value_or(session) : session;
-  const JobLister jobs(accepted, address, wanted, memory.bad_ads);
-  co_await memory.bad_ads.update(accepted, jobs.source);
-  auto queue = co_await read_jobs(accepted, address, wanted, *self, memory);
-  if (!queue) co_return std::unexpected(memory.bad_ads.note_failure(queue.error()));
-  memory.bad_ads.note_success();
+  const bool expected_odd_jobs = memory.expects_odd_jobs;
+  auto queue = co_await read_jobs({accepted, address, screen}, wanted, *self, memory);
+  if (!queue && !expected_odd_jobs) memory.expects_odd_jobs = true;
   co_return queue;
+}
+
+Task<SourceResult<QueuePtr>> read_one_job(JobQuery query, const AttributeNames& wanted, std::string which,
+                                          bool over_ssl) {
+  ScheddMemory none;
+  JobLister jobs(query, wanted, none, which);
+  auto read = co_await jobs.add_expected_odd_jobs();
+  if (read) read = co_await jobs.add_jobs(which);
+  co_return read.transform([&] { return queue_of(jobs, over_ssl); });
+}
+
+/// Rule R1, with the screen that the first failure calls for.
+template <class Read>
+Task<SourceResult<QueuePtr>> with_screens(Session session, Read read) {
+  Screen screen(Screen::For::schedd);
+  co_return co_await with_one_retry(session, [&] -> Task<SourceResult<QueuePtr>> {
+    auto queue = co_await read(screen);
+    if (!queue) screen = screen.after(queue.error());
+    co_return queue;
+  });
 }
 
 }  // namespace
@@ -374,8 +432,8 @@ Task<SourceResult<QueuePtr>> read_once(Session session, const std::string& sched
 Task<SourceResult<QueuePtr>> read_queue(Session session, std::string schedd, ScheddAddress address,
                                         AttributeNames wanted, ScheddMemory& memory) {
   if (!is_usable(address)) co_return unusable_address();
-  co_return co_await with_one_retry(session,
-                                    [&] { return read_once(session, schedd, address, wanted, memory); });
+  co_return co_await with_screens(
+      session, [&](Screen screen) { return read_once(session, schedd, address, wanted, screen, memory); });
 }
 
 Task<SourceResult<QueuePtr>> read_job(Session session, ScheddAddress address, AttributeNames wanted,
@@ -384,16 +442,16 @@ Task<SourceResult<QueuePtr>> read_job(Session session, ScheddAddress address, At
   const auto parts = split(id, ".");
   const auto constraint =
       fmt::format("ClusterId =?= {} && ProcId =?= {} && ({})", parse_integer(parts.at(0)).value_or(-1),
-                  parse_integer(parts.at(1)).value_or(-1), idle_or_running);
+                  parse_integer(parts.at(1)).value_or(-1), may_be_live);
   bool over_ssl = false;
   if (session.over_ssl()) {
     if (const auto self = co_await greet(session, address, over_ssl); !self)
       co_return std::unexpected(self.error());
   }
-  BadAds none;
-  JobLister jobs(over_ssl ? session.over_ssl().value_or(session) : session, address, wanted, none);
-  const auto listed = co_await jobs.add_jobs(constraint);
-  co_return listed.transform([&] { return queue_of(jobs, over_ssl); });
+  const auto accepted = over_ssl ? session.over_ssl().value_or(session) : session;
+  co_return co_await with_screens(session, [&](Screen screen) {
+    return read_one_job({accepted, address, screen}, wanted, constraint, over_ssl);
+  });
 }
 
 }  // namespace glidepath::condor

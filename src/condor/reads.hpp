@@ -1,6 +1,6 @@
 #pragma once
 
-#include "condor/bad_ads.hpp"
+#include "condor/job_set.hpp"
 #include "condor/session.hpp"
 #include "config/load.hpp"
 #include "model/factory.hpp"
@@ -15,7 +15,6 @@ namespace glidepath::condor {
 struct PoolMemory {
   std::size_t preferred = 0;                // The member of the HA set to ask first.
   std::map<std::string, UnixTime> started;  // When each did, by its own clock.
-  BadAds bad_ads;
 };
 
 /// Asks the members of the HA set in turn. Returns a young one's answer only if no warm one gives any.
@@ -31,7 +30,8 @@ struct Grouping {
 /// What earlier reads have learnt about one schedd.
 struct ScheddMemory {
   Grouping grouping;
-  BadAds bad_ads;
+  bool expects_odd_jobs = true;  // Then they are looked for first. Only the cost of a read depends on it.
+  JobSet fatal_jobs;             // Kept so that each crashes a query worker in one read, and not in all.
   bool over_ssl = false;
 };
 

@@ -171,18 +171,13 @@ Task<SourceResult<std::size_t>> Session::count(std::string collector, std::strin
   co_return static_cast<std::size_t>(std::ranges::count(split(*output, "\n"), "</c>"));
 }
 
-Task<SourceResult<>> Session::sample_ads(std::string collector, std::string constraint,
-                                         std::vector<std::string> columns, RowHandler on_row) const {
-  return autoformatted(to_collector(collector, {"condor_status", "-any", "-sort", "false", "-constraint",
-                                                std::move(constraint)}),
-                       std::move(columns), std::move(on_row));
-}
-
 Task<SourceResult<>> Session::sample_jobs(ScheddAddress schedd, std::string constraint,
-                                          std::vector<std::string> columns, RowHandler on_row) const {
-  return autoformatted(
-      to_schedd(schedd, {"condor_q", "-allusers", "-stream-results", "-constraint", std::move(constraint)}),
-      std::move(columns), std::move(on_row));
+                                          std::vector<std::string> columns, std::optional<Count> limit,
+                                          RowHandler on_row) const {
+  auto command =
+      to_schedd(schedd, {"condor_q", "-allusers", "-stream-results", "-constraint", std::move(constraint)});
+  if (limit) command.arguments.insert(command.arguments.end(), {"-limit", std::to_string(*limit)});
+  return autoformatted(std::move(command), std::move(columns), std::move(on_row));
 }
 
 Task<SourceResult<std::string>> Session::whole_ads(std::string collector, std::string constraint) const {

@@ -44,7 +44,8 @@ class Session {
   [[nodiscard]] Now now() const { return context_.now(); }
   [[nodiscard]] Duration time_left() const { return deadline_ - now().instant; }
 
-  /// Rows of any type of ad from a collector.
+  /// Rows of any type of ad from a collector. Here and below, the constraint must let through only ads whose
+  /// columns are safe to ask for; see `Screen`.
   Task<SourceResult<>> rows(std::string collector, std::string constraint, std::vector<std::string> columns,
                             RowHandler on_row) const;
 
@@ -55,11 +56,10 @@ class Session {
   Task<SourceResult<std::size_t>> count(std::string collector, std::string constraint,
                                         Among among = Among::all_ads) const;
 
-  /// Rows from a collector or a schedd, whose columns may be any expressions. Nothing proves them whole.
-  Task<SourceResult<>> sample_ads(std::string collector, std::string constraint,
-                                  std::vector<std::string> columns, RowHandler on_row) const;
+  /// Rows of jobs, up to `limit`, whose columns may be any expressions. Nothing proves them whole.
   Task<SourceResult<>> sample_jobs(ScheddAddress schedd, std::string constraint,
-                                   std::vector<std::string> columns, RowHandler on_row) const;
+                                   std::vector<std::string> columns, std::optional<Count> limit,
+                                   RowHandler on_row) const;
 
   /// Whole ads from a collector, as `-long:new` prints them.
   Task<SourceResult<std::string>> whole_ads(std::string collector, std::string constraint) const;

@@ -56,6 +56,19 @@ std::string long_form(const Ad& ad, UnixTime now) {
   return text + "]\n";
 }
 
+/// In the new syntax, on the simulated clock, and without what Expression refuses. That is in the part of a
+/// screen that the model's ads, which are all constants, do not reach.
+std::string as_an_expression(std::string constraint) {
+  for (const auto& [from, to] : {std::pair{R"(\)", R"(\\)"},
+                                 {R"(\\")", R"(\")"},
+                                 {"time()", "SimulatedTime"},
+                                 {R"(eval(strcat("true?1:")", R"(size(substr("1", 0) ?: strcat("")"},
+                                 {"eval(", "string("},
+                                 {"unparse(MY),unparse(TARGET)", "0"}})
+    boost::replace_all(constraint, from, to);
+  return constraint;
+}
+
 std::optional<Exit> refusal(Fault fault) {
   const auto saying = [](const char* message) { return Exit{.code = 1, .errors = message}; };
   switch (fault) {
@@ -79,7 +92,6 @@ struct FakeTools::Call : process::Command {
     return collector != nullptr ? static_cast<Daemon&>(*collector) : *schedd;
   }
   [[nodiscard]] bool has(std::string_view word) const { return std::ranges::contains(arguments, word); }
-  [[nodiscard]] bool is_search() const { return has("-af:V"); }
 
   /// Whether it may belong to a read. The query for a missing own ad serves writes too.
   [[nodiscard]] bool is_read() const {
@@ -136,24 +148,23 @@ std::unique_ptr<process::Launcher::Child> FakeTools::launch(process::Command com
   const bool is_retry = failed_at != last_failure_.end() && failed_at->second == timeline.now();
 
   auto child = std::make_unique<Running>(children_);
-  timeline.after(
-      std::min({takes, call->timeout, call->longest_silence(fault)}), [=, this, alive = child->alive] {
-        // A child that is killed may already have written its ads.
-        const bool acts = takes <= call->timeout && (*alive || model_.timeline.one_in(2));
-        const auto exit = acts ? run(*call) : Exit{.how = Exit::How::timed_out};
-        if (*alive && !exit.succeeded() && !call->daemon().name.starts_with("cm") && !call->is_search()) {
-          last_failure_[call->daemon().name] = model_.timeline.now();
-          const bool may_be_retried = call->is_read() && exit.errors.contains("Failed to connect");
-          if (is_retry || !may_be_retried) on_failure_reported(call->daemon());
-        }
-        on_exit(exit);
-      });
+  timeline.after(std::min({takes, call->timeout, call->longest_silence(fault)}),
+                 [=, this, alive = child->alive] {
+                   // A child that is killed may already have written its ads.
+                   const bool acts = takes <= call->timeout && (*alive || model_.timeline.one_in(2));
+                   const auto exit = acts ? run(*call) : Exit{.how = Exit::How::timed_out};
+                   if (*alive && !exit.succeeded() && !call->daemon().name.starts_with("cm")) {
+                     last_failure_[call->daemon().name] = model_.timeline.now();
+                     const bool may_be_retried = call->is_read() && exit.errors.contains("Failed to connect");
+                     if (is_retry || !may_be_retried) on_failure_reported(call->daemon());
+                   }
+                   on_exit(exit);
+                 });
   return child;
 }
 
 Exit FakeTools::run(const Call& call) {
   if (auto refused = refusal(call.daemon().fault)) return *refused;
-  if (call.is_search()) return {};  // No ad of the model harms a tool.
   if (call.schedd != nullptr) return {.output = queue(call, *call.schedd)};
   if (!call.has("condor_advertise")) return {.output = status(call, *call.collector)};
 
@@ -170,7 +181,7 @@ Exit FakeTools::run(const Call& call) {
 bool FakeTools::selects(const std::string& constraint, const Ad& ad, const Collector& collector) {
   auto found = constraints_.find(constraint);
   if (found == constraints_.end()) {
-    const auto parsed = Expression::parse(boost::replace_all_copy(constraint, "time()", "SimulatedTime"));
+    const auto parsed = Expression::parse(as_an_expression(constraint));
     found = constraints_.emplace(constraint, parsed.value()).first;
   }
   Ad read;
@@ -214,9 +225,15 @@ std::string FakeTools::queue(const Call& call, const Schedd& schedd) {
     if (schedd.fault == Fault::totals_differ) summary.set("Jobs", total + 5000);
     return long_form(summary, 0);
   }
+  if (call.has("-af:V")) return {};  // Every job of the model passes the screen.
   const PrintFormat format(call.input);
   if (call.has("-direct"))
     return format.row({{"Name", schedd.fault == Fault::impostor ? "another"s : schedd.name}});
+
+  if (!call.input.contains("JobStatus")) {
+    summary.set("Jobs", Count{0});
+    return format.summary(summary);
+  }
 
   if (schedd.fault == Fault::partial_reply) summary.set("Jobs", total + 1);
   Ad job{{"JobStatus", Count{1}}, {"JobUniverse", Count{5}}, {"RequestMemory", Count{2000}}};

@@ -8,7 +8,7 @@ from observing import await_request, republished
 
 from sandbox.waiting import wait_for
 
-LISTING = "-constraint JobStatus =?= 1 || JobStatus =?= 2 -pr"
+LISTING = "-constraint (!member(unparse(JobStatus)"
 EXPECTED = {"GlideinMonitorIdle": 2306, "GlideinMonitorOldIdle": 2100, "GlideinMonitorIdle_3600": 2000}
 
 
@@ -40,7 +40,7 @@ def test_groups_give_the_same_counts_and_a_lost_group_is_noticed(lab, service, f
     service.start()
     await_request(factory, "the counts", lambda request: counts_in(request) == EXPECTED)
     service.wait_for("a warning about the odd job", lambda status: "skipped job 6.1" in str(status.warnings))
-    wait_for("both ways of grouping", lambda: "EnteredCurrentStatus >" in calls.read_text()
+    wait_for("both ways of grouping", lambda: "(EnteredCurrentStatus)) >" in calls.read_text()
              and ' EnteredCurrentStatus "~' in calls.read_text())
     assert [counts_in(request) for request in republished(factory, 2)] == [EXPECTED] * 3
     assert not listed_one_by_one()

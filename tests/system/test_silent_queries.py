@@ -46,8 +46,8 @@ def test_s1_reply_for_our_own_jobs_only_is_refused(lab, service, schedd):
 
 
 def test_s2_reply_without_the_collectors_own_ad_is_unproven(lab, service):
-    fault = wrap_tool(service, "condor_status",
-                      'exec condor_status "${@/AuthenticatedIdentity =?= undefined && MyType*LastHeardFrom)/false}"')
+    own_ad = "AuthenticatedIdentity =?= undefined && unparse(MyType)*, LastHeardFrom)"
+    fault = wrap_tool(service, "condor_status", f'exec condor_status "${{@/{own_ad}/false}}"')
     service.start()
     assert_fault_suspends_removal(lab, fault, "pool", "malformed_reply")
 

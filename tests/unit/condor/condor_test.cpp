@@ -19,7 +19,7 @@ namespace {
 
 /// A fake launcher that prints given replies in turn, with | and ~ standing for the separators.
 /// The replies "slow", "away" and "refused" are a timeout, a failure to connect and a wrong token.
-/// After the last reply it begins again.
+/// After the last reply it begins again. No job is odd, and the queries for those take no reply.
 class ScriptedTools : process::Launcher {
  public:
   explicit ScriptedTools(std::deque<std::string> replies) : replies_(std::move(replies)) {}
@@ -27,6 +27,7 @@ class ScriptedTools : process::Launcher {
   ScheddAddress address{"<a>", "$CondorVersion: x", ""};
   condor::ScheddMemory memory;
   int calls = 0;
+  int queries_for_odd_jobs = 0;
 
   SourceResult<QueuePtr> read_queue() {
     auto task = condor::read_queue({context_, "tokens", Seconds{5}}, "s1", address, {}, memory);
@@ -42,13 +43,19 @@ class ScriptedTools : process::Launcher {
     const auto& layout = grouped ? command.arguments.back() : command.input;
     const auto mark = layout.empty() ? "" : layout.substr(layout.find_first_of("|~") + 1, 8);
     std::string output;
-    for (const char c : replies_.at(0)) {
+    const bool samples = !grouped && std::ranges::contains(command.arguments, "-af:V");
+    const bool lists_ids = layout.contains("ProcId") && !layout.contains("JobStatus");
+    for (const char c : samples ? ""s : lists_ids ? "|0|0|9|undefined|5|0|0|0|0"s : replies_.at(0)) {
       const auto separator = grouped ? fmt::format(" \"{}{}\"{}", c, mark, c == '|' ? ' ' : '\n') : c + mark;
       output += c == '|' || c == '~' ? separator : std::string(1, c);
     }
-    replies_.push_back(replies_.front());
-    replies_.pop_front();
-    ++calls;
+    if (samples || lists_ids) {
+      ++queries_for_odd_jobs;
+    } else {
+      replies_.push_back(replies_.front());
+      replies_.pop_front();
+      ++calls;
+    }
     process::Exit exit{.output = output};
     if (output == "slow") exit = {.how = process::Exit::How::timed_out};
     if (output == "away") exit = {.code = 1, .errors = "Failed to connect"};
@@ -117,6 +124,20 @@ TEST_CASE("R9: jobs that come or go between the two counts are no disagreement")
   CHECK_FALSE(ScriptedTools({own_name, one_job, after(601, 1)}).read_queue());
   // The schedd had them all along, and the listing lost them.
   CHECK_FALSE(ScriptedTools({own_name, job + "|1|0|9|undefined|5|601|0|0|0", after(601, 601)}).read_queue());
+}
+
+TEST_CASE("after a read without odd jobs, they are looked for only if the counts leave room for one") {
+  for (const auto& [counted, totalled, queries] : {std::tuple{1, 1, 1}, {2, 1, 3}, {1, 2, 3}}) {
+    ScriptedTools tools(
+        {own_name, fmt::format("{}|1|0|9|undefined|5|{}|0|0|0", job, counted), totals(totalled)});
+    CHECK((tools.read_queue() && tools.read_queue()));
+    CHECK(tools.queries_for_odd_jobs == queries);
+  }
+}
+
+TEST_CASE("a listing does not count if the schedd's clock passed the time at which it stops screening") {
+  const auto queue = ScriptedTools({own_name, "|0|0|9|undefined|5000|0|0|0|0"}).read_queue();
+  CHECK(queue.error().detail.contains("clock jumped"));
 }
 
 TEST_CASE("R1: a lost connection or a failed proof is tried once more, and a refusal is not") {
@@ -231,7 +252,6 @@ TEST_CASE("a queue that is too long to list is soon grouped again") {
   CHECK(tools.memory.grouping.pause == 0);
   CHECK(tools.read_queue().error().kind == Kind::timeout);
   CHECK(tools.memory.grouping.pause > 1);
-  tools.memory.bad_ads = {};  // Or it would search for a job that stalls the tool.
   CHECK(tools.read_queue().error().kind == Kind::timeout);
   CHECK(tools.memory.grouping.pause == 0);
 }

@@ -1,4 +1,4 @@
 unit_sources += files(
-  'bad_ads_test.cpp',
   'condor_test.cpp',
+  'screen_test.cpp',
 )
