@@ -75,8 +75,7 @@ void Controller::note(const SourceId& source, Instant asked, SourceResult<safety
   if (answer) {
     health_.succeed(source, asked, *std::move(answer));
   } else {
-    const auto failures = answer.error().search_goes_on ? 1 : status->second.failures_in_a_row + 1;
-    health_.fail(source, answer.error(), now.instant + backoff(failures));
+    health_.fail(source, answer.error(), now.instant + backoff(status->second.failures_in_a_row + 1));
   }
   event_log_.source(source, status->second.failure());
 }

@@ -25,7 +25,6 @@ struct Failure {
   Kind kind;
   std::string detail;
   std::string remedy;
-  bool search_goes_on = false;  // For a bad ad, with the next read. A backoff would only delay that.
 };
 
 inline std::string_view to_string(Failure::Kind kind) {
