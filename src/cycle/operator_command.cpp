@@ -201,7 +201,8 @@ Result<std::string> apply(const OperatorCommand& command, const config::Config& 
     case Verb::down:
       return check_scope(scope, config, state).transform([&](const std::string& note) {
         withdraw(downtimes, scope, now);
-        downtimes.push_back({scope, now, end, reason});
+        downtimes.push_back(
+            {scope, 0, end, reason});  // From `now`, a clock that is set back would suspend it.
         return fmt::format("{} is down {}{}{}", describe(scope), until(end, "`glidepath up`"),
                            reason.empty() ? "" : ": " + reason, note);
       });

@@ -134,6 +134,7 @@ TEST_CASE("an operator's command changes only what it names") {
   CHECK(apply({.verb = Verb::up}).value().contains("still down: entry Alpha"));
   CHECK_FALSE(apply({.verb = Verb::up}));
   CHECK(apply({.verb = Verb::ignore, .source = "s1", .duration = Seconds{5}}));
+  CHECK(state.orders.downtimes.at(0).holds_at(1));  // Even if the clock is set back.
   state.expire_orders(1006);
   CHECK(state.ignored_until.empty());
   CHECK(state.orders.downtimes.size() == 1);
