@@ -78,8 +78,7 @@ class Search {
       if (std::ranges::any_of(candidates, accepts)) continue;
       if (auto missing = of_jobs("`match` accepts", read.job)) return missing;
       for (const auto& name : read.entry) {
-        if (std::ranges::all_of(candidates,
-                                [&](const auto& each) { return each.entry->ad[name].is_absent(); }))
+        if (!seen_.contains("entry." + name))
           return MissingAttribute{fmt::format("`match` accepts no waiting job, and no entry has {}", name),
                                   "correct its spelling"};
       }
@@ -112,7 +111,7 @@ class Search {
 }  // namespace
 
 AttributeNames attributes_seen(const config::Group& group, const Snapshot& snapshot,
-                               const AttributeNames& before) {
+                               std::span<const Candidate> candidates, const AttributeNames& before) {
   auto names = group.jobs.references().own;
   names.merge(AttributeNames(group.match.references().job));
   std::erase_if(names, [&](const std::string& name) {
@@ -123,6 +122,11 @@ AttributeNames attributes_seen(const config::Group& group, const Snapshot& snaps
                                         [&](const JobShape& jobs) { return has_value(jobs, column); });
            });
   });
+  for (const auto& name : group.match.references().entry) {
+    const auto has_it = [&](const Candidate& each) { return !each.entry->ad[name].is_absent(); };
+    if (before.contains("entry." + name) || std::ranges::any_of(candidates, has_it))
+      names.insert("entry." + name);
+  }
   return names;
 }
 

@@ -227,7 +227,7 @@ void note_what_entries_lack(const Expression& match, const EntrySet& except, Gro
 void note_missing_attribute(const PlanInput& input, std::span<const Candidate> candidates,
                             const Matching& matching, GroupPlan& plan) {
   auto& seen = plan.memory.attributes_seen;
-  seen = attributes_seen(input.group, input.snapshot, seen);
+  seen = attributes_seen(input.group, input.snapshot, candidates, seen);
   plan.missing_attribute = find_missing_attribute(input.group, input.snapshot, candidates, matching, seen);
   if (const auto& missing = plan.missing_attribute)
     plan.warnings.push_back(fmt::format("{}, so no pilot is removed; {}", missing->detail, missing->remedy));

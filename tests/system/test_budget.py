@@ -21,7 +21,7 @@ def removing(factory):
 def test_one_holding_entry_begins_each_settle_and_keeps_its_place(service, factory, schedd):
     service.configure(safety={"settle": f"{SETTLE}s", "removal_budget": "10%"})
     configure_group(service, removal={"type": "disable"})
-    factory.unremovable_pilots = 3
+    factory.unremovable_pilots = 1000
     service.start()
     for entry in factory.entries:
         add_running_pilots(factory, entry, 1)
