@@ -33,9 +33,15 @@ std::vector<RequestShare> shares_of(const EntryDecision& decision, const config:
 
 /// Rule R12. A Factory compares each request with the queue of the whole security class, so the margin must
 /// cover what the group's other credentials ask for. Otherwise their pilots would count as this one's excess.
-Count margin_of(const EntryDecision& decision, const std::vector<RequestShare>& shares, RequestShare own) {
+///
+/// Rule R13. In one pass a Factory removes the same excess for each request, up to five pilots. So where
+/// pilots must be spared, each further request leaves five more, and together they never take too many.
+Count margin_of(const EntryDecision& decision, const std::vector<RequestShare>& shares, std::size_t request) {
+  constexpr Count removed_in_a_pass = 5;
   if (decision.plan->removal.cause == Proposal::Cause::drain) return decision.margin;
-  Count margin = decision.margin - own.idle;
+  Count margin = decision.margin - (request < shares.size() ? shares[request].idle : 0);
+  if (std::ranges::contains(decision.reasons, Reason::Kind::jobs_waiting, &Reason::kind))
+    margin += removed_in_a_pass * static_cast<Count>(request);
   for (const auto& share : shares) margin += share.idle;
   return margin;
 }
@@ -49,9 +55,9 @@ struct Terms {
   Ad statistics{};
 };
 
-Terms terms_for_earlier_id(const EntryDecision& decision, const std::vector<RequestShare>& shares,
+Terms terms_for_earlier_id(const EntryDecision& decision, Count margin,
                            const credentials::EarlierIds::Request& earlier) {
-  Terms terms{{}, decision.permit, margin_of(decision, shares, {})};
+  Terms terms{{}, decision.permit, margin};
   // Its maximum of 0 would make all of its running pilots an excess.
   if (terms.permit && decision.max > 0) terms.permit = terms.permit->at_most(Removal::idle);
   const bool drains_all = decision.plan->removal.cause == Proposal::Cause::drain && terms.permit &&
@@ -157,15 +163,16 @@ class GroupEncoder {
     const auto shares = shares_of(decision, group_, current, earlier.pilots_in_pool);
     std::vector<Result<AdText>> ads;
     for (const auto& [carried, share] : std::views::zip(current, shares)) {
-      Terms terms{share, decision.permit, margin_of(decision, shares, share)};
+      Terms terms{share, decision.permit, margin_of(decision, shares, ads.size())};
       if (plan.counts) terms.statistics = request_statistics(*plan.counts, ids, ads.size());
       ads.push_back(request(decision.id(), carried, terms, *channel));
       if (share.idle > 0)
         note_asking(carried.filed_as, std::max(share.idle, plan.pilots ? plan.pilots->idle : 0), earlier.ids);
     }
     for (const auto& each : earlier.requests)
-      ads.push_back(
-          request(decision.id(), each.carried, terms_for_earlier_id(decision, shares, each), *channel));
+      ads.push_back(request(decision.id(), each.carried,
+                            terms_for_earlier_id(decision, margin_of(decision, shares, ads.size()), each),
+                            *channel));
 
     if (const auto bad = std::ranges::find(ads, false, &Result<AdText>::has_value); bad != ads.end())
       return std::unexpected(bad->error());

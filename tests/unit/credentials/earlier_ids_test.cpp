@@ -75,6 +75,19 @@ TEST_CASE_FIXTURE(IdsFixture,
     size = {};
     CHECK(last_removal() == "ALL 0");
   }
+  SUBCASE("two requests together spare what R13 says") {
+    pilots->idle = 33;
+    removal = {.level = Removal::idle};
+    waiting = {{EntrySet(1, 1), {{JobSize{.request = {.cpus = 1}}, 30}}}};
+    Count removed = 0;
+    const auto both = publish();
+    for (const auto& request : both.requests) {
+      const auto left = request.ad["ReqIdleGlideins"].integer().value() +
+                        request.ad["ReqRemoveExcessMargin"].integer().value();
+      removed += std::clamp<Count>(pilots->idle - left, 0, 5);
+    }
+    CHECK(removed == 3);
+  }
   SUBCASE("not while any may be queued") {
     run_under(id_of("a"), 0);
     pass(15);

@@ -196,6 +196,7 @@ void CredentialsFixture::offer(const std::string& name, const std::string& metho
 Publication CredentialsFixture::publish() {
   const auto plan = std::make_shared<GroupPlan>();
   plan->visibility = Visibility::full;
+  plan->waiting = waiting;
   for (const auto& entry : entries) {
     plan->entries.push_back(
         {.entry = entry, .counts = counts, .pilots = pilots, .size = size, .removal = removal});

@@ -98,6 +98,7 @@ class CredentialsFixture {
   Proposal removal;
   std::optional<EntryCounts> counts;
   std::optional<PilotCounts> pilots;
+  std::vector<WaitingJobs> waiting;
   bool remembers_ids = false;  // Then each publish is a cycle, with a gate. That needs `counts`.
   KnownIds ids;
   safety::Gate gate = safety::Gate::settled();
