@@ -159,6 +159,7 @@ class GroupEncoder {
         config_, group_, plan, known == known_.end() ? nullptr : &known->second, current, credentials_);
 
     std::vector<std::string> ids;
+    ids.reserve(current.size());
     for (const auto& carried : current) ids.push_back(carried.id());
     const auto shares = shares_of(decision, group_, current, earlier.pilots_in_pool);
     std::vector<Result<AdText>> ads;

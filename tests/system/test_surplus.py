@@ -60,6 +60,7 @@ def test_entry_that_returns_starts_its_history_afresh(service, factory):
     service.wait_for("six idle cycles", lambda status: status.entry().get("proposed", "NO") != "NO")
     entries = service.config["groups"]["main"]["entries"]
     service.reload(groups={"main": {"entries": "false"}})
-    service.wait_for("the entry to go", lambda status: not status.entry())
+    # It is also missing from a cycle in which the Factory has not answered yet, and keeps its history then.
+    service.wait_for("the entry to go", lambda status: not status.entry() and status.gate_open)
     service.reload(interval="20m", groups={"main": {"entries": entries}})
     assert service.wait_for("the entry to return", lambda status: status.entry()).entry()["proposed"] == "NO"

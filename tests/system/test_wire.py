@@ -6,7 +6,7 @@ import socket
 import time
 
 import pytest
-from arranging import accepted_request, configure_group, wrap_tool
+from arranging import accepted_request, change_entry, configure_group, wrap_tool
 from observing import (assert_keeps_removing, await_idle_jobs, await_removal, await_request, await_revocation,
                        republished)
 
@@ -47,12 +47,13 @@ def test_request_and_credentials_decrypt_to_what_was_configured(lab, service, fa
 
 
 def test_pilot_token_is_scoped_and_names_the_site(service, factory):
+    change_entry(factory, factory.entry, GLIDEIN_Max_Walltime=2 * 86400)
     service.start()
     header, claims = read_jwt(accepted_request(factory.entry).pilot_token)
     assert (header["alg"], header["kid"]) == ("HS256", "FRONTEND")
     assert (claims["sub"], claims["iss"]) == (f"SiteA@{socket.gethostname()}", "lab")
     assert set(claims["scope"].split()) == {"condor:/READ", "condor:/ADVERTISE_STARTD", "condor:/ADVERTISE_MASTER"}
-    assert claims["exp"] - claims["iat"] == 24 * 3600
+    assert claims["exp"] - claims["iat"] == (7 + 2) * 86400 + 2 * 3600
 
 
 def test_factory_gets_only_the_credentials_that_its_entries_use(service, factory):
