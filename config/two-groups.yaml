@@ -61,7 +61,7 @@ groups:
         identity: gfactory@gpu-factory.example.org
         my_identity: myvo@gpu-factory.example.org
         token_dir: /etc/glidepath/tokens/gpu-factory
-    jobs: RequestGPUs > 0
+    jobs: '(RequestGPUs ?: 0) > 0'
     match: job.RequestGPUs <= entry.GLIDEIN_GPUS
     start: TARGET.RequestGPUs > 0
     idle_glideins_per_entry: {max: 10}

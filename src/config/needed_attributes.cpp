@@ -98,10 +98,10 @@ AttributeNames needed_of_entries(const Expression& match) {
   return needed_in(match, "entry", match.references().entry);
 }
 
-AttributeNames needed_of_jobs(const Expression& jobs, const Expression& match) {
-  auto needed = needed_in(jobs, "", jobs.references().own);
-  needed.merge(needed_in(match, "job", match.references().job));
-  return needed;
+AttributeNames needed_to_match(const Expression& match) {
+  return needed_in(match, "job", match.references().job);
 }
+
+AttributeNames needed_to_select(const Expression& jobs) { return needed_in(jobs, "", jobs.references().own); }
 
 }  // namespace glidepath::config

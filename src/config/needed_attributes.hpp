@@ -8,7 +8,8 @@ namespace glidepath::config {
 /// (`entry.X ?: 0`), `=?=` or `=!=`, or a test that chooses another way (`isUndefined(entry.X) || ...`).
 AttributeNames needed_of_entries(const Expression& match);
 
-/// The same for the attributes of a job, in either of a group's expressions.
-AttributeNames needed_of_jobs(const Expression& jobs, const Expression& match);
+/// The same for the attributes of a job, as `match` and as `jobs` read them.
+AttributeNames needed_to_match(const Expression& match);
+AttributeNames needed_to_select(const Expression& jobs);
 
 }  // namespace glidepath::config

@@ -60,14 +60,16 @@ class Search {
         job_(waiting_.front().first->ad_of(*waiting_.front().second)) {}
 
   [[nodiscard]] std::optional<MissingAttribute> in_jobs() const {
+    const auto needed = config::needed_to_select(group_.jobs);
     for (const auto& clause : group_.jobs.clauses()) {
       if (clause.test(job_) == Verdict::yes) continue;
-      if (auto missing = of_jobs("`jobs` selects", clause.references().own)) return missing;
+      if (auto missing = of_jobs("`jobs` selects", clause.references().own, needed)) return missing;
     }
     return std::nullopt;
   }
 
   [[nodiscard]] std::optional<MissingAttribute> in_match(std::span<const Candidate> candidates) const {
+    const auto needed = config::needed_to_match(group_.match);
     Matcher matcher;
     const Operand job(present(job_, group_.match.references().job));
     for (const auto& clause : group_.match.clauses()) {
@@ -76,7 +78,7 @@ class Search {
         return matcher.test(clause, job, Operand(present(each.entry->ad, read.entry))) == Verdict::yes;
       };
       if (std::ranges::any_of(candidates, accepts)) continue;
-      if (auto missing = of_jobs("`match` accepts", read.job)) return missing;
+      if (auto missing = of_jobs("`match` accepts", read.job, needed)) return missing;
       for (const auto& name : read.entry) {
         if (!seen_.contains("entry." + name))
           return MissingAttribute{fmt::format("`match` accepts no waiting job, and no entry has {}", name),
@@ -88,15 +90,15 @@ class Search {
 
  private:
   [[nodiscard]] std::optional<MissingAttribute> of_jobs(std::string_view expression,
-                                                        const AttributeNames& read) const {
+                                                        const AttributeNames& read,
+                                                        const AttributeNames& needed) const {
     for (const auto& name : read) {
       // A group for jobs that mark themselves often has none. That needs a mark that is known to exist.
-      const bool is_optional = seen_.contains(name) && !needed_.contains(name);
-      if (is_optional || !all_lack(waiting_, name)) continue;
+      const bool exists = seen_.contains(name) || group_.sizing.attributes().job.contains(name);
+      if ((exists && !needed.contains(name)) || !all_lack(waiting_, name)) continue;
       return MissingAttribute{fmt::format("{} no waiting job, and none of them has {}", expression, name),
-                              seen_.contains(name)
-                                  ? "if jobs may lack it, say so with `=?=` or a default after `?:`"
-                                  : "correct its spelling, since no job has been seen with it"};
+                              exists ? "if jobs may lack it, say so with `=?=` or a default after `?:`"
+                                     : "correct its spelling, since no job has been seen with it"};
     }
     return std::nullopt;
   }
@@ -105,7 +107,6 @@ class Search {
   Jobs waiting_;
   const AttributeNames& seen_;
   Ad job_;  // One of them. An attribute that all lack turns away one as it does the others.
-  AttributeNames needed_ = config::needed_of_jobs(group_.jobs, group_.match);
 };
 
 }  // namespace

@@ -57,6 +57,14 @@ TEST_CASE("the state that release 0.1.0's service wrote in format 2 opens whole"
   CHECK(written.at("ignored").at(0).at("until") == stored.at("ignored").at(0).at("until"));
 }
 
+TEST_CASE("state of format 3 opens whole") {
+  const auto text = read_file("tests/fixtures/state-format-3.json", 4096).value();
+  const auto state = cycle::decode_state(text).value();
+  CHECK(state.removing.begin()->second == 12);
+  CHECK(state.pilot_ids.begin()->second.at(0).without_queue == Seconds{120});
+  CHECK(nlohmann::json::parse(cycle::encode(state)) == nlohmann::json::parse(text));
+}
+
 TEST_CASE("a missing state is empty, and any other that cannot be read is a failure") {
   const TempDir folder;
   cycle::FileStore store(folder.path());

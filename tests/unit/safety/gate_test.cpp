@@ -241,6 +241,10 @@ TEST_CASE("R10: a group that takes no waiting job, for lack of an attribute, rem
   CHECK(with("match", R"((isUndefined(job.Avoid) || job.Avoid != entry.Site) && entry.Site == "C")") ==
         "IDLE IDLE");
 
+  SUBCASE("a group for GPU jobs, while only others wait") {
+    CHECK(with("match: job.RequestGPUs <= 4, jobs", "(RequestGPUs ?: 0) > 0") == "IDLE IDLE");
+    CHECK(with("jobs", "RequestGPUs > 0") == spared);
+  }
   SUBCASE("a mark that jobs may lack is no misspelling once a job has had it") {
     CHECK(with("jobs", "WantPilots =?= true") == spared);
     bench.pool.add_jobs(1, "WantPilots = true");
