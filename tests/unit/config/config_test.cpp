@@ -34,7 +34,7 @@ TEST_CASE("a group has the top level's lists and expressions as well as its own"
   CHECK(gpu.schedds.names.size() == 3);
   CHECK(gpu.factories.size() == 2);
   CHECK(config->groups.at(0).factories.size() == 1);
-  CHECK(gpu.jobs.text() == "(JobUniverse == 5) && (RequestGPUs > 0)");
+  CHECK(gpu.jobs.text() == "(JobUniverse == 5) && ((RequestGPUs ?: 0) > 0)");
   CHECK(config->job_attributes() ==
         AttributeNames{"DESIRED_Sites", "JobUniverse", "RequestGPUs", "RequestMemory"});
 }
