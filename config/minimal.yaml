@@ -1,4 +1,4 @@
-# The least that serves one pool from one Factory. docs/configuration.md describes every key.
+# The least that serves one pool from one Factory. docs/reference/configuration.md describes every key.
 
 name: myvo
 

@@ -1,5 +1,5 @@
 # Copy this file to a folder of its own, with the configuration, tokens and keys in ./glidepath.
-# docs/install.md has the steps.
+# docs/guide/install.md has the steps.
 services:
   glidepath:
     image: localhost/glidepath

@@ -1,6 +1,6 @@
 ## Glidepath's configuration. `glidepath init` replaces this file for as long as it holds only comments.
 ## To write it by hand, take one # from the start of each line, and fill in your names.
-## `glidepath check` then says what is left to do. Every key: /usr/share/doc/glidepath/docs/configuration.md
+## `glidepath check` then says what is left to do. Every key: /usr/share/doc/glidepath/docs/reference/configuration.md
 
 ## A Factory tracks our pilots by this name, so changing it later orphans them.
 #name: myvo
