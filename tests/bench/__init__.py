@@ -1,1 +1,1 @@
-"""The benchmarks. docs/performance.md has their method and figures."""
+"""The benchmarks. docs/reference/performance.md has their method and figures."""

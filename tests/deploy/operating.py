@@ -15,7 +15,7 @@ CONFIG = "/etc/glidepath/glidepath.yaml"
 
 
 def set_up(host: Machine, lab: Lab) -> None:
-    """As docs/install.md has it, but with the lab's short times."""
+    """As docs/guide/install.md has it, but with the lab's short times."""
     factory = lab.factory
     admit(lab, "myvo@lab")
     lab.pool.schedds[0].submit(30)

@@ -105,7 +105,7 @@ def random_ad(rng):
 
 
 class BeyondLimits(Exception):
-    """Python did one of the things that docs/import.md lists under "Where the translation differs"."""
+    """Python did one of the things that docs/reference/import.md lists under "Where the translation differs"."""
 
 
 def checked(operator, a, b):

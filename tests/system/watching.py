@@ -21,7 +21,7 @@ def promtool(*arguments, stdin=None):
 
 def documented(heading):
     """The names in the first column of a section's table, with `a.{b,c}` written out."""
-    section = (CHECKOUT / "docs/monitoring.md").read_text().split(f"\n## {heading}\n")[1].split("\n## ")[0]
+    section = (CHECKOUT / "docs/reference/monitoring.md").read_text().split(f"\n## {heading}\n")[1].split("\n## ")[0]
     names = set()
     for column in re.findall(r"^\| (`.*?`) \|", section, re.MULTILINE):
         for name in re.findall("`(.*?)`", column):
