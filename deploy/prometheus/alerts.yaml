@@ -1,4 +1,4 @@
-# Prometheus alert rules for Glidepath. docs/reference/monitoring.md gives each one's remedy at more length.
+# Prometheus alert rules for Glidepath. docs/guide/troubleshooting.md gives the remedies at more length.
 # Only GlidepathDown depends on your scrape configuration: it expects `job_name: glidepath`.
 groups:
   - name: glidepath
