@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=glidepath.schema.json
 # The least that serves one pool from one Factory. docs/reference/configuration.md describes every key.
 
 name: myvo

@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=glidepath.schema.json
 # An HA pool with a general group, and a GPU group that has a schedd and a Factory of its own.
 
 name: myvo # requests are published as <name>.<group>

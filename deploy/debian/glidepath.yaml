@@ -1,3 +1,4 @@
+## yaml-language-server: $schema=/usr/share/doc/glidepath/config/glidepath.schema.json
 ## Glidepath's configuration. `glidepath init` replaces this file for as long as it holds only comments.
 ## To write it by hand, take one # from the start of each line, and fill in your names.
 ## `glidepath check` then says what is left to do. Every key: /usr/share/doc/glidepath/docs/reference/configuration.md
