@@ -54,14 +54,17 @@ class TrustDomain:
             "UID_DOMAIN": self.name,
         }
 
-    def run(self, *command: str, user: str = "condor", stdin: str = "", **settings: str) -> str:
+    def environment(self, user: str = "condor", **settings: str) -> dict[str, str]:
+        """All that a client needs to act as that user."""
         settings = {**token_settings(self._token_folder(user), self._no_keys), "UID_DOMAIN": self.name, **settings}
-        environment = {f"_CONDOR_{name}": value for name, value in settings.items()}
+        return {"PATH": SYSTEM_PATH, "CONDOR_CONFIG": "ONLY_ENV",
+                **{f"_CONDOR_{name}": value for name, value in settings.items()}}
+
+    def run(self, *command: str, user: str = "condor", stdin: str = "", **settings: str) -> str:
         try:
             result = subprocess.run(
-                as_account(*command), env={"PATH": SYSTEM_PATH, "CONDOR_CONFIG": "ONLY_ENV", **environment},
-                cwd=self.folder, input=stdin, capture_output=True, encoding="utf-8", errors="surrogateescape",
-                timeout=30, start_new_session=True)
+                as_account(*command), env=self.environment(user, **settings), cwd=self.folder, input=stdin,
+                capture_output=True, encoding="utf-8", errors="surrogateescape", timeout=30, start_new_session=True)
         except subprocess.TimeoutExpired as error:
             raise ToolFailed(str(error)) from None
         if result.returncode != 0:

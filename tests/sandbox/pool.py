@@ -58,14 +58,14 @@ class Pool:
     def wait_until_listed(self, *schedds: Schedd) -> None:
         names = {schedd.name for schedd in schedds or self.schedds}
         for collector in self.collectors:
-            wait_for("the collector to list itself and the schedds", lambda: self._lists(collector, names))
+            wait_for("the collector to list itself and the schedds", lambda: self._lists(collector, names), poll=0.1)
 
     def wait_until_older_than(self, seconds: int) -> None:
         """Glidepath reads a younger collector, but counts it as failing."""
         started = "ifThenElse(StatsLastUpdateTime > 0, StatsLastUpdateTime - StatsLifetime, LastHeardFrom)"
         for collector in self.collectors:
             wait_for("the collector to warm up", lambda: collector.query(
-                "Collector", f"AuthenticatedIdentity =?= undefined && time() - {started} > {seconds}"))
+                "Collector", f"AuthenticatedIdentity =?= undefined && time() - {started} > {seconds}"), poll=0.1)
 
     def start_negotiator(self) -> None:
         negotiator = Daemon("condor_negotiator", self.folder / "negotiator", {

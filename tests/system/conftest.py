@@ -1,4 +1,4 @@
-"""Every test gets a lab of its own, since most of them break it."""
+"""Every test gets a lab of its own: most of them break it, and starting one costs less than a cycle or two."""
 
 import pytest
 

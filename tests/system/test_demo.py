@@ -45,7 +45,7 @@ def works_in(process, folder):
 def test_demo_tells_its_story_in_a_screenful(start_demo):
     demo = start_demo()
     story, errors = demo.communicate(timeout=200)
-    assert (demo.returncode, errors) == (0, "")
+    assert (demo.returncode, errors) == (0, ""), story + errors
     assert "stand-in" in story and "24 of 24 jobs" in story and "submits 1 pilot" in story
     assert len(story.splitlines()) <= 30
 

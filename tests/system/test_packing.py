@@ -15,6 +15,8 @@ from sandbox.standin.entry import Entry
 from sandbox.standin.factory import FACTORY_USER
 from sandbox.waiting import wait_for
 
+pytestmark = pytest.mark.xdist_group("packing")  # One worker runs them all, since they share a lab.
+
 EIGHT = {"GLIDEIN_CPUS": "8", "GLIDEIN_MaxMemMBs": 20000}
 ONE_GPU = {"GLIDEIN_CPUS": "4", "GLIDEIN_Resource_Slots": "GPUs,1,type=main"}
 AUTO = {"GLIDEIN_CPUS": "auto"}

@@ -17,6 +17,8 @@ from sandbox.standin.factory import FACTORY_USER
 from sandbox.tokens import scitoken
 from sandbox.waiting import wait_for
 
+pytestmark = pytest.mark.xdist_group("real_size")  # One worker runs them all, since they share a lab.
+
 SITES = ["T2_CH_CERN", "T1_US_FNAL", "T2_DE_DESY", "T2_IT_Legnaro", "T2_UK_London_IC", "T2_US_Nebraska",
          "T3_US_NotreDame", "T2_FR_GRIF", "T1_ES_PIC", "T2_BR_SPRACE"]
 COUNTS = {0: {"Held": 87, "Idle": 20}, 10: {"Held": 4, "Idle": 9}, 1: {"Running": 60}, 2: {"Idle": 12, "Wait": 12}}

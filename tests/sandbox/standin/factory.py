@@ -9,7 +9,7 @@ from ..ads import Ad
 from ..collector import Collector
 from ..domain import ToolFailed, TrustDomain
 from .entry import Entry, Pilot, State, Trouble
-from .keys import FactoryKey
+from .keys import usual_key
 from .requests import Rejected, Request, check_request, decrypt
 from .startd import start_startd
 
@@ -34,7 +34,7 @@ class StandInFactory:
             "ALLOW_ADVERTISE_MASTER": f"{staff} {customers}",
             "ALLOW_DAEMON": f"{staff} {OTHER_USER}@{name}",
         })
-        self.key = FactoryKey()
+        self.key = usual_key(name)
         self.entries = list(entries)
         self.entry = self.entries[0]
         self.credentials: dict[str, dict[str, str]] = {}  # each client's decrypted glideclientglobal

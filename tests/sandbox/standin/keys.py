@@ -1,5 +1,6 @@
 """The Factory's RSA key, and the decryption of what a Frontend sends under it."""
 
+import functools
 import hashlib
 import re
 
@@ -38,3 +39,9 @@ class FactoryKey:
         if not parts:
             raise ValueError("the key code does not parse")
         return SessionKey(bytes.fromhex(parts[1].decode()), bytes.fromhex(parts[2].decode()))
+
+
+@functools.cache
+def usual_key(factory: str) -> FactoryKey:
+    """One for each name, in all the labs of a process, since making a key costs as much as starting the daemons."""
+    return FactoryKey()
