@@ -13,7 +13,7 @@ from pathlib import Path
 
 from sandbox.lab import open_lab
 
-from . import crowd, meter
+from . import crowd, meter, stopping
 from .meter import Cost
 from .real_pool import RealPool
 from .workload import PYTHON_MATCH, Workload
@@ -110,8 +110,14 @@ def scaling(_: argparse.Namespace) -> Rows:
             yield from _under_each_policy(pool, f"10 x {name}", larger, with_cold=False)
 
 
+def stop(_: argparse.Namespace) -> Rows:
+    for name, hang in stopping.HANGS.items():
+        yield f"stop: {name}", Cost(stopping.seconds_to_stop(hang))
+
+
 BENCHMARKS: dict[str, Callable[[argparse.Namespace], Rows]] = {
-    "real": real, "matching": matching, "largest": largest, "schedds": schedds, "scaling": scaling}
+    "real": real, "matching": matching, "largest": largest, "schedds": schedds, "scaling": scaling,
+    "stop": stop}
 
 COLUMNS = {"wall s": "wall_s", "CPU s": "cpu_s", "of tools": "tools_cpu_s", "peak MB": "peak_mb",
            "schedds": "schedd_cpu_s", "collect.": "collector_cpu_s", "MB to F": "to_factory_mb",

@@ -1,12 +1,17 @@
 """Faults that can be put into a lab and taken out again."""
 
-from collections.abc import Callable, Iterable
+import contextlib
+import os
+import subprocess
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import partial
+from pathlib import Path
 
 from .daemon import Daemon
 from .lab import Lab
 from .pool import FRONTEND_USER
+from .service import Service
 from .standin import factory as standin
 
 
@@ -50,6 +55,34 @@ def wrong_factory_token(lab: Lab, factory: standin.StandInFactory) -> Fault:
     return Fault(f"wrong token for {domain.name}", domain.name,
                  partial(lab.set_factory_token, factory, domain.wrong_token(standin.FRONTEND_USER)),
                  partial(lab.set_factory_token, factory, domain.token(standin.FRONTEND_USER)), factory)
+
+
+@contextlib.contextmanager
+def full_pipe(path: Path) -> Iterator[Path]:
+    """A pipe that is full, and whose reader never reads."""
+    os.mkfifo(path)
+    with open(os.open(path, os.O_RDWR | os.O_NONBLOCK), "wb", buffering=0) as pipe:
+        while pipe.write(b"\n" * 4096):
+            pass
+        yield path
+
+
+def preload(service: Service, source: str) -> None:
+    """Compiles C source into a library that the service loads before any other."""
+    library = service.folder / "preloaded.so"
+    subprocess.run(["cc", "-shared", "-fPIC", "-fno-builtin", "-x", "c", "-o", library, "-"],
+                   check=True, text=True, input=source)
+    service.environment["LD_PRELOAD"] = str(library)
+
+
+def stalled_fsync(service: Service) -> Fault:
+    """A fake of a failing disk: during the fault, the service's calls of fsync do not return."""
+    switch = service.folder / "stalled"
+    preload(service, f"""
+        #include <sys/syscall.h>
+        #include <unistd.h>
+        int fsync(int fd) {{ while (access("{switch}", F_OK) == 0) usleep(20000); return syscall(SYS_fsync, fd); }}""")
+    return Fault("stalled fsync", "disk", switch.touch, switch.unlink)
 
 
 def blocking_faults(lab: Lab) -> list[Fault]:

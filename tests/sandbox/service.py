@@ -129,6 +129,15 @@ class Service:
             self.configure(**changes)
         self.signal(signal.SIGHUP)
 
+    def run_cycle(self) -> Status:
+        """Begins a cycle by a reload, and waits for it. Under a long interval no other begins."""
+        cycle = self.status().cycle
+        self.reload()
+        return self.wait_for("the cycle", lambda status: status.cycle > cycle)
+
+    def run_cycles_until(self, what: str, condition: Callable[[Status], object]) -> Status:
+        return wait_for(what, lambda: status if condition(status := self.run_cycle()) else None)
+
     def stop(self) -> float:
         """Sends SIGTERM, requires a clean end that leaves no child, and returns the seconds it took."""
         assert self._process

@@ -1,9 +1,6 @@
 """Situations that several test files set up."""
 
-import contextlib
-import os
 import shlex
-import subprocess
 
 from sandbox.faults import Fault
 from sandbox.standin.entry import State
@@ -75,24 +72,3 @@ def wrap_tool(service, tool, script):
     wrapper.chmod(0o755)
     service.environment["PATH"] = f"{folder}:{service.environment['PATH']}"
     return Fault(f"wrapped {tool}", tool, switch.touch, switch.unlink)
-
-
-@contextlib.contextmanager
-def full_pipe(path):
-    """A pipe that is full, and whose reader never reads."""
-    os.mkfifo(path)
-    with open(os.open(path, os.O_RDWR | os.O_NONBLOCK), "wb", buffering=0) as pipe:
-        while pipe.write(b"\n" * 4096):
-            pass
-        yield path
-
-
-def stalled_fsync(service):
-    """A fake of a failing disk: during the fault, the service's calls of fsync do not return."""
-    switch, library = service.folder / "stalled", service.folder / "stall.so"
-    subprocess.run(["cc", "-shared", "-fPIC", "-x", "c", "-o", library, "-"], check=True, text=True, input=f"""
-        #include <sys/syscall.h>
-        #include <unistd.h>
-        int fsync(int fd) {{ while (access("{switch}", F_OK) == 0) usleep(20000); return syscall(SYS_fsync, fd); }}""")
-    service.environment["LD_PRELOAD"] = str(library)
-    return Fault("stalled fsync", "disk", switch.touch, switch.unlink)

@@ -67,10 +67,10 @@ def test_discovered_schedd_is_forgotten_in_time(lab, service, factory, schedd, d
     service.configure(safety={"forget_schedd_after": "8s"})
     service.start()
     await_removal(factory)
-    last_cycles = time.time() - 2
+    listed = time.time()
     unlist(lab, schedd)
     await_revocation(factory)
-    assert_removal_waits(factory, until=last_cycles + 8)
+    assert_removal_waits(factory, until=listed + 8)
     assert service.status().source(schedd.name) == {}
 
 
@@ -123,12 +123,13 @@ def test_ignoring_ends_on_time(service, factory, schedd):
     schedd.kill()
     service.start()
     await_failure(service, "schedd", "connectivity", schedd.name)
-    asked = time.time()
-    assert service.command("ignore", schedd.name, "--for", "10s").returncode == 0
+    assert service.command("ignore", schedd.name, "--for", "1h").returncode == 0
     await_removal(factory)
+    asked = time.time()
+    assert service.command("ignore", schedd.name, "--for", "5s").returncode == 0
+    service.wait_for("the order to lapse", lambda status: not status.source(schedd.name)["ignored"])
+    assert time.time() >= asked + 5 - 1  # an order's end is in whole seconds
     await_revocation(factory)
-    assert time.time() >= asked + 10 - 1
-    assert not service.status().source(schedd.name)["ignored"]
 
 
 @pytest.mark.lab(factories=2)

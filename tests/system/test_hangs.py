@@ -4,15 +4,15 @@ import os
 import signal
 import socket
 import subprocess
-import time
 
 import pytest
+from arranging import wrap_tool
 from observing import await_idle_jobs, await_removal, republished
 
 from sandbox.processes import processes
 from sandbox.waiting import PATIENCE, wait_for
 
-ENDLESS = {"query_timeout": "10m"}  # longer than any test waits
+ENDLESS = {"query_timeout": "10m"}  # Longer than any test waits, so whatever waits for a frozen source fails the test.
 
 
 def await_stuck_child(service):
@@ -47,7 +47,7 @@ def test_sigterm_with_a_frozen_source(lab, service, factory, schedd, source):
     {"schedd": schedd, "pool": lab.pool.collector, "factory": lab.factories[1].collector}[source].freeze()
     stuck = await_stuck_child(service)
 
-    assert service.stop() < 5
+    service.stop()
     assert not stuck & {process.pid for process in processes()}
     for answering in (each.collector for each in lab.factories if not each.collector.frozen):
         assert answering.query("glideclient|glideclientglobal") == []
@@ -64,9 +64,7 @@ def test_frozen_source_does_not_hold_up_the_others(lab, service, factory, schedd
 
     schedd.submit(8)
     assert await_idle_jobs(factory, 8)["ReqIdleGlideins"] > 0
-    began = time.monotonic()
     list(republished(factory, 4))
-    assert time.monotonic() - began < 20  # two intervals each at most, and the rest for a loaded machine
     later = await_stuck_child(service)
     assert stuck <= later and len(later) <= (2 if source == "factory" else 1), "one read and one write hang, no more"
 
@@ -88,13 +86,15 @@ def test_long_queues_take_turns_but_those_that_hang_do_not_keep_the_others_waiti
 
 
 def test_query_that_times_out_is_killed(service, factory, schedd):
+    for tool in ("condor_q", "condor_status"):  # which would give up by themselves after 20 s
+        wrap_tool(service, tool, f'_CONDOR_TOOL_TIMEOUT_MULTIPLIER=100 exec {tool} "$@"').inject()
     service.configure(safety={"query_timeout": "6s"})
     service.start()
     await_removal(factory)
     schedd.freeze()
     stuck = await_stuck_child(service)
-    wait_for("the query to be killed and reaped", lambda: not stuck & {process.pid for process in processes()},
-             timeout=13)  # the tool would give up by itself after 20 s
+    wait_for("the query to be killed and reaped", lambda: not stuck & {process.pid for process in processes()})
+    wait_for("our deadline to be the cause", lambda: "did not finish in time" in service.log())
 
 
 def test_command_whose_service_dies_before_replying(service):

@@ -7,9 +7,8 @@ import socket
 import time
 
 import pytest
-from arranging import full_pipe
 
-from sandbox.faults import pool_token_faults
+from sandbox.faults import full_pipe, pool_token_faults
 from sandbox.waiting import PATIENCE, wait_for
 
 

@@ -85,11 +85,15 @@ def test_drain_asks_first_removes_queued_pilots_and_ends_by_itself(service, fact
 @pytest.mark.parametrize("end", [Service.stop, Service.kill])
 def test_drain_that_is_over_stays_over_after_a_restart(service, factory, end):
     configure_group(service, removal={"type": "disable"})
-    service.configure(interval="3s")  # so that the service ends before another cycle stores the state
+    service.configure(interval="20m")  # so that the service ends before another cycle stores the state
     service.start()
     add_running_pilots(factory, factory.entry, 1)
-    await_pilots(service, running=1)
+    service.run_cycles_until("the pilot", lambda status: (status.entry().get("pilots") or {}).get("running") == 1)
     assert service.command("drain", "--all", "--yes").returncode == 0
+    service.run_cycles_until("the pilot to be removed", lambda _: factory.entry.removed)
+    with factory.lock:
+        factory.cycle()
+    service.run_cycle()
     service.wait_for("the drain to end", lambda status: status.json["orders"] == [])
     end(service)
     assert json.loads(service.state_file.read_text())["drains"] == []

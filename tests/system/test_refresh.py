@@ -16,20 +16,13 @@ def publications(collector, types):
     return {ad["Name"]: ad["GlidepathPublication"] for ad in collector.query(types)}
 
 
-def next_cycle(service):
-    """With an interval of a minute, only a reload begins one."""
-    cycle = service.status().cycle
-    service.reload()
-    service.wait_for("the cycle", lambda status: status.cycle > cycle)
-
-
 def sent_by(service, collector, types, count, including=frozenset()):
     """The names of the ads that the next cycle sends, once there are at least `count`, `including` these.
 
     A lost ad goes in a second batch, and no tool runs for a moment before that.
     """
     before = publications(collector, types)
-    next_cycle(service)
+    service.run_cycle()
 
     def changed():
         names = {name for name, mark in publications(collector, types).items() if before.get(name) != mark}
@@ -46,7 +39,7 @@ def started(lab, service, factory):
     service.configure(interval="1m", monitor={"ads": True})
     service.start()
     wait_for("the Factory to count each request", lambda: len(factory.collector.query("glidefactoryclient")) == 23)
-    next_cycle(service)
+    service.run_cycle()
     wait_for("its counts in the monitoring ads", lambda: not service.children() and len(
         lab.pool.collector.query("glideresource", "GlideFactoryMonitorStatusIdle =?= 0")) == 23)
     return service
@@ -106,9 +99,9 @@ def test_a_lease_is_renewed_in_each_cycle(service, factory):
     factory.unremovable_pilots = 1000
     service.start()
     await_request(factory)
-    wait_for("a removal", lambda: next_cycle(service) or "time()" in await_request(factory).source["ReqRemoveExcess"])
+    service.run_cycles_until("a removal", lambda _: "time()" in await_request(factory).source["ReqRemoveExcess"])
     ends = lease_end(await_removal(factory))
     wait_for("the collector's clock to move on",
              lambda: factory.collector.query("Collector", f"time() > {ends - 1795}"))
-    next_cycle(service)
+    service.run_cycle()
     await_request(factory, "a later lease", lambda request: lease_end(request) > ends)

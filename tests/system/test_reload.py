@@ -40,9 +40,12 @@ def test_reload_of_a_limit_takes_effect_and_keeps_trust(service, factory, schedd
     service.configure(safety={"settle": "4s"})
     service.start()
     await_removal(factory)
+    wait_for("the log to catch up", lambda: "gate open" in service.log())
+    logged = len(service.log())
     service.reload(groups={"main": {"idle_glideins_per_entry": {"max": 2}}})
     await_request(factory, "the new limit", lambda request: request["ReqIdleGlideins"] == 2)
     assert_keeps_removing(factory)
+    assert "gate closed" not in service.log()[logged:]  # which tells of a pause that was over before we looked
 
 
 @pytest.mark.lab(schedds=2)
@@ -53,11 +56,12 @@ def test_reload_that_changes_what_we_see_must_settle_again(service, factory, sch
     service.configure(safety={"settle": "6s"})
     service.start()
     await_removal(factory)
-    reloaded = time.time()
+    logged, reloaded = len(service.log()), time.time()
     service.reload(**change)
     await_revocation(factory)
     await_idle_jobs(factory, 0)
     assert_removal_waits(factory, until=reloaded + 6)
+    assert "gate closed" in service.log()[logged:]
 
 
 def test_reload_adds_and_withdraws_a_group(service, factory):

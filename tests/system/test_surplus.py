@@ -1,8 +1,5 @@
 """R4 and R12: removals that must not happen, although every source answers."""
 
-import signal
-import time
-
 import pytest
 from arranging import configure_group
 from observing import await_idle_jobs
@@ -39,19 +36,19 @@ def test_requests_that_share_a_class_remove_only_their_own_surplus(service, fact
 
 def test_reloads_add_no_history(service, factory, schedd):
     configure_group(service, removal={"type": "no", "track_requests": False})
-    service.configure(interval="10s")
+    service.configure(interval="20m")
     schedd.submit(12)
     service.start()
-    wait_for("queued pilots", lambda: service.signal(signal.SIGHUP) or factory.entry.idle)
+    service.run_cycles_until("queued pilots", lambda _: factory.entry.idle)
     await_idle_jobs(factory, 12)
     schedd.remove_jobs()
-    emptied = time.monotonic()
-    for _ in range(13):
-        service.signal(signal.SIGHUP)
-        *_, status = service.watch(1)
-        # The sixth interval without a job proposes a removal, and the first may have begun already.
-        assert status.entry()["proposed"] == "NO" or time.monotonic() - emptied > 40
-    assert status.entry()["idle_jobs"] == 0
+    service.run_cycles_until("the empty queue", lambda status: status.entry()["idle_jobs"] == 0)
+    for _ in range(13):  # The sixth interval without a job would propose a removal.
+        entry = service.run_cycle().entry()
+        assert (entry["idle_jobs"], entry["proposed"]) == (0, "NO")
+
+    service.reload(interval="1s")
+    service.wait_for("intervals to do what reloads did not", lambda status: status.entry()["proposed"] != "NO")
 
 
 def test_entry_that_returns_starts_its_history_afresh(service, factory):

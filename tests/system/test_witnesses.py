@@ -20,6 +20,7 @@ def assert_collapse_suspends_removal(service, factory, collapse):
     service.wait_for("R9 to hold removal back", lambda status: "R9" in status.rules())
     await_revocation(factory)
     assert_removal_waits(factory, until=began + SETTLE)
+    assert "R9" in service.log()
 
 
 @pytest.mark.lab(schedds=2)
@@ -92,3 +93,4 @@ def test_fall_by_under_half_or_under_a_hundred_is_no_collapse(service, factory, 
         schedd.remove_jobs(f"ProcId >= {left}")
         await_idle_jobs(factory, left)
         assert_keeps_removing(factory)
+    assert "R9" not in service.log()  # which tells of a pause that was over before we looked
