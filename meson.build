@@ -30,7 +30,7 @@ outside = {
     dependency('threads'),
   ],
   'config': dependency('yaml-cpp'),
-  'report': dependency('libzstd'),
+  'records': dependency('libzstd'),
   'actors': cxx.find_library('caf_core', has_headers: ['caf/fwd.hpp']),
   'migrate': dependency('libxml-2.0'),
   'daemon': dependency('libsystemd'),

@@ -156,14 +156,12 @@ class Supervisor {
     sources_revision_ = controller_.sources_revision();
     const auto known = children_.sources();
     for (const auto& source : known) {
-      if (source.kind == Kind::publishing || controller_.sources().contains(source)) continue;
+      if (!source.traits().always_has_actor || controller_.sources().contains(source)) continue;
       reads_.forget(source);
       children_.stop(source);
     }
     for (const auto& [source, status] : controller_.sources()) {
-      if (source.kind != Kind::publishing && source.kind != Kind::state &&
-          !std::ranges::binary_search(known, source))
-        restart(source);
+      if (source.traits().always_has_actor && !std::ranges::binary_search(known, source)) restart(source);
     }
     reads_.find_due();
   }
@@ -212,7 +210,7 @@ class Supervisor {
     planning_.cancel();
     reads_.forget_all();
     for (const auto& source : children_.sources()) {
-      if (source.kind != Kind::publishing) children_.stop(source);
+      if (source.traits().always_has_actor) children_.stop(source);
     }
     writes_.withdraw_all();
     advance();

@@ -5,7 +5,6 @@
 
 #include <algorithm>
 #include <chrono>
-#include <expected>
 #include <filesystem>
 #include <functional>
 #include <iostream>
@@ -19,3 +18,6 @@
 #include <unordered_map>
 #include <variant>
 #include <vector>
+
+#include "../src/base/enum.hpp"
+#include "../src/base/result.hpp"

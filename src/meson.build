@@ -10,15 +10,16 @@ may_include = {
   'safety': ['base', 'config', 'model'],
   'publish': ['base', 'config', 'model', 'condor'],
   'cycle': ['base', 'config', 'model', 'demand', 'safety'],
-  'report': ['base', 'config', 'model', 'demand', 'safety', 'cycle'],
+  'records': ['base', 'config', 'model', 'demand', 'safety', 'cycle'],
+  'report': ['base', 'config', 'model', 'demand', 'safety', 'cycle', 'records'],
   'actors': ['base', 'config', 'model', 'condor', 'demand', 'safety', 'publish', 'cycle'],
   'migrate': ['base', 'config', 'model', 'condor', 'demand', 'safety', 'publish', 'cycle', 'report'],
-  'daemon': ['base', 'config', 'model', 'condor', 'publish', 'cycle', 'report', 'actors'],
-  'cli': ['base', 'config', 'model', 'condor', 'demand', 'safety', 'publish', 'cycle', 'report', 'migrate', 'daemon'],
+  'daemon': ['base', 'config', 'model', 'condor', 'publish', 'cycle', 'records', 'report', 'actors'],
+  'cli': ['base', 'config', 'model', 'condor', 'demand', 'safety', 'publish', 'cycle', 'records', 'report', 'migrate', 'daemon'],
 }
 
 # Precompiled headers. A folder that is not named has core.hpp.
-headers = {'actors': 'actors.hpp', 'report': 'json.hpp', 'cli': 'json.hpp'}
+headers = {'actors': 'actors.hpp', 'records': 'json.hpp', 'report': 'json.hpp', 'cli': 'json.hpp'}
 
 library = {}
 foreach folder, others : may_include

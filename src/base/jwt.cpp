@@ -9,15 +9,13 @@
 namespace glidepath {
 namespace {
 
-using Json = nlohmann::json;
-
 /// An object, unless the text is not a token.
-Json claims_of(std::string_view token) {
+nlohmann::json claims_of(std::string_view token) {
   const auto parts = split(token, ".");
   if (std::ranges::count(token, '.') != 2 || parts.size() != 3 || !crypto::from_base64url(parts[2]))
     return nullptr;
   const auto decode = [](std::string_view part) {
-    return Json::parse(crypto::from_base64url(part).value_or(""), nullptr, false);
+    return nlohmann::json::parse(crypto::from_base64url(part).value_or(""), nullptr, false);
   };
   return decode(parts[0]).is_object() ? decode(parts[1]) : nullptr;
 }
@@ -25,9 +23,9 @@ Json claims_of(std::string_view token) {
 std::string encode(JwtFields fields) {
   std::string members;
   for (const auto& [name, value] : fields) {
-    const auto json = std::visit([](const auto& each) { return Json(each); }, value);
+    const auto json = std::visit([](const auto& each) { return nlohmann::json(each); }, value);
     members += fmt::format(R"({}"{}":{})", members.empty() ? "" : ",", name,
-                           json.dump(-1, ' ', false, Json::error_handler_t::replace));
+                           json.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace));
   }
   return crypto::base64url('{' + members + '}');
 }
@@ -44,11 +42,10 @@ std::optional<Validity> validity_of(std::string_view token) {
   return Validity{.not_before = time("nbf"), .expires = time("exp"), .issued = time("iat")};
 }
 
-Result<std::string> token_in(std::string_view text) {
-  constexpr std::string_view byte_order_mark = "\xef\xbb\xbf";
-  if (text.starts_with(byte_order_mark)) text.remove_prefix(byte_order_mark.size());
-  if (text.contains('\0')) return fail("it has zero bytes, as UTF-16 does; save it as plain ASCII");
-  auto lines = split(text, "\r\n");
+Result<std::string> token_in(std::string_view bytes) {
+  const auto text = text_in(bytes);
+  if (!text) return std::unexpected(text.error());
+  auto lines = split(*text, "\r\n");
   std::erase_if(lines,
                 [](std::string_view line) { return trim(line).empty() || trim(line).starts_with('#'); });
   if (lines.size() > 1) return fail("it has {} lines of text; put one token on one line", lines.size());
@@ -71,7 +68,8 @@ bool is_for_any_audience(std::string_view token) {
   const auto claims = claims_of(token);
   if (!claims.contains("aud")) return true;
   const auto& audiences = claims["aud"];  // A lone string iterates as a list of one.
-  return audiences.empty() || std::any_of(audiences.begin(), audiences.end(), [](const Json& audience) {
+  return audiences.empty() ||
+         std::any_of(audiences.begin(), audiences.end(), [](const nlohmann::json& audience) {
            return audience.is_string() && is_wildcard_audience(audience.get<std::string>());
          });
 }

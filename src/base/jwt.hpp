@@ -16,7 +16,7 @@ namespace glidepath {
 std::optional<Validity> validity_of(std::string_view token);
 
 /// The one token in a file's text, past a byte-order mark and `#` lines. Or else why there is none.
-Result<std::string> token_in(std::string_view text);
+Result<std::string> token_in(std::string_view bytes);
 
 /// Its `sub` claim, if that is text.
 std::optional<std::string> subject_of(std::string_view token);

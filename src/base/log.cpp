@@ -32,14 +32,21 @@ bool standard_error_is_the_journal() {
          stream == fmt::format("{}:{}", status.st_dev, status.st_ino);
 }
 
+std::string_view syslog_priority(Level level) {
+  switch (level) {
+    case Level::info: return "<6>";
+    case Level::warning: return "<4>";
+    case Level::error: return "<3>";
+  }
+  std::unreachable();
+}
+
 std::string line_of(Level level, std::string_view message, bool timed) {
-  constexpr std::array names{"info", "warning", "error"};
-  constexpr std::array priorities{"<6>", "<4>", "<3>"};
   static const bool journal = standard_error_is_the_journal();
-  const auto* name = names.at(std::to_underlying(level));
+  const auto name = to_string(level);
   const auto time = format_time(Now::from_system().unix_time);
 
-  std::string line = journal ? priorities.at(std::to_underlying(level)) : "";
+  std::string line(journal ? syslog_priority(level) : "");
   if (chosen_format == Format::json) {
     auto fields = journal ? Json::object() : Json{{"time", time}};
     fields.update({{"level", name}, {"message", message}});

@@ -2,15 +2,16 @@
 
 #include <fmt/format.h>
 
-#include <cstdint>
 #include <functional>
 #include <string_view>
 #include <utility>
 
+#include "base/enum.hpp"
+
 /// One line per event, on standard error. Safe to call from any thread.
 namespace glidepath::log {
 
-enum class Level : std::uint8_t { info, warning, error };
+NAMED_ENUM(Level, info, warning, error)
 
 using Sink = std::function<void(Level, std::string_view)>;
 

@@ -2,9 +2,14 @@
 
 #include <fmt/format.h>
 
-#include <expected>
 #include <string>
 #include <utility>
+
+// libstdc++ lets an `expected` be dropped in silence. This makes that an error, also at the end of a chain of
+// `transform`s. The build fails if anything has included <expected> before this.
+#pragma clang attribute push([[nodiscard]], apply_to = record)
+#include <expected>
+#pragma clang attribute pop
 
 namespace glidepath {
 

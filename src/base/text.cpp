@@ -67,6 +67,12 @@ bool LessIgnoringCase::operator()(std::string_view a, std::string_view b) const 
   return a.size() < b.size();
 }
 
+Result<std::string_view> text_in(std::string_view bytes) {
+  constexpr std::string_view byte_order_mark = "\xef\xbb\xbf";
+  if (bytes.contains('\0')) return fail("it is binary or UTF-16; save it as plain text in UTF-8");
+  return bytes.substr(bytes.starts_with(byte_order_mark) ? byte_order_mark.size() : 0);
+}
+
 std::vector<std::string_view> split(std::string_view text, std::string_view separators) {
   std::vector<std::string_view> pieces;
   while (!text.empty()) {

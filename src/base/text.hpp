@@ -7,11 +7,16 @@
 #include <string_view>
 #include <vector>
 
+#include "base/result.hpp"
+
 namespace glidepath {
 
 std::string_view trim(std::string_view text);
 std::string lower(std::string_view text);
 bool equal_ignoring_case(std::string_view a, std::string_view b);
+
+/// The text of a file as an editor saved it, without its byte-order mark. Binary and UTF-16 are refused.
+Result<std::string_view> text_in(std::string_view bytes);
 
 /// The non-empty pieces of `text` between any of the `separators`.
 std::vector<std::string_view> split(std::string_view text, std::string_view separators);

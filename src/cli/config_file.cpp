@@ -9,6 +9,7 @@
 #include "base/hung_files.hpp"
 #include "base/text.hpp"
 #include "config/reader.hpp"
+#include "config/staging.hpp"
 #include "daemon/host.hpp"
 
 namespace glidepath::cli {
@@ -55,9 +56,9 @@ Path state_dir_despite_errors(const Path& file) {
 
 Result<> find_staged_files(const Path& file, const config::Config& config) {
   std::set<Path> paths;
-  for (const auto& each : config.staging.files) paths.insert(each.path);
+  for (const auto& each : config.staging->files) paths.insert(each.path);
   for (const auto& group : config.groups) {
-    for (const auto& each : group.staging.files) paths.insert(each.path);
+    for (const auto& each : group.staging->files) paths.insert(each.path);
   }
   const auto find = [paths]() -> Result<> {
     for (const auto& path : paths) {

@@ -12,8 +12,8 @@
 #include "condor/reads.hpp"
 #include "daemon/control_protocol.hpp"
 #include "daemon/dry_run.hpp"
+#include "records/record_store.hpp"
 #include "report/explain/explanation_json.hpp"
-#include "report/records/record_store.hpp"
 
 namespace glidepath::cli {
 namespace {

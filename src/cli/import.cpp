@@ -47,11 +47,10 @@ ExitCode import_file(const ImportRequest& request) {
   }
   std::cout << imported->yaml << std::flush;
 
-  constexpr std::array labels{"note", "warning", "unresolved"};
   int unresolved = 0;
   for (const auto& note : imported->notes) {
-    std::cerr << fmt::format("{}: {}:{}: {}\n", labels.at(std::to_underlying(note.weight)),
-                             printable(request.file), note.lines.front(), note.message());
+    std::cerr << fmt::format("{}: {}:{}: {}\n", note.weight, printable(request.file), note.lines.front(),
+                             note.message());
     if (note.weight == importer::Note::Weight::unresolved) ++unresolved;
   }
   if (unresolved > 0) {

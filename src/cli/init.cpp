@@ -156,7 +156,8 @@ bool is_there(const Path& path) {
 /// The package's own file has only comments.
 bool holds_settings(const Path& file) {
   if (!is_there(file)) return false;
-  const auto text = read_file(file, std::size_t{4} << 20U);
+  const auto bytes = read_file(file, std::size_t{4} << 20U);
+  const auto text = bytes.and_then(text_in);
   return !text || std::ranges::any_of(split(*text, "\n"), [](std::string_view line) {
     return !trim(line).empty() && !trim(line).starts_with('#');
   });

@@ -247,9 +247,9 @@ class CommandLine {
     drain->add_flag("-y,--yes", yes_, "Do not ask first");
     drain->add_flag("--cancel", cancel_, "End a drain")->excludes("--all", "--for");
 
-    auto* ignore = with_duration(add("ignore", "Let removal go on for a time although one source is failing",
-                                     Needs::state_dir,
-                                     [this] { return order(cancel_ ? Verb::cancel_ignore : Verb::ignore); }));
+    auto* ignore =
+        with_duration(add("ignore", "Let removal go on for a time although one source is failing",
+                          Needs::state_dir, [this] { return order(cancel_ ? Verb::heed : Verb::ignore); }));
     ignore->add_option("SOURCE", order_.source, "A schedd's name, or a Factory's collector")->required();
     using Kind = SourceId::Kind;
     add_choice(ignore, "--kind", "Which is meant, if a schedd and a Factory's collector share the name",

@@ -52,7 +52,7 @@ Result<> preview(const OperatorCommand& drain, const Json& status) {
               ? "This removes the queued and the running pilots, and kills the jobs in the busy slots.\n"
               : "This removes the queued pilots. Running ones stay until they end by themselves.\n");
   for (const auto& reason : status["gate"]["reasons"]) {
-    if (Reason::kind_named(cell(reason["reason"])) == Reason::Kind::settling) continue;
+    if (enum_named<Reason::Kind>(cell(reason["reason"])) == Reason::Kind::settling) continue;
     std::cout << fmt::format("It will wait for {}: {}\n", cell(reason["source"]), cell(reason["detail"]));
   }
   return {};

@@ -5,7 +5,7 @@
 
 #include "cli/commands.hpp"
 #include "cli/tables.hpp"
-#include "report/records/record_store.hpp"
+#include "records/record_store.hpp"
 #include "version.hpp"
 
 namespace glidepath::cli {

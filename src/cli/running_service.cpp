@@ -1,6 +1,6 @@
 #include "cli/running_service.hpp"
 
-#include "report/records/record_store.hpp"
+#include "records/record_store.hpp"
 
 namespace glidepath::cli {
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "base/json.hpp"
-#include "report/records/record.hpp"
+#include "records/record.hpp"
 
 /// What commands can learn of the running service, given its status.
 namespace glidepath::cli {

@@ -9,8 +9,8 @@ namespace {
 constexpr std::string_view monitor_prefix = "GlideinMonitor";
 
 // clang-format off
-enum Column : std::uint8_t {
-  my_type, glidein_type, sender, frontend, client, entry, requested_max, counted_client, ad_name,
+enum FactoryColumn : std::uint8_t {
+  ad_type, glidein_type, sender, frontend, client_name, entry, requested_max, counted_client, ad_name,
   first_counter,
 };
 constexpr std::array named_columns{
@@ -47,13 +47,14 @@ void FactoryAdsBuilder::add_ad(Ad ad) {
   const auto name = ad.text("Name");
   const std::size_t parts = type == "glidefactory" ? 3 : 2;
   if (!is_name(name, "._-@") || name.starts_with('@') || split(name, "@").size() < parts) {
-    warn(fmt::format("skipped a {} ad with the unusable name {}", type, ad["Name"].literal()));
+    warn({Warning::Kind::unreadable_ad, "skipped a {} ad with the unusable name {}", type,
+          ad["Name"].literal()});
   } else if (type == "glidefactoryglobal") {
     add_key(ad);
   } else if (!std::ranges::contains(split(ad.text("SupportedSignTypes"), ", "), "sha1")) {
-    warn(fmt::format("skipped entry {}: its SupportedSignTypes lacks sha1", name));
+    warn({Warning::Kind::unusable_entry, "skipped entry {}: its SupportedSignTypes lacks sha1", name});
   } else if (is_list_or_error(ad["GLIDEIN_CPUS"]) || is_list_or_error(ad["GLIDEIN_ESTIMATED_CPUS"])) {
-    warn(fmt::format("skipped entry {}: cannot read its number of cores", name));
+    warn({Warning::Kind::unusable_entry, "skipped entry {}: cannot read its number of cores", name});
   } else {
     ads_.entries.push_back(std::make_shared<Entry>(EntryId{factory_.collector, name}, std::move(ad)));
   }
@@ -61,7 +62,8 @@ void FactoryAdsBuilder::add_ad(Ad ad) {
 
 void FactoryAdsBuilder::add_key(const Ad& ad) {
   if (ad.text("PubKeyType") != "RSA" || !is_name(ad.text("PubKeyID"), "")) {
-    warn(fmt::format("skipped Factory {}: it offers no RSA key with an id", ad.text("Name")));
+    warn({Warning::Kind::unusable_factory_key, "skipped Factory {}: it offers no RSA key with an id",
+          ad.text("Name")});
     return;
   }
   ads_.keys[ad.text("Name")] = {ad.text("PubKeyID"), restore_line_breaks(ad.text("PubKeyValue"))};
@@ -79,12 +81,13 @@ const std::vector<std::string>& FactoryAdsBuilder::columns() {
 
 AttributeNames FactoryAdsBuilder::of_pilot_counts() {
   AttributeNames names(columns().begin() + counted_client, columns().end());
-  names.insert(named_columns[my_type]);
+  names.insert(named_columns[ad_type]);
   return names;
 }
 
 AttributeNames FactoryAdsBuilder::of_a_request() {
-  return {named_columns[my_type], named_columns[client], named_columns[entry], named_columns[requested_max]};
+  return {named_columns[ad_type], named_columns[client_name], named_columns[entry],
+          named_columns[requested_max]};
 }
 
 void FactoryAdsBuilder::add_client_row(const Row& row) {
@@ -94,7 +97,7 @@ void FactoryAdsBuilder::add_client_row(const Row& row) {
   } else if (config_.standby && row.text(frontend) == config_.standby->primary) {
     ads_.primary_present |= comes_from(factory_.primary_identity, "primary_identity", row.text(sender));
   } else if (type == "glideclient" && comes_from(factory_.my_identity, "my_identity", row.text(sender))) {
-    auto& status = ads_.clients[{row.text(client), row.text(entry)}];
+    auto& status = ads_.clients[{row.text(client_name), row.text(entry)}];
     ++status.published_requests;
     status.published_max += static_cast<Count>(quantity(row[requested_max]).value_or(0));
   }
@@ -113,15 +116,17 @@ void FactoryAdsBuilder::add_pilot_counts(const Row& row) {
     status.pilots = {*queued, *started, status.counters[held]};
   } else if (is_given(idle) || is_given(running)) {
     status.unreadable = true;
-    warn(fmt::format("skipped the pilot counts of {}: one is missing or not a number", name));
+    warn({Warning::Kind::unreadable_pilot_counts,
+          "skipped the pilot counts of {}: one is missing or not a number", name});
   }
 }
 
 FactoryAdsPtr FactoryAdsBuilder::finish() && {
   for (const auto& [sender, key] : strangers_) {
-    warn(fmt::format("ignored ads from '{}', which is not this Factory's `{}`", sender, key));
+    warn(
+        {Warning::Kind::foreign_ads, "ignored ads from '{}', which is not this Factory's `{}`", sender, key});
   }
-  if (ads_.entries.empty()) warn("offers no entry; is the Factory running?");
+  if (ads_.entries.empty()) warn({Warning::Kind::no_entries, "offers no entry; is the Factory running?"});
   // A collector lists ads in no fixed order, and may hold one name twice.
   const auto id = [](const EntryPtr& entry) -> const EntryId& { return entry->id; };
   std::ranges::stable_sort(ads_.entries, {}, id);

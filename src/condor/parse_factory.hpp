@@ -28,7 +28,7 @@ class FactoryAdsBuilder {
   /// A sender whose ads were passed over, and the key of the configuration that would admit them.
   void add_stranger(std::string sender, std::string_view key) { strangers_.emplace(std::move(sender), key); }
 
-  void warn(std::string warning) { ads_.warnings.push_back(std::move(warning)); }
+  void warn(Warning warning) { ads_.warnings.push_back(std::move(warning)); }
   FactoryAdsPtr finish() &&;
 
  private:

@@ -11,7 +11,7 @@ namespace glidepath::condor {
 namespace {
 
 // clang-format off
-enum Column : std::uint8_t {
+enum SlotColumn : std::uint8_t {
   my_type, name, state, activity, slot_type, partitionable, total_slots, cpus, memory, total_cpus,
   gpus, to_retire, failed, last_script, factory_cluster, factory_process,
   monitor_vm, client, entry_name, glidein_name, factory_name, credential, factory_schedd,
@@ -43,7 +43,7 @@ struct SlotCells {
   const Row& row;
   bool odd = false;
 
-  std::string optional_text(Column column) {
+  std::string optional_text(SlotColumn column) {
     const auto value = row[column];
     if (value.is_undefined()) return {};
     if (value.string() && is_plain_text(*value.string())) return std::string(*value.string());
@@ -51,13 +51,13 @@ struct SlotCells {
     return {};
   }
 
-  std::string text(Column column) {
+  std::string text(SlotColumn column) {
     auto value = optional_text(column);
     odd |= value.empty();
     return value;
   }
 
-  double number(Column column, double absent) {
+  double number(SlotColumn column, double absent) {
     const auto value = row[column];
     // An overcommitted partitionable slot may report less than nothing left.
     const auto magnitude = value.number().transform([](double x) { return std::abs(x); });
@@ -226,7 +226,8 @@ void PoolBuilder::add_schedd(const Row& row) {
   if (schedd.empty() || !is_plain_text(schedd)) {
     // With no address it is a failing source. Left out, its jobs would count as none.
     const auto stand_in = printable(schedd.empty() ? row.cells()[name] : schedd);
-    pool_->warnings.push_back(fmt::format("cannot read the name of schedd {}", stand_in));
+    pool_->warnings.push_back(
+        {Warning::Kind::unreadable_schedd_name, "cannot read the name of schedd {}", stand_in});
     ad.set("Name", stand_in);
     pool_->schedds[stand_in].excluded = exclude_schedds_.test(ad) == Verdict::yes;
     return;

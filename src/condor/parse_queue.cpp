@@ -9,7 +9,7 @@
 namespace glidepath::condor {
 namespace {
 
-enum Column : std::uint8_t { cluster, process, status, entered, server_time, remote_host, fqan };
+enum JobColumn : std::uint8_t { cluster, process, status, entered, server_time, remote_host, fqan };
 enum GroupColumn : std::uint8_t { job_count, job_ids, group_fqan };
 constexpr const char* fqan_name = "x509UserProxyFirstFQAN";
 constexpr Count idle_status = 1;

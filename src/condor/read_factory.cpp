@@ -58,7 +58,8 @@ Task<SourceResult<FactoryAdsPtr>> read_once(Session session, const config::Confi
   if (!ads) co_return std::unexpected(ads.error());
   for (auto& ad : *ads) builder.add_ad(std::move(ad));
   if (unreadable > 0)
-    builder.warn(fmt::format("skipped {} ads that do not parse or are too large", unreadable));
+    builder.warn(
+        {Warning::Kind::unreadable_ad, "skipped {} ads that do not parse or are too large", unreadable});
 
   auto read = co_await note_strangers(
       session, factory.collector,

@@ -8,7 +8,8 @@
 #include "model/queue.hpp"
 
 /// Whole reads of each kind of source. HTCondor's tools can exit 0 with an empty or partial answer,
-/// so each read returns a snapshot only with a proof that it is complete. docs/reads.md has the proofs.
+/// so each read returns a snapshot only with a proof that it is complete. docs/internals/reads.md has the
+/// proofs.
 namespace glidepath::condor {
 
 /// What earlier reads have learnt about the pool.

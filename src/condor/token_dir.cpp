@@ -33,8 +33,6 @@ bool is_private_to_us(const Path& file) {
 }
 
 std::vector<Secret> tokens_in(std::string_view text) {
-  if (constexpr std::string_view mark = "\xEF\xBB\xBF"; text.starts_with(mark))
-    text.remove_prefix(mark.size());
   std::vector<Secret> tokens;
   std::string token;
   const auto finish = [&] {
@@ -55,10 +53,9 @@ std::vector<Secret> tokens_in(std::string_view text) {
 TokenFile read_token_file(const Path& path) {
   if (is_open_to_all(path)) return {.path = path, .problem = "it is open to all users"};
   const auto content = read_file(path, largest_file);
-  if (!content) return {.path = path, .problem = content.error()};
-  if (content->contains('\0'))
-    return {.path = path, .problem = "it is binary or UTF-16; a token must be saved as plain text"};
-  TokenFile file{path, tokens_in(*content)};
+  const auto text = content.and_then(text_in);
+  if (!text) return {.path = path, .problem = text.error()};
+  TokenFile file{path, tokens_in(*text)};
   if (file.tokens.empty()) file.problem = "it holds no whole token";
   auto lines = split(*content, "\n");
   std::erase_if(lines, [](std::string_view line) { return line.starts_with('#'); });

@@ -8,17 +8,23 @@
 #include <vector>
 
 #include "base/classad/expression.hpp"
+#include "base/enum.hpp"
 #include "base/files.hpp"
+#include "base/http/listen.hpp"
 #include "base/time.hpp"
 #include "config/credentials.hpp"
 #include "config/limits.hpp"
 #include "config/site_health.hpp"
 #include "config/sizing.hpp"
-#include "config/staging.hpp"
 #include "config/tool_settings.hpp"
 
-/// A validated configuration. docs/configuration.md describes every key.
+/// A validated configuration. docs/reference/configuration.md describes every key.
 namespace glidepath::config {
+
+// Held by pointer, so that a change to config/staging.hpp rebuilds only what stages files. A configuration
+// that was read from a record has neither.
+struct Stage;
+struct Staging;
 
 struct Pool {
   std::vector<std::string> collectors;
@@ -58,7 +64,7 @@ struct Factory {
   bool operator==(const Factory&) const = default;
 };
 
-enum class WhenBlind : std::uint8_t { hold, withdraw };
+NAMED_ENUM(WhenBlind, hold, withdraw)
 
 struct Safety {
   Seconds query_timeout{45};
@@ -93,7 +99,7 @@ struct Group {
   Sizing sizing;
   GroupLimits limits;
   RemovalPolicy removal;
-  Staging staging;  // The group's own: a pilot fetches the two levels separately.
+  std::shared_ptr<const Staging> staging;  // The group's own: a pilot fetches the two levels separately.
 };
 
 /// The GlideinWMS release whose credential ids we send in the 3.10 format. In the 3.11 format the Factory
@@ -108,7 +114,7 @@ struct Config {
   Pool pool;
   ToolSettings tool_settings;
   std::vector<Factory> factories;  // Those that an enabled group uses, each once.
-  Stage stage;
+  std::shared_ptr<const Stage> stage;
   Safety safety;
   SiteHealth health;
   std::optional<Standby> standby;
@@ -117,7 +123,7 @@ struct Config {
   std::optional<http::Listen> monitor_listen;
   Count records_megabytes = 200;  // The room for recorded cycles. With 0, none is recorded.
   FrontendLimits limits;
-  Staging staging;
+  std::shared_ptr<const Staging> staging;
   std::vector<Group> groups;
 
   [[nodiscard]] const Factory& factory(const std::string& collector) const;

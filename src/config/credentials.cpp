@@ -112,8 +112,7 @@ void read_upkeep(Section& section, Credential& credential) {
 }
 
 void read_purpose(Section& section, Credential& credential) {
-  using enum Credential::Purpose;
-  section["purpose"].choose(credential.purpose, {{"request", request}, {"payload", payload}});
+  section["purpose"].choose(credential.purpose);
   if (section["label"].read_name(credential.label, "_-") && !credential.is_payload())
     section["label"].error("only a credential with `purpose: payload` has a label");
   if (!credential.is_payload()) return;
@@ -126,11 +125,7 @@ void read_purpose(Section& section, Credential& credential) {
 Credential read_credential(const Field& item) {
   Credential credential;
   auto section = item.section();
-  section["type"].required().choose(credential.type, {{"scitoken", Type::scitoken},
-                                                      {"grid_proxy", Type::grid_proxy},
-                                                      {"key_pair", Type::key_pair},
-                                                      {"username_password", Type::username_password},
-                                                      {"auth_file", Type::auth_file}});
+  section["type"].required().choose(credential.type);
   read_purpose(section, credential);
   read_source(item, section, credential);
   const bool has_files = !credential.command && !credential.mint;
@@ -185,11 +180,6 @@ std::vector<Path> Credential::paths() const {
   return paths;
 }
 
-std::string_view to_string(Credential::Type type) {
-  constexpr std::array words{"scitoken", "grid_proxy", "key_pair", "username_password", "auth_file"};
-  return words.at(std::to_underlying(type));
-}
-
 void read_credentials(const Field& field, std::vector<Credential>& credentials) {
   const auto items = field.items();
   if (items.empty()) return;
@@ -214,8 +204,7 @@ void read_credentials(const Field& field, std::vector<Credential>& credentials) 
 }
 
 void read_credential_policy(Section& level, CredentialPolicy& policy) {
-  using enum CredentialPolicy::Sharing;
-  level["credential_sharing"].choose(policy.sharing, {{"split", split}, {"first", first}, {"each", each}});
+  level["credential_sharing"].choose(policy.sharing);
   auto parameters = level["credential_parameters"].section();
   read_parameters(parameters, policy.parameters);
 }

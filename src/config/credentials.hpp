@@ -7,10 +7,11 @@
 #include <string_view>
 #include <vector>
 
+#include "base/enum.hpp"
 #include "base/files.hpp"
 #include "base/time.hpp"
 
-/// The keys that say with what a Factory submits our pilots. docs/credentials.md describes them.
+/// The keys that say with what a Factory submits our pilots. docs/reference/credentials.md describes them.
 namespace glidepath::config {
 
 class Field;
@@ -43,10 +44,10 @@ using CredentialParameters = std::map<std::string, std::string>;
 std::optional<std::string> parameter_name(std::string_view spelling);
 
 struct Credential {
-  enum class Type : std::uint8_t { scitoken, grid_proxy, key_pair, username_password, auth_file };
+  NESTED_NAMED_ENUM(Type, scitoken, grid_proxy, key_pair, username_password, auth_file)
 
   /// A Factory submits with a `request` credential, and hands a `payload` to the pilot for its jobs.
-  enum class Purpose : std::uint8_t { request, payload };
+  NESTED_NAMED_ENUM(Purpose, request, payload)
 
   Type type = Type::scitoken;
   Purpose purpose = Purpose::request;
@@ -79,11 +80,10 @@ struct Credential {
 };
 
 /// The word for the type, here and in an entry's authentication method.
-std::string_view to_string(Credential::Type type);
 
 /// What holds for all of a group's credentials.
 struct CredentialPolicy {
-  enum class Sharing : std::uint8_t { split, first, each };
+  NESTED_NAMED_ENUM(Sharing, split, first, each)
 
   Sharing sharing = Sharing::split;
   CredentialParameters parameters;  // A credential's own take precedence.

@@ -1,6 +1,5 @@
 #include "config/limits.hpp"
 
-#include <array>
 #include <optional>
 #include <utility>
 
@@ -9,8 +8,13 @@
 namespace glidepath {
 
 std::string_view to_string(Removal removal) {
-  constexpr std::array words{"NO", "WAIT", "IDLE", "ALL"};
-  return words.at(std::to_underlying(removal));
+  switch (removal) {
+    case Removal::no: return "NO";
+    case Removal::wait: return "WAIT";
+    case Removal::idle: return "IDLE";
+    case Removal::all: return "ALL";
+  }
+  std::unreachable();
 }
 
 }  // namespace glidepath

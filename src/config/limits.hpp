@@ -1,19 +1,17 @@
 #pragma once
 
-#include <cstdint>
 #include <string_view>
 
 #include "base/count.hpp"
+#include "base/enum.hpp"
 
 namespace glidepath {
 
 /// Which surplus pilots a Factory may remove. Each level includes the ones before it.
-enum class Removal : std::uint8_t {
-  no,
-  wait,  // Not yet handed to the site.
-  idle,  // Queued at the site.
-  all,   // Running, busy or not.
-};
+NAMED_ENUM(Removal, no,
+           wait,  // Not yet handed to the site.
+           idle,  // Queued at the site.
+           all)   // Running, busy or not.
 
 /// The word that a request carries.
 std::string_view to_string(Removal removal);

@@ -6,6 +6,7 @@
 #include "config/expressions.hpp"
 #include "config/reader.hpp"
 #include "config/sources.hpp"
+#include "config/staging.hpp"
 #include "config/text_only.hpp"
 
 namespace glidepath::config {
@@ -36,8 +37,7 @@ Safety read_safety(Section& top, Seconds interval) {
   section["collector_warmup"].read(safety.collector_warmup);
   section["forget_schedd_after"].read(safety.forget_schedd_after);
   read_percentage(section["removal_budget"], safety.removal_budget_percent);
-  section["when_blind"].choose(safety.when_blind,
-                               {{"hold", WhenBlind::hold}, {"withdraw", WhenBlind::withdraw}});
+  section["when_blind"].choose(safety.when_blind);
 
   if (const auto renewal = interval + 2 * safety.query_timeout; safety.lease <= renewal) {
     const auto blamed = section["lease"] ? section["lease"] : top["safety"] ? top["safety"] : top["interval"];
@@ -91,7 +91,8 @@ void read_groups(const Field& field, const Group& inherited, FactoryList& factor
     read_shared_keys(section, group, factories);
     group.limits = read_group_limits(section, config.limits);
     group.removal = read_removal(section);
-    group.staging = read_staging(section, enabled ? Level::group : Level::disabled_group);
+    group.staging =
+        std::make_shared<Staging>(read_staging(section, enabled ? Level::group : Level::disabled_group));
     if (!enabled) continue;
 
     if (group.schedds == Schedds{}) item.error("has no schedd: set pool.schedds, or schedds in the group");
@@ -125,14 +126,14 @@ Config read_config(const Field& root) {
   top["state_dir"].read(config.state_dir);
   config.pool = read_pool(top["pool"].required(), inherited.schedds);
   config.tool_settings = read_tool_settings(top["tool_settings"]);
-  config.stage = read_stage(top["stage"].required(), config.state_dir);
+  config.stage = std::make_shared<Stage>(read_stage(top["stage"].required(), config.state_dir));
   config.safety = read_safety(top, config.interval);
   config.health = read_site_health(top);
   config.standby = read_standby(top["standby"], config);
   top["credential_ids"].choose(config.credential_ids,
                                {{"3.10", CredentialIds::v3_10}, {"3.11", CredentialIds::v3_11}});
   config.limits = read_frontend_limits(top);
-  config.staging = read_staging(top, Level::frontend);
+  config.staging = std::make_shared<Staging>(read_staging(top, Level::frontend));
   FactoryList factories;
   read_shared_keys(top, inherited, factories);
   read_groups(top["groups"].required(), inherited, factories, config);

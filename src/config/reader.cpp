@@ -141,8 +141,8 @@ bool Field::is_plain() const { return is_scalar() && node_->Tag() == "?"; }
 // form leaves the same tag as quotes do, so only the text can tell them apart.
 bool Field::has_tag() const {
   if (node_->Tag() != "!") return !is_plain() && !node_->Tag().starts_with("tag:yaml.org");
-  const std::string_view text = document_->text_;
-  const auto start = static_cast<std::size_t>(node_->Mark().pos) + (text.starts_with("\xef\xbb\xbf") ? 3 : 0);
+  const auto text = text_in(document_->text_).value_or(document_->text_);  // As the parser counts.
+  const auto start = static_cast<std::size_t>(node_->Mark().pos);
   return start < text.size() && text.substr(start).starts_with("! ");
 }
 

@@ -8,6 +8,7 @@
 #include <utility>
 #include <vector>
 
+#include "base/enum.hpp"
 #include "base/files.hpp"
 #include "base/time.hpp"
 
@@ -62,6 +63,14 @@ class Field {
     std::vector<std::string> words;
     for (const auto& option : options) words.emplace_back(option.first);
     if (const auto index = find_word(words)) target = std::data(options)[*index].second;
+  }
+
+  /// The name of one of its values.
+  template <NamedEnum Enum>
+  void choose(Enum& target) const {
+    std::vector<std::string> words;
+    for (const auto value : all_values<Enum>) words.emplace_back(to_string(value));
+    if (const auto index = find_word(words)) target = all_values<Enum>[*index];
   }
 
   /// The items of a list. A lone value counts as a list of one.

@@ -11,8 +11,6 @@
 namespace glidepath::config {
 namespace {
 
-using Type = Attr::Type;
-
 /// The attrs that we set, and where their values come from.
 constexpr std::array<std::pair<std::string_view, std::string_view>, 3> our_attrs{{
     {config::stage_names::collector_attr, "pool.collectors, or stage.collectors"},
@@ -50,10 +48,10 @@ Result<> check_text(std::string_view text) {
 }
 
 Result<> check_value(const Attr& attr) {
-  if (attr.type == Type::integer && !parse_integer(attr.value)) {
+  if (attr.type == Attr::Type::integer && !parse_integer(attr.value)) {
     return fail("'{}' is not a whole number; did you mean type: string or type: expr?", attr.value);
   }
-  if (attr.type == Type::string && attr.is_published() && attr.value.contains('"')) {
+  if (attr.type == Attr::Type::string && attr.is_published() && attr.value.contains('"')) {
     return fail(
         "a published string may not contain \", as the pilot does not escape it; did you mean type: expr?");
   }
@@ -74,7 +72,7 @@ void add_condition(const Field& field, std::string_view text, std::string& start
 void read_value(const Field& field, Attr& attr) {
   if (!field.read(attr.value)) return;
   const auto number = parse_integer(attr.value);
-  if (field.is_plain() && number && std::to_string(*number) == attr.value) attr.type = Type::integer;
+  if (field.is_plain() && number && std::to_string(*number) == attr.value) attr.type = Attr::Type::integer;
 }
 
 Attr read_attr(const std::string& name, const Field& field) {
@@ -85,12 +83,13 @@ Attr read_attr(const std::string& name, const Field& field) {
   }
   auto section = field.section();
   read_value(section["value"].required(), attr);
-  section["type"].choose(attr.type,
-                         {{"string", Type::string}, {"int", Type::integer}, {"expr", Type::expression}});
+  section["type"].choose(
+      attr.type,
+      {{"string", Attr::Type::string}, {"int", Attr::Type::integer}, {"expr", Attr::Type::expression}});
   section["parameter"].read(attr.parameter);
   section["glidein_publish"].read(attr.glidein_publish);
   section["job_publish"].read(attr.job_publish);
-  if (attr.type == Type::expression) attr.value = on_one_line(attr.value);
+  if (attr.type == Attr::Type::expression) attr.value = on_one_line(attr.value);
   return attr;
 }
 

@@ -4,6 +4,7 @@
 
 #include "config/config.hpp"
 #include "config/reader.hpp"
+#include "config/staging.hpp"
 
 namespace glidepath::config {
 namespace {
@@ -72,11 +73,11 @@ Field descend(Field field, std::initializer_list<std::string_view> keys) {
 void check_folder(Section& top, const Config& config, std::vector<PrivatePath> secrets) {
   secrets.push_back({config.state_dir, "the state_dir"});
   const auto exposed = std::ranges::find_if(
-      secrets, [&](const auto& secret) { return is_within(secret.path, config.stage.dir); });
+      secrets, [&](const auto& secret) { return is_within(secret.path, config.stage->dir); });
   if (exposed == secrets.end()) return;
   descend(top["stage"], {"dir"})
       .error(fmt::format("anyone can read {}, and it holds {} ({}); give the stage a folder of its own",
-                         config.stage.dir.string(), exposed->role, exposed->path.string()));
+                         config.stage->dir.string(), exposed->role, exposed->path.string()));
 }
 
 /// `locate` finds the level's `files`. It is called only on a mistake, as a second reading repeats errors.
@@ -91,9 +92,9 @@ void check_files(const Staging& staging, const std::vector<PrivatePath>& secrets
 }
 
 void check_overrides(Section& top, const Config& config, const Group& group) {
-  for (const auto& attr : group.staging.attrs) {
-    const auto outer = std::ranges::find(config.staging.attrs, attr.name, &Attr::name);
-    if (!attr.parameter || outer == config.staging.attrs.end() || outer->parameter) continue;
+  for (const auto& attr : group.staging->attrs) {
+    const auto outer = std::ranges::find(config.staging->attrs, attr.name, &Attr::name);
+    if (!attr.parameter || outer == config.staging->attrs.end() || outer->parameter) continue;
     descend(top["groups"], {group.name, "attrs", attr.name})
         .warn(
             "has no effect: on a pilot the top level's constant beats a parameter; set parameter: false "
@@ -106,9 +107,9 @@ void check_overrides(Section& top, const Config& config, const Group& group) {
 void check_staging(Section& top, const Config& config) {
   const auto secrets = private_paths(config);
   check_folder(top, config, secrets);
-  check_files(config.staging, secrets, [&] { return top["files"]; });
+  check_files(*config.staging, secrets, [&] { return top["files"]; });
   for (const auto& group : config.groups) {
-    check_files(group.staging, secrets, [&] { return descend(top["groups"], {group.name, "files"}); });
+    check_files(*group.staging, secrets, [&] { return descend(top["groups"], {group.name, "files"}); });
     check_overrides(top, config, group);
   }
 }

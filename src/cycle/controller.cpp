@@ -139,10 +139,10 @@ void Controller::record_publish_result(const std::string& collector, PublishResu
 void Controller::record_monitoring_result(const SourceResult<>& answer) {
   monitoring_warning_.reset();
   if (answer) return;
-  monitoring_warning_ = fmt::format(
-      "cannot publish the monitoring ads, which needs DAEMON in the pool ({}): {}; "
-      "`monitor: {{ads: false}}` turns them off",
-      to_string(answer.error().kind), answer.error().detail);
+  monitoring_warning_ = Warning(Warning::Kind::monitoring_ads,
+                                "cannot publish the monitoring ads, which needs DAEMON in the pool ({}): {}; "
+                                "`monitor: {{ads: false}}` turns them off",
+                                to_string(answer.error().kind), answer.error().detail);
 }
 
 SkippedEntries Controller::skipped() const {
@@ -353,9 +353,8 @@ Status Controller::status(Now now) const {
                 .warnings = {},
                 .traffic = {},
                 .withdrawing = withdrawing_};
-  status.warnings =
-      warnings_in(status, health_.snapshot(),
-                  monitoring_warning_ ? std::set{*monitoring_warning_} : std::set<std::string>{});
+  status.warnings = warnings_in(status, health_.snapshot(),
+                                monitoring_warning_ ? std::set{*monitoring_warning_} : std::set<Warning>{});
   return status;
 }
 

@@ -142,7 +142,7 @@ class Controller {
 
   std::map<std::string, std::shared_ptr<const PublishResult>> publish_results_;
   std::map<std::string, std::optional<Failure>> withdrawing_;
-  std::optional<std::string> monitoring_warning_;
+  std::optional<Warning> monitoring_warning_;
   DrainWatch drain_watch_;
   EventLog event_log_;
 };

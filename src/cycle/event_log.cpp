@@ -5,7 +5,6 @@
 #include <ranges>
 
 #include "base/log.hpp"
-#include "cycle/warning_topic.hpp"
 
 namespace glidepath::cycle {
 namespace {
@@ -17,7 +16,7 @@ constexpr Duration time_per_line = std::chrono::minutes{5};
 constexpr Duration recall_interval = std::chrono::hours{1};
 
 std::string label_of(const SourceId& source) {
-  return source.kind == SourceId::Kind::publishing ? "publishing to " + source.label() : source.label();
+  return fmt::format("{}{}", source.traits().log_prefix, source.label());
 }
 
 void log_failure(const SourceId& source, std::string_view is, const Failure& failure) {
@@ -118,16 +117,23 @@ void EventLog::log_events(const Status& report) {
       if (event.lines.size() < burst) event.lines.push_back(make_line());
     }
   };
-  const auto warn = [&](const std::string& warning) {
-    note(warning, [&] { return Event{topic_of(warning), log::Level::warning}; }, [&] { return warning; });
+  const auto warn = [&](const Warning& warning) {
+    note(
+        warning.text,
+        [&] {
+          return Event{fmt::format("warning {} {}", warning.kind, warning.subject), log::Level::warning};
+        },
+        [&] { return warning.text; });
   };
 
   std::ranges::for_each(report.warnings, warn);
   for (const auto& [of, plan, entries] : report.decisions->groups) {
     const auto& group = *of;
     if (plan->visibility == Visibility::blind) {
-      warn(fmt::format("group {} is blind (R3): it asks for nothing new until the pool and a schedd answer",
-                       group.name));
+      warn(Warning(Warning::Kind::group_blind,
+                   "group {} is blind (R3): it asks for nothing new until the pool and a schedd answer",
+                   group.name)
+               .about(group.name));
     }
     for (const auto& entry : entries) {
       if (entry.reasons.empty() && !entry.permit) continue;

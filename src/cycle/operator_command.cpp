@@ -151,10 +151,10 @@ Result<Downtime> parse_period(std::span<const std::string_view> words) {
 
 }  // namespace
 
-Result<std::vector<Downtime>> parse_downtime_file(std::string_view text) {
-  constexpr std::string_view byte_order_mark = "\xef\xbb\xbf";
-  if (text.contains('\0')) return fail("it has NUL bytes, as UTF-16 does; save it as UTF-8");
-  if (text.starts_with(byte_order_mark)) text.remove_prefix(byte_order_mark.size());
+Result<std::vector<Downtime>> parse_downtime_file(std::string_view bytes) {
+  const auto read = text_in(bytes);
+  if (!read) return std::unexpected(read.error());
+  const auto text = *read;
   const char line_end = text.contains('\n') ? '\n' : '\r';
   std::vector<Downtime> periods;
   for (const auto line : split(text, "\r\n")) {
@@ -190,7 +190,7 @@ Result<std::string> apply(const OperatorCommand& command, const config::Config& 
         return fmt::format("{} is ignored {}: its failures no longer block removal", id.label(),
                            until(end, ""));
       });
-    case Verb::cancel_ignore: {
+    case Verb::heed: {
       // Without a kind it ends both, which can only block removal.
       const auto is_named = [&](const auto& each) {
         return each.first.name == source && each.first.kind == kind.value_or(each.first.kind);

@@ -12,16 +12,7 @@ namespace glidepath::cycle {
 
 /// An operator's command that changes the state.
 struct OperatorCommand {
-  enum class Verb : std::uint8_t {
-    ignore,
-    cancel_ignore,
-    down,
-    up,
-    drain,
-    drain_all,
-    cancel_drain,
-    schedule
-  };
+  NESTED_NAMED_ENUM(Verb, ignore, heed, down, up, drain, drain_all, cancel_drain, schedule)
 
   Verb verb = Verb::down;
   std::string source{};
@@ -37,7 +28,7 @@ Result<std::string> apply(const OperatorCommand& command, const config::Config& 
                           State& state);
 
 /// Reads GlideinWMS's downtime file: lines of START and END, in ISO 8601 with an offset. END may be None.
-Result<std::vector<Downtime>> parse_downtime_file(std::string_view text);
+Result<std::vector<Downtime>> parse_downtime_file(std::string_view bytes);
 
 /// Such as "entry E1 in group main" or "site CERN*".
 std::string describe(const Scope& scope);

@@ -14,7 +14,7 @@
 
 namespace glidepath::cycle {
 
-/// What outlives a restart. docs/architecture.md describes the stored form.
+/// What outlives a restart. docs/internals/architecture.md describes the stored form.
 struct State {
   static constexpr int format = 3;
 

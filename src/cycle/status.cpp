@@ -2,25 +2,24 @@
 
 namespace glidepath::cycle {
 
-std::vector<std::string> warnings_in(const Status& status, const Snapshot& snapshot,
-                                     std::set<std::string> others) {
+Warnings warnings_in(const Status& status, const Snapshot& snapshot, std::set<Warning> others) {
+  using enum Warning::Kind;
   auto found = std::move(others);
-  const auto add = [&](std::string_view about, const std::vector<std::string>& warnings) {
-    for (const auto& warning : warnings) found.insert(fmt::format("{}: {}", about, warning));
+  const auto add = [&](const std::string& subject, const Warnings& warnings) {
+    for (const auto& warning : warnings) found.insert(warning.under(subject));
   };
   if (snapshot.pool) {
     add("pool", snapshot.pool->warnings);
     for (const auto& [origin, slot] : snapshot.pool->skipped) {
       if (!origin.client.empty() && !origin.client.starts_with(status.config->name + '.')) continue;
-      found.insert(fmt::format("pool: skipped slot {}: an attribute is missing or unreadable", slot));
+      add("pool", {{unreadable_slot, "skipped slot {}: an attribute is missing or unreadable", slot}});
     }
   }
   for (const auto& [collector, ads] : snapshot.factories) add("factory " + collector, ads->warnings);
   for (const auto& [collector, published] : status.publish_results) {
     found.insert(published->warnings.begin(), published->warnings.end());
-    for (const auto& [where, why] : published->skipped) {
-      found.insert(fmt::format("group {}: no request for entry {}: {}", where.first, where.second.name, why));
-    }
+    for (const auto& [where, why] : published->skipped)
+      add("group " + where.first, {{not_sent, "no request for entry {}: {}", where.second.name, why}});
   }
   if (status.decisions) {
     found.insert(status.decisions->warnings.begin(), status.decisions->warnings.end());
@@ -28,12 +27,14 @@ std::vector<std::string> warnings_in(const Status& status, const Snapshot& snaps
   }
   for (const auto& [collector, failure] : status.withdrawing) {
     if (!failure) continue;
-    found.insert(
-        fmt::format("factory {}: is no longer configured, and our requests there are not withdrawn yet ({}); "
-                    "we keep trying",
-                    collector, to_string(failure->kind)));
+    add("factory " + collector,
+        {{not_withdrawn,
+          "is no longer configured, and our requests there are not withdrawn yet ({}); we keep trying",
+          failure->kind}});
   }
-  return {found.begin(), found.end()};
+  Warnings sorted(found.begin(), found.end());
+  sorted.erase(std::ranges::unique(sorted, {}, &Warning::text).begin(), sorted.end());
+  return sorted;
 }
 
 }  // namespace glidepath::cycle

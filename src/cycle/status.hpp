@@ -41,7 +41,7 @@ struct Status {
   std::map<std::string, std::shared_ptr<const PublishResult>> publish_results;
   std::map<SourceId, UnixTime> ignored_until;
   Orders orders;
-  std::vector<std::string> warnings;
+  Warnings warnings;
   RequestCounts traffic;
   Timing timing{};
 
@@ -53,7 +53,6 @@ struct Status {
 };
 
 /// What the sources, the plans and the latest publishes warn of, sorted and each once.
-std::vector<std::string> warnings_in(const Status& status, const Snapshot& snapshot,
-                                     std::set<std::string> others);
+Warnings warnings_in(const Status& status, const Snapshot& snapshot, std::set<Warning> others);
 
 }  // namespace glidepath::cycle

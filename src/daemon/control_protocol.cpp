@@ -13,8 +13,6 @@
 namespace glidepath::daemon {
 namespace {
 
-constexpr std::array verbs{"ignore", "heed", "down", "up", "drain", "drain_all", "cancel_drain", "schedule"};
-
 Result<std::optional<Descriptor>> connect_to(const Path& state_dir, const timeval& patience) {
   const Descriptor folder(::open(state_dir.c_str(), O_PATH | O_DIRECTORY | O_CLOEXEC));
   if (folder) {
@@ -44,10 +42,10 @@ std::string control_socket_in(const Descriptor& state_dir) {
 Json to_json(const cycle::OperatorCommand& command) {
   auto periods = Json::array();
   for (const auto& period : command.periods) periods.push_back({period.start, or_null(period.end)});
-  return {{"command", verbs.at(std::to_underlying(command.verb))},
+  return {{"command", to_string(command.verb)},
           {"periods", periods},
           {"source", command.source},
-          {"kind", command.kind ? SourceId{*command.kind, {}}.kind_name() : ""},
+          {"kind", command.kind ? to_string(*command.kind) : ""},
           {"group", command.scope.group},
           {"entry", command.scope.entry},
           {"site", command.scope.site},
@@ -56,15 +54,14 @@ Json to_json(const cycle::OperatorCommand& command) {
 }
 
 Result<cycle::OperatorCommand> command_from(const Json& request) try {
-  const auto* const verb = std::ranges::find(verbs, request.at("command").get<std::string>());
-  if (verb == verbs.end()) return fail("the service does not know this command");
-  cycle::OperatorCommand command{.verb = static_cast<cycle::OperatorCommand::Verb>(verb - verbs.begin()),
+  const auto verb = enum_named<cycle::OperatorCommand::Verb>(request.at("command").get<std::string>());
+  if (!verb) return fail("the service does not know this command");
+  cycle::OperatorCommand command{.verb = *verb,
                                  .source = request.at("source"),
                                  .scope = {request.at("group"), request.at("entry"), request.at("site")},
                                  .reason = request.at("reason")};
-  for (const auto kind : {SourceId::Kind::schedd, SourceId::Kind::factory}) {
-    if (request.value("kind", "") == SourceId{kind, {}}.kind_name()) command.kind = kind;
-  }
+  const auto kind = enum_named<SourceId::Kind>(request.value("kind", ""));
+  if (kind && SourceId::traits_of(*kind).can_be_ignored) command.kind = kind;
   for (const auto& period : request.at("periods")) {
     const UnixTime start = period.at(0);
     const auto end = period.at(1).is_null() ? std::nullopt : std::optional<UnixTime>(period.at(1));

@@ -1,6 +1,7 @@
 #include "daemon/deployment.hpp"
 
 #include "base/log.hpp"
+#include "config/staging.hpp"
 #include "daemon/host.hpp"
 #include "publish/stage/file_server.hpp"
 #include "publish/stage/stage.hpp"
@@ -25,9 +26,9 @@ Result<cycle::Setup> Deployment::switch_to(const config::ConfigPtr& loaded) {
   auto manifest = stage::build(**config);
   if (!manifest) return std::unexpected(manifest.error());
   const auto site = [](const config::Stage& stage) { return std::tie(stage.listen, stage.dir, stage.url); };
-  if (!current_.config || site(current_.config->stage) != site((*config)->stage)) {
-    if (const auto served = serve((*config)->stage); !served) {
-      if (current_.config) std::ignore = serve(current_.config->stage).transform_error(log_error);
+  if (!current_.config || site(*current_.config->stage) != site(*(*config)->stage)) {
+    if (const auto served = serve(*(*config)->stage); !served) {
+      if (current_.config) std::ignore = serve(*current_.config->stage).transform_error(log_error);
       return std::unexpected(served.error());
     }
   }

@@ -4,6 +4,7 @@
 
 #include "base/http/server.hpp"
 #include "base/process/processes.hpp"
+#include "config/staging.hpp"
 #include "cycle/cycle.hpp"
 
 namespace glidepath::daemon {

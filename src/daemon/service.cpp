@@ -25,8 +25,8 @@
 #include "daemon/job_search.hpp"
 #include "daemon/systemd.hpp"
 #include "publish/factory_collector.hpp"
+#include "records/recorder.hpp"
 #include "report/monitor/monitor.hpp"
-#include "report/records/recorder.hpp"
 #include "version.hpp"
 
 namespace glidepath::daemon {

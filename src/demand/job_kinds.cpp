@@ -27,9 +27,9 @@ struct ClusterOfKind {
   std::optional<std::size_t> idle_kind{};  // Which its jobs to come are taken for.
 };
 
-class Gatherer {
+class KindGatherer {
  public:
-  Gatherer(const Expression& slot_match, std::size_t shapes) : slot_match_(slot_match) {
+  KindGatherer(const Expression& slot_match, std::size_t shapes) : slot_match_(slot_match) {
     places_.reserve(shapes);
     kinds_.reserve(shapes);
   }
@@ -111,7 +111,7 @@ JobSize size_of(const Queue& queue, const JobShape& jobs) { return JobColumns(qu
 
 std::vector<JobKind> gather_kinds(const Matching& matching, const Expression& slot_match,
                                   Including including) {
-  Gatherer gatherer(slot_match, matching.shapes.size());
+  KindGatherer gatherer(slot_match, matching.shapes.size());
   for (const auto& [entries, shapes] : matching.matched) {
     for (const auto& shape : shapes) {
       for (const auto& part : shape.parts) {

@@ -9,16 +9,16 @@ namespace glidepath::demand {
 
 /// One of the operator's limits, beside what it counts.
 struct LimitCheck {
-  std::string_view curb_name;  // As GlideinWMS reports it.
+  TriggeredLimit::Scope scope;
   TriggeredLimit::Counts counts;
   Count count;
   config::Limit limit;
   bool leaves_headroom = true;
 
-  [[nodiscard]] std::string_view name() const { return curb_name.substr(std::string_view("Curb").size()); }
+  [[nodiscard]] std::string_view name() const { return TriggeredLimit{scope, counts}.name(); }
 
-  /// Notes in `size` that it acted. `unit` is a literal.
-  void trigger(TriggeredLimit::Effect effect, std::string_view unit, RequestSize& size) const;
+  /// Notes in `size` that it acted.
+  void trigger(TriggeredLimit::Effect effect, Unit unit, RequestSize& size) const;
 };
 
 bool is_stopped_by_idle_limit(const RequestSize& size);

@@ -167,11 +167,11 @@ class MatchMaker {
     if (!has_its_name_alone) return false;
     if (group_.sizing.policy == config::Sizing::Policy::packing) return true;
     if (collectors_warned_of_.insert(collector).second) {
-      warn(fmt::format(
-          "some jobs that run on pilots of Factory {} count at no entry, which lowers the maximum: "
-          "as in GlideinWMS, the host in a pilot's GLIDEIN_Schedd must be spelt as in `collector`; "
-          "`policy: packing` counts them all",
-          collector));
+      warn({Warning::Kind::factory_host_differs,
+            "some jobs that run on pilots of Factory {} count at no entry, which lowers the maximum: "
+            "as in GlideinWMS, the host in a pilot's GLIDEIN_Schedd must be spelt as in `collector`; "
+            "`policy: packing` counts them all",
+            collector});
     }
     return false;
   }
@@ -201,17 +201,18 @@ class MatchMaker {
     const auto where = everywhere && entries.count() > 1
                            ? "every entry"
                            : "entry " + candidates_[entries.find_first()].entry->id.name;
-    warn(fmt::format("`match` ends in error for job {} at {}, so it is skipped there; check the types of {}",
-                     shape.example(), where, attributes_read()));
+    warn({Warning::Kind::match_error,
+          "`match` ends in error for job {} at {}, so it is skipped there; check the types of {}",
+          shape.example(), where, attributes_read()});
   }
 
   /// So that `check` finds a mistake on the entries' side while the queues are empty.
   void try_without_a_job() {
     const std::vector<std::string_view> nothing(group_.match.references().job.size(), "undefined");
     if (candidates_.empty() || !index_.test(nothing, ~EntrySet(candidates_.size())).error.all()) return;
-    warn(fmt::format(
-        "`match` ends in error at every entry for a job that sets no attribute; check the types of {}",
-        attributes_read()));
+    warn({Warning::Kind::match_error,
+          "`match` ends in error at every entry for a job that sets no attribute; check the types of {}",
+          attributes_read()});
   }
 
   [[nodiscard]] std::string attributes_read() const {
@@ -227,7 +228,7 @@ class MatchMaker {
                            ? "`jobs` ends in error for it"
                            : fmt::format("cannot read its {}", fmt::join(shape.unreadable, ", "));
     const auto others = shape.counts.idle + shape.idle_curbed + shape.counts.running - 1;
-    warn(fmt::format("skipped job {}: {}{}", shape.example(), cause, and_likewise(others)));
+    warn({Warning::Kind::job_skipped, "skipped job {}: {}{}", shape.example(), cause, and_likewise(others)});
   }
 
   /// Such a job still asks for pilots, but nobody knows how many it would fill.
@@ -239,8 +240,9 @@ class MatchMaker {
       for_each_in(entries & undoubted_,
                   [&](std::size_t entry) { result_.by_candidate[entry].skipped_job = job; });
       undoubted_ -= entries;
-      warn(fmt::format("cannot read the {} of job {}{}, so pilots are sized without it",
-                       fmt::join(jobs.unreadable, ", "), job, and_likewise(jobs.counts.idle - 1)));
+      warn({Warning::Kind::job_size_unreadable,
+            "cannot read the {} of job {}{}, so pilots are sized without it",
+            fmt::join(jobs.unreadable, ", "), job, and_likewise(jobs.counts.idle - 1)});
     }
   }
 
@@ -262,7 +264,7 @@ class MatchMaker {
     undoubted_ -= entries;
   }
 
-  void warn(std::string warning) {
+  void warn(Warning warning) {
     constexpr std::size_t most = 10;  // One submit file can make thousands of bad shapes.
     if (result_.warnings.size() < most) result_.warnings.push_back(std::move(warning));
   }

@@ -36,7 +36,7 @@ struct Matching {
   std::vector<WaitingJobs> waiting;
   JobTotals totals;
   std::vector<ShapeId> shapes;  // Sorted.
-  std::vector<std::string> warnings;
+  Warnings warnings;
 };
 
 /// Puts each of the group's job shapes to each entry. Needs the pool.

@@ -71,8 +71,8 @@ Selection select_entries(const PlanInput& input, GroupPlan& plan) {
       for (const auto& name : input.group.entries.references().own) read.set(name, entry->ad[name]);
       const auto verdict = input.group.entries.test(read);
       if (verdict == Verdict::error) {
-        plan.warnings.push_back(
-            fmt::format("skipped entry {}: `entries` ends in error for it", entry->id.name));
+        plan.warnings.push_back({Warning::Kind::entries_error,
+                                 "skipped entry {}: `entries` ends in error for it", entry->id.name});
       }
       const bool wanted = verdict == Verdict::yes;
       if (!wanted && !is_left_to_drain(input, *entry)) continue;
@@ -218,9 +218,9 @@ void note_what_entries_lack(const Expression& match, const EntrySet& except, Gro
     if (names.empty() || !needed.contains(attribute)) continue;
     const auto named = std::min(names.size(), most_named);
     plan.warnings.push_back(
-        fmt::format("`match` reads entry.{}, which {} of {} entries lack: {}{}", attribute, names.size(),
-                    plan.entries.size(), fmt::join(std::span(names).first(named), ", "),
-                    named < names.size() ? ", and more (see `lacks` in `status --json`)" : ""));
+        {Warning::Kind::entries_lack_attribute, "`match` reads entry.{}, which {} of {} entries lack: {}{}",
+         attribute, names.size(), plan.entries.size(), fmt::join(std::span(names).first(named), ", "),
+         named < names.size() ? ", and more (see `lacks` in `status --json`)" : ""});
   }
 }
 
@@ -230,7 +230,8 @@ void note_missing_attribute(const PlanInput& input, std::span<const Candidate> c
   seen = attributes_seen(input.group, input.snapshot, candidates, seen);
   plan.missing_attribute = find_missing_attribute(input.group, input.snapshot, candidates, matching, seen);
   if (const auto& missing = plan.missing_attribute)
-    plan.warnings.push_back(fmt::format("{}, so no pilot is removed; {}", missing->detail, missing->remedy));
+    plan.warnings.push_back({Warning::Kind::missing_attribute, "{}, so no pilot is removed; {}",
+                             missing->detail, missing->remedy});
 }
 
 GroupPlan plan_at_one_time(const PlanInput& input, GroupMemory memory) {

@@ -43,7 +43,7 @@ struct Sized {
   std::vector<SizedEntry> entries;  // One for each in the view.
   PolicyMemory learned;             // Here and for each entry, it is kept only from a view that teaches.
   std::optional<Count> shared_room;
-  std::vector<std::string> warnings;
+  Warnings warnings;
 };
 
 /// A policy depends on its arguments alone. The planner applies drains and rule R3 to what it returns, and
@@ -58,10 +58,11 @@ class Policy {
   [[nodiscard]] virtual Sized size(const View& view) const = 0;
 };
 
-/// GlideinWMS's arithmetic: docs/demand.md.
+/// GlideinWMS's arithmetic: docs/reference/demand.md.
 const Policy& classic_policy();
 
-/// Places jobs in the capacity that they can use, and asks for pilots for the rest: docs/packing.md.
+/// Places jobs in the capacity that they can use, and asks for pilots for the rest:
+/// docs/reference/packing.md.
 const Policy& packing_policy();
 
 }  // namespace glidepath::demand

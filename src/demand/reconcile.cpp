@@ -67,9 +67,8 @@ std::vector<GroupPlanPtr> reconcile(const config::Config& config, std::vector<Gr
 }
 
 // Each group is compared with the first that takes a job, so the work grows with the jobs alone.
-std::vector<std::string> warnings_of_shared_jobs(const config::Config& config,
-                                                 std::span<const GroupPlanPtr> plans) {
-  std::vector<std::string> warnings;
+Warnings warnings_of_shared_jobs(const config::Config& config, std::span<const GroupPlanPtr> plans) {
+  Warnings warnings;
   boost::unordered_flat_map<std::uint64_t, std::size_t> first_taker;
   for (std::size_t i = 0; i < plans.size(); ++i) {
     Count taken = 0;
@@ -80,10 +79,12 @@ std::vector<std::string> warnings_of_shared_jobs(const config::Config& config,
         shared_with[first->second] += count;
     }
     for (const auto& [other, count] : shared_with) {
-      warnings.push_back(
-          fmt::format("group {1}: groups {0} and {1} take the same jobs ({2} of the latter's idle ones), and "
-                      "each asks for pilots for them; narrow `jobs` or `match` in one",
-                      config.groups[other].name, config.groups[i].name, count == taken ? "all" : "some"));
+      warnings.push_back(Warning(Warning::Kind::jobs_shared,
+                                 "groups {} and {} take the same jobs ({} of the latter's idle ones), and "
+                                 "each asks for pilots for them; narrow `jobs` or `match` in one",
+                                 config.groups[other].name, config.groups[i].name,
+                                 count == taken ? "all" : "some")
+                             .under("group " + config.groups[i].name));
     }
   }
   return warnings;

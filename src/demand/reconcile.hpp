@@ -17,8 +17,7 @@ inline bool packs(const config::Group& group) {
 std::vector<GroupPlanPtr> reconcile(const config::Config& config, std::vector<GroupPlanPtr> plans);
 
 /// One for each pair of groups that take the same jobs.
-std::vector<std::string> warnings_of_shared_jobs(const config::Config& config,
-                                                 std::span<const GroupPlanPtr> plans);
+Warnings warnings_of_shared_jobs(const config::Config& config, std::span<const GroupPlanPtr> plans);
 
 /// Takes `excess` off these maximums, in proportion, and from pilots that have yet to join before others.
 /// `limit` is a literal.

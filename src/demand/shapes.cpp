@@ -9,9 +9,9 @@
 namespace glidepath::demand {
 namespace {
 
-class Gatherer {
+class ShapeGatherer {
  public:
-  Gatherer(const config::Group& group, std::size_t most_shapes) : group_(group) {
+  ShapeGatherer(const config::Group& group, std::size_t most_shapes) : group_(group) {
     places_.reserve(most_shapes);
     shapes_.reserve(most_shapes);
   }
@@ -107,7 +107,7 @@ std::string Shape::example() const {
 std::vector<Shape> gather_shapes(const config::Group& group, const Snapshot& snapshot, JobCounts& all) {
   std::size_t most_shapes = 0;
   for (const auto& [schedd, queue] : snapshot.queues) most_shapes += queue ? queue->shapes.size() : 0;
-  Gatherer gatherer(group, most_shapes);
+  ShapeGatherer gatherer(group, most_shapes);
   for (const auto& [schedd, queue] : snapshot.queues) {
     if (!queue || !group.schedds.include(schedd)) continue;
     const auto ad = snapshot.pool->schedds.find(schedd);

@@ -15,7 +15,7 @@ Count to_count(double value) { return static_cast<Count>(std::min(value, 2e9)); 
 Count idle_pilots(std::span<const LimitCheck> checks, const config::GroupLimits& limits, Count unserved,
                   Count unserved_old, RequestSize& size) {
   for (const auto& check : checks) {
-    if (check.count >= check.limit.max) check.trigger(TriggeredLimit::Effect::stop, "slots", size);
+    if (check.count >= check.limit.max) check.trigger(TriggeredLimit::Effect::stop, Unit::slots, size);
   }
   if (!size.limits_triggered.empty() || unserved == 0) return 0;
 
@@ -42,7 +42,7 @@ Count idle_pilots(std::span<const LimitCheck> checks, const config::GroupLimits&
   for (const auto& check : checks) {
     if (check.count < check.limit.curb) continue;
     wanted /= 2;
-    check.trigger(TriggeredLimit::Effect::curb, "slots", size);
+    check.trigger(TriggeredLimit::Effect::curb, Unit::slots, size);
   }
   return std::min(std::max<Count>(wanted, 1), limits.max_idle_per_entry);
 }

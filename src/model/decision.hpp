@@ -70,7 +70,7 @@ struct Decisions {
   ManifestPtr manifest{};
   std::vector<GroupDecision> groups{};
   std::shared_ptr<const KnownIds> ids = std::make_shared<KnownIds>();  // For publishing alone.
-  std::vector<std::string> warnings{};  // About several groups. Each plan has its own.
+  Warnings warnings{};  // About several groups. Each plan has its own.
 
   [[nodiscard]] RequestTotals totals() const;
 

@@ -11,6 +11,7 @@
 
 #include "config/config.hpp"
 #include "model/row.hpp"
+#include "model/warning.hpp"
 
 namespace glidepath {
 
@@ -82,7 +83,7 @@ struct FactoryAds {
   std::map<std::string, FactoryKey> keys;                               // By <instance>@<factory>.
   std::map<std::pair<std::string, std::string>, ClientStatus> clients;  // By client and entry name.
   bool primary_present = false;
-  std::vector<std::string> warnings;
+  Warnings warnings;
 
   [[nodiscard]] const ClientStatus& client_status(const std::string& client, const std::string& entry) const;
 };

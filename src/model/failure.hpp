@@ -1,37 +1,22 @@
 #pragma once
 
-#include <array>
-#include <cstdint>
-#include <expected>
 #include <string>
-#include <string_view>
 #include <utility>
+
+#include "base/enum.hpp"
+#include "base/result.hpp"
 
 namespace glidepath {
 
 struct Failure {
-  enum class Kind : std::uint8_t {
-    authentication,
-    authorisation,
-    connectivity,
-    timeout,
-    malformed_reply,  // Also a reply that cannot be proven whole.
-    young_collector,
-    vanished,
-    crashed,
-    storage,
-  };
+  NESTED_NAMED_ENUM(Kind, authentication, authorisation, connectivity, timeout,
+                    malformed_reply,  // Also a reply that cannot be proven whole.
+                    young_collector, vanished, crashed, storage)
 
   Kind kind;
   std::string detail;
   std::string remedy;
 };
-
-inline std::string_view to_string(Failure::Kind kind) {
-  constexpr std::array names{"authentication",  "authorisation", "connectivity", "timeout", "malformed_reply",
-                             "young_collector", "vanished",      "crashed",      "storage"};
-  return names.at(std::to_underlying(kind));
-}
 
 /// What a source says. Nothing turns the failure into an empty value: unknown is never zero.
 template <class T = void>

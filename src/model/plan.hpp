@@ -16,6 +16,7 @@
 #include "model/job_share.hpp"
 #include "model/resources.hpp"
 #include "model/snapshot.hpp"
+#include "model/warning.hpp"
 
 /// What the planner finds and proposes for one group.
 namespace glidepath {
@@ -104,16 +105,24 @@ struct PoolTotals {
   SlotTotals group, frontend, global;
 };
 
+/// What a figure counts. GlideinWMS counts slot ads, of which one pilot may have many.
+NAMED_ENUM(Unit, slots, pilots)
+
 /// A limit that stopped a request, or a curb that halved it.
 struct TriggeredLimit {
+  enum class Scope : std::uint8_t { entry, group, frontend, global };
   enum class Counts : std::uint8_t { total, idle };
   enum class Effect : std::uint8_t { stop, curb };
 
-  std::string name;  // As GlideinWMS reports it, such as CurbIdleGlideinsPerEntry.
-  Count count;
-  Count threshold;
+  Scope scope;
   Counts counts;
-  Effect effect;
+  Effect effect = Effect::stop;
+  Unit unit = Unit::slots;
+  Count count = 0;
+  Count threshold = 0;
+
+  /// As GlideinWMS reports it, such as CurbIdleGlideinsPerEntry.
+  [[nodiscard]] std::string_view name() const;
 };
 
 /// One step from the jobs to a request, for `explain`. Few are ever read, so the words are put together late.
@@ -206,7 +215,7 @@ struct GroupPlan {
   std::vector<WaitingJobs> waiting;
   std::optional<MissingAttribute> missing_attribute;
   GroupMemory memory;
-  std::vector<std::string> warnings;
+  Warnings warnings;
 
   // For demand/reconcile.hpp, which looks at all groups together.
   std::vector<std::pair<std::uint64_t, Count>> idle_jobs_taken;  // By an id that holds for this cycle.

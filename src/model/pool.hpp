@@ -12,6 +12,7 @@
 #include "config/limits.hpp"
 #include "model/failure.hpp"
 #include "model/row.hpp"
+#include "model/warning.hpp"
 
 namespace glidepath {
 
@@ -102,7 +103,7 @@ struct Pool {
   /// The name of one unreadable slot ad for each origin that has any. An empty `client` or
   /// `entry` stands for any, and an `entry` with no `@` for that name at any Factory.
   std::map<Origin, std::string> skipped;
-  std::vector<std::string> warnings;
+  Warnings warnings;
 
   /// Set if the collector started so lately that daemons may not have reported to it yet (rule R7).
   std::optional<Failure> young;

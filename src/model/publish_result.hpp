@@ -9,6 +9,7 @@
 #include "base/secret.hpp"
 #include "base/validity.hpp"
 #include "model/pilot_ids.hpp"
+#include "model/warning.hpp"
 
 namespace glidepath {
 
@@ -50,7 +51,7 @@ using CommandResults = std::map<std::vector<std::string>, CommandResult>;
 /// What a publish has to tell, besides that it was proven.
 struct PublishResult {
   SkippedEntries skipped;
-  std::vector<std::string> warnings;
+  Warnings warnings;
   Expiries expiries{};
   KnownIds ids{};  // Those that were known, and those that began to ask. Each has its `use`.
 };

@@ -1,47 +1,52 @@
 #pragma once
 
-#include <cstdint>
-#include <optional>
 #include <string>
 #include <string_view>
+#include <utility>
+
+#include "base/enum.hpp"
 
 namespace glidepath {
 
-/// Why a removal was blocked or lowered. docs/safety.md lists the names and the rules.
+/// Why a removal was blocked or lowered. docs/reference/safety.md lists the names and the rules.
 struct Reason {
-  enum class Kind : std::uint8_t {
-    source_failed,
-    no_answer_yet,
-    settling,
-    stale_answer,
-    all_automatic,
-    all_busy,
-    all_unseen,
-    all_ignored,
-    young_collector,
-    schedd_vanished,
-    collapse,
-    pilots_unseen,
-    curbed_schedd,
-    skipped_ad,
-    match_error,
-    missing_attribute,
-    budget,
-    no_surplus,
-    jobs_waiting,
-  };
+  NESTED_NAMED_ENUM(Kind, source_failed, no_answer_yet, settling, stale_answer, all_automatic, all_busy,
+                    all_unseen, all_ignored, young_collector, schedd_vanished, collapse, pilots_unseen,
+                    curbed_schedd, skipped_ad, match_error, missing_attribute, budget, no_surplus,
+                    jobs_waiting)
 
   Kind kind = Kind::source_failed;
   std::string source;
   std::string detail;
   std::string remedy;
 
-  [[nodiscard]] std::string_view name() const;
+  [[nodiscard]] std::string_view name() const { return to_string(kind); }
 
-  /// Such as "R10".
-  [[nodiscard]] std::string_view rule() const;
-
-  static std::optional<Kind> kind_named(std::string_view name);
+  [[nodiscard]] std::string_view rule() const {
+    using enum Kind;
+    switch (kind) {
+      case source_failed:
+      case no_answer_yet: return "R1";
+      case settling: return "R4";
+      case stale_answer: return "R5";
+      case all_automatic:
+      case all_busy:
+      case all_unseen:
+      case all_ignored: return "R6";
+      case young_collector: return "R7";
+      case schedd_vanished: return "R8";
+      case collapse: return "R9";
+      case pilots_unseen:
+      case curbed_schedd:
+      case skipped_ad:
+      case match_error:
+      case missing_attribute: return "R10";
+      case budget: return "R11";
+      case no_surplus: return "R12";
+      case jobs_waiting: return "R13";
+    }
+    std::unreachable();
+  }
 };
 
 }  // namespace glidepath

@@ -5,6 +5,7 @@
 #include <set>
 #include <string>
 
+#include "base/enum.hpp"
 #include "base/time.hpp"
 #include "model/factory.hpp"
 #include "model/pool.hpp"
@@ -13,11 +14,9 @@
 namespace glidepath {
 
 /// How much of its world a group can see.
-enum class Visibility : std::uint8_t {
-  full,
-  partial,  // Some of its schedds are failing, or the pool collector is young.
-  blind,    // The pool collector is failing, or all of its schedds are.
-};
+NAMED_ENUM(Visibility, full,
+           partial,  // Some of its schedds are failing, or the pool collector is young.
+           blind)    // The pool collector is failing, or all of its schedds are.
 
 /// The proven answers that one cycle works from, shared by all groups.
 struct Snapshot {

@@ -26,40 +26,35 @@ void IdWarnings::add(const EntryDecision& decision, const credentials::EarlierId
   leaking_under_current_id_.add(earlier.leaking_under_current_id, decision.id());
 }
 
-std::vector<std::string> IdWarnings::for_group(const config::Group& group) const {
-  std::vector<std::string> warnings;
-  const auto warn = [&](const Tally& tally, fmt::format_string<const Count&, std::string> text) {
+Warnings IdWarnings::for_group(const config::Group& group) const {
+  using enum Warning::Kind;
+  Warnings warnings;
+  const auto warn = [&](Warning::Kind kind, const Tally& tally,
+                        fmt::format_string<const Count&, std::string> text) {
     if (tally.pilots > 0)
-      warnings.push_back(
-          fmt::format("group {}: {}", group.name, fmt::format(text, tally.pilots, tally.where())));
+      warnings.push_back(Warning(kind, text, tally.pilots, tally.where()).under("group " + group.name));
   };
-  warn(running_out_of_reach_,
+  warn(running_out_of_reach, running_out_of_reach_,
        "{} running pilots were left at {}, under credential ids that no request can carry. The Factory does "
-       "not "
-       "count them and a drain cannot remove them; they end by themselves");
-  warn(queued_out_of_reach_,
+       "not count them and a drain cannot remove them; they end by themselves");
+  warn(queued_out_of_reach, queued_out_of_reach_,
        "up to {} queued pilots were left at {}, under credential ids that no request can carry. Only the "
-       "Factory's "
-       "operators can remove them");
-  warn(being_purged_,
+       "Factory's operators can remove them");
+  warn(purging, being_purged_,
        "up to {} pilots that were queued at {} under earlier ids would give jobs the submit token, and are "
-       "being "
-       "removed. Replace the token once the running ones have ended too");
+       "being removed. Replace the token once the running ones have ended too");
   if (group.removal.disabled) {
-    warn(
-        awaiting_purge_,
-        "up to {} queued pilots that would give jobs the submit token were left at {}, since removal.type is "
-        "disable. `glidepath drain` removes them");
+    warn(awaiting_purge, awaiting_purge_,
+         "up to {} queued pilots that would give jobs the submit token were left at {}, since removal.type "
+         "is disable. `glidepath drain` removes them");
   } else {
-    warn(
-        awaiting_purge_,
-        "up to {} pilots that were queued at {} under earlier ids would give jobs the submit token. They are "
-        "removed once the gate opens");
+    warn(awaiting_purge, awaiting_purge_,
+         "up to {} pilots that were queued at {} under earlier ids would give jobs the submit token. They "
+         "are removed once the gate opens");
   }
-  warn(leaking_under_current_id_,
+  warn(leaking_under_current_id, leaking_under_current_id_,
        "up to {} queued pilots that may give jobs the submit token were left at {}, since they have the same "
-       "id as "
-       "the newer ones. `glidepath drain` removes both");
+       "id as the newer ones. `glidepath drain` removes both");
   return warnings;
 }
 

@@ -13,7 +13,7 @@ namespace glidepath::publish {
 class IdWarnings {
  public:
   void add(const EntryDecision& decision, const credentials::EarlierIds& earlier);
-  [[nodiscard]] std::vector<std::string> for_group(const config::Group& group) const;
+  [[nodiscard]] Warnings for_group(const config::Group& group) const;
 
  private:
   struct Tally {

@@ -16,10 +16,11 @@ bool must_remove(const EntryDecision& decision, const config::Group& group) {
   return decision.plan->pilots->idle > wanted + decision.margin;
 }
 
-std::optional<std::string> version_warning(const Entry& entry) {
+std::optional<Warning> version_warning(const Entry& entry) {
   const auto version = credentials::FactoryVersion::of(entry);
   if (!version || version->reads_leases_under_htcondor_25()) return std::nullopt;
-  return fmt::format(
+  return Warning(
+      Warning::Kind::lease_unreadable,
       "Factory {} runs GlideinWMS {}, which under HTCondor 25 cannot read a lease and so removes nothing; if "
       "it has that HTCondor, ask for GlideinWMS 3.10.17 or 3.11.3, or set `lease: off` for it",
       entry.id.factory_name(), version->text());
@@ -27,11 +28,10 @@ std::optional<std::string> version_warning(const Entry& entry) {
 
 }  // namespace
 
-std::vector<std::string> LeaseWatch::observe(const Decisions& decisions, const config::Factory& factory,
-                                             Instant now) {
-  const auto before = std::exchange(standing_, {});
+Warnings LeaseWatch::observe(const Decisions& decisions, const config::Factory& factory, Instant now) {
+  const auto before = std::exchange(ignored_, {});
   if (!factory.lease) return {};
-  std::set<std::string> warnings;
+  std::set<Warning> warnings;
   for (const auto& [group, plan, entries] : decisions.groups) {
     for (const auto& entry : entries) {
       if (entry.id().collector != factory.collector) continue;
@@ -41,19 +41,20 @@ std::vector<std::string> LeaseWatch::observe(const Decisions& decisions, const c
       const auto queued = entry.plan->pilots->idle;
       const auto known = before.find(place);
       const bool goes_on = known != before.end() && queued >= known->second.queued;
-      standing_[place] = {.since = goes_on ? known->second.since : now, .queued = queued};
+      ignored_[place] = {.since = goes_on ? known->second.since : now, .queued = queued};
     }
   }
 
   const auto patience = decisions.config->health.patience;
   std::set<std::string> named;  // One entry for each Factory is enough to tell.
-  for (const auto& [place, standing] : standing_) {
+  for (const auto& [place, removal] : ignored_) {
     const auto& [group, entry] = place;
-    if (now - standing.since < patience || !named.insert(entry.factory_name()).second) continue;
-    warnings.insert(fmt::format(
-        "Factory {} has ignored group {}'s removal at {} for over {}. If it cannot read leases, set `lease: "
-        "off` for it. It also keeps pilots that have another credential id, or while too many are held",
-        entry.factory_name(), group, entry.short_name(), format_duration(patience)));
+    if (now - removal.since < patience || !named.insert(entry.factory_name()).second) continue;
+    warnings.insert(
+        {Warning::Kind::removal_ignored,
+         "Factory {} has ignored group {}'s removal at {} for over {}. If it cannot read leases, set `lease: "
+         "off` for it. It also keeps pilots that have another credential id, or while too many are held",
+         entry.factory_name(), group, entry.short_name(), format_duration(patience)});
   }
   return {warnings.begin(), warnings.end()};
 }

@@ -12,18 +12,18 @@ namespace glidepath::publish {
 class LeaseWatch {
  public:
   /// Call it with the decisions of each publish. Returns the warnings that hold now.
-  std::vector<std::string> observe(const Decisions& decisions, const config::Factory& factory, Instant now);
+  Warnings observe(const Decisions& decisions, const config::Factory& factory, Instant now);
 
   /// Call it when the removals are revoked, since they then no longer stand.
-  void forget() { standing_.clear(); }
+  void forget() { ignored_.clear(); }
 
  private:
   /// A removal that has stood, with queued pilots to remove, and without a fall in their number.
-  struct Standing {
+  struct IgnoredRemoval {
     Instant since;
     Count queued;
   };
-  std::map<GroupEntry, Standing> standing_;
+  std::map<GroupEntry, IgnoredRemoval> ignored_;
 };
 
 }  // namespace glidepath::publish

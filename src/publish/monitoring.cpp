@@ -6,6 +6,7 @@
 #include <unordered_map>
 
 #include "condor/constraints.hpp"
+#include "config/staging.hpp"
 #include "publish/statistics.hpp"
 #include "version.hpp"
 
@@ -69,7 +70,7 @@ std::string describe_group(const config::Config& config, const config::Group& gr
                      {"GlideClientMatchingGlideinCondorExpr", group.match.text()},
                      {"GlideClientConstraintJobCondorExpr", group.jobs.text()},
                      {"GlideClientMatchingInternalPythonExpr", group.entries.text()},
-                     {"GlideClientConstraintFactoryCondorExpr", config.staging.start}});
+                     {"GlideClientConstraintFactoryCondorExpr", config.staging->start}});
   append_attributes(text, "GlideClientConfig", configured_limits(config, group));
   return text;
 }
@@ -92,10 +93,11 @@ void append_demand(std::string& text, const config::Group& group, const EntryPla
   append_attributes(text, "GlideClientMonitorGlideins",
                     {{"RequestIdle", plan.size.idle}, {"RequestMaxRun", plan.size.max}});
   for (const auto& limit : plan.size.limits_triggered) {
-    const bool curb = limit.name.starts_with("Curb");
+    const bool curb = limit.effect == TriggeredLimit::Effect::curb;
     const auto figures =
         fmt::format("count={}, {}={}", limit.count, curb ? "curb" : "limit", limit.threshold);
-    append_attributes(text, curb ? "GlideClientCurb" : "GlideClientLimit", {{limit.name, figures}});
+    append_attributes(text, curb ? "GlideClientCurb" : "GlideClientLimit",
+                      {{std::string(limit.name()), figures}});
   }
   if (!plan.counts) return;
   const auto& jobs = plan.counts->jobs;

@@ -184,7 +184,7 @@ class GroupEncoder {
     return fitting.transform([](const auto&) {});
   }
 
-  [[nodiscard]] std::vector<std::string> warnings() const { return id_warnings_.for_group(group_); }
+  [[nodiscard]] Warnings warnings() const { return id_warnings_.for_group(group_); }
 
   /// One ad for each Factory, with only the credentials that its entries use.
   [[nodiscard]] std::vector<AdText> credential_ads() const {

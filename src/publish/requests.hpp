@@ -29,7 +29,7 @@ struct Requests {
   std::vector<AdText> ads;  // The glideclientglobal ones first, since the others refer to them.
   SkippedEntries skipped;
   KnownIds ids;
-  std::vector<std::string> warnings;
+  Warnings warnings;
 };
 
 /// Makes the glideclient and glideclientglobal ads for one Factory collector.

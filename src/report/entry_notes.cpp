@@ -19,23 +19,23 @@ std::string why_down(const Entry& entry, const std::string& group, const Orders&
   return fmt::format("by its Factory{}{:.200}", trim(comment).empty() ? "" : ": ", trim(comment));
 }
 
-/// Where a limit counts slots, from the end of its GlideinWMS name.
 std::string_view reach_of(const TriggeredLimit& limit) {
-  constexpr auto reaches = std::to_array<std::pair<std::string_view, std::string_view>>(
-      {{"Entry", "at this entry"}, {"Group", "in this group"}, {"Frontend", "in all our groups"}});
-  for (const auto& [ending, words] : reaches) {
-    if (limit.name.ends_with(ending)) return words;
+  switch (limit.scope) {
+    case TriggeredLimit::Scope::entry: return "at this entry";
+    case TriggeredLimit::Scope::group: return "in this group";
+    case TriggeredLimit::Scope::frontend: return "in all our groups";
+    case TriggeredLimit::Scope::global: return "in the pool";
   }
-  return "in the pool";
+  std::unreachable();
 }
 
 Note note_of(const TriggeredLimit& limit) {
   const bool curb = limit.effect == TriggeredLimit::Effect::curb;
   return {
       curb ? "curbed" : "limited",
-      fmt::format("the request is {}: there are {} {}slots {}, and the {} is {}", curb ? "halved" : "stopped",
-                  limit.count, limit.counts == TriggeredLimit::Counts::idle ? "idle " : "", reach_of(limit),
-                  curb ? "curb" : "limit", limit.threshold)};
+      fmt::format("the request is {}: there are {} {}{} {}, and the {} is {}", curb ? "halved" : "stopped",
+                  limit.count, limit.counts == TriggeredLimit::Counts::idle ? "idle " : "", limit.unit,
+                  reach_of(limit), curb ? "curb" : "limit", limit.threshold)};
 }
 
 }  // namespace

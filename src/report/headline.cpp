@@ -113,11 +113,6 @@ Headline headline_of(const Overview& overview) {
   return RequestCensus(overview).headline();
 }
 
-std::string_view to_string(Headline::State state) {
-  constexpr std::array names{"starting", "asleep", "requesting", "no_demand", "impaired", "stopped"};
-  return names.at(std::to_underlying(state));
-}
-
 std::vector<SickSite> sick_sites(const health::Problems& problems) {
   std::map<std::pair<health::ProblemKind, std::string>, SickSite> found;
   for (const auto& [where, at_entry] : problems) {

@@ -10,7 +10,7 @@ namespace glidepath::report {
 
 /// Whether pilots are being requested, and what stands in the way.
 struct Headline {
-  enum class State : std::uint8_t { starting, asleep, requesting, no_demand, impaired, stopped };
+  NESTED_NAMED_ENUM(State, starting, asleep, requesting, no_demand, impaired, stopped)
 
   struct Obstacle {
     std::string_view name;
@@ -27,8 +27,6 @@ struct Headline {
 };
 
 Headline headline_of(const Overview& overview);
-
-std::string_view to_string(Headline::State state);
 
 /// One kind of problem at one site, over its groups and entries.
 struct SickSite {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <ranges>
 
-#include "report/records/record_store.hpp"
+#include "records/record_store.hpp"
 
 namespace glidepath::report {
 

@@ -12,4 +12,4 @@ subdir('accounting')
 subdir('explain')
 subdir('health')
 subdir('monitor')
-subdir('records')
+

@@ -174,16 +174,6 @@ std::vector<std::string> failing_factories(const config::Group& group, const Sna
   return failing;
 }
 
-std::string_view name_of(Visibility visibility) {
-  constexpr std::array names{"full", "partial", "blind"};
-  return names.at(std::to_underlying(visibility));
-}
-
-std::string_view name_of(SourceState state) {
-  constexpr std::array names{"waiting", "ok", "failing"};
-  return names.at(std::to_underlying(state));
-}
-
 std::string_view name_of(Authentication method) { return method == Authentication::ssl ? "SSL" : "IDTOKENS"; }
 
 }  // namespace glidepath::report

@@ -12,7 +12,7 @@
 /// It points into the status and the observations that it was made from.
 namespace glidepath::report {
 
-enum class SourceState : std::uint8_t { waiting, ok, failing };
+NAMED_ENUM(SourceState, waiting, ok, failing)
 enum class Authentication : std::uint8_t { idtokens, ssl };
 
 /// To an operator, reading a Factory collector and publishing to it are one source.
@@ -79,8 +79,6 @@ struct Overview {
 
 std::vector<std::string> failing_factories(const config::Group& group, const Snapshot& snapshot);
 
-std::string_view name_of(Visibility visibility);
-std::string_view name_of(SourceState state);
 std::string_view name_of(Authentication method);
 
 }  // namespace glidepath::report

@@ -7,7 +7,6 @@
 
 #include "base/json.hpp"
 #include "cycle/operator_command.hpp"
-#include "cycle/warning_topic.hpp"
 #include "report/entry_notes.hpp"
 #include "report/headline.hpp"
 #include "version.hpp"
@@ -66,7 +65,7 @@ Json source_json(const cycle::Status& status, const SourceView& source) {
   const auto until = status.ignored_until.find(source.id);
   return {{"kind", source.id.kind_name()},
           {"name", source.id.name},
-          {"state", name_of(source.state())},
+          {"state", to_string(source.state())},
           {"authentication", authentication_json(status, source.id)},
           {"answer_seconds", seconds_json(source.took)},
           {"failures_in_a_row", source.failures_in_a_row},
@@ -145,7 +144,7 @@ Json group_json(const GroupView& group, const Overview& overview, Detail detail)
     return Json{{"rule", reason.rule()}, {"reason", reason.name()}, {"count", each.second}};
   });
   Json json{{"name", group.name()},
-            {"view", name_of(plan.visibility)},
+            {"view", to_string(plan.visibility)},
             {"idle_jobs", or_null(group.seen(plan.jobs.counts.idle))},
             {"unmatched_jobs", or_null(group.unmatched_jobs())},
             {"running_jobs", or_null(group.seen(plan.jobs.counts.running))},
@@ -227,14 +226,14 @@ Json sick_site_json(const SickSite& site) {
 }
 
 /// The rarest first, so that one message a thousand times over hides no other.
-Json warning_kinds_json(const std::vector<std::string>& warnings, Detail detail) {
-  std::map<std::string, std::vector<std::size_t>> by_topic;
-  for (std::size_t i = 0; i < warnings.size(); ++i) by_topic[cycle::topic_of(warnings[i])].push_back(i);
+Json warning_kinds_json(const Warnings& warnings, Detail detail) {
+  std::map<Warning::Topic, std::vector<std::size_t>> by_topic;
+  for (std::size_t i = 0; i < warnings.size(); ++i) by_topic[warnings[i].topic()].push_back(i);
   const auto values = by_topic | std::views::values;
   std::vector kinds(values.begin(), values.end());
   std::ranges::stable_sort(kinds, {}, [](const auto& indexes) { return indexes.size(); });
   return array_of(bounded(kinds, detail), [&](const auto& indexes) {
-    Json kind{{"count", indexes.size()}, {"example", warnings[indexes.front()]}};
+    Json kind{{"count", indexes.size()}, {"example", warnings[indexes.front()].text}};
     if (detail == Detail::full) kind["indexes"] = indexes;
     return kind;
   });
@@ -274,7 +273,7 @@ std::string to_json(const cycle::Status& status, Detail detail, const Observatio
         array_of(overview.groups, [&](const auto& each) { return group_json(each, overview, detail); })},
        {"warning_count", status.warnings.size()},
        {"warning_kinds", warning_kinds_json(status.warnings, detail)},
-       {"warnings", array_of(bounded(status.warnings, detail), std::identity{})}});
+       {"warnings", array_of(bounded(status.warnings, detail), &Warning::text)}});
 }
 
 }  // namespace glidepath::report

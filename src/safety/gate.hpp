@@ -11,7 +11,7 @@
 
 namespace glidepath::safety {
 
-/// Decides which proposed removals may be sent. docs/safety.md states the rules.
+/// Decides which proposed removals may be sent. docs/reference/safety.md states the rules.
 class Gate {
  public:
   /// Rule R9: what a group saw last, and its latest collapse.

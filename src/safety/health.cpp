@@ -14,8 +14,7 @@ Pointer snapshot_of(const SourceStatus& status) {
 
 Reason reason_for(const SourceId& source, const Failure* failure) {
   if (failure == nullptr) {
-    return {Reason::Kind::no_answer_yet, source.label(),
-            source.kind == Kind::publishing ? "no publish has been read back yet" : "has not answered yet",
+    return {Reason::Kind::no_answer_yet, source.label(), std::string(source.traits().until_first_answer),
             "wait, or mend the source that it depends on"};
   }
   const auto under = [&](Reason::Kind kind) {
@@ -55,15 +54,15 @@ void Health::expect(const std::set<SourceId>& sources) {
 
 void Health::forget_answers() {
   for (auto& [source, status] : sources_) {
-    if (source.kind != Kind::state) status = {.latest = {}, .ignored = status.ignored};
+    if (!source.traits().answer_outlives_reload) status = {.latest = {}, .ignored = status.ignored};
     judge(source, status);
   }
 }
 
 void Health::ignore(const std::set<SourceId>& ignored) {
   for (auto& [source, status] : sources_) {
-    const auto kind = source.kind == Kind::publishing ? Kind::factory : source.kind;
-    status.ignored = (kind == Kind::schedd || kind == Kind::factory) && ignored.contains({kind, source.name});
+    const auto shown = source.as_shown();
+    status.ignored = shown.traits().can_be_ignored && ignored.contains(shown);
     judge(source, status);
   }
 }

@@ -17,7 +17,7 @@ namespace {
 json entry_outcome(const EntryPlan& plan, const IdleStreaks& history, const std::string& credential) {
   const auto& [jobs, slots, skipped, broke] = plan.counts.value();
   std::set<std::string> limits;
-  for (const auto& triggered : plan.size.limits_triggered) limits.insert(triggered.name);
+  for (const auto& triggered : plan.size.limits_triggered) limits.emplace(triggered.name());
   json monitor;
   for (const auto& [name, value] : publish::request_statistics(*plan.counts, {&credential, 1}, 0)) {
     monitor[name] = value.integer().value();

@@ -21,7 +21,7 @@
 #include "migrate/import/python/translate.hpp"
 #include "publish/ad_text.hpp"
 #include "publish/stage/served_files.hpp"
-#include "report/records/record.hpp"
+#include "records/record.hpp"
 #include "support/pool_fixture.hpp"
 #include "support/temp_dir.hpp"
 

@@ -1,4 +1,5 @@
-// Lets a simulated grid in another process drive the planner and the gate. docs/packing.md has the protocol.
+// Lets a simulated grid in another process drive the planner and the gate. docs/internals/contributing.md has
+// the protocol.
 
 #include <fmt/ranges.h>
 

@@ -15,7 +15,7 @@ using classad::ExprTree;
 constexpr std::size_t longest_ad = std::size_t{4} << 20U;
 constexpr double most_steps = 20000;
 constexpr double most_steps_in_an_ad = 200000;
-constexpr int deepest = 100;
+constexpr int deepest_evaluated = 100;
 constexpr std::size_t longest_evaluated = 1000;
 constexpr double comparisons_in_a_step = 100;
 
@@ -31,7 +31,7 @@ struct Cost {
     depth = std::max(depth, operand.depth + 1);
   }
   [[nodiscard]] bool is_cheap() const {
-    return steps <= most_steps && bytes <= static_cast<double>(longest_value) && depth <= deepest;
+    return steps <= most_steps && bytes <= static_cast<double>(longest_value) && depth <= deepest_evaluated;
   }
 };
 constexpr Cost unbounded{.steps = std::numeric_limits<double>::infinity()};
@@ -73,7 +73,7 @@ class Estimator {
   }
 
   Cost of(const ExprTree& tree) {
-    if (depth_ > deepest) return unbounded;
+    if (depth_ > deepest_evaluated) return unbounded;
     ++depth_;
     const auto cost = of_node(tree);
     --depth_;

@@ -6,7 +6,8 @@
 #include "base/classad/expression.hpp"
 
 /// Expressions that strangers wrote. libclassad bounds neither its stack, its time nor its memory, so
-/// an expression is evaluated only if its form shows that it is cheap. docs/reads.md has the limits.
+/// an expression is evaluated only if its form shows that it is cheap. docs/internals/reads.md has the
+/// limits.
 namespace glidepath {
 
 constexpr std::size_t longest_value = std::size_t{64} << 10U;

@@ -6,6 +6,7 @@
 #include "base/http/fetch.hpp"
 #include "cli/check/setup.hpp"
 #include "cli/commands.hpp"
+#include "config/staging.hpp"
 #include "daemon/control_protocol.hpp"
 #include "daemon/dry_run.hpp"
 #include "publish/credentials/credential_set.hpp"
@@ -109,15 +110,15 @@ void check_requests(const cycle::Status& report, Findings& findings) {
 }
 
 /// Returns what it told, so that the cycle's warnings do not repeat it.
-std::vector<std::string> check_credentials(const cycle::Status& report, Findings& findings) {
+Warnings check_credentials(const cycle::Status& report, Findings& findings) {
   credentials::TokenCache minted;
   credentials::CredentialSet credential_set(*report.config, report.now.unix_time, report.commands, minted);
-  const auto problems = credential_set.problems();
-  if (problems.empty()) findings.ok("credentials", "all are readable and valid");
   auto told = credential_set.warnings();
+  if (!std::ranges::contains(told, Warning::Kind::credential_unusable, &Warning::kind))
+    findings.ok("credentials", "all are readable and valid");
   for (const auto& each : told) {
-    if (std::ranges::contains(problems, each)) {
-      findings.fail("credentials", each);
+    if (each.kind == Warning::Kind::credential_unusable) {
+      findings.fail("credentials", each.text);
     } else {
       findings.warn("credentials", each);
     }
@@ -126,22 +127,22 @@ std::vector<std::string> check_credentials(const cycle::Status& report, Findings
 }
 
 void check_stage(const config::Config& config, bool running, Findings& findings) {
-  const auto subject = "stage " + config.stage.url;
-  if (config.stage.listen && !running) {
+  const auto subject = "stage " + config.stage->url;
+  if (config.stage->listen && !running) {
     return findings.warn(subject, "not tried: the service serves it, and is not running");
   }
 
   // The newest description on disk is the one that new requests name.
   std::optional<std::filesystem::directory_entry> newest;
   std::error_code error;
-  for (const auto& file : std::filesystem::directory_iterator(config.stage.dir, error)) {
+  for (const auto& file : std::filesystem::directory_iterator(config.stage->dir, error)) {
     if (!file.path().filename().string().starts_with("description.")) continue;
     if (!newest || file.last_write_time(error) > newest->last_write_time(error)) newest = file;
   }
   if (!newest) return findings.warn(subject, "not tried: nothing is staged yet; run `glidepath stage`");
 
   const auto served =
-      http::fetch(fmt::format("{}/{}", config.stage.url, newest->path().filename().string()), Seconds{10});
+      http::fetch(fmt::format("{}/{}", config.stage->url, newest->path().filename().string()), Seconds{10});
   if (served && served == read_file(newest->path(), 1U << 20U))
     return findings.ok(subject, "serves stage.dir");
   findings.fail(subject, served ? "serves other content than stage.dir holds" : served.error(),

@@ -1,20 +1,13 @@
 #include "cli/check/findings.hpp"
 
 #include <algorithm>
-#include <array>
 #include <iostream>
 #include <map>
 
 #include "base/text.hpp"
 #include "cli/tables.hpp"
-#include "cycle/warning_topic.hpp"
 
 namespace glidepath::cli {
-
-const char* Findings::name_of(Outcome outcome) {
-  constexpr std::array names{"ok", "warning", "failed"};
-  return names.at(std::to_underlying(outcome));
-}
 
 void Findings::ok(std::string subject, std::string detail) {
   findings_.push_back({Outcome::ok, std::move(subject), std::move(detail), {}});
@@ -22,6 +15,10 @@ void Findings::ok(std::string subject, std::string detail) {
 
 void Findings::warn(std::string subject, std::string detail) {
   findings_.push_back({Outcome::warning, std::move(subject), std::move(detail), {}});
+}
+
+void Findings::warn(std::string subject, const Warning& warning) {
+  findings_.push_back({Outcome::warning, std::move(subject), warning.text, {}, warning.topic()});
 }
 
 void Findings::fail(std::string subject, std::string detail, std::string remedy) {
@@ -41,8 +38,8 @@ ExitCode Findings::print(bool as_json) const {
 
 void Findings::print_json() const {
   auto checks = Json::array();
-  for (const auto& [result, subject, detail, remedy] : findings_) {
-    checks.push_back({{"result", name_of(result)},
+  for (const auto& [result, subject, detail, remedy, topic] : findings_) {
+    checks.push_back({{"result", to_string(result)},
                       {"subject", subject},
                       {"detail", detail},
                       {"remedy", remedy.empty() ? Json() : Json(remedy)}});
@@ -56,14 +53,14 @@ void Findings::print_json() const {
 void Findings::print_text() const {
   std::vector<std::vector<std::string>> rows;
   constexpr Count most_alike = 3;
-  std::map<std::string, Count> warnings_by_topic;
+  std::map<Warning::Topic, Count> warnings_by_topic;
   Count left_out = 0;
-  for (const auto& [result, subject, detail, remedy] : findings_) {
-    if (result == Outcome::warning && ++warnings_by_topic[subject + cycle::topic_of(detail)] > most_alike) {
+  for (const auto& [result, subject, detail, remedy, topic] : findings_) {
+    if (topic && ++warnings_by_topic[*topic] > most_alike) {
       ++left_out;
       continue;
     }
-    rows.push_back({name_of(result), printable(subject), printable(detail)});
+    rows.push_back({std::string(to_string(result)), printable(subject), printable(detail)});
     if (!remedy.empty()) rows.push_back({"", "", "try: " + printable(remedy)});
   }
   if (left_out > 0)

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "cli/commands.hpp"
+#include "model/warning.hpp"
 
 namespace glidepath::cli {
 
@@ -20,6 +21,7 @@ class Findings {
 
   void ok(std::string subject, std::string detail);
   void warn(std::string subject, std::string detail);
+  void warn(std::string subject, const Warning& warning);
   void fail(std::string subject, std::string detail, std::string remedy = {});
 
   /// Passes over a step that is listed already.
@@ -29,16 +31,16 @@ class Findings {
   [[nodiscard]] ExitCode print(bool as_json) const;
 
  private:
-  enum class Outcome : std::uint8_t { ok, warning, failed };
+  NESTED_NAMED_ENUM(Outcome, ok, warning, failed)
 
   struct Finding {
     Outcome result;
     std::string subject;
     std::string detail;
     std::string remedy;
+    std::optional<Warning::Topic> topic{};  // Only a few warnings on one topic are printed.
   };
 
-  static const char* name_of(Outcome outcome);
   void print_json() const;
   void print_text() const;
 

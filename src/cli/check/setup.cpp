@@ -9,6 +9,7 @@
 #include "condor/private_tokens.hpp"
 #include "condor/session.hpp"
 #include "condor/token_dir.hpp"
+#include "config/staging.hpp"
 #include "daemon/host.hpp"
 #include "publish/credentials/pilot_token.hpp"
 
@@ -40,8 +41,8 @@ bool takes_pilots(const config::Config& config, const std::string& collector) {
   const auto host_of = [](std::string_view node) {
     return lower(http::split_host_and_port(node.substr(0, node.find('?'))).host);
   };
-  return config.stage.collectors.empty() ||
-         std::ranges::contains(config.stage.collectors | std::views::join, host_of(collector), host_of);
+  return config.stage->collectors.empty() ||
+         std::ranges::contains(config.stage->collectors | std::views::join, host_of(collector), host_of);
 }
 
 class SetupCheck {

@@ -53,7 +53,7 @@ Lines remarks_on(const Json& entry, std::set<std::string>& told, std::size_t wid
   if (!entry["not_sent"].is_null() && entry["problems"].empty()) say("not sent: " + cell(entry["not_sent"]));
   for (const auto& note : entry["notes"]) say(cell(note["name"]) + ": " + cell(note["detail"]));
   for (const auto& reason : entry["reasons"]) {
-    if (Reason::kind_named(cell(reason["reason"])) == Reason::Kind::no_surplus)
+    if (enum_named<Reason::Kind>(cell(reason["reason"])) == Reason::Kind::no_surplus)
       continue;  // As at any quiet entry.
     say(fmt::format("{} {}: {}", cell(reason["rule"]), cell(reason["reason"]), cell(reason["detail"])),
         reason["remedy"]);

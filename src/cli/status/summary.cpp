@@ -37,8 +37,7 @@ struct Section {
 /// The gate and the groups already tell of the healthy ones among our own parts.
 bool is_listed(const Json& source) {
   const auto kind = kind_of_source(source);
-  return state_of(source) == report::SourceState::failing ||
-         (kind != SourceId::Kind::group && kind != SourceId::Kind::state);
+  return state_of(source) == report::SourceState::failing || !kind || SourceId::traits_of(*kind).is_remote;
 }
 
 bool is_read_over_ssl(const Json& source) { return authentication_of(source) == report::Authentication::ssl; }
@@ -147,7 +146,7 @@ class Summary {
       const auto alike = std::ranges::find_if(causes, [&](const auto& each) {
         const auto& first = *each.first;
         const bool remedy_names_source =
-            Reason::kind_named(cell(reason["reason"])) == Reason::Kind::schedd_vanished;
+            enum_named<Reason::Kind>(cell(reason["reason"])) == Reason::Kind::schedd_vanished;
         return first["reason"] == reason["reason"] &&
                (remedy_names_source || first["remedy"] == reason["remedy"]);
       });

@@ -19,7 +19,7 @@ constexpr auto own_name = [](auto value) { return to_string(value); };
 }  // namespace
 
 std::optional<Visibility> visibility_of(const Json& group) {
-  return named(group.at("view"), Visibility::blind, report_name);
+  return named(group.at("view"), Visibility::blind, own_name);
 }
 
 std::optional<SourceId::Kind> kind_of_source(const Json& source) {
@@ -28,7 +28,7 @@ std::optional<SourceId::Kind> kind_of_source(const Json& source) {
 }
 
 std::optional<report::SourceState> state_of(const Json& source) {
-  return named(source.at("state"), report::SourceState::failing, report_name);
+  return named(source.at("state"), report::SourceState::failing, own_name);
 }
 
 std::optional<report::Authentication> authentication_of(const Json& source) {

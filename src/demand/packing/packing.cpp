@@ -24,7 +24,7 @@ using LimitChecks = std::array<LimitCheck, 8>;
 /// Without removal, a pilot asked for in vain is wasted in full.
 constexpr double eagerness_without_removal = 0.6;
 
-/// One group's cycle under the policy. docs/packing.md tells the same steps.
+/// One group's cycle under the policy. docs/reference/packing.md tells the same steps.
 class Round {
  public:
   explicit Round(const View& view)
@@ -206,9 +206,10 @@ class Round {
     if (sized_.warnings.size() >= most) return;
     const auto& request = kind.size.request;
     sized_.warnings.push_back(
-        fmt::format("jobs that ask for {} cores, {} MB, {} GPUs and {} KB of disk fit no pilot of the "
-                    "entries that they match",
-                    request.cpus, request.memory, request.gpus, request.disk));
+        {Warning::Kind::jobs_too_large,
+         "jobs that ask for {} cores, {} MB, {} GPUs and {} KB of disk fit no pilot of the "
+         "entries that they match",
+         request.cpus, request.memory, request.gpus, request.disk});
   }
 
   void warn_of_probes() {
@@ -222,9 +223,11 @@ class Round {
           names.push_back(site.seen->plan.entry->id.short_name());
       }
       if (names.empty()) continue;
-      sized_.warnings.push_back(fmt::format("only a probe is asked of {}{}, where {}",
-                                            fmt::join(names | std::views::take(most_named), ", "),
-                                            names.size() > most_named ? " and more" : "", why));
+      sized_.warnings.push_back({trouble == Standing::Trouble::held ? Warning::Kind::pilots_held
+                                                                    : Warning::Kind::pilots_not_joining,
+                                 "only a probe is asked of {}{}, where {}",
+                                 fmt::join(names | std::views::take(most_named), ", "),
+                                 names.size() > most_named ? " and more" : "", why});
     }
   }
 

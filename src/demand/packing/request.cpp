@@ -55,7 +55,7 @@ void tell_standing(const Site& site, std::vector<SizingStep>& steps) {
 Count pilots_to_queue(const Site& site, std::span<const LimitCheck> checks, const config::GroupLimits& limits,
                       RequestSize& size) {
   for (const auto& check : checks) {
-    if (check.count >= check.limit.max) check.trigger(Effect::stop, "pilots", size);
+    if (check.count >= check.limit.max) check.trigger(Effect::stop, Unit::pilots, size);
   }
   if (site.planned == 0) return 0;
   auto idle = std::min(site.planned, (queued_in_full + site.planned) / 2);
@@ -68,7 +68,7 @@ Count pilots_to_queue(const Site& site, std::span<const LimitCheck> checks, cons
   for (const auto& check : checks) {
     if (check.count < check.limit.curb) continue;
     idle = std::max<Count>(idle / 2, 1);
-    check.trigger(Effect::curb, "pilots", size);
+    check.trigger(Effect::curb, Unit::pilots, size);
   }
   return idle;
 }

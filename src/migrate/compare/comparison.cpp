@@ -76,7 +76,7 @@ class Round {
   };
 
   void note_sources() {
-    result_.warnings.insert(report_.warnings.begin(), report_.warnings.end());
+    for (const auto& warning : report_.warnings) result_.warnings.insert(warning.text);
     for (const auto& [source, status] : report_.sources) {
       if (status.failure() != nullptr && !status.ignored)
         result_.failures.push_back({source.label(), *status.failure()});

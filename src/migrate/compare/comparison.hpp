@@ -12,7 +12,7 @@
 
 namespace glidepath::compare {
 
-/// A reason for a difference. docs/migration.md lists the names.
+/// A reason for a difference. docs/guide/migration.md lists the names.
 struct Cause {
   std::string name;
   std::string detail;

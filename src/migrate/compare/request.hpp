@@ -8,7 +8,7 @@
 #include "base/classad/value.hpp"
 #include "config/limits.hpp"
 
-/// Glidepath's requests beside those of a live Python Frontend. docs/migration.md describes the result.
+/// Glidepath's requests beside those of a live Python Frontend. docs/guide/migration.md describes the result.
 namespace glidepath::compare {
 
 /// A figure that a request carries for monitoring, and that its numbers follow from.

@@ -6,9 +6,11 @@
 #include <string_view>
 #include <vector>
 
+#include "base/enum.hpp"
 #include "base/result.hpp"
 
-/// Turns a GlideinWMS Frontend's frontend.xml into our configuration. docs/import.md is the reference.
+/// Turns a GlideinWMS Frontend's frontend.xml into our configuration. docs/reference/import.md is the
+/// reference.
 namespace glidepath::importer {
 
 enum class Release : std::uint8_t { v3_10, v3_11 };
@@ -20,11 +22,10 @@ struct Options {
 };
 
 struct Note {
-  enum class Weight : std::uint8_t {
-    note,
-    warning,
-    unresolved,  // It is in the YAML too, which no command accepts until a person has removed it.
-  };
+  NESTED_NAMED_ENUM(
+      Weight, note, warning,
+      unresolved)  // It is in the YAML too, which no command accepts until a person has removed it.
+
   Weight weight;
   std::vector<int> lines;  // Of the XML, in order, and never none.
   std::string text;

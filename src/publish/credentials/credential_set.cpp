@@ -217,10 +217,11 @@ void CredentialSet::place_tokens_at_proxy_entry(RequestCredentials& candidates, 
   const bool works_alone = continues_without_proxy(config_, group, entry);
   if (tokens == std::ssize(candidates)) {
     if (works_alone || in_3_11_format) return;
-    remarks_.insert(fmt::format(
-        "group {} has only a token for entries of Factory {} that ask for grid_proxy, so they get no pilots "
-        "unless the attr CONTINUE_IF_NO_PROXY is \"True\"",
-        group.name, entry.id.factory_name()));
+    remarks_.insert(
+        {Warning::Kind::token_without_proxy,
+         "group {} has only a token for entries of Factory {} that ask for grid_proxy, so they get no pilots "
+         "unless the attr CONTINUE_IF_NO_PROXY is \"True\"",
+         group.name, entry.id.factory_name()});
     return;
   }
   // As in GlideinWMS, one proxy and one token are taken as a pair, whose pilots are the proxy's.
@@ -234,17 +235,18 @@ Result<std::optional<Secret>> CredentialSet::pilot_token_for(const config::Group
   if (!config_.pool.pilot_signing_key) return std::nullopt;
   const auto site = token_site_of(entry);
   if (!is_plain_text(site)) {
-    remarks_.insert(fmt::format(
-        "entry {}: its GLIDEIN_Site is not plain text, so its pilots' token has _ for the odd bytes",
-        entry.id.name));
+    remarks_.insert(
+        {Warning::Kind::odd_site_name,
+         "entry {}: its GLIDEIN_Site is not plain text, so its pilots' token has _ for the odd bytes",
+         entry.id.name});
   }
   const auto life = pilot_life(config_, group, entry);
   const auto lifetime = config_.pool.pilot_token_lifetime.value_or(token_lifetime_for(life));
   if (life.stated_walltime > lifetime) {
-    remarks_.insert(
-        fmt::format("pool.pilot_token_lifetime is shorter than the walltime of some entries of Factory {}, "
-                    "whose pilots will lose the pool; leave it out",
-                    entry.id.factory_name()));
+    remarks_.insert({Warning::Kind::pilot_token_too_short,
+                     "pool.pilot_token_lifetime is shorter than the walltime of some entries of Factory {}, "
+                     "whose pilots will lose the pool; leave it out",
+                     entry.id.factory_name()});
   }
   const std::pair key{site, lifetime};
   if (!pilot_tokens_.contains(key)) {
@@ -272,46 +274,42 @@ void CredentialSet::remark_on_old_format(const RequestCredentials& requests, con
   const auto& parameters = requests.front().parameters;
   if (const auto token = parameters.find("frontend_scitoken");
       token != parameters.end() && exposes_token(obstacle)) {
-    if (auto risk = risk_of_exposing(token->second, entry, now_)) remarks_.insert(*std::move(risk));
+    if (auto risk = risk_of_exposing(token->second, entry, now_))
+      remarks_.insert({Warning::Kind::token_exposed, "{}", *risk});
   }
   if (!payloads_for(group, entry).empty()) {
-    remarks_.insert(
-        fmt::format("pilots from Factory {} lack our payload credentials. It gets the 3.10 request "
-                    "format, which has none, because {}",
-                    entry.id.factory_name(), explain(obstacle)));
+    remarks_.insert({Warning::Kind::payload_not_sent,
+                     "pilots from Factory {} lack our payload credentials. It gets the 3.10 request "
+                     "format, which has none, because {}",
+                     entry.id.factory_name(), explain(obstacle)});
   }
 }
 
-std::vector<std::string> CredentialSet::problems() {
-  std::set<std::string> found;
-  for (const auto& group : config_.groups) {
-    for (const auto& credential : group.credentials) {
-      if (const auto& held = loaded(credential); !held) found.insert(held.error());
-    }
-  }
-  if (const auto& key = config_.pool.pilot_signing_key; key && !pilot_mint(*key))
-    found.insert(pilot_mint(*key).error());
-  return {found.begin(), found.end()};
-}
-
-std::vector<std::string> CredentialSet::warnings() {
+Warnings CredentialSet::warnings() {
+  using enum Warning::Kind;
   auto found = remarks_;
-  for (auto& problem : problems()) found.insert(std::move(problem));
+  if (const auto& key = config_.pool.pilot_signing_key; key && !pilot_mint(*key))
+    found.insert(Warning(credential_unusable, "{}", pilot_mint(*key).error()).about(*key));
   const auto& folder = config_.pool.site_signing_keys;
   const auto is_folder = [folder] {
     std::error_code error;
     return std::filesystem::is_directory(*folder, error);
   };
   if (folder && !unless_hung(*folder, is_folder).value_or(false))
-    found.insert(fmt::format("pool.site_signing_keys: {} is no folder that we can read", folder->string()));
+    found.insert(
+        {no_site_keys, "pool.site_signing_keys: {} is no folder that we can read", folder->string()});
   for (const auto& group : config_.groups) {
     for (const auto& credential : group.credentials) {
-      if (const auto failure = result_of(credential).failure) found.insert(*failure);
       const auto& held = loaded(credential);
+      if (!held) found.insert(Warning(credential_unusable, "{}", held.error()).about(credential.name));
+      if (const auto failure = result_of(credential).failure; failure && (held || held.error() != *failure))
+        found.insert(Warning(renewal_failed, "{}", *failure).about(credential.name));
       const auto lifetime = held ? held->validity.lifetime(now_) : std::nullopt;
       // A time of day and not the time left, so that the log tells it once.
       if (lifetime && held->validity.ends_within(warning_time(credential, *lifetime), now_))
-        found.insert(fmt::format("{} expires at {}", held->expiring, format_time(*held->validity.expires)));
+        found.insert(Warning(credential_expiring, "{} expires at {}", held->expiring,
+                             format_time(*held->validity.expires))
+                         .about(credential.name));
     }
   }
   return {found.begin(), found.end()};

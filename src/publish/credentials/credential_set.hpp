@@ -41,11 +41,8 @@ class CredentialSet {
   /// The same, ready to send: in the entry's request format, with the pilot's token and the payloads.
   Result<RequestCredentials> requests_for(const config::Group& group, const Entry& entry);
 
-  /// Why any credential of any group cannot be used.
-  std::vector<std::string> problems();
-
-  /// Those problems, what will soon become one, and what is amiss with the requests made so far.
-  std::vector<std::string> warnings();
+  /// Why any credential cannot be used or soon cannot, and what is amiss with the requests made so far.
+  Warnings warnings();
 
   /// How long each credential lasts, our own IDTOKENS included.
   Expiries expiries();
@@ -74,7 +71,7 @@ class CredentialSet {
   std::map<const config::Credential*, Result<LoadedCredential>> loaded_;
   std::map<Path, Result<PilotTokenMint>> pilot_mints_;                      // By key.
   std::map<std::pair<std::string, Seconds>, Result<Secret>> pilot_tokens_;  // By site and lifetime.
-  std::set<std::string> remarks_;  // None names an entry, or hundreds would say the same.
+  std::set<Warning> remarks_;  // None names an entry, or hundreds would say the same.
 };
 
 }  // namespace glidepath::credentials

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "config/staging.hpp"
 #include "model/pilot_ids.hpp"
 #include "model/stated_size.hpp"
 #include "publish/credentials/pilot_token.hpp"
@@ -18,7 +19,7 @@ constexpr Seconds default_job_max_time{129600};
 std::optional<Seconds> setting(const std::string& name, const config::Config& config,
                                const config::Group& group, const Entry& entry) {
   auto longest = std::max(positive_number(entry.ad[name]), positive_number(entry.ad["GlideinParam" + name]));
-  for (const auto* level : {&config.staging, &group.staging}) {
+  for (const auto* level : {config.staging.get(), group.staging.get()}) {
     for (const auto& attr : level->attrs) {
       if (attr.name == name) longest = std::max(longest, positive_number(attr.value));
     }

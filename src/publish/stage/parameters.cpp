@@ -3,6 +3,7 @@
 #include <fmt/ranges.h>
 
 #include "config/stage_names.hpp"
+#include "config/staging.hpp"
 
 namespace glidepath::stage {
 namespace {
@@ -14,7 +15,7 @@ std::string join_sets(const config::NodeSets& sets) {
 }
 
 std::string collectors(const config::Config& config) {
-  if (!config.stage.collectors.empty()) return join_sets(config.stage.collectors);
+  if (!config.stage->collectors.empty()) return join_sets(config.stage->collectors);
   // We read one member of the HA set, so each member must know every slot.
   return fmt::to_string(fmt::join(config.pool.collectors, ";"));
 }
@@ -28,7 +29,7 @@ Value value_of(const config::Attr& attr) {
 
 Ad request_parameters(const config::Config& config, const config::Group& group) {
   Ad parameters;
-  for (const auto* level : {&config.staging, &group.staging}) {
+  for (const auto* level : {config.staging.get(), group.staging.get()}) {
     for (const auto& attr : level->attrs) {
       if (!attr.parameter) continue;
       parameters.erase(attr.name);  // An ad would keep the top level's spelling, and a pilot minds case.
@@ -36,8 +37,8 @@ Ad request_parameters(const config::Config& config, const config::Group& group) 
     }
   }
   parameters.set(std::string(config::stage_names::collector_attr), collectors(config));
-  if (!config.stage.ccbs.empty())
-    parameters.set(std::string(config::stage_names::ccb_attr), join_sets(config.stage.ccbs));
+  if (!config.stage->ccbs.empty())
+    parameters.set(std::string(config::stage_names::ccb_attr), join_sets(config.stage->ccbs));
   return parameters;
 }
 

@@ -5,6 +5,7 @@
 #include <set>
 
 #include "config/stage_names.hpp"
+#include "config/staging.hpp"
 #include "publish/stage/folder.hpp"
 #include "publish/stage/level.hpp"
 #include "publish/stage/renew.hpp"
@@ -18,12 +19,12 @@ std::string group_folder(std::string_view group) {
 }
 
 Result<Manifest> write_levels(const config::Config& config) {
-  const auto& stage = config.stage;
-  const auto top = write_level(stage.dir, config.staging, config::Level::frontend);
+  const auto& stage = *config.stage;
+  const auto top = write_level(stage.dir, *config.staging, config::Level::frontend);
   if (!top) return std::unexpected(top.error());
   Manifest manifest;
   for (const auto& group : config.groups) {
-    const auto own = write_level(stage.dir / group_folder(group.name), group.staging, config::Level::group);
+    const auto own = write_level(stage.dir / group_folder(group.name), *group.staging, config::Level::group);
     if (!own) return std::unexpected(own.error());
     manifest[group.name] = {.url = stage.url,
                             .group_url = fmt::format("{}/{}", stage.url, group_folder(group.name)),
@@ -51,9 +52,9 @@ Result<> renew_levels(const Path& root, const Manifest& manifest) {
 }
 
 Result<Manifest> write_and_verify(const config::Config& config) {
-  return with_pruning_held_off(config.stage.dir, [&] {
+  return with_pruning_held_off(config.stage->dir, [&] {
     return write_levels(config).and_then([&](const Manifest& manifest) {
-      return renew_levels(config.stage.dir, manifest).transform([&] { return manifest; });
+      return renew_levels(config.stage->dir, manifest).transform([&] { return manifest; });
     });
   });
 }
@@ -61,14 +62,14 @@ Result<Manifest> write_and_verify(const config::Config& config) {
 }  // namespace
 
 Result<Manifest> build(const config::Config& config) {
-  if (const auto made = make_folder(config.stage.dir); !made) return std::unexpected(made.error());
+  if (const auto made = make_folder(config.stage->dir); !made) return std::unexpected(made.error());
   auto manifest = write_and_verify(config);
-  const bool made_room = prune(config.stage.dir) > 0;
+  const bool made_room = prune(config.stage->dir) > 0;
   return !manifest && made_room ? write_and_verify(config) : manifest;
 }
 
 Result<> keep_alive(const config::Config& config, const Manifest& manifest) {
-  const auto& root = config.stage.dir;
+  const auto& root = config.stage->dir;
   const auto renewed = with_pruning_held_off(root, [&] { return renew_levels(root, manifest); });
   // No pruning then, since a damaged description hides which names are in use.
   if (!renewed) return fail("{}; reload, or run `glidepath stage`, to repair it", renewed.error());

@@ -7,7 +7,7 @@
 #include "config/config.hpp"
 #include "model/decision.hpp"
 
-/// The folder that pilots download from. Any number of processes may share it; see docs/staging.md.
+/// The folder that pilots download from. Any number of processes may share it; see docs/reference/staging.md.
 namespace glidepath::stage {
 
 /// Writes what is missing or damaged, marks the rest as used, and prunes what has gone out of use.

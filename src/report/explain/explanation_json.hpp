@@ -3,7 +3,7 @@
 #include "base/json.hpp"
 #include "report/explain/job.hpp"
 
-/// The form of `explain --json` and /api/v1/explain. docs/explain.md lists its fields.
+/// The form of `explain --json` and /api/v1/explain. docs/reference/commands.md lists its fields.
 namespace glidepath::explain {
 
 /// Why there is nothing to explain.

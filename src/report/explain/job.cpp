@@ -66,7 +66,7 @@ std::optional<std::string> why_no_pilot(const EntryPlan& alone, const EntryDecis
   const auto stop =
       std::ranges::find(plan.size.limits_triggered, TriggeredLimit::Effect::stop, &TriggeredLimit::effect);
   if (stop != plan.size.limits_triggered.end())
-    return fmt::format("the limit {} stops the request", stop->name);
+    return fmt::format("the limit {} stops the request", stop->name());
   if (packs) return "free slots or other entries' pilots are counted on; see `explain --entry`";
   return plan.counts->slots.idle > 0 ? "the idle slots there are counted as enough"
                                      : "the group's policy wants no more pilots there; see `explain --entry`";

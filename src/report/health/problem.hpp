@@ -9,6 +9,7 @@
 #include <utility>
 #include <vector>
 
+#include "base/enum.hpp"
 #include "base/time.hpp"
 #include "model/factory.hpp"
 
@@ -16,20 +17,7 @@
 namespace glidepath::health {
 
 /// docs/monitoring.md defines each. They are listed in this order.
-enum class ProblemKind : std::uint8_t {
-  failing_validation,
-  held,
-  not_joining,
-  starved,
-  stranded,
-  not_starting,
-  not_sent,
-};
-
-constexpr auto problem_names = std::to_array<std::string_view>(
-    {"failing_validation", "held", "not_joining", "starved", "stranded", "not_starting", "not_sent"});
-
-inline std::string_view to_string(ProblemKind kind) { return problem_names.at(std::to_underlying(kind)); }
+NAMED_ENUM(ProblemKind, failing_validation, held, not_joining, starved, stranded, not_starting, not_sent)
 
 struct Problem {
   ProblemKind kind;

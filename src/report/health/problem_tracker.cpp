@@ -206,8 +206,8 @@ ProblemTracker ProblemTracker::from_json(const Json& json) {
       if (!pilots.at(2).is_null()) watched.last_count->held = pilots.at(2).get<std::uint32_t>();
     }
     for (const auto& [name, each] : entry.at("episodes").items()) {
-      const auto* const known = std::ranges::find(problem_names, name);
-      if (known == problem_names.end()) continue;
+      const auto known = enum_named<ProblemKind>(name);
+      if (!known) continue;
       // Release 0.1.0 had no `began`, and its run time was the wall clock.
       const Episode episode{time_from(each.at("since")),
                             time_from(each.value("began", each.at("since"))),
@@ -215,7 +215,7 @@ ProblemTracker ProblemTracker::from_json(const Json& json) {
                             each.at("is_problem"),
                             each.at("detail"),
                             each.at("remedy")};
-      watched.episodes[static_cast<ProblemKind>(known - problem_names.begin())] = episode;
+      watched.episodes[*known] = episode;
       tracker.now_.run = std::max(tracker.now_.run, episode.last_seen);
     }
     tracker.now_.run = std::max(tracker.now_.run, watched.counted_at);

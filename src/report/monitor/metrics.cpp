@@ -105,7 +105,7 @@ void add_group(Exposition& out, const report::GroupView& group) {
   const auto& plan = *group.decision->plan;
   const auto labels = Labels().with("group", group.name());
   for (const auto view : {Visibility::full, Visibility::partial, Visibility::blind}) {
-    out.add("group_view", "How much of its pool the group sees.", labels.with("view", report::name_of(view)),
+    out.add("group_view", "How much of its pool the group sees.", labels.with("view", to_string(view)),
             plan.visibility == view);
   }
   out.add("group_idle_jobs", "Idle jobs.", labels, group.seen(plan.jobs.counts.idle));

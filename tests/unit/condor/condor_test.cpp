@@ -13,7 +13,6 @@
 
 using namespace glidepath;
 using namespace glidepath::testing;
-using Kind = Failure::Kind;
 
 namespace {
 
@@ -101,7 +100,7 @@ TEST_CASE("a queue counts only with the schedd's own word that it is whole") {
   for (const auto& each : unproven) {
     const auto queue = ScriptedTools({own_name, each.first}).read_queue();
     REQUIRE_FALSE(queue);
-    CHECK(queue.error().kind == Kind::malformed_reply);
+    CHECK(queue.error().kind == Failure::Kind::malformed_reply);
     CHECK_MESSAGE(queue.error().detail.contains(each.second), queue.error().detail);
   }
   CHECK(ScriptedTools({R"("s9"|0|5~)"}).read_queue().error().detail.contains("answered by 's9'"));
@@ -248,11 +247,11 @@ TEST_CASE("long queues make their first trial by the second in different reads")
 TEST_CASE("a queue that is too long to list is soon grouped again") {
   const std::string long_queue = R"("s1"|9000|9000~)";
   ScriptedTools tools({long_queue, "refused", long_queue, "slow", long_queue, "slow"});
-  CHECK(tools.read_queue().error().kind == Kind::authentication);
+  CHECK(tools.read_queue().error().kind == Failure::Kind::authentication);
   CHECK(tools.memory.grouping.pause == 0);
-  CHECK(tools.read_queue().error().kind == Kind::timeout);
+  CHECK(tools.read_queue().error().kind == Failure::Kind::timeout);
   CHECK(tools.memory.grouping.pause > 1);
-  CHECK(tools.read_queue().error().kind == Kind::timeout);
+  CHECK(tools.read_queue().error().kind == Failure::Kind::timeout);
   CHECK(tools.memory.grouping.pause == 0);
 }
 
@@ -270,12 +269,12 @@ TEST_CASE("failures are typed by what the tool says") {
   const auto kind = [](const char* said) {
     return condor::diagnose("condor_q", {.code = 1, .errors = said}, "none", 0).kind;
   };
-  CHECK(kind("Error: communication error\nAUTHENTICATE:1003:Failed") == Kind::authentication);
-  CHECK(kind("SECMAN:2002:Configuration Problem") == Kind::authentication);
-  CHECK(kind("Error: communication error\nSECMAN:2010:Received \"DENIED\"") == Kind::authorisation);
-  CHECK(kind("CEDAR:6001:Failed to connect to <a>") == Kind::connectivity);
-  CHECK(kind("SECMAN:2007:Read failure") == Kind::timeout);
-  CHECK(kind("something new") == Kind::malformed_reply);
+  CHECK(kind("Error: communication error\nAUTHENTICATE:1003:Failed") == Failure::Kind::authentication);
+  CHECK(kind("SECMAN:2002:Configuration Problem") == Failure::Kind::authentication);
+  CHECK(kind("Error: communication error\nSECMAN:2010:Received \"DENIED\"") == Failure::Kind::authorisation);
+  CHECK(kind("CEDAR:6001:Failed to connect to <a>") == Failure::Kind::connectivity);
+  CHECK(kind("SECMAN:2007:Read failure") == Failure::Kind::timeout);
+  CHECK(kind("something new") == Failure::Kind::malformed_reply);
 }
 
 TEST_CASE("the remedy tells a missing, an expired and a wrong token apart, and quotes none") {
@@ -340,8 +339,8 @@ TEST_CASE("a Factory that has stopped, or whose only entry is unreadable, draws 
   PoolFixture pool;
   pool.add_entry("A", "GLIDEIN_CPUS = {8}");
   CHECK(pool.snapshot(*config_with("groups: {main: {}}")).factories.at("f")->warnings ==
-        std::vector{"skipped entry A@g@f: cannot read its number of cores"s,
-                    "offers no entry; is the Factory running?"s});
+        Warnings{{Warning::Kind::unusable_entry, "skipped entry A@g@f: cannot read its number of cores"},
+                 {Warning::Kind::no_entries, "offers no entry; is the Factory running?"}});
 }
 
 TEST_CASE("ads from another identity are passed over, one by one") {

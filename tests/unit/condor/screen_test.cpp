@@ -30,7 +30,7 @@ bool meets(const std::string& attributes, const std::string& constraint) {
   return verdict;
 }
 
-std::string chain(std::string_view first, std::string_view step, int length) {
+std::string chain_of(std::string_view first, std::string_view step, int length) {
   auto text = fmt::format("a0 = {}", first);
   for (int n = 0; n < length; ++n)
     text += fmt::format("; a{} = {}", n + 1, fmt::format(fmt::runtime(step), fmt::format("a{}", n)));
@@ -46,7 +46,7 @@ TEST_CASE("ordinary attributes pass the screen") {
        {"Y = 1"s, "X = -1.5e9"s, "X = error"s, R"(X = "a \"b\" \\ (c), é")"s, R"(X = {"a", 2, true})"s,
         "X = " + long_string(60000), "X = ifThenElse(isUndefined(Y), 2048, max({Y * 1.5, 1024})); Y = Z + 1"s,
         "X = quantize(TARGET.Cpus, {2, 4}) ?: MY.Y; Y = 2"s, R"(X = strcat(Y, ",b.c=d"); Y = "a")"s,
-        "X = A =?= true && B >= 2 ? time() - C : -1"s, chain("1", "{0} + 1", 6) + "; X = a6"}) {
+        "X = A =?= true && B >= 2 ? time() - C : -1"s, chain_of("1", "{0} + 1", 6) + "; X = a6"}) {
     CAPTURE(ad.substr(0, 80));
     for (const auto& screen : {schedd, schedd.after(condor::no_own_ad().error())}) {
       CHECK(meets(ad, screen.can_evaluate(x)));
@@ -66,7 +66,7 @@ TEST_CASE("what a tool must not evaluate may still be sent") {
 }
 
 TEST_CASE("nothing passes that a daemon would take long to follow") {
-  const auto costly = chain("2", "{0} + {0}", 50) + "; ";
+  const auto costly = chain_of("2", "{0} + {0}", 50) + "; ";
   for (const auto& ad :
        {"X = [" + costly + "].a50", "X = [" + costly + "]", costly + "X = a50", costly + "X = MY.a50",
         costly + "X = {a50}", costly + "X = E; E = a50", costly + "X = true1; true1 = a50",

@@ -220,8 +220,12 @@ Publication CredentialsFixture::publish() {
   cycle::note_published(ids, sent.ids);
   auto warnings = credential_set.warnings();
   warnings.insert(warnings.end(), sent.warnings.begin(), sent.warnings.end());
+  const auto texts = std::views::transform(&Warning::text);
+  auto problems = warnings;
+  std::erase_if(problems,
+                [](const Warning& each) { return each.kind != Warning::Kind::credential_unusable; });
   Publication publication{
-      {}, {}, lines(sent.skipped | std::views::values), lines(warnings), lines(credential_set.problems())};
+      {}, {}, lines(sent.skipped | std::views::values), lines(warnings | texts), lines(problems | texts)};
   for (const auto& text : sent.ads) {
     std::string whole;
     const auto ad = ads_in(text.append_to(whole)).at(0);

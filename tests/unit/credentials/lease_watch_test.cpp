@@ -36,7 +36,7 @@ struct WatchFixture {
     const cycle::CycleInput input{{config, nullptr}, pool.snapshot(*config), {}, {now, 1000}, now};
     const auto plan = std::make_shared<GroupPlan>(plan_of(*config, input.snapshot));
     const auto found = watch.observe(cycle::decide(input, {plan}, gate, now), factory, now);
-    return found.empty() ? "" : found.front();
+    return found.empty() ? "" : found.front().text;
   }
 };
 

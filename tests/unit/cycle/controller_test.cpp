@@ -183,7 +183,7 @@ TEST_CASE("a schedd and a Factory's collector of one name are set aside separate
   const auto ignores = [&](Kind kind) { return controller.sources().at({kind, "f"}).ignored; };
   driver.cycle(60s);
   for (const auto kind : {Kind::schedd, Kind::factory}) {
-    for (const auto verb : {Verb::cancel_ignore, Verb::ignore}) {
+    for (const auto verb : {Verb::heed, Verb::ignore}) {
       const auto named = verb == Verb::ignore ? std::optional(kind) : std::nullopt;
       controller.submit({verb, "f", named, {}, 1h}, [](const auto&) {}, driver.now);
     }

@@ -100,7 +100,8 @@ TEST_CASE_FIXTURE(Log, "a hundred schedds that fail close the gate in one line")
 }
 
 TEST_CASE_FIXTURE(Log, "a warning about a thousand entries is summed up") {
-  for (int i = 0; i < 1000; ++i) report.warnings.push_back(fmt::format("no request for entry E{}@g@f", i));
+  for (int i = 0; i < 1000; ++i)
+    report.warnings.push_back({Warning::Kind::not_sent, "no request for entry E{}@g@f", i});
   for (int minute = 0; minute < 30; ++minute) cycle();
   CHECK(count("no request") == 8);
   CHECK(count("E7@g@f (and 992 more like this;") == 1);
@@ -108,11 +109,11 @@ TEST_CASE_FIXTURE(Log, "a warning about a thousand entries is summed up") {
 
 TEST_CASE_FIXTURE(Log, "a warning whose words change in every cycle neither floods nor hides another") {
   for (int minute = 0; minute < 100; ++minute) {
-    report.warnings = {fmt::format("skipped job {}.0", minute)};
+    report.warnings = {{Warning::Kind::job_skipped, "skipped job {}.0", minute}};
     cycle();
   }
   CHECK(count("skipped job") == 8 + 19);
-  report.warnings.emplace_back("the token expires soon");
+  report.warnings.push_back({Warning::Kind::credential_expiring, "the token expires soon"});
   cycle();
   CHECK(count("the token expires soon") == 1);
 }

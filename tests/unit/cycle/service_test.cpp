@@ -183,9 +183,9 @@ TEST_CASE("`ignore` sets aside one source, whatever else has its name") {
   CHECK(apply(Verb::ignore, "f").error().contains("add --kind schedd or --kind factory"));
   CHECK(apply(Verb::ignore, "f", Kind::factory));
   CHECK(state.ignored_until == Ignored{{{Kind::factory, "f"}, 1005}});
-  CHECK_FALSE(apply(Verb::cancel_ignore, "f", Kind::schedd));
+  CHECK_FALSE(apply(Verb::heed, "f", Kind::schedd));
   CHECK(apply(Verb::ignore, "f", Kind::schedd));
-  CHECK(apply(Verb::cancel_ignore, "f"));
+  CHECK(apply(Verb::heed, "f"));
 
   CHECK_FALSE(apply(Verb::ignore, "cm", Kind::factory));
   CHECK(apply(Verb::ignore, "cm"));  // The schedd on the central manager.

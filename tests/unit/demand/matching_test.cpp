@@ -82,7 +82,7 @@ std::string figures_of(const demand::Matching& matching) {
 
 bool warns(const GroupPlan& plan, std::string_view words) {
   return std::ranges::any_of(plan.warnings,
-                             [&](const std::string& warning) { return warning.contains(words); });
+                             [&](const Warning& warning) { return warning.text.contains(words); });
 }
 
 }  // namespace

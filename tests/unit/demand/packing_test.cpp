@@ -271,7 +271,7 @@ auto requests_of(const config::Config& config, const PoolFixture& pool) {
   plans = demand::reconcile(config, plans);
   CHECK(demand::warnings_of_shared_jobs(config, plans)
             .at(0)
-            .contains("groups main and other take the same jobs (all"));
+            .text.contains("groups main and other take the same jobs (all"));
   std::vector<std::vector<std::pair<Count, Count>>> sizes;
   for (const auto& plan : plans) {
     auto& of_group = sizes.emplace_back();

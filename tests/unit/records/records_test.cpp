@@ -4,9 +4,9 @@
 #include <ranges>
 
 #include "cycle/decide.hpp"
+#include "records/recorder.hpp"
 #include "report/explain/job.hpp"
 #include "report/last_answer.hpp"
-#include "report/records/recorder.hpp"
 #include "support/pool_fixture.hpp"
 #include "support/temp_dir.hpp"
 
@@ -102,7 +102,7 @@ TEST_CASE("a record replays to the same decisions, and holds nothing that the pl
   check_scene(record);
 
   const auto& seen = *record.cycle.input;
-  CHECK(seen.setup.config->staging.attrs.empty());
+  CHECK(seen.setup.config->staging == nullptr);
   CHECK(seen.setup.config->pool.token_dir.empty());
   CHECK(seen.snapshot.factories.at("f")->entries.at(0)->ad["Note"].is_undefined());
   CHECK_FALSE(std::ranges::contains(seen.snapshot.queues.at("s2")->attributes, "Token"));

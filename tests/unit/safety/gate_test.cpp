@@ -229,7 +229,7 @@ TEST_CASE("R10: a group that takes no waiting job, for lack of an attribute, rem
   bench.pool.add_jobs(9, R"(JobUniverse = 5; DESIRED_Sites = "C")");
 
   CHECK(with("jobs", "JobUniverce == 5") == spared);
-  CHECK(bench.decisions.groups[0].plan->warnings.at(0).contains("JobUniverce"));
+  CHECK(bench.decisions.groups[0].plan->warnings.at(0).text.contains("JobUniverce"));
   CHECK(with("jobs", "JobUniverse == 5 && MY.Universe =?= 5") == spared);
   CHECK(with("match", "stringListMember(entry.Site, job.DESIRED_Site)") == spared);
   CHECK(with("match", R"(stringListMember(entry.Site, job.DESIRED_Site ?: ""))") == spared);

@@ -9,6 +9,7 @@
 #include "../../support/temp_dir.hpp"
 #include "base/log.hpp"
 #include "config/load.hpp"
+#include "config/staging.hpp"
 #include "publish/stage/stage.hpp"
 
 namespace glidepath::testing {

@@ -59,7 +59,7 @@ TEST_CASE_FIXTURE(Keys, "an address that a pilot could not expand is refused") {
 }
 
 TEST_CASE_FIXTURE(Keys, "the stage's folder, URL and listening address") {
-  const auto stage = configure({.stage = "listen: '[::]:8319'"}).stage;
+  const auto stage = *configure({.stage = "listen: '[::]:8319'"}).stage;
   CHECK(stage.dir == root);
   CHECK(stage.url == "http://vo/stage");
   CHECK(stage.listen == http::Listen{"::", 8319});
@@ -73,11 +73,11 @@ TEST_CASE_FIXTURE(Keys, "the stage's folder, URL and listening address") {
 }
 
 TEST_CASE_FIXTURE(Keys, "start takes several lines, macros, functions that we lack, and GlideinWMS's attr") {
-  CHECK(configure().staging.start == "True");
-  CHECK(configure({.top = "start: |\n  a &&\n    eval(\"b  c\")"}).staging.start == "a && eval(\"b  c\")");
-  CHECK(configure({.top = "start: $(A) > 1"}).staging.start == "$(A) > 1");
+  CHECK(configure().staging->start == "True");
+  CHECK(configure({.top = "start: |\n  a &&\n    eval(\"b  c\")"}).staging->start == "a && eval(\"b  c\")");
+  CHECK(configure({.top = "start: $(A) > 1"}).staging->start == "$(A) > 1");
   const auto staging =
-      configure({.group = "start: a || b, attrs: {GLIDECLIENT_Group_Start: c}"}).groups[0].staging;
+      *configure({.group = "start: a || b, attrs: {GLIDECLIENT_Group_Start: c}"}).groups[0].staging;
   CHECK(staging.start == "(a || b) && (c)");
   CHECK(staging.attrs.empty());
 }

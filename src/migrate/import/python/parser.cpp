@@ -8,8 +8,6 @@
 namespace glidepath::python {
 namespace {
 
-using enum Node::Type;
-
 // The parser and the translator both recurse, so these bound their stacks.
 constexpr int most_brackets = 50;
 constexpr std::size_t deepest_tree = 300;
@@ -26,6 +24,8 @@ std::vector<Node> nodes(Nodes... each) {
 }
 
 class Parser {
+  using enum Node::Type;
+
  public:
   explicit Parser(std::string_view source) : source_(source), tokens_(tokenize(source)) {}
 

@@ -18,7 +18,7 @@ enum class Accept : std::uint8_t { anything_truthy, only_true };
 
 /// A ClassAd expression over `job.` and `entry.` that is true exactly where the Python matched.
 /// Where Python raised an exception it is false if an attribute was missing, and otherwise an error.
-/// docs/import.md lists what can be translated, and the limits of "exactly".
+/// docs/reference/import.md lists what can be translated, and the limits of "exactly".
 Result<std::string> translate(std::string_view match_expr, Accept accept, const AttrDict& attr_dict = {});
 
 }  // namespace glidepath::python

@@ -1,4 +1,4 @@
-#include "report/records/record_store.hpp"
+#include "records/record_store.hpp"
 
 #include <algorithm>
 #include <fstream>

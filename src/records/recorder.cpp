@@ -1,4 +1,4 @@
-#include "report/records/recorder.hpp"
+#include "records/recorder.hpp"
 
 #include <malloc.h>
 

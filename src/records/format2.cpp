@@ -2,9 +2,9 @@
 
 #include <unordered_map>
 
-#include "report/records/format2_generated.h"
-#include "report/records/formats.hpp"
-#include "report/records/transfer.hpp"
+#include "records/format2_generated.h"
+#include "records/formats.hpp"
+#include "records/transfer.hpp"
 
 namespace glidepath::records::schema {
 
@@ -313,7 +313,7 @@ void fields(auto& io, auto& ours, PlannedT& stored) { io(ours, stored.memory); }
 
 void name_of(const glidepath::Reason& ours, std::string& stored) { stored = ours.name(); }
 void name_of(glidepath::Reason& ours, std::string& stored) {
-  ours.kind = glidepath::Reason::kind_named(stored).value();
+  ours.kind = glidepath::enum_named<glidepath::Reason::Kind>(stored).value();
 }
 
 void fields(auto& io, auto& ours, ReasonT& stored) {

@@ -13,7 +13,7 @@
 #include <cereal/types/vector.hpp>
 #include <spanstream>
 
-#include "report/records/formats.hpp"
+#include "records/formats.hpp"
 
 namespace cereal {
 
@@ -156,7 +156,7 @@ void load(Reader& read, gp::Reason& reason) {
   std::string rule;
   std::string name;
   read(rule, name, reason.source, reason.detail, reason.remedy);
-  reason.kind = gp::Reason::kind_named(name).value();
+  reason.kind = glidepath::enum_named<gp::Reason::Kind>(name).value();
 }
 
 void serialize(auto& io, gp::records::RecordedRequest& each) {

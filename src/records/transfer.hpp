@@ -8,7 +8,7 @@
 #include <type_traits>
 
 #include "base/classad/expression.hpp"
-#include "report/records/formats.hpp"
+#include "records/formats.hpp"
 
 /// Copies values between our types and those that flatc makes from a schema.
 ///

@@ -6,7 +6,7 @@
 #include <optional>
 #include <thread>
 
-#include "report/records/record_store.hpp"
+#include "records/record_store.hpp"
 
 namespace glidepath::records {
 

@@ -6,7 +6,7 @@
 #include <string>
 
 #include "base/files.hpp"
-#include "report/records/record.hpp"
+#include "records/record.hpp"
 
 namespace glidepath::records {
 

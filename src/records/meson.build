@@ -1,5 +1,5 @@
 cxx.has_header('cereal/cereal.hpp', required: true)
-sources += files(
+sources = files(
   'codec.cpp',
   'format1.cpp',
   'format2.cpp',

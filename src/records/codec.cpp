@@ -4,7 +4,7 @@
 #include <ranges>
 
 #include "base/json.hpp"
-#include "report/records/formats.hpp"
+#include "records/formats.hpp"
 
 namespace glidepath::records {
 namespace {

@@ -1,4 +1,4 @@
-#include "report/records/record.hpp"
+#include "records/record.hpp"
 
 #include <fmt/ranges.h>
 
@@ -29,7 +29,7 @@ std::string_view newer_rule_between(const RecordedRequest* then, const RecordedR
       then->max != now->max || then->proposed != now->proposed)
     return {};
   const auto cites = [](const RecordedRequest* request, Reason::Kind kind) {
-    return std::ranges::contains(request->reasons, kind, Reason::kind_named);
+    return std::ranges::contains(request->reasons, kind, enum_named<Reason::Kind>);
   };
   if (cites(now, Reason::Kind::jobs_waiting))
     return "rule R13 is newer than this record: queued pilots that waiting jobs could fill stay";

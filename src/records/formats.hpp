@@ -5,7 +5,7 @@
 #include <stdexcept>
 #include <string>
 
-#include "report/records/record.hpp"
+#include "records/record.hpp"
 
 /// A record's content, before compression. The readers throw on one that is damaged.
 namespace glidepath::records {
