@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <optional>
 
+#include "base/log_format.hpp"
 #include "config/load.hpp"
 #include "cycle/operator_command.hpp"
 
@@ -66,7 +67,10 @@ ExitCode explain(const Invocation& invocation, const Question& question);
 ExitCode replay(const Invocation& invocation, std::optional<Count> record);
 
 // Each prints one line on standard error.
-ExitCode give_up(std::string_view message);
-void warn(std::string_view message);
+inline ExitCode give_up(std::string_view message) {
+  log::complain(log::Level::error, message);
+  return runtime_failure;
+}
+inline void warn(std::string_view message) { log::complain(log::Level::warning, message); }
 
 }  // namespace glidepath::cli

@@ -405,13 +405,6 @@ ExitCode run(const Invocation& invocation) {
   return served ? success : give_up(served.error());
 }
 
-ExitCode give_up(std::string_view message) {
-  log::complain(log::Level::error, message);
-  return runtime_failure;
-}
-
-void warn(std::string_view message) { log::complain(log::Level::warning, message); }
-
 }  // namespace glidepath::cli
 
 int main(int argc, char** argv) {
