@@ -126,6 +126,11 @@ std::string printable(std::string_view text) {
   return result;
 }
 
+std::string counted(std::int64_t count, std::string_view one, std::string_view many) {
+  if (count == 1) return fmt::format("1 {}", one);
+  return many.empty() ? fmt::format("{} {}s", count, one) : fmt::format("{} {}", count, many);
+}
+
 std::string nearest(std::string_view word, std::span<const std::string> candidates) {
   return *std::ranges::min_element(
       candidates, {}, [&](const std::string& candidate) { return edit_distance(word, candidate); });

@@ -33,6 +33,9 @@ bool is_name(std::string_view text, std::string_view punctuation);
 /// Escapes whatever could forge a log line or upset a terminal.
 std::string printable(std::string_view text);
 
+/// Such as "1 entry" or "3 entries". Without `many`, an s is added.
+std::string counted(std::int64_t count, std::string_view one, std::string_view many = {});
+
 /// The candidate that takes the fewest edits to reach. `candidates` must not be empty.
 std::string nearest(std::string_view word, std::span<const std::string> candidates);
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <condition_variable>
+#include <deque>
 #include <mutex>
 #include <optional>
 #include <stop_token>
@@ -17,27 +18,34 @@ inline void pause(Duration duration, const std::stop_token& stop) {
   std::condition_variable_any().wait_for(lock, stop, duration, [] { return false; });
 }
 
-/// Where one thread leaves an answer for another.
+/// Where one thread leaves items for another, without ever waiting for it.
 template <class Item>
 class Mailslot {
  public:
+  explicit Mailslot(std::size_t capacity = 1) : capacity_(capacity) {}
+
+  /// If the slot is full, the oldest item is lost.
   void put(Item item) {
     const std::scoped_lock lock(mutex_);
-    item_ = std::move(item);
+    if (items_.size() == capacity_) items_.pop_front();
+    items_.push_back(std::move(item));
     filled_.notify_one();
   }
 
-  /// Waits as long as it takes. Nothing if told to stop first.
+  /// Waits as long as it takes. Nothing if it is told to stop and the slot is empty.
   std::optional<Item> take(const std::stop_token& stop) {
     std::unique_lock lock(mutex_);
-    filled_.wait(lock, stop, [&] { return item_.has_value(); });
-    return std::exchange(item_, std::nullopt);
+    if (!filled_.wait(lock, stop, [&] { return !items_.empty(); })) return std::nullopt;
+    auto item = std::move(items_.front());
+    items_.pop_front();
+    return item;
   }
 
  private:
+  std::size_t capacity_;
   std::mutex mutex_;
   std::condition_variable_any filled_;
-  std::optional<Item> item_;
+  std::deque<Item> items_;
 };
 
 }  // namespace glidepath

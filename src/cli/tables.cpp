@@ -4,18 +4,11 @@
 
 #include <algorithm>
 
-#include "base/text.hpp"
-
 namespace glidepath::cli {
 
 std::string cell(const Json& value) {
   if (value.is_null()) return "?";
   return printable(value.is_string() ? value.get<std::string>() : dump(value));
-}
-
-std::string counted(Count count, std::string_view one, std::string_view many) {
-  if (count == 1) return fmt::format("1 {}", one);
-  return many.empty() ? fmt::format("{} {}s", count, one) : fmt::format("{} {}", count, many);
 }
 
 Lines table(const Rows& rows) {

@@ -24,20 +24,11 @@ std::vector<std::string> removals_in(const Decisions& decisions) {
 }  // namespace
 
 void Recorder::take(cycle::CyclePtr cycle) {
-  constexpr std::size_t most_waiting = 3;  // Each holds a whole pool in memory.
-  if (cycle->decisions->config->records_megabytes == 0) return;
-  const std::scoped_lock lock(mutex_);
-  if (waiting_.size() == most_waiting) waiting_.pop_front();
-  waiting_.push_back(std::move(cycle));
-  arrival_.notify_one();
+  if (cycle->decisions->config->records_megabytes != 0) waiting_.put(std::move(cycle));
 }
 
 void Recorder::work(const std::stop_token& stopping) {
-  for (std::unique_lock lock(mutex_); arrival_.wait(lock, stopping, [&] { return !waiting_.empty(); });
-       lock.lock()) {
-    const auto cycle = std::move(waiting_.front());
-    waiting_.pop_front();
-    lock.unlock();
+  while (const auto cycle = waiting_.take(stopping).value_or(nullptr)) {
     const auto written = write(*cycle);
     if (!written && !failing_) log::warning("cannot record cycle {}: {}", cycle->number, written.error());
     if (written && failing_) log::info("cycles are recorded again");

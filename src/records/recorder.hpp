@@ -1,11 +1,9 @@
 #pragma once
 
-#include <condition_variable>
-#include <deque>
-#include <mutex>
 #include <optional>
 #include <thread>
 
+#include "base/waiting.hpp"
 #include "records/record_store.hpp"
 
 namespace glidepath::records {
@@ -26,9 +24,7 @@ class Recorder {
   std::vector<std::string> removals_;                  // Likewise.
   bool failing_ = false;
 
-  std::mutex mutex_;
-  std::condition_variable_any arrival_;
-  std::deque<cycle::CyclePtr> waiting_;
+  Mailslot<cycle::CyclePtr> waiting_{3};  // Each holds a whole pool in memory.
   std::jthread thread_{[this](const std::stop_token& stopping) { work(stopping); }};
 };
 

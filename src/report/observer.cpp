@@ -13,14 +13,6 @@ constexpr std::size_t bytes_saved_per_second = 4096;
 
 }  // namespace
 
-void Observer::take(cycle::CyclePtr cycle) {
-  constexpr std::size_t most_waiting = 2;  // Each holds a whole pool in memory.
-  const std::scoped_lock lock(mutex_);
-  if (waiting_.size() == most_waiting) waiting_.pop_front();
-  waiting_.push_back(std::move(cycle));
-  arrival_.notify_one();
-}
-
 void Observer::note_status(const cycle::Status& status) {
   const std::scoped_lock lock(mutex_);
   if (!restored_) return;
@@ -52,19 +44,11 @@ ChartHistory Observer::history() const {
   return history_;
 }
 
-cycle::CyclePtr Observer::next_cycle(const std::stop_token& stopping) {
-  std::unique_lock lock(mutex_);
-  arrival_.wait(lock, stopping, [&] { return !waiting_.empty(); });
-  if (stopping.stop_requested()) return nullptr;
-  auto cycle = std::move(waiting_.front());
-  waiting_.pop_front();
-  return cycle;
-}
-
 void Observer::work(const std::stop_token& stopping) {
   restore();
   bool has_news = false;
-  while (const auto cycle = next_cycle(stopping)) {
+  while (const auto cycle = waiting_.take(stopping).value_or(nullptr)) {
+    if (stopping.stop_requested()) break;
     has_news = true;
     try {
       observe(*cycle);

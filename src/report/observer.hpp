@@ -1,11 +1,10 @@
 #pragma once
 
-#include <condition_variable>
-#include <deque>
 #include <mutex>
 #include <set>
 #include <thread>
 
+#include "base/waiting.hpp"
 #include "cycle/status.hpp"
 #include "report/accounting/usage_store.hpp"
 #include "report/health/problem_log.hpp"
@@ -23,7 +22,7 @@ class Observer {
   explicit Observer(Path state_dir) : state_dir_(std::move(state_dir)) {}
 
   /// Never waits for the disk. If that falls behind, the oldest cycle still waiting is lost.
-  void take(cycle::CyclePtr cycle);
+  void take(cycle::CyclePtr cycle) { waiting_.put(std::move(cycle)); }
 
   /// For the chart, which also shows what the gate does between cycles.
   void note_status(const cycle::Status& status);
@@ -36,7 +35,6 @@ class Observer {
 
  private:
   void work(const std::stop_token& stopping);
-  cycle::CyclePtr next_cycle(const std::stop_token& stopping);
   void publish(Observations latest);
   void restore();
   void observe(const cycle::Cycle& cycle);
@@ -55,9 +53,8 @@ class Observer {
   Instant next_save_{};
   std::set<std::string_view> unsaved_;  // What the log has last said cannot be saved.
 
+  Mailslot<cycle::CyclePtr> waiting_{2};  // Each holds a whole pool in memory.
   mutable std::mutex mutex_;
-  std::condition_variable_any arrival_;
-  std::deque<cycle::CyclePtr> waiting_;
   ObservationsPtr observations_ = std::make_shared<Observations>();
   monitor::ChartHistory history_;
   bool restored_ = false;

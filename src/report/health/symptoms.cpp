@@ -1,5 +1,7 @@
 #include "report/health/symptoms.hpp"
 
+#include "base/text.hpp"
+
 namespace glidepath::health {
 namespace {
 
@@ -9,10 +11,6 @@ using State = Symptom::State;
 constexpr Count many_running_pilots = 5;
 
 Symptom unknown() { return {State::unknown}; }
-
-std::string counted(Count count, std::string_view noun) {
-  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
-}
 
 /// The Factory's own note of this limit is never cleared, so the counts are compared instead.
 std::optional<std::string> stopped_at_held_limit(const EntryPlan& plan, const ClientStatus& client) {
