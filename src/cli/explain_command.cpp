@@ -60,9 +60,10 @@ Result<Subject> choose_cycle(const Invocation& invocation, std::optional<Count> 
         .and_then([&](const auto& store) { return store.record(*number); })
         .transform([&](records::Record record) { return from_record(*number, std::move(record)); });
   }
-  const auto status = daemon::status_of_any_version(invocation.state_dir);
-  if (!status) return from_dry_run(invocation.config);
-  if (const auto same = daemon::require_this_version(*status); !same) return std::unexpected(same.error());
+  const auto answer = daemon::status_of_any_version(invocation.state_dir);
+  if (!answer) return from_dry_run(invocation.config);
+  const auto status = daemon::read_status(*answer);
+  if (!status) return std::unexpected(status.error());
   auto latest =
       invocation.config->records_megabytes > 0 ? latest_record(*status, invocation.state_dir) : std::nullopt;
   auto subject =

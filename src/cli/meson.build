@@ -16,7 +16,6 @@ sources = files(
   'status/entry_tables.cpp',
   'status/status.cpp',
   'status/summary.cpp',
-  'status/values.cpp',
   'tables.cpp',
   'terminal.cpp',
   'usage_report.cpp',

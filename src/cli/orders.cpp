@@ -3,12 +3,10 @@
 
 #include "cli/commands.hpp"
 #include "cli/status/text.hpp"
-#include "cli/tables.hpp"
 #include "condor/blocking_runner.hpp"
 #include "condor/reads.hpp"
 #include "cycle/store.hpp"
 #include "daemon/control_protocol.hpp"
-#include "model/reason.hpp"
 
 namespace glidepath::cli {
 namespace {
@@ -16,28 +14,18 @@ namespace {
 using cycle::OperatorCommand;
 using Verb = OperatorCommand::Verb;
 
-Rows rows_to_drain(const Scope& scope, const Json& status) {
-  Rows rows;
-  for (const auto& group : status["groups"]) {
-    for (const auto& entry : group["entries"]) {
-      if (!scope.covers(group["name"], EntryId{entry["factory"], entry["entry"]}, entry["site"])) continue;
-      const auto pilots = [&](const char* state) {
-        return cell(entry["pilots"].is_null() ? Json() : entry["pilots"].value(state, Json()));
-      };
-      rows.push_back({cell(entry["entry"]), cell(group["name"]), pilots("idle"), pilots("running"),
-                      pilots("held"), cell(entry["busy_slots"])});
+/// Prints what a drain would remove, as the service last saw it.
+Result<> preview(const OperatorCommand& drain, const report::StatusReport& status) {
+  Rows rows{{"ENTRY", "GROUP", "QUEUED PILOTS", "RUNNING PILOTS", "HELD PILOTS", "BUSY SLOTS"}};
+  for (const auto& group : status.groups) {
+    for (const auto& entry : group.entries.value()) {
+      if (!entry.is_in(drain.scope, group.name)) continue;
+      const auto [queued, running, held] = pilot_figures(entry.pilots);
+      rows.push_back({entry.entry, group.name, queued, running, held, figure(entry.busy_slots)});
     }
   }
-  return rows;
-}
-
-/// Prints what a drain would remove, as the service last saw it.
-Result<> preview(const OperatorCommand& drain, const Json& status) {
-  auto rows = rows_to_drain(drain.scope, status);
-  const auto width = terminal_width().value_or(default_width);
-  if (!rows.empty()) {
-    rows.insert(rows.begin(),
-                {"ENTRY", "GROUP", "QUEUED PILOTS", "RUNNING PILOTS", "HELD PILOTS", "BUSY SLOTS"});
+  if (rows.size() > 1) {
+    const auto width = terminal_width().value_or(default_width);
     for (const auto& lines : table_of_names(std::move(rows), width)) print_lines(lines);
   } else if (drain.scope.names_entries()) {
     // It may have left `entries`. The service refuses a name that no Factory offers.
@@ -51,9 +39,9 @@ Result<> preview(const OperatorCommand& drain, const Json& status) {
       << (drain.verb == Verb::drain_all
               ? "This removes the queued and the running pilots, and kills the jobs in the busy slots.\n"
               : "This removes the queued pilots. Running ones stay until they end by themselves.\n");
-  for (const auto& reason : status["gate"]["reasons"]) {
-    if (enum_named<Reason::Kind>(cell(reason["reason"])) == Reason::Kind::settling) continue;
-    std::cout << fmt::format("It will wait for {}: {}\n", cell(reason["source"]), cell(reason["detail"]));
+  for (const auto& reason : status.gate.reasons) {
+    if (reason.reason == Reason::Kind::settling) continue;
+    std::cout << printable(fmt::format("It will wait for {}: {}", reason.source, reason.detail)) << '\n';
   }
   return {};
 }
@@ -118,7 +106,7 @@ ExitCode give_order(const Invocation& invocation, const OperatorCommand& command
   const auto message =
       daemon::ask_service(invocation.state_dir, daemon::to_json(command))
           .and_then([&](const std::optional<Json>& answer) {
-            return answer ? cell(answer->at("message")) : store_for_later(invocation, command);
+            return answer ? answer->at("message").get<std::string>() : store_for_later(invocation, command);
           });
   if (!message) return give_up(message.error());
   std::cout << printable(*message) << '\n';

@@ -5,35 +5,49 @@
 #include "cli/commands.hpp"
 #include "cli/running_service.hpp"
 #include "cli/status/text.hpp"
-#include "cli/status/values.hpp"
-#include "cli/tables.hpp"
 #include "daemon/control_protocol.hpp"
 #include "daemon/dry_run.hpp"
-#include "report/status_json.hpp"
+#include "report/build_report.hpp"
+#include "report/struct_json.hpp"
 
 namespace glidepath::cli {
 namespace {
 
-/// What a file decides of one request. The gate's part is left out, since a plan's gate is always closed.
-using Requests = std::map<GroupEntry, Json>;
+using report::StatusReport;
 
-Requests requests_in(const Json& status) {
-  Requests requests;
-  for (const auto& group : status.at("groups")) {
-    for (const auto& entry : group.at("entries")) {
-      const auto is_stranded = [](const Json& problem) {
-        return kind_of_problem(problem) == health::ProblemKind::stranded;
-      };
-      if (entry.at("idle_jobs").is_null() && std::ranges::any_of(entry.at("problems"), is_stranded)) continue;
-      requests[{group.at("name"), EntryId{entry.at("factory"), entry.at("entry")}}] = {
-          {"idle", entry.at("request").at("idle")},
-          {"max", entry.at("request").at("max")},
-          {"proposed", entry.at("proposed")},
-          {"down", entry.at("down")},
-          {"not_sent", entry.at("not_sent")}};
+/// What a file decides of one request. The gate's part is left out, since a plan's gate is always closed.
+struct PlannedRequest {
+  Count idle, max;
+  Removal proposed;
+  bool down;
+  std::optional<std::string> not_sent;
+
+  bool operator==(const PlannedRequest&) const = default;
+};
+
+struct RequestChange {
+  std::string group, factory, entry;
+  std::optional<PlannedRequest> running{}, planned{};
+};
+
+std::vector<RequestChange> changes_between(const StatusReport& running, const StatusReport& planned) {
+  std::map<GroupEntry, RequestChange> changes;
+  for (const auto& [status, side] :
+       {std::pair{&running, &RequestChange::running}, {&planned, &RequestChange::planned}}) {
+    for (const auto& group : status->groups) {
+      for (const auto& row : group.selected_entries()) {
+        auto& change = changes[{group.name, {row.factory, row.entry}}];
+        std::tie(change.group, change.factory, change.entry) = std::tie(group.name, row.factory, row.entry);
+        change.*side = {row.request.idle, row.request.max, row.proposed, row.down, row.not_sent};
+      }
     }
   }
-  return requests;
+  // The numbers of a request that is not sent make no difference.
+  const auto differs = [](const RequestChange& change) {
+    const auto &before = change.running, &after = change.planned;
+    return before && after && before->not_sent ? before->not_sent != after->not_sent : before != after;
+  };
+  return std::ranges::to<std::vector>(changes | std::views::values | std::views::filter(differs));
 }
 
 /// Whether answers that were read for the file also hold all that the service's configuration reads.
@@ -53,8 +67,8 @@ bool answers_suffice(const cycle::CycleInput& fresh, const cycle::CycleInput& ru
 }
 
 /// The service's configuration put to the same jobs and slots, so that only the file makes a difference.
-std::optional<Requests> requests_on_same_inputs(const Json& status, const Path& state_dir,
-                                                cycle::Cycle fresh) {
+std::optional<StatusReport> running_on_same_inputs(const StatusReport& status, const Path& state_dir,
+                                                   cycle::Cycle fresh) {
   const auto latest = latest_record(status, state_dir);
   if (!latest || !answers_suffice(*fresh.input, *latest->second.cycle.input)) return std::nullopt;
   const auto& running = latest->second.cycle;
@@ -70,79 +84,42 @@ std::optional<Requests> requests_on_same_inputs(const Json& status, const Path& 
   fresh.skipped = running.skipped;
   fresh.input = input;
   fresh.memories = std::move(memories);
-  const auto decisions = records::replay(fresh);
-
-  Requests requests;
-  for (const auto& group : decisions->groups) {
-    for (const auto& entry : group.entries) {
-      requests[{group.group->name, entry.id()}] = {{"idle", entry.idle},
-                                                   {"max", entry.max},
-                                                   {"proposed", to_string(entry.plan->removal.level)},
-                                                   {"down", entry.plan->down},
-                                                   {"not_sent", or_null(entry.not_sent)}};
-    }
-  }
-  return requests;
+  cycle::Status replayed;
+  replayed.config = input->setup.config;
+  replayed.input = input;
+  replayed.decisions = records::replay(fresh);
+  return report::build_report(replayed);
 }
 
-/// The numbers of a request that is not sent make no difference.
-bool is_same(const Json& before, const Json& after) {
-  if (before.is_null() || after.is_null()) return false;
-  return before["not_sent"].is_null() ? before == after : before["not_sent"] == after["not_sent"];
+std::string describe(const std::optional<PlannedRequest>& request) {
+  if (!request) return "no request";
+  const auto& [idle, max, proposed, down, not_sent] = *request;
+  if (not_sent) return "not sent: " + *not_sent;
+  return fmt::format("idle {}, max {}{}{}", idle, max,
+                     proposed == Removal::no ? "" : fmt::format(", removal {}", proposed),
+                     down ? ", down" : "");
 }
 
-Json changes_between(const Requests& running, const Requests& planned) {
-  std::map<GroupEntry, std::pair<Json, Json>> pairs;
-  for (const auto& [where, request] : running) pairs[where].first = request;
-  for (const auto& [where, request] : planned) pairs[where].second = request;
-  auto changes = Json::array();
-  for (const auto& [where, pair] : pairs) {
-    if (is_same(pair.first, pair.second)) continue;
-    changes.push_back({{"group", where.first},
-                       {"factory", where.second.collector},
-                       {"entry", where.second.name},
-                       {"running", pair.first},
-                       {"planned", pair.second}});
-  }
-  return changes;
-}
-
-std::string describe(const Json& request) {
-  if (request.is_null()) return "no request";
-  if (!request["not_sent"].is_null()) return "not sent: " + cell(request["not_sent"]);
-  return fmt::format(
-      "idle {}, max {}{}{}", cell(request["idle"]), cell(request["max"]),
-      removal_named(request["proposed"]) == Removal::no ? "" : ", removal " + cell(request["proposed"]),
-      request["down"] ? ", down" : "");
-}
-
-void print_changes(const Json& changes, bool json) {
-  if (json) {
-    std::cout << dump({{"changes", changes}}, 2) << '\n';
-    return;
-  }
-  const auto width = terminal_width().value_or(default_width);
-  for (const auto& change : changes) {
-    print_lines(wrap(fmt::format("group {} at {}: {} -> {}", cell(change["group"]), cell(change["entry"]),
-                                 describe(change["running"]), describe(change["planned"])),
-                     0, width));
+void print_changes(const std::vector<RequestChange>& changes, bool json) {
+  if (json) return print_json({{"changes", report::json_of(changes)}});
+  for (const auto& [group, factory, entry, running, planned] : changes) {
+    print_lines(
+        wrap(fmt::format("group {} at {}: {} -> {}", group, entry, describe(running), describe(planned)), 0,
+             terminal_width().value_or(default_width)));
   }
   std::cout << (changes.empty() ? "No request" : counted(std::ssize(changes), "request"))
             << " would change.\n";
 }
 
-void print_plan(const Json& planned, bool json) {
-  if (json) {
-    std::cout << dump(planned, 2) << '\n';
-    return;
-  }
+void print_plan(const StatusReport& planned, bool json) {
+  if (json) return print_json(to_json(planned));
   const auto width = terminal_width().value_or(default_width);
   print_lines(source_list(planned, width));
   print_lines(order_list(planned, width));
   print_lines(entry_tables(planned, {}, true, width));
-  if (!planned["warnings"].empty()) std::cout << '\n';
-  for (const auto& warning : planned["warnings"])
-    print_lines(wrap("warning: " + cell(warning), 0, terminal_width().value_or(unlimited)));
+  if (!planned.warnings.empty()) std::cout << '\n';
+  for (const auto& warning : planned.warnings)
+    print_lines(wrap("warning: " + warning, 0, terminal_width().value_or(unlimited)));
 }
 
 bool has_failed(const safety::SourceStatus& source) {
@@ -152,21 +129,17 @@ bool has_failed(const safety::SourceStatus& source) {
 }  // namespace
 
 ExitCode plan(const Invocation& invocation, bool diff) {
-  Json running;
-  if (diff) {
-    const auto status = daemon::fetch_status(invocation.state_dir);
-    if (!status) return give_up(status.error());
-    running = *status;
-    if (!invocation.policy && runs_with(running, *invocation.config)) {
-      print_changes(Json::array(), invocation.json);
-      return success;
-    }
+  const auto running = diff ? daemon::fetch_status(invocation.state_dir) : StatusReport{};
+  if (!running) return give_up(running.error());
+  if (diff && !invocation.policy && runs_with(*running, *invocation.config)) {
+    print_changes({}, invocation.json);
+    return success;
   }
   cycle::CyclePtr fresh;
   const auto outcome = daemon::dry_run(invocation.config, cycle::Mode::plan,
                                        [&](cycle::CyclePtr cycle) { fresh = std::move(cycle); });
   if (!outcome) return give_up(outcome.error());
-  const auto planned = Json::parse(report::to_json(*outcome));
+  const auto planned = report::build_report(*outcome);
   const bool failed = std::ranges::any_of(outcome->sources | std::views::values, has_failed);
   if (!diff) {
     print_plan(planned, invocation.json);
@@ -174,11 +147,10 @@ ExitCode plan(const Invocation& invocation, bool diff) {
   }
 
   const auto same_inputs =
-      failed ? std::nullopt : requests_on_same_inputs(running, invocation.state_dir, *fresh);
+      failed ? std::nullopt : running_on_same_inputs(*running, invocation.state_dir, *fresh);
   if (!same_inputs)
     warn("this is against the service's last cycle, so jobs that came or went since show too");
-  print_changes(changes_between(same_inputs.value_or(requests_in(running)), requests_in(planned)),
-                invocation.json);
+  print_changes(changes_between(same_inputs.value_or(*running), planned), invocation.json);
   return failed ? give_up("a source fails with this file; see `glidepath plan`") : success;
 }
 

@@ -4,18 +4,19 @@
 
 namespace glidepath::cli {
 
-bool runs_with(const Json& status, const config::Config& config) {
-  return status.at("config_hash") == fmt::format("{:016x}", config.text_hash);
+bool runs_with(const report::StatusReport& status, const config::Config& config) {
+  return status.config_hash == fmt::format("{:016x}", config.text_hash);
 }
 
-std::optional<std::pair<Count, records::Record>> latest_record(const Json& status, const Path& state_dir) {
+std::optional<std::pair<Count, records::Record>> latest_record(const report::StatusReport& status,
+                                                               const Path& state_dir) {
   const auto store = records::RecordStore::open(state_dir);
   if (!store || store->items().empty()) return std::nullopt;
   const auto number = store->items().rbegin()->first;
   auto record = store->record(number);
   if (!record) return std::nullopt;
   const auto age = Now::from_system().unix_time - record->summary.time;
-  if (age > 3 * status.at("interval_seconds").get<Count>() + 60) return std::nullopt;
+  if (age > 3 * status.interval_seconds + 60) return std::nullopt;
   return std::pair(number, *std::move(record));
 }
 

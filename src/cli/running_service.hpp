@@ -1,15 +1,16 @@
 #pragma once
 
-#include "base/json.hpp"
 #include "records/record.hpp"
+#include "report/status_report.hpp"
 
 /// What commands can learn of the running service, given its status.
 namespace glidepath::cli {
 
 /// Whether it loaded this very text.
-bool runs_with(const Json& status, const config::Config& config);
+bool runs_with(const report::StatusReport& status, const config::Config& config);
 
 /// Its latest record, with the number. Nothing if recording is off or has stopped, as on a full disk.
-std::optional<std::pair<Count, records::Record>> latest_record(const Json& status, const Path& state_dir);
+std::optional<std::pair<Count, records::Record>> latest_record(const report::StatusReport& status,
+                                                               const Path& state_dir);
 
 }  // namespace glidepath::cli

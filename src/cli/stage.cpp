@@ -1,7 +1,5 @@
 #include "publish/stage/stage.hpp"
 
-#include <iostream>
-
 #include "cli/commands.hpp"
 #include "cli/tables.hpp"
 
@@ -11,7 +9,7 @@ ExitCode build_stage(const Invocation& invocation) {
   const auto manifest = stage::build(*invocation.config);
   if (!manifest) return give_up(manifest.error());
   auto groups = Json::object();
-  std::vector<std::vector<std::string>> rows{{"GROUP", "URL", "DESCRIPTION"}};
+  Rows rows{{"GROUP", "URL", "DESCRIPTION"}};
   for (const auto& [group, web] : *manifest) {
     groups[group] = {{"WebURL", web.url},
                      {"WebGroupURL", web.group_url},
@@ -23,7 +21,7 @@ ExitCode build_stage(const Invocation& invocation) {
     rows.push_back({group, web.group_url, web.group_descript_file});
   }
   if (invocation.json) {
-    std::cout << dump({{"groups", groups}}, 2) << '\n';
+    print_json({{"groups", groups}});
   } else {
     print_table(rows);
   }

@@ -44,6 +44,11 @@ Lines wrap(std::string_view text, std::size_t indent, std::size_t width) {
   return lines;
 }
 
+Lines with_remedy(std::string_view text, std::string_view remedy, std::size_t indent, std::size_t width) {
+  auto lines = wrap(text, indent, width);
+  return remedy.empty() ? lines : lines += wrap("try: " + std::string(remedy), indent + 2, width);
+}
+
 void print_lines(const Lines& lines) {
   for (const auto& line : lines) std::cout << line << '\n';
 }

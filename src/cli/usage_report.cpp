@@ -4,7 +4,6 @@
 #include <iostream>
 
 #include "cli/commands.hpp"
-#include "cli/status/text.hpp"
 #include "cli/tables.hpp"
 #include "report/accounting/usage_store.hpp"
 
@@ -55,20 +54,18 @@ Json core_hours_json(const CoreUse& use) {
           {"wasted_core_hours", hours(wasted(use))}};
 }
 
-void print_json(const Report& report) {
+Json usage_json(const Report& report) {
   auto rows = Json::array();
   for (const auto& [where, use] : report.rows) {
     rows.push_back({{"group", where.group}, {"site", where.site}});
     rows.back().update(core_hours_json(use));
   }
-  std::cout << dump({{"from", format_time(report.from)},
-                     {"until", format_time(report.until)},
-                     {"known_seconds", report.known_seconds},
-                     {"unknown_seconds", report.unknown_seconds()},
-                     {"total", report.known_seconds > 0 ? core_hours_json(report.total) : Json()},
-                     {"rows", std::move(rows)}},
-                    2)
-            << '\n';
+  return {{"from", format_time(report.from)},
+          {"until", format_time(report.until)},
+          {"known_seconds", report.known_seconds},
+          {"unknown_seconds", report.unknown_seconds()},
+          {"total", report.known_seconds > 0 ? core_hours_json(report.total) : Json()},
+          {"rows", std::move(rows)}};
 }
 
 void print_text(const Report& report) {
@@ -83,9 +80,8 @@ void print_text(const Report& report) {
   const auto add = [&](const GroupSite& where, const CoreUse& use) {
     const auto figure = [](double seconds) { return fmt::format("{:.1f}", hours(seconds)); };
     const auto all = use.busy + wasted(use);
-    rows.push_back({printable(where.site), printable(where.group), figure(use.busy), figure(use.idle),
-                    figure(use.retiring), figure(wasted(use)),
-                    all > 0 ? fmt::format("{:.0f}%", 100 * wasted(use) / all) : "-"});
+    rows.push_back({where.site, where.group, figure(use.busy), figure(use.idle), figure(use.retiring),
+                    figure(wasted(use)), all > 0 ? fmt::format("{:.0f}%", 100 * wasted(use) / all) : "-"});
   };
   add({"(all)", "(all)"}, report.total);
   for (const auto& [where, use] : report.rows) add(where, use);
@@ -115,7 +111,7 @@ ExitCode report_usage(const Invocation& invocation, const UsageQuestion& questio
   for (const auto& row : report.rows) report.total += row.second;
 
   if (invocation.json) {
-    print_json(report);
+    print_json(usage_json(report));
   } else if (question.csv) {
     print_csv(report);
   } else {

@@ -27,7 +27,8 @@ Result<std::optional<Descriptor>> connect_to(const Path& state_dir, const timeva
   return fail("cannot reach the service through {}: {}", state_dir.string(), last_error());
 }
 
-Result<Json> required(Result<std::optional<Json>> answer, const Path& state_dir) {
+template <class Answer>
+Result<Answer> required(Result<std::optional<Answer>> answer, const Path& state_dir) {
   if (!answer) return std::unexpected(answer.error());
   if (!*answer) return fail("no service is running with state_dir {}", state_dir.string());
   return **std::move(answer);
@@ -104,10 +105,10 @@ Result<std::optional<Json>> ask_service(const Path& state_dir, const Json& reque
   return std::optional<Json>(std::move(answer));
 }
 
-Result<> require_this_version(const Json& status) {
+Result<report::StatusReport> read_status(const Json& status) {
   const auto version = status.find("version");
   const bool told = version != status.end() && version->is_string();
-  if (told && *version == GLIDEPATH_VERSION) return {};
+  if (told && *version == GLIDEPATH_VERSION) return report::status_from_json(status);
   return fail("the running service is {}, and this program is version {}; restart the service",
               told ? "version " + version->get<std::string>() : "another version", GLIDEPATH_VERSION);
 }
@@ -118,13 +119,16 @@ Result<Json> status_of_any_version(const Path& state_dir) {
 
 bool service_is_running(const Path& state_dir) { return status_of_any_version(state_dir).has_value(); }
 
-Result<std::optional<Json>> status_if_running(const Path& state_dir) {
-  auto status = ask_service(state_dir, {{"command", "status"}});
-  if (!status || !*status) return status;
-  return require_this_version(**status).and_then([&] { return std::move(status); });
+Result<std::optional<report::StatusReport>> status_if_running(const Path& state_dir) {
+  const auto status = ask_service(state_dir, {{"command", "status"}});
+  if (!status) return std::unexpected(status.error());
+  if (!*status) return std::nullopt;
+  return read_status(**status);
 }
 
-Result<Json> fetch_status(const Path& state_dir) { return required(status_if_running(state_dir), state_dir); }
+Result<report::StatusReport> fetch_status(const Path& state_dir) {
+  return required(status_if_running(state_dir), state_dir);
+}
 
 Result<std::string> request_reload(const Path& state_dir) {
   if (const auto status = fetch_status(state_dir); !status) return std::unexpected(status.error());

@@ -6,6 +6,7 @@
 #include "base/files.hpp"
 #include "base/json.hpp"
 #include "cycle/operator_command.hpp"
+#include "report/status_report.hpp"
 
 /// The socket in state_dir through which commands reach the running service. A connection carries
 /// one line of JSON each way.
@@ -24,18 +25,18 @@ Json parse_request(std::string_view line);
 Result<std::optional<Json>> ask_service(const Path& state_dir, const Json& request,
                                         Seconds patience = Seconds{10});
 
-/// Commands and service are of one version. Another might take an order to mean something else.
-Result<> require_this_version(const Json& status);
+/// Fails if the service is of another version, which might take an order to mean something else.
+Result<report::StatusReport> read_status(const Json& status);
 
 /// To pass on as it is. Fails if no service is running.
 Result<Json> status_of_any_version(const Path& state_dir);
 bool service_is_running(const Path& state_dir);
 
 /// Its status report, or nothing if no service is running. Fails if it is of another version.
-Result<std::optional<Json>> status_if_running(const Path& state_dir);
+Result<std::optional<report::StatusReport>> status_if_running(const Path& state_dir);
 
 /// The same, but fails if no service is running.
-Result<Json> fetch_status(const Path& state_dir);
+Result<report::StatusReport> fetch_status(const Path& state_dir);
 
 /// Has it load its configuration again, and waits for the outcome. Fails if no service is running.
 Result<std::string> request_reload(const Path& state_dir);

@@ -13,7 +13,7 @@
 
 #include "base/process/allowance.hpp"
 #include "daemon/control_protocol.hpp"
-#include "report/status_json.hpp"
+#include "report/build_report.hpp"
 
 namespace glidepath::daemon {
 namespace {
@@ -51,7 +51,8 @@ class Connection : public std::enable_shared_from_this<Connection> {
     if (request == Json{{"command", "status"}}) {
       controls_.runtime.status([self = shared_from_this()](cycle::Status status) {
         self->answer([self, status = std::move(status)] {
-          return report::to_json(status, report::Detail::full, *self->controls_.observer.observations());
+          return dump(
+              to_json(build_report(status, report::Detail::full, *self->controls_.observer.observations())));
         });
       });
     } else if (request == Json{{"command", "reload"}}) {

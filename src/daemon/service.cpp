@@ -177,7 +177,8 @@ class Service {
     });
   }
 
-  /// A cycle's large blocks are mapped anew, so heap that the last one freed would only add to the peak.
+  /// malloc serves a cycle's large blocks with mmap, and not from the heap that the last cycle freed. Unless
+  /// that heap is given back, it adds to the peak of memory.
   void await_trim() {
     trim_.expires_after(Seconds{10});
     trim_.async_wait([this](error_code) {

@@ -4,6 +4,7 @@
 
 #include "base/text.hpp"
 #include "base/waiting.hpp"
+#include "report/build_report.hpp"
 
 namespace glidepath::daemon {
 namespace {
@@ -17,17 +18,14 @@ Duration time_between_looks() {
   return std::min<Duration>(longest, microseconds{watchdog} / 4);
 }
 
-std::string describe(const cycle::Status& report) {
-  const auto cycle = fmt::format("cycle {}{}", report.cycle, report.asleep ? ", standby asleep" : "");
-  if (report.gate_reasons.empty()) return fmt::format("Gate open; {}", cycle);
-  // A source that fails is the cause of others that have not been heard.
-  const auto& reasons = report.gate_reasons;
-  const auto cause = std::ranges::find_if(
-      reasons, [](const auto& each) { return each.kind != Reason::Kind::no_answer_yet; });
-  const auto& reason = cause == reasons.end() ? reasons.front() : *cause;
+std::string describe(const cycle::Status& status) {
+  const auto cycle = fmt::format("cycle {}{}", status.cycle, status.asleep ? ", standby asleep" : "");
+  const auto [open, reasons, causes] = report::gate_report(status.gate_reasons);
+  if (open) return fmt::format("Gate open; {}", cycle);
+  const auto& first = causes.front().first;
   const auto others = reasons.size() > 1 ? fmt::format(" and {} more", reasons.size() - 1) : "";
-  return printable(fmt::format("Gate closed: {} {} ({}){}; {}", reason.rule(), reason.name(), reason.source,
-                               others, cycle));
+  return printable(
+      fmt::format("Gate closed: {} {} ({}){}; {}", first.rule, first.reason, first.source, others, cycle));
 }
 
 }  // namespace
@@ -63,7 +61,7 @@ void Systemd::watch(const monitor::StatusCache& cache, const std::stop_token& st
   for (; !stop.stop_requested(); pause(period, stop)) {
     const auto now = Now::from_system().instant;
     const auto alive = cache.liveness(now);
-    const auto latest = cache.report(now);
+    const auto latest = cache.status(now);
     const std::scoped_lock lock(mutex_);
     if (latest) condition_ = describe(**latest);
     if (!alive) condition_ = "Stalled: " + alive.error();

@@ -11,17 +11,14 @@ EntryDecision::EntryDecision(const EntryPlan& planned)
 GroupDecision::GroupDecision(const config::Group& of, GroupPlanPtr planned)
     : group(&of), plan(std::move(planned)), entries(plan->entries.begin(), plan->entries.end()) {}
 
-void RequestTotals::add(const EntryDecision& decision) {
-  if (decision.not_sent) return;
-  idle += decision.idle;
-  max += decision.max;
-  removing += decision.permit ? 1 : 0;
-}
-
 RequestTotals Decisions::totals() const {
   RequestTotals totals;
   for (const auto& group : groups) {
-    for (const auto& entry : group.entries) totals.add(entry);
+    for (const auto& entry : group.entries) {
+      totals.idle += entry.sent().idle;
+      totals.max += entry.sent().max;
+      if (entry.permit && !entry.not_sent) ++totals.removing;
+    }
   }
   return totals;
 }

@@ -27,6 +27,14 @@ using Manifest = std::map<std::string, WebAddress>;
 
 using ManifestPtr = std::shared_ptr<const Manifest>;
 
+/// The pilots to keep queued, and to allow in all.
+struct PilotsAsked {
+  Count idle = 0;
+  Count max = 0;
+
+  PilotsAsked& operator+=(const PilotsAsked& more) { return *this = {idle + more.idle, max + more.max}; }
+};
+
 /// What one group asks of one entry: what was proposed, what the gate permitted, and whether it was sent.
 struct EntryDecision {
   explicit EntryDecision(const EntryPlan& planned);
@@ -43,7 +51,8 @@ struct EntryDecision {
   [[nodiscard]] const EntryId& id() const { return plan->entry->id; }
   [[nodiscard]] Removal permitted() const { return permit ? permit->level() : Removal::no; }
 
-  /// What the request carries.
+  // What reaches the Factory.
+  [[nodiscard]] PilotsAsked sent() const { return not_sent ? PilotsAsked{} : PilotsAsked{idle, max}; }
   [[nodiscard]] Removal removal_sent() const { return not_sent ? Removal::no : permitted(); }
 };
 
@@ -52,8 +61,6 @@ struct RequestTotals {
   Count idle = 0;
   Count max = 0;
   Count removing = 0;
-
-  void add(const EntryDecision& decision);
 };
 
 struct GroupDecision {

@@ -1,9 +1,9 @@
 sources = files(
-  'entry_notes.cpp',
+  'build_report.cpp',
+  'group_report.cpp',
   'headline.cpp',
   'last_answer.cpp',
   'observer.cpp',
-  'overview.cpp',
   'pool_use.cpp',
   'status_json.cpp',
   'stored_json.cpp',
@@ -12,4 +12,3 @@ subdir('accounting')
 subdir('explain')
 subdir('health')
 subdir('monitor')
-

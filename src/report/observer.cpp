@@ -1,6 +1,7 @@
 #include "report/observer.hpp"
 
 #include "base/log.hpp"
+#include "report/build_report.hpp"
 #include "report/last_answer.hpp"
 
 namespace glidepath::report {
@@ -14,11 +15,13 @@ constexpr std::size_t bytes_saved_per_second = 4096;
 }  // namespace
 
 void Observer::note_status(const cycle::Status& status) {
-  const std::scoped_lock lock(mutex_);
   if (!restored_) return;
+  // Outside the lock, which the supervisor takes too.
+  const bool is_new_cycle = std::exchange(charted_cycle_, status.cycle) != status.cycle && status.decisions;
+  const auto report = is_new_cycle ? build_report(status, Detail::brief) : Report{};
+  const std::scoped_lock lock(mutex_);
   history_.add_gate(status.now.unix_time, status.gate_reasons);
-  if (std::exchange(charted_cycle_, status.cycle) != status.cycle && status.decisions)
-    history_.add_cycle(status);
+  if (is_new_cycle) history_.add_cycle(report);
 }
 
 void Observer::note_reload(std::optional<std::string> error) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <mutex>
 #include <set>
 #include <thread>
@@ -57,8 +58,8 @@ class Observer {
   mutable std::mutex mutex_;
   ObservationsPtr observations_ = std::make_shared<Observations>();
   monitor::ChartHistory history_;
-  bool restored_ = false;
-  Count charted_cycle_ = 0;
+  std::atomic<bool> restored_ = false;
+  Count charted_cycle_ = 0;  // Only for `note_status`, which one thread calls.
   std::jthread thread_{[this](const std::stop_token& stopping) { work(stopping); }};
 };
 

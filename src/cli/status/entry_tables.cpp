@@ -1,113 +1,79 @@
 #include <algorithm>
-#include <ranges>
 #include <set>
 
 #include "cli/status/text.hpp"
-#include "cli/status/values.hpp"
-#include "cli/tables.hpp"
-#include "model/reason.hpp"
 
 namespace glidepath::cli {
 namespace {
 
-bool fits(const Lines& lines, std::size_t width) {
-  return std::ranges::all_of(lines, [&](const std::string& line) { return line.size() <= width; });
+using report::EntryReport;
+using report::GroupReport;
+
+std::vector<std::string> cells_of(const EntryReport& entry, bool is_plan) {
+  const auto asked = [&](Count count) { return entry.not_sent ? "-" : figure(count); };
+  auto removal = fmt::to_string(is_plan ? entry.proposed : entry.request.removal);
+  if (!is_plan && entry.request.removal != entry.proposed) removal += fmt::format(" ({})", entry.proposed);
+  const auto [queued, running, held] = pilot_figures(entry.pilots);
+  return {entry.entry, figure(entry.idle_jobs),   figure(entry.slots),      queued, running,
+          held,        asked(entry.request.idle), asked(entry.request.max), removal};
 }
 
-std::vector<std::string> figures_of(const Json& entry, bool is_plan) {
-  const auto& request = entry["request"];
-  const auto pilots = [&](const char* state) {
-    return entry["pilots"].is_null() ? "?" : cell(entry["pilots"][state]);
-  };
-  const auto asked = [&](const char* field) {
-    return entry["not_sent"].is_null() ? cell(request[field]) : "-";
-  };
-  auto removal = cell(is_plan ? entry["proposed"] : request["removal"]);
-  if (!is_plan && request["removal"] != entry["proposed"])
-    removal += fmt::format(" ({})", cell(entry["proposed"]));
-  return {cell(entry["entry"]),
-          cell(entry["idle_jobs"]),
-          cell(entry["slots"]),
-          pilots("idle"),
-          pilots("running"),
-          pilots("held"),
-          asked("idle"),
-          asked("max"),
-          removal};
-}
-
-/// What is said under a row. A remedy is given only the first time, and is then in `told`.
-Lines remarks_on(const Json& entry, std::set<std::string>& told, std::size_t width) {
+/// What is said under a row. A remedy is given only the first time, and is then in `given`.
+Lines remarks_on(const EntryReport& entry, std::set<std::string>& given, std::size_t width) {
   Lines lines;
-  const auto say = [&](const std::string& text, const Json& remedy = nullptr) {
-    lines += wrap(text, 4, width);
-    if (!remedy.is_null() && told.insert(cell(remedy)).second)
-      lines += wrap("try: " + cell(remedy), 6, width);
+  const auto say = [&](const std::string& text, const std::string& remedy = {}) {
+    lines += with_remedy(text, given.insert(remedy).second ? remedy : "", 4, width);
   };
-  if (entry.contains("as_of")) say("old: its Factory is failing, and this is as of " + cell(entry["as_of"]));
-  for (const auto& problem : entry["problems"]) {
-    say(fmt::format("{} since {}: {}", cell(problem["name"]), cell(problem["since"]),
-                    cell(problem["detail"])),
-        problem["remedy"]);
-  }
-  if (!entry["not_sent"].is_null() && entry["problems"].empty()) say("not sent: " + cell(entry["not_sent"]));
-  for (const auto& note : entry["notes"]) say(cell(note["name"]) + ": " + cell(note["detail"]));
-  for (const auto& reason : entry["reasons"]) {
-    if (enum_named<Reason::Kind>(cell(reason["reason"])) == Reason::Kind::no_surplus)
-      continue;  // As at any quiet entry.
-    say(fmt::format("{} {}: {}", cell(reason["rule"]), cell(reason["reason"]), cell(reason["detail"])),
-        reason["remedy"]);
+  if (entry.as_of) say(fmt::format("old: its Factory is failing, and this is as of {}", *entry.as_of));
+  for (const auto& [name, since, detail, remedy] : entry.problems)
+    say(fmt::format("{} since {}: {}", name, since, detail), remedy);
+  if (entry.not_sent_note) say("not sent: " + *entry.not_sent_note);
+  for (const auto& note : entry.notes) say(note.name + ": " + note.detail);
+  for (const auto& [rule, reason, source, detail, remedy] : entry.reasons) {
+    // Every quiet entry has no surplus.
+    if (reason != Reason::Kind::no_surplus) say(fmt::format("{} {}: {}", rule, reason, detail), remedy);
   }
   return lines;
 }
 
-std::vector<const Json*> rows_of(const Json& group, const RowFilter& filter) {
-  std::vector<const Json*> rows;
-  for (const auto* list : {"entries", "old_entries"}) {
-    for (const auto& entry : group[list]) {
-      if (filter.scope.covers(group["name"], EntryId{entry["factory"], entry["entry"]}, entry["site"]) &&
-          (!filter.problems || !entry["problems"].empty())) {
+std::vector<const EntryReport*> rows_of(const GroupReport& group, const RowFilter& filter) {
+  std::vector<const EntryReport*> rows;
+  for (const auto* list : {&group.entries, &group.old_entries}) {
+    for (const auto& entry : list->value()) {
+      if (entry.is_in(filter.scope, group.name) && (!filter.problems || !entry.problems.empty()))
         rows.push_back(&entry);
-      }
     }
   }
   return rows;
 }
 
-std::string heading_of(const Json& group) {
-  const bool whole = visibility_of(group) == Visibility::full;
+std::string heading_of(const GroupReport& group) {
+  const auto jobs = [&](std::optional<Count> count) { return figure(count, group.lower_bounds.jobs); };
   return fmt::format("Group {} ({} view): {} idle jobs, {} of them unmatched; {} running; {} slots",
-                     cell(group["name"]), cell(group["view"]), group_figure(group["idle_jobs"], whole),
-                     group_figure(group["unmatched_jobs"], whole), group_figure(group["running_jobs"], whole),
-                     cell(group["slots"]));
+                     group.name, group.view, jobs(group.idle_jobs), jobs(group.unmatched_jobs),
+                     jobs(group.running_jobs), figure(group.slots, group.lower_bounds.slots));
 }
 
 }  // namespace
 
-std::vector<Lines> table_of_names(Rows rows, std::size_t width) {
-  std::vector<Lines> by_row;
-  if (const auto lines = table(rows); fits(lines, width)) {
-    for (const auto& line : lines) by_row.push_back({line});
-    return by_row;
-  }
-  for (auto& row : rows) by_row.push_back(wrap(std::exchange(row.front(), ""), 0, width));
-  for (const auto lines = table(rows); auto [row, figures] : std::views::zip(by_row, lines))
-    row += figures.size() <= width ? Lines{figures} : wrap(trim(figures), 2, width);
-  return by_row;
+std::array<std::string, 3> pilot_figures(const std::optional<PilotCounts>& pilots) {
+  if (!pilots) return {"?", "?", "?"};
+  return {figure(pilots->idle), figure(pilots->running), figure(pilots->held)};
 }
 
-Lines entry_tables(const Json& status, const RowFilter& filter, bool is_plan, std::size_t width) {
+Lines entry_tables(const report::StatusReport& status, const RowFilter& filter, bool is_plan,
+                   std::size_t width) {
   Lines lines;
-  std::set<std::string> told;
-  for (const auto& group : status["groups"]) {
+  std::set<std::string> remedies_given;
+  for (const auto& group : status.groups) {
     const auto entries = rows_of(group, filter);
-    const bool named = filter.scope.group.empty() || filter.scope.group == cell(group["name"]);
+    const bool named = filter.scope.group.empty() || filter.scope.group == group.name;
     if (entries.empty() && (!named || filter.problems || filter.scope.names_entries())) continue;
     lines.emplace_back();
     lines += wrap(heading_of(group), 0, width);
     Rows rows{{"ENTRY", "JOBS", "SLOTS", "QUEUED", "RUNNING", "HELD", "ASK", "MAX",
                is_plan ? "PROPOSED" : "REMOVAL"}};
-    for (const auto* entry : entries) rows.push_back(figures_of(*entry, is_plan));
+    for (const auto* entry : entries) rows.push_back(cells_of(*entry, is_plan));
 
     // The Factory's part of a name is the first thing to go, unless it tells two entries apart.
     auto shortened = rows;
@@ -119,7 +85,7 @@ Lines entry_tables(const Json& status, const RowFilter& filter, bool is_plan, st
     lines += by_row.front();
     for (const auto& [row, entry] : std::views::zip(by_row | std::views::drop(1), entries)) {
       lines += row;
-      lines += remarks_on(*entry, told, width);
+      lines += remarks_on(*entry, remedies_given, width);
     }
   }
   return lines;

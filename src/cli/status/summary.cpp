@@ -6,20 +6,27 @@
 #include <ranges>
 
 #include "cli/status/text.hpp"
-#include "cli/status/values.hpp"
-#include "cli/tables.hpp"
-#include "model/reason.hpp"
 
 namespace glidepath::cli {
 namespace {
 
+using report::Figure;
+using report::StatusReport;
+
 /// A heading, and a list that may be cut short.
 struct Section {
+  std::size_t width;
+  std::string_view noun{};
+  std::size_t head_start = 0;  // Where room is short, it keeps so many more items than other lists.
+  std::string_view see = "--all";
   Lines heading{};
   std::vector<Lines> items{};
-  std::string_view noun{};
-  std::string_view see = "--all";
-  std::size_t head_start = 0;  // Where room is short, it keeps so many more items than other lists.
+
+  void title(std::string_view text) { heading = wrap(text, 0, width); }
+
+  void add(std::string_view text, std::size_t indent, std::string_view remedy = {}) {
+    items.push_back(with_remedy(text, remedy, indent, width));
+  }
 
   [[nodiscard]] Lines lines(std::size_t most) const {
     auto all = heading;
@@ -34,233 +41,148 @@ struct Section {
   }
 };
 
-/// The gate and the groups already tell of the healthy ones among our own parts.
-bool is_listed(const Json& source) {
-  const auto kind = kind_of_source(source);
-  return state_of(source) == report::SourceState::failing || !kind || SourceId::traits_of(*kind).is_remote;
+/// Such as "1 failing, 3 ok".
+std::string listed_counts(const std::map<std::string, Count>& counts) {
+  const auto words = [](const auto& each) { return fmt::format("{} {}", each.second, each.first); };
+  return fmt::to_string(fmt::join(counts | std::views::transform(words), ", "));
 }
 
-bool is_read_over_ssl(const Json& source) { return authentication_of(source) == report::Authentication::ssl; }
-
-struct Figure {
-  Count count = 0;
-  bool whole = true;
-};
-using Figures = std::array<Figure, 7>;
-
-Figures figures_of(const Json& group) {
-  const auto figure = [](const Json& count, bool whole) {
-    return count.is_null() ? Figure{0, false} : Figure{count, whole};
-  };
-  const bool all_jobs = visibility_of(group) == Visibility::full;
-  const bool all_entries = group["failing_factories"].empty();
-  const auto pilots = [&](const char* state) {
-    return figure(group["pilots"].is_null() ? Json() : group["pilots"][state], all_entries);
-  };
-  return {figure(group["idle_jobs"], all_jobs),
-          figure(group["running_jobs"], all_jobs),
-          figure(group["slots"], true),
-          pilots("idle"),
-          pilots("held"),
-          figure(group["request"]["idle"], all_entries),
-          figure(group["request"]["max"], all_entries)};
+Section requests_section(const report::Headline& requests, std::size_t width) {
+  Section section{width, "obstacle", 4};
+  section.title(requests.sent == 0
+                    ? requests.summary
+                    : fmt::format("{}: {}, for {}", requests.summary, counted(requests.sent, "request"),
+                                  counted(requests.idle_pilots, "queued pilot")));
+  for (const auto& [name, entries, detail, remedy] : requests.obstacles) {
+    const auto where = entries > 0 ? ", at " + counted(entries, "entry", "entries") : "";
+    section.add(fmt::format("{}{}: {}", name, where, detail), 2, remedy);
+  }
+  return section;
 }
 
-std::vector<std::string> row_of(std::string name, std::string view, const Figures& figures) {
-  std::vector row{std::move(name), std::move(view)};
-  for (const auto& [count, whole] : figures) row.push_back(group_figure(count, whole));
-  return row;
+Section gate_section(const report::GateReport& gate, std::size_t width) {
+  Section section{width, "cause", 4};
+  section.title(gate.open ? "Gate: open" : "Gate: closed, so no pilot is removed");
+  for (const auto& [first, others, transient] : gate.causes) {
+    section.add(fmt::format("{} {}: {}{}: {}", first.rule, first.reason, first.source,
+                            others > 0 ? " and " + counted(others, "other") : "", first.detail),
+                2, first.remedy);
+  }
+  return section;
 }
 
-class Summary {
- public:
-  Summary(const Json& status, std::size_t width) : status_(status), width_(width) {}
-
-  [[nodiscard]] std::vector<Section> sections() const {
-    return {{wrap(fmt::format("{} ({}), pid {}, cycle {}", cell(status_["name"]), cell(status_["role"]),
-                              cell(status_["pid"]), cell(status_["cycle"])),
-                  0, width_)},
-            requests(),
-            reload(),
-            gate(),
-            sick_sites(),
-            sources(),
-            orders(),
-            warnings(),
-            groups()};
+Section sick_sites_section(const StatusReport& status, std::size_t width) {
+  Section section{width, "problem", 3, "--problems"};
+  std::map<std::string, Count> counts;
+  for (const auto& [site, rows, group, entry, problem] : status.sick_sites) {
+    ++counts[fmt::to_string(problem.name)];
+    section.add(
+        fmt::format("{} at {}{} since {}: {}", problem.name, site,
+                    rows > 1 ? fmt::format(" (one of {} rows)", rows) : "", problem.since, problem.detail),
+        2, problem.remedy);
   }
+  if (!counts.empty()) section.title("Sick sites: " + listed_counts(counts));
+  return section;
+}
 
-  [[nodiscard]] Section orders() const {
-    Section section{.noun = "order", .head_start = 2};
-    for (const auto& order : status_["orders"]) {
-      section.items.push_back(heading(
-          fmt::format("By {}: {} {}{}{}{}{}", order.contains("configured") ? "configuration" : "order",
-                      cell(order["kind"]), cell(order["scope"]),
-                      order.contains("from") ? " from " + cell(order["from"]) : "",
-                      order["until"].is_null() ? "" : " until " + cell(order["until"]),
-                      order.contains("reason") ? ": " + cell(order["reason"]) : "",
-                      order.contains("covers_no_entry") ? " (this covers no entry)" : "")));
-    }
-    return section;
+/// Lists only the ignored ones, since the gate names the others that fail.
+Section sources_section(const StatusReport& status, std::size_t width) {
+  Section section{width, "ignored source"};
+  std::map<std::string, Count> counts;
+  for (const auto& source : status.sources) {
+    if (source.hidden) continue;
+    ++counts[fmt::to_string(source.state)];
+    if (source.authentication == report::Authentication::SSL) ++counts["read over SSL"];
+    if (!source.ignored) continue;
+    const auto why =
+        source.ignored_until ? fmt::format("until {}", *source.ignored_until) : "as an optional schedd";
+    section.add(fmt::format("{} {} is {}, and ignored {}", source.kind, source.name, source.state, why), 2);
   }
+  section.title("Sources: " + listed_counts(counts));
+  return section;
+}
 
- private:
-  [[nodiscard]] Lines heading(std::string_view text) const { return wrap(text, 0, width_); }
-
-  [[nodiscard]] Lines item(std::string_view text, const Json& remedy = nullptr) const {
-    auto lines = wrap(text, 2, width_);
-    if (!remedy.is_null()) lines += wrap("try: " + cell(remedy), 4, width_);
-    return lines;
+Section orders_section(const StatusReport& status, std::size_t width) {
+  Section section{width, "order", 2};
+  for (const auto& order : status.orders) {
+    section.add(fmt::format("By {}: {} {}{}{}{}{}", order.configured ? "configuration" : "order", order.kind,
+                            order.scope, order.from ? fmt::format(" from {}", *order.from) : "",
+                            order.until ? fmt::format(" until {}", *order.until) : "",
+                            order.reason ? ": " + *order.reason : "",
+                            order.covers_no_entry ? " (this covers no entry)" : ""),
+                0);
   }
+  return section;
+}
 
-  [[nodiscard]] Section requests() const {
-    const auto& requests = status_["requests"];
-    const Count sent = requests["sent"];
-    Section section{heading(cell(requests["summary"]) +
-                            (sent == 0 ? ""
-                                       : fmt::format(": {}, for {}", counted(sent, "request"),
-                                                     counted(requests["idle_pilots"], "queued pilot"))))};
-    section.noun = "obstacle";
-    section.head_start = 4;
-    for (const auto& each : requests["obstacles"]) {
-      const Count entries = each["entry_count"];
-      section.items.push_back(
-          item(fmt::format("{}{}: {}", cell(each["name"]),
-                           entries > 0 ? ", at " + counted(entries, "entry", "entries") : "",
-                           cell(each["detail"])),
-               each["remedy"]));
-    }
-    return section;
-  }
+Section warnings_section(const StatusReport& status, std::size_t width) {
+  Section section{width, "warning", 0, "--all, or --json for each"};
+  if (const auto dropped = status.dropped_log_lines; dropped > 0)
+    section.add(fmt::format("warning: {} were dropped, since nothing took them in time",
+                            counted(dropped, "log line")),
+                0);
+  for (const auto& [count, example, indexes] : status.warning_kinds)
+    section.add(
+        fmt::format("warning: {}{}", example, count > 1 ? fmt::format(" (and {} like it)", count - 1) : ""),
+        0);
+  return section;
+}
 
-  [[nodiscard]] Section reload() const {
-    if (status_["reload_error"].is_null()) return {};
-    return {heading("The last reload failed, so the old configuration is in force: " +
-                    cell(status_["reload_error"]))};
-  }
+using GroupFigures = std::array<Figure, 7>;
 
-  /// One wrong token fails a hundred schedds, and that is one cause.
-  [[nodiscard]] Section gate() const {
-    std::vector<std::pair<const Json*, Count>> causes;
-    for (const auto& reason : status_["gate"]["reasons"]) {
-      const auto alike = std::ranges::find_if(causes, [&](const auto& each) {
-        const auto& first = *each.first;
-        const bool remedy_names_source =
-            enum_named<Reason::Kind>(cell(reason["reason"])) == Reason::Kind::schedd_vanished;
-        return first["reason"] == reason["reason"] &&
-               (remedy_names_source || first["remedy"] == reason["remedy"]);
-      });
-      if (alike == causes.end()) {
-        causes.emplace_back(&reason, 0);
-      } else {
-        ++alike->second;
+GroupFigures figures_of(const report::GroupReport& group) {
+  const auto& [jobs, slots, pilots] = group.lower_bounds;
+  return {{{group.idle_jobs, jobs},
+           {group.running_jobs, jobs},
+           {group.slots, slots},
+           {group.pilots.transform([](auto sum) { return sum.idle; }), pilots},
+           {group.pilots.value_or(PilotCounts{}).held, pilots},
+           {group.request.idle, pilots},
+           {group.request.max, pilots}}};
+}
+
+Section groups_section(const StatusReport& status, std::size_t width) {
+  Section section{width, "group"};
+  if (status.groups.empty()) return section;
+  Rows rows{{"GROUP", "VIEW", "IDLE JOBS", "RUNNING", "SLOTS", "QUEUED", "HELD", "ASK IDLE", "ASK MAX"},
+            {"(all)", ""}};
+  GroupFigures total;
+  for (const bool full_view : {false, true}) {
+    for (const auto& group : status.groups) {
+      if ((group.view == Visibility::full) != full_view) continue;
+      rows.push_back({group.name, fmt::to_string(group.view)});
+      for (const auto figures = figures_of(group); auto [sum, part] : std::views::zip(total, figures)) {
+        rows.back().push_back(figure(part.count, part.is_lower_bound));
+        sum = {sum.count.value_or(0) + part.count.value_or(0),
+               sum.is_lower_bound || part.is_lower_bound || !part.count};
       }
     }
-    Section section{heading(causes.empty() ? "Gate: open" : "Gate: closed, so no pilot is removed")};
-    section.noun = "cause";
-    section.head_start = 4;
-    for (const auto& [first, others] : causes) {
-      const auto& reason = *first;
-      section.items.push_back(item(
-          fmt::format("{} {}: {}{}: {}", cell(reason["rule"]), cell(reason["reason"]), cell(reason["source"]),
-                      others > 0 ? " and " + counted(others, "other") : "", cell(reason["detail"])),
-          reason["remedy"]));
-    }
-    return section;
   }
-
-  [[nodiscard]] Section sick_sites() const {
-    std::map<std::string, Count> by_name;
-    Section section{.noun = "problem", .see = "--problems", .head_start = 3};
-    for (const auto& site : status_["sick_sites"]) {
-      const auto& problem = site["problem"];
-      ++by_name[cell(problem["name"])];
-      const Count entries = site["entry_count"];
-      section.items.push_back(
-          item(fmt::format("{} at {}{} since {}: {}", cell(problem["name"]), cell(site["site"]),
-                           entries > 1 ? fmt::format(" (one of {} rows)", entries) : "",
-                           cell(problem["since"]), cell(problem["detail"])),
-               problem["remedy"]));
-    }
-    if (by_name.empty()) return {};
-    std::vector<std::string> counts;
-    counts.reserve(by_name.size());
-    for (const auto& [name, count] : by_name) counts.push_back(fmt::format("{} {}", count, name));
-    section.heading = heading(fmt::format("Sick sites: {}", fmt::join(counts, ", ")));
-    return section;
-  }
-
-  [[nodiscard]] Section sources() const {
-    std::map<std::string, Count> by_state;
-    Section section{.noun = "ignored source"};
-    for (const auto& source : status_["sources"]) {
-      if (!is_listed(source)) continue;
-      ++by_state[cell(source["state"])];
-      if (is_read_over_ssl(source)) ++by_state["read over SSL"];
-      // The gate tells of the others.
-      if (!source["ignored"]) continue;
-      section.items.push_back(item(fmt::format(
-          "{} {} is {}, and ignored {}", cell(source["kind"]), cell(source["name"]), cell(source["state"]),
-          source["ignored_until"].is_null() ? "as an optional schedd"
-                                            : "until " + cell(source["ignored_until"]))));
-    }
-    std::vector<std::string> counts;
-    counts.reserve(by_state.size());
-    for (const auto& [state, count] : by_state) counts.push_back(fmt::format("{} {}", count, state));
-    section.heading = heading(fmt::format("Sources: {}", fmt::join(counts, ", ")));
-    return section;
-  }
-
-  [[nodiscard]] Section warnings() const {
-    Section section{.noun = "warning", .see = "--all, or --json for each"};
-    if (status_["dropped_log_lines"] > 0) {
-      section.items.push_back(heading(fmt::format("warning: {} were dropped, since nothing took them in time",
-                                                  counted(status_["dropped_log_lines"], "log line"))));
-    }
-    for (const auto& kind : status_["warning_kinds"]) {
-      const Count others = kind["count"].get<Count>() - 1;
-      section.items.push_back(
-          heading(fmt::format("warning: {}{}", cell(kind["example"]),
-                              others > 0 ? fmt::format(" (and {} like it)", others) : "")));
-    }
-    return section;
-  }
-
-  [[nodiscard]] Section groups() const {
-    std::vector<const Json*> groups;
-    for (const auto& group : status_["groups"]) groups.push_back(&group);
-    if (groups.empty()) return {};
-    std::ranges::stable_partition(
-        groups, [](const Json* group) { return visibility_of(*group) != Visibility::full; });
-    Rows rows{{"GROUP", "VIEW", "IDLE JOBS", "RUNNING", "SLOTS", "QUEUED", "HELD", "ASK IDLE", "ASK MAX"}};
-    Figures total;
-    for (const auto* group : groups) {
-      const auto figures = figures_of(*group);
-      rows.push_back(row_of(cell(group->at("name")), cell(group->at("view")), figures));
-      for (auto [sum, part] : std::views::zip(total, figures))
-        sum = {sum.count + part.count, sum.whole && part.whole};
-    }
-    rows.insert(rows.begin() + 1, row_of("(all)", "", total));
-    const auto lines = table_of_names(std::move(rows), width_);
-    Section section{.heading = lines[0], .noun = "group"};
-    section.heading += lines[groups.size() == 1 ? 2 : 1];
-    if (groups.size() > 1) section.items = {lines.begin() + 2, lines.end()};
-    return section;
-  }
-
-  const Json& status_;
-  std::size_t width_;
-};
+  for (const auto& sum : total) rows[1].push_back(figure(sum.count, sum.is_lower_bound));
+  const auto lines = table_of_names(std::move(rows), width);
+  section.heading = lines[0];
+  section.heading += lines[status.groups.size() == 1 ? 2 : 1];
+  if (status.groups.size() > 1) section.items = {lines.begin() + 2, lines.end()};
+  return section;
+}
 
 }  // namespace
 
-std::string group_figure(const Json& figure, bool whole) {
-  if (whole || figure.is_null()) return cell(figure);
-  return figure == 0 ? "?" : ">=" + cell(figure);
-}
-
-Lines summary(const Json& status, std::size_t width, std::optional<std::size_t> height) {
-  const auto sections = Summary(status, width).sections();
+Lines summary(const StatusReport& status, std::size_t width, std::optional<std::size_t> height) {
+  Section name{width};
+  name.title(fmt::format("{} ({}), pid {}, cycle {}", status.name, status.role, status.pid, status.cycle));
+  Section reload{width};
+  if (status.reload_error)
+    reload.title("The last reload failed, so the old configuration is in force: " + *status.reload_error);
+  const std::array sections{name,
+                            requests_section(status.requests, width),
+                            reload,
+                            gate_section(status.gate, width),
+                            sick_sites_section(status, width),
+                            sources_section(status, width),
+                            orders_section(status, width),
+                            warnings_section(status, width),
+                            groups_section(status, width)};
   std::vector most(sections.size(), unlimited);
   const auto assemble = [&] {
     Lines lines;
@@ -278,27 +200,26 @@ Lines summary(const Json& status, std::size_t width, std::optional<std::size_t> 
   return assemble();
 }
 
-Lines order_list(const Json& status, std::size_t width) {
-  return Summary(status, width).orders().lines(unlimited);
+Lines order_list(const StatusReport& status, std::size_t width) {
+  return orders_section(status, width).lines(unlimited);
 }
 
-Lines source_list(const Json& status, std::size_t width) {
+Lines source_list(const StatusReport& status, std::size_t width) {
+  auto listed = status.sources;
+  std::erase_if(listed, [](const auto& source) { return source.hidden; });
   Rows rows{{"SOURCE", "STATE"}};
-  std::vector<const Json*> failures{nullptr};
-  for (const auto& source : status["sources"]) {
-    if (!is_listed(source)) continue;
-    rows.push_back({cell(source["kind"]) + ' ' + cell(source["name"]),
-                    cell(source["state"]) + (is_read_over_ssl(source) ? ", over SSL" : "") +
-                        (source["ignored"] ? ", ignored" : "")});
-    failures.push_back(source["failure"].is_null() ? nullptr : &source["failure"]);
+  for (const auto& source : listed) {
+    const bool over_ssl = source.authentication == report::Authentication::SSL;
+    rows.push_back({fmt::format("{} {}", source.kind, source.name),
+                    fmt::format("{}{}{}", source.state, over_ssl ? ", over SSL" : "",
+                                source.ignored ? ", ignored" : "")});
   }
-  Lines lines;
-  for (const auto table = table_of_names(std::move(rows), width);
-       const auto& [row, failure] : std::views::zip(table, failures)) {
+  const auto by_row = table_of_names(std::move(rows), width);
+  auto lines = by_row.front();
+  for (const auto& [row, source] : std::views::zip(by_row | std::views::drop(1), listed)) {
     lines += row;
-    if (failure == nullptr) continue;
-    lines += wrap(cell(failure->at("kind")) + ": " + cell(failure->at("detail")), 2, width);
-    lines += wrap("try: " + cell(failure->at("remedy")), 4, width);
+    if (const auto& failure = source.failure)
+      lines += with_remedy(fmt::format("{}: {}", failure->kind, failure->detail), failure->remedy, 2, width);
   }
   return lines;
 }

@@ -10,8 +10,8 @@
 #include "demand/packing/pilot_size.hpp"
 #include "demand/plan.hpp"
 #include "demand/reconcile.hpp"
+#include "report/build_report.hpp"
 #include "report/explain/clauses.hpp"
-#include "report/overview.hpp"
 
 namespace glidepath::explain {
 namespace {

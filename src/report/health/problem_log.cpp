@@ -25,7 +25,7 @@ void write(log::Level level, LinesByKind lines_by_kind) {
 
 bool has(const Problems& problems, const GroupEntry& where, ProblemKind kind) {
   const auto found = problems.find(where);
-  return found != problems.end() && std::ranges::contains(found->second.problems, kind, &Problem::kind);
+  return found != problems.end() && std::ranges::contains(found->second.problems, kind, &Problem::name);
 }
 
 }  // namespace
@@ -37,7 +37,7 @@ void ProblemLog::update(const Problems& problems, UnixTime now) {
     if (logged.ended || has(problems, where, kind)) continue;
     logged.ended = true;
     ended[kind].push_back(
-        fmt::format("group {} at {}: problem {} is over", where.first, where.second.name, to_string(kind)));
+        fmt::format("group {} at {}: problem {} is over", where.first, where.second.name, kind));
   }
   std::erase_if(logged_, [&](const auto& each) {
     return each.second.ended && now - each.second.at >= quiet_time.count();
@@ -48,8 +48,7 @@ void ProblemLog::update(const Problems& problems, UnixTime now) {
     for (const auto& [kind, since, detail, remedy] : at_entry.problems) {
       if (!logged_.try_emplace({where, kind}, Logged{.at = now}).second) continue;
       begun[kind].push_back(fmt::format("group {} at {}: problem {} since {}: {}. Try: {}", where.first,
-                                        where.second.name, to_string(kind), format_time(since), detail,
-                                        remedy));
+                                        where.second.name, kind, since, detail, remedy));
     }
   }
   write(log::Level::info, std::move(ended));

@@ -16,7 +16,7 @@ constexpr Seconds queued_pilots_remembered = std::chrono::days{1};
 
 /// How long a symptom may go unseen and still be the same episode. A Factory counts once in five of its
 /// cycles, and often finds no held pilot at a site that refuses every one.
-UnixTime longest_lull(const config::Config& config) {
+UnixTime longest_unseen(const config::Config& config) {
   return std::max(config.health.patience, 10 * config.interval).count();
 }
 
@@ -39,29 +39,29 @@ UnixTime time_from(const Json& json) { return std::clamp(json.get<UnixTime>(), U
 
 }  // namespace
 
-void ProblemTracker::Watched::note_count(const std::optional<PilotCounts>& count, RunTime now) {
+void ProblemTracker::TrackedEntry::note_count(const std::optional<PilotCounts>& count, RunTime now) {
   if (!count) return;
   last_count = count;
   counted_at = now;
 }
 
-PilotCounts ProblemTracker::Watched::pilots_left(RunTime now) const {
+PilotCounts ProblemTracker::TrackedEntry::pilots_left(RunTime now) const {
   if (!last_count || now - counted_at > queued_pilots_remembered.count()) return {};
-  // Running pilots end by themselves, so without a count only their slots speak for them.
+  // Running pilots end by themselves, so an old count of them is dropped, and only their slots count.
   return {last_count->idle, counted_at == now ? last_count->running : 0, last_count->held};
 }
 
-void ProblemTracker::Watched::advance(Symptoms symptoms, const config::Config& config, Clocks clocks) {
+void ProblemTracker::TrackedEntry::advance(Symptoms symptoms, const config::Config& config, Clocks clocks) {
   const auto now = clocks.run;
   std::erase_if(episodes, [&](const auto& each) {
     const auto& [kind, episode] = each;
-    const bool lapsed = now - episode.last_seen > longest_lull(config);
+    const bool lapsed = now - episode.last_seen > longest_unseen(config);
     const auto symptom = symptoms.find(kind);
     if (symptom == symptoms.end() || symptom->second.state == State::absent) return true;
-    return lapsed && (symptom->second.state == State::paused || !episode.is_problem);
+    return lapsed && (symptom->second.state == State::intermittent || !episode.is_problem);
   });
   for (auto& [kind, symptom] : symptoms) {
-    if (symptom.state != State::present && !(symptom.state == State::faint && episodes.contains(kind)))
+    if (symptom.state != State::present && !(symptom.state == State::weak && episodes.contains(kind)))
       continue;
     auto& episode = episodes.try_emplace(kind, Episode{.since = clocks.wall, .began = now}).first->second;
     episode.last_seen = now;
@@ -74,7 +74,7 @@ void ProblemTracker::Watched::advance(Symptoms symptoms, const config::Config& c
 
 void ProblemTracker::advance_clocks(Now now) {
   // The run time starts as the wall clock, and after a restart goes on from the latest that was stored.
-  const RunTime start = watched_.empty() ? std::clamp<UnixTime>(now.unix_time, 0, latest_time) : now_.run + 1;
+  const RunTime start = tracked_.empty() ? std::clamp<UnixTime>(now.unix_time, 0, latest_time) : now_.run + 1;
   if (!run_time_zero_) run_time_zero_ = now.instant - Seconds{start};
   now_ = {(now.instant - *run_time_zero_) / Seconds{1}, now.unix_time};
 }
@@ -88,29 +88,29 @@ void ProblemTracker::update_selected(const cycle::CycleInput& input, const Group
     const bool withheld = decision.not_sent && group.plan->visibility == Visibility::blind;
     if (factory == input.snapshot.factories.end() || withheld) continue;
 
-    auto& watched = watched_[where];
-    watched.site = site_of(*decision.plan->entry);
+    auto& tracked = tracked_[where];
+    tracked.site = site_of(*decision.plan->entry);
     const auto& pilots = decision.plan->pilots;
-    const bool more_run = pilots && watched.last_count && pilots->running > watched.last_count->running;
-    watched.note_count(pilots, now);
+    const bool count_rose = pilots && tracked.last_count && pilots->running > tracked.last_count->running;
+    tracked.note_count(pilots, now);
     const auto slots = slots_at(pool, where);
     const auto& client = factory->second->client_status(group.group->client_name, decision.id().name);
     if (!decision.not_sent) {
-      watched.advance(symptoms_of({*decision.plan, client, slots, more_run, demand::packs(*group.group)}),
+      tracked.advance(symptoms_of({*decision.plan, client, slots, count_rose, demand::packs(*group.group)}),
                       *input.setup.config, now_);
       continue;
     }
-    auto left = stranded(where, watched.pilots_left(now), slots);
+    auto left = stranded(where, tracked.pilots_left(now), slots);
     left.remedy = "no removal can reach them either, until this is mended: " + *decision.not_sent;
     Symptoms symptoms{{ProblemKind::not_sent, not_sent(decision)}};
-    // A request for an earlier id keeps its pilots counted and removable.
+    // While a request under an earlier credential id stands, the Factory still counts and removes its pilots.
     if (client.published_requests == 0) symptoms.emplace(ProblemKind::stranded, std::move(left));
-    // A token that expires for a short while does not cure a site.
-    for (const auto& [kind, episode] : watched.episodes) {
-      if (now - episode.last_seen <= longest_lull(*input.setup.config))
+    // While our token is expired the site's other problems cannot be seen, and must not count as over.
+    for (const auto& [kind, episode] : tracked.episodes) {
+      if (now - episode.last_seen <= longest_unseen(*input.setup.config))
         symptoms.try_emplace(kind, Symptom{State::unknown});
     }
-    watched.advance(std::move(symptoms), *input.setup.config, now_);
+    tracked.advance(std::move(symptoms), *input.setup.config, now_);
   }
 }
 
@@ -122,11 +122,11 @@ void ProblemTracker::note_unselected_counts(const cycle::CycleInput& input,
       const auto group = report::group_of_client(names.first, *input.setup.config);
       const EntryId id{collector, names.second};
       if (!group || !client.pilots || selected.contains({*group, id})) continue;
-      auto& watched = watched_[{*group, id}];
-      watched.note_count(client.pilots, now_.run);
-      if (!watched.site.empty()) continue;
+      auto& tracked = tracked_[{*group, id}];
+      tracked.note_count(client.pilots, now_.run);
+      if (!tracked.site.empty()) continue;
       const auto offered = std::ranges::find(ads->entries, id, &Entry::id);
-      watched.site = offered == ads->entries.end() ? id.short_name() : site_of(**offered);
+      tracked.site = offered == ads->entries.end() ? id.short_name() : site_of(**offered);
     }
   }
 }
@@ -134,7 +134,7 @@ void ProblemTracker::note_unselected_counts(const cycle::CycleInput& input,
 void ProblemTracker::update(const cycle::CycleInput& input, const Decisions& decisions,
                             const std::optional<report::PoolUse>& pool) {
   advance_clocks(input.now);
-  if (input.asleep) return watched_.clear();
+  if (input.asleep) return tracked_.clear();
   std::set<GroupEntry> selected;
   for (const auto& group : decisions.groups) {
     update_selected(input, group, pool);
@@ -143,53 +143,53 @@ void ProblemTracker::update(const cycle::CycleInput& input, const Decisions& dec
   note_unselected_counts(input, selected);
 
   const auto now = now_.run;
-  for (auto each = watched_.begin(); each != watched_.end();) {
-    auto& [where, watched] = *each;
+  for (auto each = tracked_.begin(); each != tracked_.end();) {
+    auto& [where, tracked] = *each;
     const bool left = !selected.contains(where) && !is_out_of_sight(where, input.snapshot, decisions);
     if (left) {
-      watched.advance(
-          {{ProblemKind::stranded, stranded(where, watched.pilots_left(now), slots_at(pool, where))}},
+      tracked.advance(
+          {{ProblemKind::stranded, stranded(where, tracked.pilots_left(now), slots_at(pool, where))}},
           *input.setup.config, now_);
     }
-    each = left && watched.episodes.empty() ? watched_.erase(each) : std::next(each);
+    each = left && tracked.episodes.empty() ? tracked_.erase(each) : std::next(each);
   }
 }
 
 Problems ProblemTracker::problems() const {
   Problems all;
-  for (const auto& [where, watched] : watched_) {
+  for (const auto& [where, tracked] : tracked_) {
     std::vector<Problem> problems;
-    for (const auto& [kind, episode] : watched.episodes) {
+    for (const auto& [kind, episode] : tracked.episodes) {
       // At a site that refuses pilots none starts, and that is no second problem.
       const bool explained =
-          kind == ProblemKind::not_starting && watched.episodes.contains(ProblemKind::held);
+          kind == ProblemKind::not_starting && tracked.episodes.contains(ProblemKind::held);
       const bool is_in_future = run_time_zero_ && episode.since > now_.wall;  // The clock was set back.
       const auto since = is_in_future ? now_.wall - (now_.run - episode.began) : episode.since;
       if (episode.is_problem && !explained) problems.push_back({kind, since, episode.detail, episode.remedy});
     }
-    if (!problems.empty()) all[where] = {watched.site, watched.last_count, std::move(problems)};
+    if (!problems.empty()) all[where] = {tracked.site, tracked.last_count, std::move(problems)};
   }
   return all;
 }
 
 Json ProblemTracker::to_json() const {
   auto entries = Json::array();
-  for (const auto& [where, watched] : watched_) {
-    if (watched.episodes.empty()) continue;
+  for (const auto& [where, tracked] : tracked_) {
+    if (tracked.episodes.empty()) continue;
     auto episodes = Json::object();
-    for (const auto& [kind, each] : watched.episodes) {
+    for (const auto& [kind, each] : tracked.episodes) {
       episodes[to_string(kind)] = {{"since", each.since},         {"began", each.began},
                                    {"last_seen", each.last_seen}, {"is_problem", each.is_problem},
                                    {"detail", each.detail},       {"remedy", each.remedy}};
     }
-    const auto& count = watched.last_count;
+    const auto& count = tracked.last_count;
     entries.push_back(
         {{"group", where.first},
          {"factory", where.second.collector},
          {"entry", where.second.name},
-         {"site", watched.site},
+         {"site", tracked.site},
          {"pilots", count ? Json::array({count->idle, count->running, or_null(count->held)}) : Json()},
-         {"counted_at", watched.counted_at},
+         {"counted_at", tracked.counted_at},
          {"episodes", std::move(episodes)}});
   }
   return {{"entries", std::move(entries)}};
@@ -198,12 +198,12 @@ Json ProblemTracker::to_json() const {
 ProblemTracker ProblemTracker::from_json(const Json& json) {
   ProblemTracker tracker;
   for (const auto& entry : json.at("entries")) {
-    auto& watched = tracker.watched_[{entry.at("group"), EntryId{entry.at("factory"), entry.at("entry")}}];
-    watched.site = entry.at("site");
-    watched.counted_at = time_from(entry.at("counted_at"));
+    auto& tracked = tracker.tracked_[{entry.at("group"), EntryId{entry.at("factory"), entry.at("entry")}}];
+    tracked.site = entry.at("site");
+    tracked.counted_at = time_from(entry.at("counted_at"));
     if (const auto& pilots = entry.at("pilots"); !pilots.is_null()) {
-      watched.last_count = {pilots.at(0).get<std::uint32_t>(), pilots.at(1).get<std::uint32_t>()};
-      if (!pilots.at(2).is_null()) watched.last_count->held = pilots.at(2).get<std::uint32_t>();
+      tracked.last_count = {pilots.at(0).get<std::uint32_t>(), pilots.at(1).get<std::uint32_t>()};
+      if (!pilots.at(2).is_null()) tracked.last_count->held = pilots.at(2).get<std::uint32_t>();
     }
     for (const auto& [name, each] : entry.at("episodes").items()) {
       const auto known = enum_named<ProblemKind>(name);
@@ -215,10 +215,10 @@ ProblemTracker ProblemTracker::from_json(const Json& json) {
                             each.at("is_problem"),
                             each.at("detail"),
                             each.at("remedy")};
-      watched.episodes[*known] = episode;
+      tracked.episodes[*known] = episode;
       tracker.now_.run = std::max(tracker.now_.run, episode.last_seen);
     }
-    tracker.now_.run = std::max(tracker.now_.run, watched.counted_at);
+    tracker.now_.run = std::max(tracker.now_.run, tracked.counted_at);
   }
   return tracker;
 }

@@ -35,6 +35,7 @@ class ProblemTracker {
     UnixTime wall = 0;
   };
 
+  /// A stretch of time in which one symptom was seen again and again.
   struct Episode {
     UnixTime since = 0;  // Only to be shown.
     RunTime began = 0;
@@ -44,7 +45,7 @@ class ProblemTracker {
     std::string remedy{};
   };
 
-  struct Watched {
+  struct TrackedEntry {
     std::string site;
     std::optional<PilotCounts> last_count;
     RunTime counted_at = 0;
@@ -60,7 +61,7 @@ class ProblemTracker {
                        const std::optional<report::PoolUse>& pool);
   void note_unselected_counts(const cycle::CycleInput& input, const std::set<GroupEntry>& selected);
 
-  std::map<GroupEntry, Watched> watched_;
+  std::map<GroupEntry, TrackedEntry> tracked_;
   Clocks now_;
   std::optional<Instant> run_time_zero_;
 };

@@ -7,12 +7,12 @@ namespace {
 
 using State = Symptom::State;
 
-// Fewer may simply still be starting.
+// Fewer running pilots than this may have no slot just because they are still starting.
 constexpr Count many_running_pilots = 5;
 
 Symptom unknown() { return {State::unknown}; }
 
-/// The Factory's own note of this limit is never cleared, so the counts are compared instead.
+/// A Factory never clears its attribute that says this limit was reached, so the counts are compared instead.
 std::optional<std::string> stopped_at_held_limit(const EntryPlan& plan, const ClientStatus& client) {
   const auto asked = client.counters[ClientCounters::requested_idle];
   const auto granted = client.counters[ClientCounters::granted_idle];
@@ -27,7 +27,7 @@ Symptom held(const EntryPlan& plan, const ClientStatus& client) {
   const auto stopped = stopped_at_held_limit(plan, client);
   if (!plan.pilots || !plan.pilots->held) return unknown();
   const auto& pilots = *plan.pilots;
-  if (*pilots.held == 0 && !stopped) return {State::paused};
+  if (*pilots.held == 0 && !stopped) return {State::intermittent};
   return {
       State::present,
       fmt::format("the Factory was last seen holding {}, with {} queued and {} running{}",
@@ -37,14 +37,15 @@ Symptom held(const EntryPlan& plan, const ClientStatus& client) {
       "our credential"};
 }
 
-/// Beside pilots that run, a queue is taken for a full site's, unless the site has accepted none of it.
-Symptom not_starting(const Sighting& seen) {
+/// Pilots that queue while others run mean only that the site is full, unless its CE has accepted none of
+/// them.
+Symptom not_starting(const EntryFacts& seen) {
   if (!seen.plan.pilots) return unknown();
   const auto& pilots = *seen.plan.pilots;
   if (seen.plan.down || pilots.idle == 0) return {};
   const bool reaches_site = seen.client.counters[ClientCounters::waiting].value_or(0) < pilots.idle;
   const bool some_run = pilots.running > 0 || seen.slots > 0;
-  if (some_run && (reaches_site || seen.more_pilots_run)) return {};
+  if (some_run && (reaches_site || seen.running_count_rose)) return {};
   return {State::present,
           fmt::format("{} queued and none started{}{}; a full site looks the same",
                       counted(pilots.idle, "pilot"), some_run ? " beside older ones that run" : "",
@@ -53,14 +54,15 @@ Symptom not_starting(const Sighting& seen) {
                        : "ask the Factory's operators whether they can reach the site's CE"};
 }
 
-/// Packing answers this very problem by asking only for a probe, so there fewer pilots are no cure.
-Symptom not_joining(const Sighting& seen) {
+/// Packing asks an entry whose pilots do not join for only a few. So under that policy a low count of running
+/// pilots does not show that the problem is over.
+Symptom not_joining(const EntryFacts& seen) {
   if (!seen.plan.pilots || !seen.slots) return unknown();
   const auto running = seen.plan.pilots->running;
   const bool few = running < many_running_pilots;
   if (*seen.slots > 0 || (few && !seen.packs)) return {};
-  if (running == 0) return {State::paused};
-  return {few ? State::faint : State::present,
+  if (running == 0) return {State::intermittent};
+  return {few ? State::weak : State::present,
           fmt::format("the Factory runs {}, and the pool shows none", counted(running, "pilot")),
           "see whether the site's nodes reach the stage and the collector, and whether it takes the pilots' "
           "token; with the attr `GLIDEIN_Report_Failed: ALWAYS` a pilot names a script that fails"};
@@ -98,7 +100,7 @@ Symptom starved(const EntryPlan& plan, bool packs) {
 
 }  // namespace
 
-Symptoms symptoms_of(const Sighting& seen) {
+Symptoms symptoms_of(const EntryFacts& seen) {
   return {{ProblemKind::failing_validation, failing_validation(seen.plan, seen.slots)},
           {ProblemKind::held, held(seen.plan, seen.client)},
           {ProblemKind::not_joining, not_joining(seen)},

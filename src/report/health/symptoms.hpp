@@ -9,8 +9,8 @@ namespace glidepath::health {
 struct Symptom {
   enum class State : std::uint8_t {
     absent,
-    paused,  // Absent, as it often is between two sightings.
-    faint,   // Enough to carry an episode on, but not to begin one.
+    intermittent,  // Not seen now, but it often comes back, so an episode ends only after a while.
+    weak,          // Enough to keep an episode going, but not to begin one.
     present,
     unknown,
   };
@@ -24,15 +24,15 @@ struct Symptom {
 using Symptoms = std::map<ProblemKind, Symptom>;
 
 /// What one cycle shows of an entry that gets a request.
-struct Sighting {
+struct EntryFacts {
   const EntryPlan& plan;
   const ClientStatus& client;
-  std::optional<Count> slots;  // In the pool, if that is known.
-  bool more_pilots_run;        // Than by the Factory's count before.
+  std::optional<Count> slots;  // The group's slots from this entry. Unknown while the pool collector fails.
+  bool running_count_rose;     // Since the Factory's previous count.
   bool packs;
 };
 
-Symptoms symptoms_of(const Sighting& seen);
+Symptoms symptoms_of(const EntryFacts& seen);
 
 /// At an entry whose request cannot be sent.
 Symptom not_sent(const EntryDecision& decision);

@@ -7,7 +7,6 @@
 #include "report/explain/explanation_json.hpp"
 #include "report/monitor/assets.hpp"
 #include "report/monitor/metrics.hpp"
-#include "report/status_json.hpp"
 
 namespace glidepath::monitor {
 namespace {
@@ -52,10 +51,9 @@ Response verdict(const Result<>& outcome) {
 
 /// Whatever the sources say: a blind service must still serve its pilots their stage, and be watched.
 Result<> readiness(const StatusCache& cache) {
-  return cache.report(now()).and_then([](const StatusCache::ReportPtr& report) -> Result<> {
-    if (report->cycle == 0) return fail("the first cycle has not ended");
-    return {};
-  });
+  const auto status = cache.status(now());
+  if (!status) return std::unexpected(status.error());
+  return (*status)->cycle == 0 ? fail("the first cycle has not ended") : Result<>();
 }
 
 std::string percent_decoded(std::string_view text) {
@@ -108,37 +106,33 @@ std::variant<Response, http::Server::SlowResponse> Endpoints::respond(std::strin
 }
 
 Response Endpoints::respond_with(Document document, Detail detail) {
-  const auto report = cache_.report(now());
-  if (document == Document::metrics) {
-    // Prometheus drops the body of an error, and it should learn that the supervisor is stuck.
-    return response(Status::ok, metrics_type,
-                    report ? text_of(document, detail, *report)
-                           : shared(bare_metrics(cache_.liveness(now()).has_value())));
-  }
-  if (!report) return plain(Status::unavailable, report.error());
-  return response(Status::ok, json_type, text_of(document, detail, *report));
+  const auto status = cache_.status(now());
+  const bool is_metrics = document == Document::metrics;
+  if (status)
+    return response(Status::ok, is_metrics ? metrics_type : json_type, text_of(document, detail, *status));
+  if (!is_metrics) return plain(Status::unavailable, status.error());
+  // Prometheus drops the body of an error, and it should learn that the supervisor is stuck.
+  return response(Status::ok, metrics_type, shared(bare_metrics(cache_.liveness(now()).has_value())));
 }
 
-Response::Text Endpoints::text_of(Document document, Detail detail, const StatusCache::ReportPtr& report) {
+Response::Text Endpoints::text_of(Document document, Detail detail, const StatusCache::StatusPtr& status) {
   auto& kept = renderings_[{document, detail}];
   const auto began = now();
-  if (kept.text && (kept.of.lock() == report || began < kept.keep_until)) return kept.text;
+  if (kept.text && (kept.of.lock() == status || began < kept.keep_until)) return kept.text;
 
-  auto text = render(document, detail, *report);
-  const auto ended = now();
-  kept = {shared(std::move(text)), report, ended + std::min(rest_factor * (ended - began), longest_rest)};
+  if (document == Document::history) {
+    kept.text = shared(dump(observer_.history().to_json()));
+  } else {
+    const auto report = build_report(*status, detail, *observer_.observations());
+    kept.text = shared(document == Document::metrics ? metrics_of(report) : dump(to_json(report)));
+  }
+  kept.of = status;
+  kept.keep_until = now() + std::min(rest_factor * (now() - began), longest_rest);
   return kept.text;
 }
 
-std::string Endpoints::render(Document document, Detail detail, const cycle::Status& status) const {
-  if (document == Document::history) return dump(observer_.history().to_json());
-  const auto observed = observer_.observations();
-  return document == Document::metrics ? metrics_of(status, detail, *observed)
-                                       : to_json(status, detail, *observed);
-}
-
 Response Endpoints::respond_with_explanation(std::string_view query) {
-  const auto status = cache_.report(now());
+  const auto status = cache_.status(now());
   if (!status) return plain(Status::unavailable, status.error());
   if (!(*status)->decisions) return plain(Status::unavailable, "the first cycle has not ended");
   if (const auto job = parameter(query, "job")) {

@@ -5,10 +5,10 @@
 #include <variant>
 
 #include "base/http/server.hpp"
+#include "report/build_report.hpp"
 #include "report/monitor/explainer.hpp"
 #include "report/monitor/status_cache.hpp"
 #include "report/observer.hpp"
-#include "report/status_json.hpp"
 
 namespace glidepath::monitor {
 
@@ -33,9 +33,7 @@ class Endpoints {
   // These run only as slow responses, and so one at a time.
   http::Response respond_with(Document document, report::Detail detail);
   http::Response::Text text_of(Document document, report::Detail detail,
-                               const StatusCache::ReportPtr& report);
-  [[nodiscard]] std::string render(Document document, report::Detail detail,
-                                   const cycle::Status& status) const;
+                               const StatusCache::StatusPtr& status);
   http::Response respond_with_explanation(std::string_view query);
 
   const StatusCache& cache_;

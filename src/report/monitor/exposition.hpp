@@ -15,6 +15,12 @@ class Labels {
   /// `value` may be any text from an ad.
   [[nodiscard]] Labels with(std::string_view name, std::string_view value) const;
 
+  template <class Enum>
+    requires std::is_enum_v<Enum>
+  [[nodiscard]] Labels with(std::string_view name, Enum value) const {
+    return with(name, to_string(value));
+  }
+
   [[nodiscard]] const std::string& text() const { return text_; }
 
  private:

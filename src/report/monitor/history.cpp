@@ -3,46 +3,33 @@
 #include <algorithm>
 #include <ranges>
 
-#include "report/overview.hpp"
+#include "report/struct_json.hpp"
 
 namespace glidepath::monitor {
-namespace {
 
-constexpr std::size_t most_sources = 10;
+using report::Figure;
+using report::from_json_as;
 
-std::optional<Count> count_from(const Json& json) {
-  return json.is_null() ? std::nullopt : std::optional(json.get<Count>());
-}
-
-}  // namespace
-
-void ChartHistory::add_cycle(const cycle::Status& status) {
-  Cycle cycle{status.now.unix_time, {}};
-  for (const auto& group : status.decisions->groups) {
-    const auto& plan = *group.plan;
-    const auto seen = [&](Count count) {
-      return Figure{plan.visibility == Visibility::blind ? std::nullopt : std::optional(count)};
-    };
-    const auto jobs = [&](Count count) {
-      return Figure{seen(count).count, plan.visibility == Visibility::full};
-    };
-    auto slots = seen(plan.slots.group.total);
-    slots.whole = !status.input->snapshot.pool || !status.input->snapshot.pool->young;
-    RequestTotals sent;
-    for (const auto& entry : group.entries) sent.add(entry);
-    const bool all_factories = report::failing_factories(*group.group, status.input->snapshot).empty();
-    cycle.groups[group.group->name] = {jobs(plan.jobs.counts.idle), jobs(plan.jobs.counts.running), slots,
-                                       Figure{sent.idle, all_factories}, Figure{sent.max, all_factories}};
+void ChartHistory::add_cycle(const report::StatusReport& status) {
+  Cycle cycle{status.time.unix_time, {}};
+  for (const auto& group : status.groups) {
+    const auto& [jobs, slots, pilots] = group.lower_bounds;
+    cycle.groups[group.name] = {Figure{group.idle_jobs, jobs},
+                                {group.running_jobs, jobs},
+                                {group.slots, slots},
+                                {group.request.idle, pilots},
+                                {group.request.max, pilots}};
   }
   // What came first goes first, whatever its time says, so a clock that jumps erases nothing.
   cycles_.push_back(std::make_shared<Cycle>(std::move(cycle)));
   if (cycles_.size() <= capacity) return;
   cycles_.pop_front();
   const auto earliest = (*std::ranges::min_element(cycles_, {}, &Cycle::time))->time;
-  std::erase_if(blocks_, [&](const Block& block) { return block.until && block.until < earliest; });
+  std::erase_if(blocks_, [&](const auto& block) { return block.until && block.until < earliest; });
 }
 
 void ChartHistory::add_gate(UnixTime time, const std::vector<Reason>& reasons) {
+  constexpr std::size_t most_sources = 10;
   const bool was_closed = !blocks_.empty() && !blocks_.back().until;
   if (reasons.empty()) {
     if (was_closed) blocks_.back().until = std::max(time, blocks_.back().from);
@@ -60,19 +47,17 @@ void ChartHistory::add_gate(UnixTime time, const std::vector<Reason>& reasons) {
 }
 
 Json ChartHistory::group_json(const std::string& name) const {
-  std::array<Json, series.size()> whole;
-  std::array<Json, series.size()> partial;
-  auto configured = Json::array();
+  std::array<Json, series.size()> whole, partial;
+  Json group{{"name", name}};
   for (const auto& cycle : cycles_) {
     const auto found = cycle->groups.find(name);
-    configured.push_back(found != cycle->groups.end());
+    group["configured"].push_back(found != cycle->groups.end());
     for (std::size_t i = 0; i < series.size(); ++i) {
-      const auto figure = found == cycle->groups.end() ? Figure{} : found->second[i];
-      whole[i].push_back(figure.whole ? or_null(figure.count) : Json());
-      partial[i].push_back(figure.whole ? Json() : or_null(figure.count));
+      const auto [count, is_lower_bound] = found == cycle->groups.end() ? Figure{} : found->second[i];
+      whole[i].push_back(is_lower_bound ? Json() : or_null(count));
+      partial[i].push_back(is_lower_bound ? or_null(count) : Json());
     }
   }
-  Json group{{"name", name}, {"configured", std::move(configured)}};
   for (std::size_t i = 0; i < series.size(); ++i) group[series[i]] = std::move(whole[i]);
   for (std::size_t i = 0; i < series.size(); ++i) group["at_least"][series[i]] = std::move(partial[i]);
   return group;
@@ -89,11 +74,7 @@ Json ChartHistory::to_json() const {
   }
   auto groups = Json::array();
   for (const auto& name : names) groups.push_back(by_time.group_json(name));
-  auto blocked = Json::array();
-  for (const auto& [from, until, reasons, sources] : blocks_)
-    blocked.push_back(
-        {{"from", from}, {"until", or_null(until)}, {"reasons", reasons}, {"sources", sources}});
-  return {{"times", std::move(times)}, {"groups", std::move(groups)}, {"blocked", std::move(blocked)}};
+  return {{"times", std::move(times)}, {"groups", std::move(groups)}, {"blocked", report::json_of(blocks_)}};
 }
 
 ChartHistory ChartHistory::from_json(const Json& json) {
@@ -105,16 +86,14 @@ ChartHistory ChartHistory::from_json(const Json& json) {
       if (!group.at("configured").at(at).get<bool>()) continue;
       auto& figures = cycle.groups[group.at("name")];
       for (std::size_t i = 0; i < series.size(); ++i) {
-        const auto part = count_from(group.at("at_least").at(series[i]).at(at));
-        figures[i] = part ? Figure{part, false} : Figure{count_from(group.at(series[i]).at(at))};
+        const auto part = from_json_as<std::optional<Count>>(group.at("at_least").at(series[i]).at(at));
+        figures[i] = {part ? part : from_json_as<std::optional<Count>>(group.at(series[i]).at(at)),
+                      part.has_value()};
       }
     }
     history.cycles_.push_back(std::make_shared<Cycle>(std::move(cycle)));
   }
-  for (const auto& block : json.at("blocked")) {
-    history.blocks_.push_back(
-        {block.at("from"), count_from(block.at("until")), block.at("reasons"), block.at("sources")});
-  }
+  history.blocks_ = from_json_as<std::deque<BlockedPeriod>>(json.at("blocked"));
   return history;
 }
 

@@ -10,10 +10,15 @@
 #include <string>
 #include <vector>
 
-#include "base/json.hpp"
-#include "cycle/status.hpp"
+#include "report/status_report.hpp"
 
 namespace glidepath::monitor {
+
+struct BlockedPeriod {
+  UnixTime from;
+  std::optional<UnixTime> until{};
+  std::set<std::string> reasons{}, sources{};
+};
 
 /// What the page's chart shows: the latest cycles, and when removal was blocked.
 class ChartHistory {
@@ -23,8 +28,7 @@ class ChartHistory {
   /// A day at the default interval. Of cycles, and of blocked periods.
   static constexpr std::size_t capacity = 1440;
 
-  /// The status must have decisions.
-  void add_cycle(const cycle::Status& status);
+  void add_cycle(const report::StatusReport& status);
 
   /// An open gate has no reasons.
   void add_gate(UnixTime time, const std::vector<Reason>& reasons);
@@ -38,28 +42,16 @@ class ChartHistory {
  private:
   static constexpr std::array series{"idle_jobs", "running_jobs", "slots", "request_idle", "request_max"};
 
-  struct Figure {
-    std::optional<Count> count;
-    bool whole = true;  // Or else the count is of the part that could be seen.
-  };
-
   struct Cycle {
     UnixTime time;
-    std::map<std::string, std::array<Figure, series.size()>> groups;
-  };
-
-  struct Block {
-    UnixTime from;
-    std::optional<UnixTime> until{};
-    std::set<std::string> reasons{};
-    std::set<std::string> sources{};
+    std::map<std::string, std::array<report::Figure, series.size()>> groups;
   };
 
   [[nodiscard]] Json group_json(const std::string& name) const;
 
   // Shared, so that a copy to render from is cheap.
   std::deque<std::shared_ptr<const Cycle>> cycles_;
-  std::deque<Block> blocks_;
+  std::deque<BlockedPeriod> blocks_;
 };
 
 }  // namespace glidepath::monitor

@@ -1,25 +1,13 @@
 #include "report/monitor/metrics.hpp"
 
-#include "report/headline.hpp"
 #include "report/monitor/exposition.hpp"
 #include "version.hpp"
 
 namespace glidepath::monitor {
 namespace {
 
-std::optional<double> seconds_of(std::optional<Duration> took) {
-  return took.transform([](Duration each) { return std::chrono::duration<double>(each).count(); });
-}
-
-Labels labels_of(const Labels& before, const Reason& reason) {
-  return before.with("rule", reason.rule()).with("reason", reason.name());
-}
-
-Labels labels_of(const GroupEntry& where) {
-  return Labels()
-      .with("group", where.first)
-      .with("factory", where.second.collector)
-      .with("entry", where.second.name);
+Labels entry_labels(const std::string& group, const std::string& factory, const std::string& entry) {
+  return Labels().with("group", group).with("factory", factory).with("entry", entry);
 }
 
 void add_process(Exposition& out, bool alive) {
@@ -27,148 +15,133 @@ void add_process(Exposition& out, bool alive) {
   out.add("alive", "Whether the supervisor answers and ends its cycles.", {}, alive);
 }
 
-void add_service(Exposition& out, const report::Overview& overview) {
-  const auto& status = overview.status;
+void add_service(Exposition& out, const report::StatusReport& status) {
   out.add("info", "The frontend's name and role.",
-          Labels().with("name", status.config->name).with("role", overview.role()), 1);
+          Labels().with("name", status.name).with("role", status.role), 1);
   out.add("cycles_total", "Cycles since the start.", {}, status.cycle);
-  out.add("interval_seconds", "The configured time between cycles.", {}, status.config->interval.count());
-  const auto& timing = status.timing;
-  for (const auto& [phase, took] : {std::pair{"observe", timing.observe}, std::pair{"plan", timing.plan},
-                                    std::pair{"gate", timing.gate}, std::pair{"publish", timing.publish}}) {
-    out.add("cycle_phase_seconds", "How long each phase last took.", Labels().with("phase", phase),
-            seconds_of(took));
-  }
-  out.add("warnings", "Warnings in the status.", {}, status.warnings.size());
+  out.add("interval_seconds", "The configured time between cycles.", {}, status.interval_seconds);
+  const auto& [observe, plan, gate, publish] = status.phase_seconds;
+  for (const auto& [phase, seconds] :
+       {std::pair{"observe", observe}, {"plan", plan}, {"gate", gate}, {"publish", publish}})
+    out.add("cycle_phase_seconds", "How long each phase last took.", Labels().with("phase", phase), seconds);
+  out.add("warnings", "Warnings in the status.", {}, status.warning_count);
   out.add("config_last_reload_successful", "Whether the latest reload, if any, succeeded.", {},
-          !overview.observations.reload_error);
+          !status.reload_error);
   out.add("log_lines_dropped_total", "Log lines that nothing took in time.", {}, status.dropped_log_lines);
   for (const auto& withdrawal : status.withdrawing) {
     out.add("factory_withdrawing", "A dropped Factory that may still hold our requests.",
-            Labels().with("factory", withdrawal.first), 1);
+            Labels().with("factory", withdrawal.factory), 1);
   }
   out.add("requests_state", "Whether pilots are being requested.",
-          Labels().with("state", to_string(headline_of(overview).state)), 1);
+          Labels().with("state", status.requests.state), 1);
 
-  out.add("gate_open", "Whether removal is allowed.", {}, status.gate_reasons.empty());
-  for (const auto& reason : status.gate_reasons)
-    out.add("gate_reason", "Why all removal is blocked.", labels_of({}, reason).with("source", reason.source),
-            1);
-}
-
-void add_source(Exposition& out, const report::SourceView& source) {
-  const auto labels = Labels().with("kind", source.id.kind_name()).with("source", source.id.name);
-  if (source.has_answered || source.failure != nullptr)
-    out.add("source_up", "Whether the latest answer was proven.", labels, source.failure == nullptr);
-  if (source.failure != nullptr)
-    out.add("source_failure", "How a source is failing.",
-            labels.with("failure", to_string(source.failure->kind)), 1);
-  out.add("source_ignored", "Whether an operator has set the source aside.", labels, source.ignored);
-  out.add("source_answer_seconds", "How long the latest read took.", labels, seconds_of(source.took));
-}
-
-void add_credential(Exposition& out, const report::CredentialView& credential) {
-  const auto labels = Labels().with("kind", credential.id.kind).with("credential", credential.id.name);
-  const auto known = credential.validity.value_or(Validity{});
-  out.add("credential_usable", "Whether the credential can be read and is valid.", labels,
-          credential.validity.has_value());
-  out.add("credential_issue_timestamp_seconds", "When the credential was issued.", labels,
-          known.issued ? known.issued : known.not_before);
-  out.add("credential_expiry_timestamp_seconds", "When the credential expires.", labels, known.expires);
-}
-
-void add_entry(Exposition& out, const std::string& group, const report::EntryView& view) {
-  const auto& entry = *view.decision;
-  const auto labels = labels_of({group, entry.id()});
-  if (const auto& counts = entry.plan->counts) {
-    out.add("entry_idle_jobs", "Idle jobs that match the entry.", labels, counts->jobs.idle.jobs());
-    out.add("entry_running_jobs", "Jobs running at the entry.", labels, counts->jobs.running_here);
-    out.add("entry_slots", "The group's slots at the entry.", labels, counts->slots.total);
+  out.add("gate_open", "Whether removal is allowed.", {}, status.gate.open);
+  for (const auto& each : status.gate.reasons) {
+    out.add("gate_reason", "Why all removal is blocked.",
+            Labels().with("rule", each.rule).with("reason", each.reason).with("source", each.source), 1);
   }
-  if (const auto& pilots = entry.plan->pilots) {
+}
+
+void add_source(Exposition& out, const report::SourceReport& source) {
+  const auto labels = Labels().with("kind", source.kind).with("source", source.name);
+  if (source.state != report::SourceState::waiting)
+    out.add("source_up", "Whether the latest answer was proven.", labels, !source.failure);
+  if (source.failure)
+    out.add("source_failure", "How a source is failing.", labels.with("failure", source.failure->kind), 1);
+  out.add("source_ignored", "Whether an operator has set the source aside.", labels, source.ignored);
+  out.add("source_answer_seconds", "How long the latest read took.", labels, source.answer_seconds);
+}
+
+void add_credential(Exposition& out, const report::CredentialReport& credential) {
+  const auto labels = Labels().with("kind", credential.kind).with("credential", credential.name);
+  out.add("credential_usable", "Whether the credential can be read and is valid.", labels,
+          !credential.problem);
+  if (const auto time = credential.issued)
+    out.add("credential_issue_timestamp_seconds", "When the credential was issued.", labels, time->unix_time);
+  if (const auto time = credential.expires)
+    out.add("credential_expiry_timestamp_seconds", "When the credential expires.", labels, time->unix_time);
+}
+
+void add_entry(Exposition& out, const std::string& group, const report::EntryReport& entry) {
+  const auto labels = entry_labels(group, entry.factory, entry.entry);
+  out.add("entry_idle_jobs", "Idle jobs that match the entry.", labels, entry.idle_jobs);
+  out.add("entry_running_jobs", "Jobs running at the entry.", labels, entry.running_jobs);
+  out.add("entry_slots", "The group's slots at the entry.", labels, entry.slots);
+  if (const auto& pilots = entry.pilots) {
     out.add("entry_idle_pilots", "Queued pilots, by the Factory's count.", labels, pilots->idle);
     out.add("entry_running_pilots", "Running pilots, by the Factory's count.", labels, pilots->running);
     out.add("entry_held_pilots", "Held pilots, by the Factory's count.", labels, pilots->held);
   }
-  out.add("entry_requested_idle_pilots", "Pilots to keep queued.", labels, entry.not_sent ? 0 : entry.idle);
-  out.add("entry_requested_max_pilots", "Pilots to allow in all.", labels, entry.not_sent ? 0 : entry.max);
-  if (const auto level = entry.plan->removal.level; level != Removal::no)
-    out.add("entry_removal_proposed", "A removal that the planner wants.",
-            labels.with("level", to_string(level)), 1);
-  if (view.removal != Removal::no) {
-    out.add("entry_removal_permitted", "A removal that the gate allows.",
-            labels.with("level", to_string(view.removal)), 1);
-  }
+  out.add("entry_requested_idle_pilots", "Pilots to keep queued.", labels, entry.sent.idle);
+  out.add("entry_requested_max_pilots", "Pilots to allow in all.", labels, entry.sent.max);
+  if (const auto level = entry.proposed; level != Removal::no)
+    out.add("entry_removal_proposed", "A removal that the planner wants.", labels.with("level", level), 1);
+  if (const auto level = entry.request.removal; level != Removal::no)
+    out.add("entry_removal_permitted", "A removal that the gate allows.", labels.with("level", level), 1);
 }
 
-void add_group(Exposition& out, const report::GroupView& group) {
-  const auto& plan = *group.decision->plan;
-  const auto labels = Labels().with("group", group.name());
-  for (const auto view : {Visibility::full, Visibility::partial, Visibility::blind}) {
-    out.add("group_view", "How much of its pool the group sees.", labels.with("view", to_string(view)),
-            plan.visibility == view);
+void add_group(Exposition& out, const report::GroupReport& group) {
+  const auto labels = Labels().with("group", group.name);
+  for (const auto view : {Visibility::full, Visibility::partial, Visibility::blind})
+    out.add("group_view", "How much of its pool the group sees.", labels.with("view", view),
+            group.view == view);
+  out.add("group_idle_jobs", "Idle jobs.", labels, group.idle_jobs);
+  out.add("group_unmatched_jobs", "Idle jobs that match no entry.", labels, group.unmatched_jobs);
+  out.add("group_running_jobs", "Running jobs.", labels, group.running_jobs);
+  out.add("group_slots", "Slots of the group's pilots.", labels, group.slots);
+  if (const auto& pilots = group.pilots) {
+    out.add("group_idle_pilots", "Queued pilots, by the Factories' counts.", labels, pilots->idle);
+    out.add("group_running_pilots", "Running pilots, by the Factories' counts.", labels, pilots->running);
+    out.add("group_held_pilots", "Held pilots, by the Factories' counts.", labels, pilots->held);
   }
-  out.add("group_idle_jobs", "Idle jobs.", labels, group.seen(plan.jobs.counts.idle));
-  out.add("group_unmatched_jobs", "Idle jobs that match no entry.", labels, group.unmatched_jobs());
-  out.add("group_running_jobs", "Running jobs.", labels, group.seen(plan.jobs.counts.running));
-  out.add("group_slots", "Slots of the group's pilots.", labels, group.seen(plan.slots.group.total));
-  if (group.pilots) {
-    out.add("group_idle_pilots", "Queued pilots, by the Factories' counts.", labels, group.pilots->idle);
-    out.add("group_running_pilots", "Running pilots, by the Factories' counts.", labels,
-            group.pilots->running);
-    out.add("group_held_pilots", "Held pilots, by the Factories' counts.", labels, group.pilots->held);
-  }
-  out.add("group_requested_idle_pilots", "Pilots to keep queued.", labels, group.sent.idle);
-  out.add("group_requested_max_pilots", "Pilots to allow in all.", labels, group.sent.max);
-  out.add("group_entries", "Entries that the group selects.", labels, plan.entries.size());
-  out.add("group_entries_not_sent", "Entries that get no request.", labels, group.not_sent);
-  out.add("group_removals_proposed", "Entries where the planner wants a removal.", labels, group.proposed);
-  out.add("group_removals_permitted", "Entries where the gate allows one.", labels, group.permitted);
-  for (const auto& [kind, count] : group.reasons) {
+  out.add("group_requested_idle_pilots", "Pilots to keep queued.", labels, group.request.idle);
+  out.add("group_requested_max_pilots", "Pilots to allow in all.", labels, group.request.max);
+  out.add("group_entries", "Entries that the group selects.", labels, group.entry_count);
+  out.add("group_entries_not_sent", "Entries that get no request.", labels, group.not_sent_count);
+  const auto& removals = group.removals;
+  out.add("group_removals_proposed", "Entries where the planner wants a removal.", labels, removals.proposed);
+  out.add("group_removals_permitted", "Entries where the gate allows one.", labels, removals.permitted);
+  for (const auto& [rule, reason, count] : removals.held) {
     out.add("group_removals_held", "Removals that a rule blocks or lowers.",
-            labels_of(labels, {kind, {}, {}, {}}), count);
+            labels.with("rule", rule).with("reason", reason), count);
   }
+  if (!group.entries) return;
+  for (const auto& entry : group.selected_entries()) add_entry(out, group.name, entry);
 }
 
 void add_problems(Exposition& out, const health::Problems& problems) {
   for (const auto& [where, at_entry] : problems) {
-    for (const auto& problem : at_entry.problems) {
-      out.add("entry_problem", "A problem at the entry.",
-              labels_of(where).with("site", at_entry.site).with("problem", to_string(problem.kind)), 1);
-    }
+    const auto labels =
+        entry_labels(where.first, where.second.collector, where.second.name).with("site", at_entry.site);
+    for (const auto& problem : at_entry.problems)
+      out.add("entry_problem", "A problem at the entry.", labels.with("problem", problem.name), 1);
   }
 }
 
-void add_usage(Exposition& out, const report::Observations& observed) {
-  for (const auto& [where, use] : observed.usage.core_seconds) {
+void add_usage(Exposition& out, const report::Report& report) {
+  for (const auto& [where, use] : report.usage.core_seconds) {
     const auto labels = Labels().with("group", where.group).with("site", where.site);
     for (const auto& [state, seconds] :
-         {std::pair{"busy", use.busy}, std::pair{"idle", use.idle}, std::pair{"retiring", use.retiring}}) {
+         {std::pair{"busy", use.busy}, {"idle", use.idle}, {"retiring", use.retiring}}) {
       out.add("core_seconds_total", "Core-seconds of our pilots, by what the cores did.",
               labels.with("state", state), seconds);
     }
   }
   out.add("accounting_unknown_seconds_total", "Time for which no core-seconds could be counted.", {},
-          observed.unknown_seconds);
+          report.unknown_seconds);
 }
 
 }  // namespace
 
-std::string metrics_of(const cycle::Status& status, report::Detail detail,
-                       const report::Observations& observed) {
-  const report::Overview overview(status, observed);
+std::string metrics_of(const report::Report& report) {
   Exposition out;
   add_process(out, /*alive=*/true);
-  add_service(out, overview);
-  for (const auto& source : overview.sources) add_source(out, source);
-  for (const auto& credential : overview.credentials) add_credential(out, credential);
-  for (const auto& group : overview.groups) {
-    add_group(out, group);
-    if (detail == report::Detail::brief) continue;
-    for (const auto& entry : group.entries) add_entry(out, group.name(), entry);
-  }
-  add_problems(out, overview.problems);
-  add_usage(out, observed);
+  add_service(out, report);
+  for (const auto& source : report.sources) add_source(out, source);
+  for (const auto& credential : report.credentials) add_credential(out, credential);
+  for (const auto& group : report.groups) add_group(out, group);
+  add_problems(out, report.problems);
+  add_usage(out, report);
   return out.text();
 }
 

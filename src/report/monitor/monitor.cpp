@@ -53,7 +53,7 @@ void Monitor::keep_asking(const Ask& ask, const std::stop_token& stop) {
       continue;
     }
     cache_.mark_polled(Now::from_system().instant);
-    ask([mailslot](cycle::Status report) { mailslot->put(std::move(report)); });
+    ask([mailslot](cycle::Status status) { mailslot->put(std::move(status)); });
     if (auto status = mailslot->take(stop)) {
       observer_.note_status(*status);
       cache_.note_answer(*std::move(status));

@@ -44,9 +44,6 @@ class Monitor {
     return cache_;
   }
 
-  /// The one that the kernel chose, if we asked for port 0.
-  [[nodiscard]] std::uint16_t port() const { return server_->port(); }
-
  private:
   Result<> move_to(const Address& address);
   void return_to(const Address& address);

@@ -16,11 +16,11 @@ void StatusCache::mark_polled(Instant now) {
   unanswered_since_ = now;
 }
 
-void StatusCache::note_answer(cycle::Status report) {
-  auto latest = std::make_shared<const cycle::Status>(std::move(report));
-  ReportPtr previous;  // Outlives the lock, since it may be the last to hold a whole pool's snapshot.
+void StatusCache::note_answer(cycle::Status status) {
+  auto latest = std::make_shared<const cycle::Status>(std::move(status));
+  StatusPtr previous;  // Outlives the lock, since it may be the last to hold a whole pool's snapshot.
   const std::scoped_lock lock(mutex_);
-  previous = std::exchange(report_, latest);
+  previous = std::exchange(status_, latest);
   unanswered_since_.reset();
 
   const bool cycled = latest->cycle != (previous ? previous->cycle : 0);
@@ -30,25 +30,25 @@ void StatusCache::note_answer(cycle::Status report) {
 
 void StatusCache::forget_answer() {
   const std::scoped_lock lock(mutex_);
-  report_.reset();
+  status_.reset();
 }
 
 Result<> StatusCache::liveness(Instant now) const {
   const std::scoped_lock lock(mutex_);
   if (unanswered_since_ && now - *unanswered_since_ > patience_)
     return fail("the supervisor has not answered for {}", format_duration(now - *unanswered_since_));
-  if (!report_) return {};
-  const auto idle = report_->now.instant - last_progress_;
-  if (idle > longest_cycle(*report_->config) + patience_)
+  if (!status_) return {};
+  const auto idle = status_->now.instant - last_progress_;
+  if (idle > longest_cycle(*status_->config) + patience_)
     return fail("no cycle has ended for {}", format_duration(idle));
   return {};
 }
 
-Result<StatusCache::ReportPtr> StatusCache::report(Instant now) const {
-  return liveness(now).and_then([&]() -> Result<ReportPtr> {
+Result<StatusCache::StatusPtr> StatusCache::status(Instant now) const {
+  return liveness(now).and_then([&]() -> Result<StatusPtr> {
     const std::scoped_lock lock(mutex_);
-    if (!report_) return fail("the service is starting");
-    return report_;
+    if (!status_) return fail("the service is starting");
+    return status_;
   });
 }
 

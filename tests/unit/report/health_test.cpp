@@ -26,7 +26,7 @@ struct Site : ObservedPool {
     }
     Names names;
     for (auto problems = tracker.problems(); const auto& each : problems[at_a].problems)
-      names.push_back(to_string(each.kind));
+      names.push_back(glidepath::to_string(each.name));
     return names;
   }
 

@@ -2,4 +2,5 @@ unit_sources += files(
   'accounting_test.cpp',
   'health_test.cpp',
   'monitor_test.cpp',
+  'status_test.cpp',
 )

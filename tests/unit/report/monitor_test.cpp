@@ -35,13 +35,13 @@ TEST_CASE("the service is alive until its supervisor stops answering") {
   monitor::StatusCache cache(60s);
   cache.mark_polled(start);
   CHECK(cache.liveness(start + 60s));
-  CHECK(cache.report(start).error() == "the service is starting");
+  CHECK(cache.status(start).error() == "the service is starting");
   cache.note_answer(report_at(start, 1));
-  CHECK(cache.report(start + 90s));
+  CHECK(cache.status(start + 90s));
 
   cache.mark_polled(start + 90s);
   CHECK(cache.liveness(start + 151s).error() == "the supervisor has not answered for 1m1s");
-  CHECK_FALSE(cache.report(start + 151s));
+  CHECK_FALSE(cache.status(start + 151s));
   cache.note_answer(report_at(start + 152s, 1));
   CHECK(cache.liveness(start + 152s));
 }
@@ -72,7 +72,7 @@ TEST_CASE("the history is bounded, keeps what is unknown apart from zero, and ca
     history.add_gate(time, time % 4 == 1 ? closed : std::vector<Reason>{});
     auto& status = time % 4 == 1 ? blind : seeing;
     status.now.unix_time = time;
-    history.add_cycle(status);
+    history.add_cycle(report::build_report(status));
   }
   auto json = history.to_json();
   CHECK(json["times"].size() == ChartHistory::capacity);
@@ -86,7 +86,7 @@ TEST_CASE("the history is bounded, keeps what is unknown apart from zero, and ca
   pool.config = config_with("groups: {new: {}}");
   pool.pool_fails = false;
   pool.factory_fails = true;
-  history.add_cycle(pool.status_at(11));  // The clock was set back.
+  history.add_cycle(report::build_report(pool.status_at(11)));  // The clock was set back.
   json = history.to_json();
   CHECK(json["times"].size() == ChartHistory::capacity);
   CHECK(json["times"].back() == ChartHistory::capacity + 9);
@@ -104,7 +104,8 @@ TEST_CASE("no jump of the clock erases any of the history") {
   history.add_gate(7000, closed);
   history.add_gate(7100, {});
   const ObservedPool pool;
-  for (const UnixTime time : {70'000'000, 7200, 7260, 3720, 7380}) history.add_cycle(pool.status_at(time));
+  for (const UnixTime time : {70'000'000, 7200, 7260, 3720, 7380})
+    history.add_cycle(report::build_report(pool.status_at(time)));
   CHECK(dump(history.to_json()["times"]) == "[3720,7200,7260,7380,70000000]");
   CHECK(history.to_json()["blocked"].size() == 1);
 }
@@ -117,7 +118,7 @@ TEST_CASE("text from an ad cannot break out of a label, or make a series twice")
   report.sources[{Kind::schedd, "waiting"}];
   report.gate_reasons.push_back(report.gate_reasons.front());
 
-  const auto text = monitor::metrics_of(report, report::Detail::full, {});
+  const auto text = monitor::metrics_of(report::build_report(report));
   const auto starting = [&](std::string_view start_of_line) {
     return std::ranges::count_if(split(text, "\n"),
                                  [&](auto line) { return line.starts_with(start_of_line); });
@@ -135,14 +136,14 @@ TEST_CASE("text from an ad cannot break out of a label, or make a series twice")
 struct Watched {
   explicit Watched(Duration between_questions, Duration patience)
       : monitor(observer, nullptr, between_questions, patience) {
-    REQUIRE(monitor.listen_if(http::Listen{"127.0.0.1", 0}, [] { return Result<>(); }));
+    REQUIRE(monitor.listen_if(http::Listen{"127.0.0.2", port}, [] { return Result<>(); }));
     monitor.watch([this](auto reply) {
       if (++questions == 1) first_question.set_value(std::move(reply));
     });
   }
 
   [[nodiscard]] std::string get(std::string_view path) const {
-    const auto body = http::fetch(fmt::format("http://127.0.0.1:{}{}", monitor.port(), path), 60s);
+    const auto body = http::fetch(fmt::format("http://127.0.0.2:{}{}", port, path), 60s);
     return body ? *body : body.error();
   }
 
@@ -154,6 +155,9 @@ struct Watched {
     return false;
   }
 
+  // Nobody else is given this port while a server holds it on another loopback address.
+  std::unique_ptr<http::Server> holder = http::Server::start("a test", {"127.0.0.1", 0}, nullptr, {}).value();
+  std::uint16_t port = holder->port();
   std::atomic<int> questions = 0;
   std::promise<std::function<void(cycle::Status)>> first_question;
   TempDir state_dir;

@@ -3,7 +3,7 @@
 #include "base/json.hpp"
 #include "cycle/decide.hpp"
 #include "cycle/status.hpp"
-#include "report/status_json.hpp"
+#include "report/build_report.hpp"
 #include "support/pool_fixture.hpp"
 
 namespace glidepath::testing {
@@ -14,6 +14,7 @@ struct ObservedPool : PoolFixture {
   Orders orders;
   SkippedEntries skipped;
   bool pool_fails = false;
+  bool pool_is_young = false;
   bool factory_fails = false;
 
   /// Replaces the Factory's counts.
@@ -27,6 +28,8 @@ struct ObservedPool : PoolFixture {
   [[nodiscard]] cycle::Status status_at(UnixTime time) const {
     auto seen = snapshot(*config);
     seen.skipped = skipped;
+    if (pool_is_young)
+      std::const_pointer_cast<Pool>(seen.pool)->young = {Failure::Kind::young_collector, "", ""};
     if (pool_fails) seen.pool = nullptr;
     if (factory_fails) seen.factories.clear();
     const Now now{Instant{} + Seconds{time}, time};
@@ -52,7 +55,7 @@ struct ObservedPool : PoolFixture {
 };
 
 inline Json json_of(const cycle::Status& status, const report::Observations& observed = {}) {
-  return Json::parse(report::to_json(status, report::Detail::full, observed));
+  return to_json(report::build_report(status, report::Detail::full, observed));
 }
 
 }  // namespace glidepath::testing

@@ -50,11 +50,11 @@ export const counted = (count, one, many = `${one}s`) => `${figure(count)} ${cou
 export const atLeast = (value) => (value ? `at least ${figure(value)}` : '?');
 
 /** `label` stands over the figure on a narrow screen. */
-export function figureCell(label, value, { whole = true, style = '' } = {}) {
-  const known = whole ? value !== null : Boolean(value);
-  const title = known ? !whole && 'at least' : 'unknown';
+export function figureCell(label, value, isLowerBound = false, style = '') {
+  const known = isLowerBound ? Boolean(value) : value !== null;
+  const title = known ? isLowerBound && 'at least' : 'unknown';
   return html('td', { class: `number ${value ? style : 'quiet'}`, 'data-label': label, ...(title && { title }) },
-    known ? [!whole && '≥ ', figure(value)] : '?');
+    known ? [isLowerBound && '≥ ', figure(value)] : '?');
 }
 
 /** Which lists the reader has opened, by the key of their button. */

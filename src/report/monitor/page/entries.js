@@ -27,12 +27,11 @@ function removalCell(row) {
 function notesCell(row, steps) {
   const line = (label, detail, remedy) =>
     html('div', {}, label, ' ', prose(detail), remedy && steps ? ['. ', quiet('Try: ', prose(remedy))] : null);
-  const toldAsProblem = row.problems.some(({ name }) => name === 'not_sent');
   return html('td', { class: 'notes' },
     row.as_of ? line(tag('old', 'warn'), `its Factory is failing; this is as of ${moment(unixTime(row.as_of))}`) : null,
     row.problems.map(({ name, since, detail, remedy }) =>
       line([problemTag(name), quiet(` for ${duration(row.now - unixTime(since))}:`)], detail, remedy)),
-    row.not_sent !== null && !toldAsProblem && line(tag('not sent', 'warn'), row.not_sent),
+    row.not_sent_note !== null && line(tag('not sent', 'warn'), row.not_sent_note),
     row.notes.map(({ name, detail }) => line(tag(name, ['down', 'draining'].includes(name) ? 'warn' : ''), detail)),
     obstaclesToRemoval(row).map(({ rule, reason, detail, remedy }) => line(tag(`${rule} ${reason}`, 'warn'), detail, remedy)),
     steps ? html('div', { class: 'steps' }, steps()) : null);
@@ -41,22 +40,20 @@ function notesCell(row, steps) {
 const noteCount = (row) =>
   row.problems.length + row.notes.length + (row.not_sent !== null) + obstaclesToRemoval(row).length + Boolean(row.as_of);
 
-const count = (title, value, options = () => ({})) =>
-  ({ title, value, cell: (row) => figureCell(title, value(row), options(row)), style: 'number' });
-
-const jobs = (row) => ({ whole: row.allJobs });
+const count = (title, value, { bound, style } = {}) =>
+  ({ title, value, cell: (row) => figureCell(title, value(row), row.lowerBounds[bound], style), style: 'number' });
 
 const COLUMNS = {
   entry: { title: 'Entry', value: (row) => row.entry, cell: nameCell, text: true },
   group: { title: 'Group', value: (row) => row.group, cell: (row) => html('td', { 'data-label': 'Group' }, row.group), text: true },
-  idle_jobs: count('Idle jobs', (row) => row.idle_jobs, jobs),
-  running_jobs: count('Running jobs', (row) => row.running_jobs, jobs),
+  idle_jobs: count('Idle jobs', (row) => row.idle_jobs, { bound: 'jobs' }),
+  running_jobs: count('Running jobs', (row) => row.running_jobs, { bound: 'jobs' }),
   slots: count('Slots', (row) => row.slots),
   idle_pilots: count('Queued pilots', (row) => row.pilots?.idle ?? null),
   running_pilots: count('Running pilots', (row) => row.pilots?.running ?? null),
-  held_pilots: count('Held pilots', (row) => row.pilots?.held ?? null, () => ({ style: 'held' })),
-  ask_idle: count('Ask idle', (row) => (row.not_sent === null ? row.request.idle : 0)),
-  ask_max: count('Ask max', (row) => (row.not_sent === null ? row.request.max : 0)),
+  held_pilots: count('Held pilots', (row) => row.pilots?.held ?? null, { style: 'held' }),
+  ask_idle: count('Ask idle', (row) => row.sent.idle),
+  ask_max: count('Ask max', (row) => row.sent.max),
   removal: {
     title: 'Removal',
     value: (row) => LEVELS.length * LEVELS.indexOf(row.request.removal) + LEVELS.indexOf(row.proposed),
@@ -121,8 +118,8 @@ export class Entries {
   }
 
   load(status) {
-    this.#rows = status.groups.flatMap(({ name, view, entries, old_entries: old }) => [...entries, ...old].map((entry) =>
-      ({ ...entry, group: name, key: `${name} ${entry.entry} ${entry.factory}`, allJobs: view === 'full', now: unixTime(status.time) })));
+    this.#rows = status.groups.flatMap(({ name, lower_bounds: lowerBounds, entries, old_entries: old }) => [...entries, ...old].map((entry) =>
+      ({ ...entry, group: name, key: `${name} ${entry.entry} ${entry.factory}`, lowerBounds, now: unixTime(status.time) })));
     for (const row of this.#rows) {
       row.words = wordsOf(row);
       if (this.#open.has(row.key)) this.#explain(row);

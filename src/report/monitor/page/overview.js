@@ -4,32 +4,29 @@ import {
   byId, cell, counted, duration, figure, figureCell, html, latency, moment, opened, prose, quiet, show, state, tag,
   toggle, unixTime, wideCell,
 } from './dom.js';
-import { causesOf, MOST_CAUSES, neededRemovals } from './verdicts.js';
+import { MOST_CAUSES } from './verdicts.js';
 
 const DAY = 86400;
 const ROLES = { standby_asleep: 'standby, asleep', standby_active: 'standby, in charge' };
 
 function sourceRow(source, causes) {
   const { kind, name, state: word, failure, ignored, ignored_until: until, answer_seconds: took } = source;
-  const untold = failure !== null &&
-    !causes.some(({ detail, remedy }) => remedy === failure.remedy && detail.endsWith(failure.detail));
+  const notAmongCauses = failure !== null &&
+    !causes.some(({ first: { detail, remedy } }) => remedy === failure.remedy && detail.endsWith(failure.detail));
   return html('tr', {},
     cell(state(failure?.kind.replace('_', ' ') ?? word, { ok: 'good', waiting: 'wait', failing: 'bad' }[word])),
     cell(quiet(kind)),
     wideCell(name, source.authentication === 'SSL' && [' ', tag('SSL')],
       ignored && [' ', tag(until ? `ignored until ${moment(unixTime(until))}` : 'optional, and ignored', 'warn')],
-      untold && html('div', { class: 'quiet' }, failure.detail, '. Try: ', prose(failure.remedy))),
+      notAmongCauses && html('div', { class: 'quiet' }, failure.detail, '. Try: ', prose(failure.remedy))),
     html('td', { class: 'number quiet' }, took === null ? '' : latency(took)));
 }
 
 function showSources({ sources, gate }) {
-  // The gate and the groups already tell of the healthy ones among our own parts.
-  const listed = sources.filter((source) => source.state === 'failing' || !['group', 'state'].includes(source.kind));
-  const byState = ['failing', 'waiting', 'ok'].map((word) => listed.filter((source) => source.state === word));
+  const byState = ['failing', 'waiting', 'ok'].map((word) => sources.filter((source) => !source.hidden && source.state === word));
   show(byId('sources-summary'),
     byState.filter((some) => some.length).map((some) => `${figure(some.length)} ${some[0].state}`).join(', '));
-  const causes = causesOf(gate.reasons).slice(0, MOST_CAUSES);
-  show(byId('sources'), byState.flat().map((source) => sourceRow(source, causes)));
+  show(byId('sources'), byState.flat().map((source) => sourceRow(source, gate.causes.slice(0, MOST_CAUSES))));
 }
 
 function expiryOf({ problem, refused_by: refusers, issued, expires, checked }, now, interval) {
@@ -57,30 +54,27 @@ function showCredentials({ credentials, time, interval_seconds: interval }) {
     rows.length ? rows : html('tr', {}, html('td', { colspan: 3, class: 'quiet' }, 'Unknown until a publish succeeds.')));
 }
 
-const allJobs = (group) => ({ whole: group.view === 'full' });
-const allEntries = (group) => ({ whole: group.failing_factories.length === 0 });
-
+/** Each with its label, its field of `lower_bounds`, and perhaps a style. */
 const GROUP_FIGURES = [
-  ['Idle jobs', (group) => group.idle_jobs, allJobs],
-  ['No match', (group) => group.unmatched_jobs, allJobs],
-  ['Running jobs', (group) => group.running_jobs, allJobs],
-  ['Slots', (group) => group.slots, () => ({})],
-  ['Queued pilots', (group) => group.pilots?.idle ?? null, allEntries],
-  ['Held pilots', (group) => group.pilots?.held ?? null, (group) => ({ ...allEntries(group), style: 'held' })],
-  ['Ask idle', (group) => group.request.idle, allEntries],
-  ['Ask max', (group) => group.request.max, allEntries],
+  ['Idle jobs', (group) => group.idle_jobs, 'jobs'],
+  ['No match', (group) => group.unmatched_jobs, 'jobs'],
+  ['Running jobs', (group) => group.running_jobs, 'jobs'],
+  ['Slots', (group) => group.slots, 'slots'],
+  ['Queued pilots', (group) => group.pilots?.idle ?? null, 'pilots'],
+  ['Held pilots', (group) => group.pilots?.held ?? null, 'pilots', 'held'],
+  ['Ask idle', (group) => group.request.idle, 'pilots'],
+  ['Ask max', (group) => group.request.max, 'pilots'],
 ];
 
 function groupRow(group) {
   const { name, view, removals, failing_factories: failing, old_entry_count: old, old_request: oldRequest } = group;
   const entries = group.entry_count + old;
-  const needed = neededRemovals(group);
   return html('tr', {},
     html('td', { class: 'name' }, name, quiet(entries || !failing.length ? ` ${counted(entries, 'entry', 'entries')}` : '')),
     html('td', { 'data-label': 'View' }, state(view, { full: 'good', partial: 'warn', blind: 'bad' }[view])),
-    GROUP_FIGURES.map(([label, value, options]) => figureCell(label, value(group), options(group))),
+    GROUP_FIGURES.map(([label, value, bound, style]) => figureCell(label, value(group), group.lower_bounds[bound], style)),
     html('td', { class: 'removal', 'data-label': 'Removals' },
-      needed ? `${figure(removals.permitted)} of ${figure(needed)}` : quiet('none')),
+      removals.needed ? `${figure(removals.permitted)} of ${figure(removals.needed)}` : quiet('none')),
     html('td', { class: 'notes' },
       removals.held.filter(({ reason }) => !['no_surplus', 'jobs_waiting'].includes(reason))
         .map(({ rule, reason, count }) => [tag(`${rule} ${reason} × ${figure(count)}`, 'warn'), ' ']),

@@ -6,32 +6,18 @@ export const MOST_CAUSES = 4;
 const MILD_PROBLEMS = ['not_starting', 'stranded'];
 const REQUEST_TONES = { starting: 'wait', asleep: 'wait', requesting: 'good', no_demand: 'good', impaired: 'warn', stopped: 'bad' };
 
-/** These pass by themselves. */
-const isWait = ({ reason }) => ['settling', 'no_answer_yet', 'young_collector'].includes(reason);
-
 const total = (groups, pick) => groups.reduce((sum, group) => sum + pick(group), 0);
 
 function verdictOf({ gate }) {
   if (gate.open) return { words: 'Removal is allowed', tone: 'good' };
-  return { words: 'Removal is blocked', tone: gate.reasons.every(isWait) ? 'wait' : 'warn' };
-}
-
-/** One wrong token fails a hundred schedds, and that is one cause. Real failures come first. */
-export function causesOf(reasons) {
-  const causes = new Map();
-  for (const reason of reasons) {
-    const key = reason.reason + (reason.reason === 'schedd_vanished' ? '' : reason.remedy);
-    if (!causes.has(key)) causes.set(key, { ...reason, sources: new Set() });
-    causes.get(key).sources.add(reason.source);
-  }
-  return [...causes.values()].sort((a, b) => isWait(a) - isWait(b));
+  return { words: 'Removal is blocked', tone: gate.causes.every(({ transient }) => transient) ? 'wait' : 'warn' };
 }
 
 const causeAndRemedy = (cause, remedy) => html('dl', {},
   html('dt', {}, 'Cause'), html('dd', {}, cause), html('dt', {}, 'Remedy'), html('dd', {}, prose(remedy)));
 
-function cause({ rule, reason, source, sources, detail, remedy }) {
-  const others = sources.size > 1 && ` and ${counted(sources.size - 1, 'other source')}`;
+function cause({ first: { rule, reason, source, detail, remedy }, other_sources: more }) {
+  const others = more > 0 && ` and ${counted(more, 'other source')}`;
   return causeAndRemedy([html('b', {}, source, others), ': ', detail, ' ', tag(`${rule} ${reason}`)], remedy);
 }
 
@@ -42,16 +28,12 @@ function order({ kind, scope, from, until, reason, configured, covers_no_entry: 
       coversNoEntry && [' ', tag('covers no entry')]));
 }
 
-/** A removal that is proposed where there is no surplus has nothing to do. */
-export const neededRemovals = ({ removals }) =>
-  removals.proposed - (removals.held.find(({ reason }) => reason === 'no_surplus')?.count ?? 0);
-
 function consequence({ gate, groups, role }) {
   if (role === 'standby_asleep') return 'The primary is publishing, so this standby sends nothing.';
-  const proposed = total(groups, neededRemovals);
   if (!gate.open) return '';
+  const needed = total(groups, (group) => group.removals.needed);
   const permitted = total(groups, (group) => group.removals.permitted);
-  return proposed ? `${figure(permitted)} of ${counted(proposed, 'needed removal')} permitted.` : 'None is needed.';
+  return needed ? `${figure(permitted)} of ${counted(needed, 'needed removal')} permitted.` : 'None is needed.';
 }
 
 function showGate(status, history) {
@@ -64,7 +46,7 @@ function showGate(status, history) {
   show(byId('since'), since ? `for ${duration(unixTime(status.time) - since)}, since ${moment(since)}. ` : '',
     consequence(status));
 
-  show(byId('causes'), firstFew('causes', causesOf(status.gate.reasons), MOST_CAUSES, cause));
+  show(byId('causes'), firstFew('causes', status.gate.causes, MOST_CAUSES, cause));
 }
 
 function obstacle({ name, entry_count: entries, detail, remedy }) {

@@ -1,0 +1,38 @@
+#pragma once
+
+#include "cycle/status.hpp"
+#include "report/observations.hpp"
+#include "report/status_report.hpp"
+
+namespace glidepath::report {
+
+enum class Detail : std::uint8_t {
+  full,
+  brief,  // No entries and only short lists, so it stays small whatever the pool's size.
+};
+
+/// The status, and what only the metrics give.
+struct Report : StatusReport {
+  health::Problems problems{};  // Also those at entries that have no row.
+  accounting::Usage usage{};
+  Count unknown_seconds = 0;
+};
+
+Report build_report(const cycle::Status& status, Detail detail = Detail::full,
+                    const Observations& observed = {});
+
+// Its parts.
+
+ReasonReport reason_report(const Reason& reason);
+GateReport gate_report(const std::vector<Reason>& reasons);
+
+/// From the sources and the groups' rows, after a cycle of a service that is not asleep.
+Headline headline_of(const StatusReport& status);
+
+/// With its rows whatever the detail, though brief ones have only their figures.
+GroupReport group_report(const cycle::Status& status, const GroupDecision& decision,
+                         const Observations& observed, const health::Problems& problems, Detail detail);
+
+std::vector<std::string> failing_factories(const config::Group& group, const Snapshot& snapshot);
+
+}  // namespace glidepath::report
