@@ -99,7 +99,7 @@ void Children::advance_soon() {
 
 cycle::RequestCounts Children::traffic() const {
   auto traffic = traffic_;
-  traffic.answered = traffic.asked - traffic.overdue - std::ssize(questions_);
+  traffic.open = std::ssize(questions_);
   return traffic;
 }
 
@@ -109,8 +109,8 @@ Failure Children::crash(std::string detail) {
 }
 
 Count Children::open_question(const SourceId& source, std::function<void(Failure)> fail) {
-  questions_.emplace(++traffic_.asked, Question{source, std::move(fail)});
-  return traffic_.asked;
+  questions_.emplace(++last_question_, Question{source, std::move(fail)});
+  return last_question_;
 }
 
 std::optional<Children::Question> Children::close_question(Count id) {

@@ -106,6 +106,7 @@ class Children {
   std::map<SourceId, Child> actors_;           // Null between a crash and the restart.
   std::map<caf::actor_addr, SourceId> stuck_;  // Replaced, and not ended yet.
   std::map<Count, Question> questions_;
+  Count last_question_ = 0;
   cycle::RequestCounts traffic_;
   bool advance_queued_ = false;
 };

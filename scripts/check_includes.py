@@ -1,4 +1,4 @@
-"""Refuses an include that breaks the table of folders in src/meson.build."""
+"""Refuses an include that breaks the table of folders in src/meson.build, and code that asks which policy runs."""
 
 import ast
 import re
@@ -9,6 +9,12 @@ from pathlib import Path
 # These decide, and must do so from their arguments alone.
 PURE = ("model", "demand", "safety")
 IMPURE = re.compile(r'#include "base/(files|log)\.hpp"|Now::from_system')
+
+# Outside demand/, only the table of policies may tell one from another.
+POLICY_TABLE = ("src/config/sizing.hpp", "src/config/sizing.cpp")
+NAMES_A_POLICY = re.compile(
+    r'\bPolicy::[a-z]|using enum [\w:]*\bPolicy;|\.policy\)* *[=!]=|"(classic|packing)"|#include "demand/packing/'
+)
 
 
 def breaches(root: Path) -> Iterator[str]:
@@ -27,6 +33,8 @@ def breaches(root: Path) -> Iterator[str]:
                 yield f"{name}:{number}: {folder}/ may not include {included[1]}/"
             if folder in PURE and IMPURE.search(line):
                 yield f"{name}:{number}: {folder}/ may touch no file, log or clock"
+            if folder != "demand" and name not in POLICY_TABLE and NAMES_A_POLICY.search(line):
+                yield f"{name}:{number}: only demand/ may ask which policy runs; add to config::PolicyTraits"
 
 
 if __name__ == "__main__":

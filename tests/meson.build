@@ -43,4 +43,5 @@ executable(
   'simulation/surplus_oracle.cpp',
   cpp_pch: '../pch/core.hpp',
   dependencies: library['actors'],
+  link_args: '-Wl,--allow-multiple-definition',  # For the fake in simulation/main.cpp.
 )

@@ -1,6 +1,5 @@
 #include "base/hung_files.hpp"
 
-#include <atomic>
 #include <condition_variable>
 #include <map>
 #include <mutex>
@@ -9,8 +8,6 @@
 
 namespace glidepath {
 namespace {
-
-std::atomic<bool> deadlines_disabled = false;
 
 struct Hang {
   Instant retry_at;
@@ -43,13 +40,7 @@ std::thread start(const Path& path, const std::function<void()>& work, std::shar
 
 }  // namespace
 
-void disable_file_deadlines() { deadlines_disabled = true; }
-
 Result<> run_unless_hung(const Path& path, const std::function<void()>& work, Duration patience) {
-  if (deadlines_disabled) {
-    work();
-    return {};
-  }
   auto& [mutex, work_ended, hangs] = registry();
   const auto hung = [&] { return fail("cannot read {}: its file system does not answer", path.string()); };
   const auto ended = std::make_shared<bool>(false);
@@ -80,10 +71,6 @@ Result<> run_unless_hung(const Path& path, const std::function<void()>& work, Du
   thread.detach();
   if (auto& hang = hangs[path]; Now::from_system().instant >= hang.retry_at) hang.put_off_retry();
   return hung();
-}
-
-Result<std::string> read_file_unless_hung(const Path& path, std::size_t limit) {
-  return unless_hung(path, [path, limit] { return read_file(path, limit); }).and_then(std::identity{});
 }
 
 }  // namespace glidepath

@@ -23,9 +23,8 @@ auto unless_hung(const Path& path, Work work, Duration patience = Seconds{5}) {
   return run_unless_hung(path, [task] { (*task)(); }, patience).transform([&] { return result.get(); });
 }
 
-Result<std::string> read_file_unless_hung(const Path& path, std::size_t limit);
-
-/// From now on work runs on its caller's thread, for a simulation in which real time must decide nothing.
-void disable_file_deadlines();
+inline Result<std::string> read_file_unless_hung(const Path& path, std::size_t limit) {
+  return unless_hung(path, [path, limit] { return read_file(path, limit); }).and_then(std::identity{});
+}
 
 }  // namespace glidepath

@@ -17,7 +17,7 @@ struct Invocation {
   config::ConfigPtr config;  // Null if the file has errors, for a command that needs only the state_dir.
   Path state_dir;
   bool json = false;
-  std::optional<config::Sizing::Policy> policy{};  // If given, `config` has it in every group.
+  std::optional<config::Policy> policy{};  // If given, `config` has it in every group.
 };
 
 ExitCode run(const Invocation& invocation);
@@ -37,7 +37,7 @@ struct RowFilter {
 ExitCode status(const Invocation& invocation, const RowFilter& filter);
 
 struct UsageQuestion {
-  enum class By : std::uint8_t { both, site, group };
+  NESTED_NAMED_ENUM(By, both, site, group)
 
   Seconds since = std::chrono::days{7};
   Scope scope;

@@ -13,7 +13,7 @@
 #include "daemon/control_protocol.hpp"
 #include "daemon/dry_run.hpp"
 #include "records/record_store.hpp"
-#include "report/explain/explanation_json.hpp"
+#include "report/explain/explanation.hpp"
 
 namespace glidepath::cli {
 namespace {
@@ -124,13 +124,17 @@ explain::FoundJobs find_job(const config::ConfigPtr& live, const Question& quest
 }
 
 /// The last column wraps under itself, or goes on a line of its own where there is no room for that.
-void print_steps(const Json& steps, std::size_t width) {
+void print_explanation(const explain::Explanation& explanation, std::size_t width) {
+  const auto& [about, group, summary, steps] = explanation;
+  std::cout << '\n';
+  print_lines(wrap(printable(fmt::format("{}: group {} {}", about, group, summary)), 0, width));
   Rows rows;
-  for (const auto& step : steps) rows.push_back({"  " + cell(step["subject"]), cell(step["result"]), "|"});
+  for (const auto& step : steps)
+    rows.push_back({"  " + printable(step.subject), printable(step.result), "|"});
   for (const auto lines = table(rows); const auto& [line, step] : std::views::zip(lines, steps)) {
     const auto column = line.size() - 1;
     const bool beside = column + 30 <= width;
-    auto why = wrap(cell(step["why"]), beside ? column : 6, width);
+    auto why = wrap(printable(step.why), beside ? column : 6, width);
     if (beside && !why.empty()) {
       why.front().replace(0, column, line, 0, column);
     } else {
@@ -140,40 +144,30 @@ void print_steps(const Json& steps, std::size_t width) {
   }
 }
 
-void print_explanation(const Json& explanation, std::size_t width) {
-  std::cout << '\n';
-  print_lines(wrap(fmt::format("{}: group {} {}", cell(explanation["about"]), cell(explanation["group"]),
-                               cell(explanation["summary"])),
-                   0, width));
-  print_steps(explanation["steps"], width);
-}
-
-Lines reason_lines(const Json& reason, std::size_t width) {
+Lines reason_lines(const explain::EntryGroup& reason, std::size_t width) {
   constexpr std::size_t most_named = 3;
-  const std::vector<std::string> entries = reason["entries"];
-  const auto named = std::span(entries).first(std::min(entries.size(), most_named));
+  const auto& [group, matches, why, example, entries] = reason;
   const auto what = counted(std::ssize(entries), "entry", "entries");
-  auto lines = wrap(
-      reason["matches"]
-          ? fmt::format("group {}: matches {} {}", cell(reason["group"]), what, cell(reason["why"]))
-          : fmt::format("group {}: no match at {}: {}", cell(reason["group"]), what, cell(reason["why"])),
-      2, width);
-  if (const auto example = cell(reason["example"]); !example.empty())
-    lines += wrap(fmt::format("at {}, {:.300}", entries.front(), example), 6, width);
-  return lines +=
-         wrap(fmt::format("{}{}", fmt::join(named, ", "), named.size() < entries.size() ? ", ..." : ""), 6,
-              width);
+  auto lines = wrap(printable(matches ? fmt::format("group {}: matches {} {}", group, what, why)
+                                      : fmt::format("group {}: no match at {}: {}", group, what, why)),
+                    2, width);
+  if (!example.empty())
+    lines += wrap(fmt::format("at {}, {:.300}", entries.front(), printable(example)), 6, width);
+  return lines += wrap(fmt::format("{}{}", fmt::join(entries | std::views::take(most_named), ", "),
+                                   entries.size() > most_named ? ", ..." : ""),
+                       6, width);
 }
 
 /// The reasons that hold for the most entries, and then the groups that do not take the job at all.
-void print_reasons(const Json& job, const Json& explanations, std::size_t width) {
+void print_reasons(const explain::JobVerdict& job, const explain::Answer& answer, std::size_t width) {
   constexpr std::size_t most = 6;
   std::vector<Lines> reasons;
-  for (const auto& reason : job["reasons"]) reasons.push_back(reason_lines(reason, width));
+  reasons.reserve(job.reasons.size());
+  for (const auto& reason : job.reasons) reasons.push_back(reason_lines(reason, width));
   std::map<std::string, std::vector<std::string>> groups_by_summary;
-  for (const auto& each : explanations) {
-    if (each["about"] == job["about"] && each["steps"].empty())
-      groups_by_summary[cell(each["summary"])].push_back(cell(each["group"]));
+  for (const auto& each : answer.explanations) {
+    if (each.about == job.about && each.steps.empty())
+      groups_by_summary[printable(each.summary)].push_back(each.group);
   }
   for (const auto& [summary, groups] : groups_by_summary)
     reasons.push_back(wrap(fmt::format("group {}: {}", fmt::join(groups, ", "), summary), 2, width));
@@ -182,22 +176,22 @@ void print_reasons(const Json& job, const Json& explanations, std::size_t width)
     std::cout << fmt::format("  and {} more; see --group or --all\n", reasons.size() - most);
 }
 
-void print(const Json& answer, const Subject& subject, const Question& question) {
+void print_answer(const explain::Answer& answer, Count cycle, const Question& question) {
   const auto width = terminal_width().value_or(unlimited);
   const bool each_entry = question.job.empty() || question.all || question.scope.names_entries();
-  for (const auto& job : answer.value("jobs", Json::array())) {
-    print_lines(wrap(fmt::format("{}: {}", cell(job["about"]), cell(job["verdict"])), 0, width));
-    if (!each_entry) print_reasons(job, answer["explanations"], width);
+  for (const auto& job : answer.jobs) {
+    print_lines(wrap(printable(fmt::format("{}: {}", job.about, job.verdict)), 0, width));
+    if (!each_entry) print_reasons(job, answer, width);
   }
-  if (!question.job.empty()) {
+  if (!answer.note.empty()) {
     std::cout << '\n';
-    print_lines(wrap(cell(answer["note"]), 0, terminal_width().value_or(default_width)));
+    print_lines(wrap(answer.note, 0, terminal_width().value_or(default_width)));
   }
-  std::cout << (subject.record ? fmt::format("Cycle {} at {} (record {})\n", subject.cycle.number,
-                                             cell(answer["time"]), *subject.record)
-                               : fmt::format("Planned at {}\n", cell(answer["time"])));
+  std::cout << (answer.record
+                    ? fmt::format("Cycle {} at {} (record {})\n", cycle, answer.time, *answer.record)
+                    : fmt::format("Planned at {}\n", answer.time));
   if (!each_entry) return;
-  for (const auto& explanation : answer["explanations"]) print_explanation(explanation, width);
+  for (const auto& explanation : answer.explanations) print_explanation(explanation, width);
 }
 
 std::string no_such_entry(const Snapshot& snapshot, const std::string& name) {
@@ -222,20 +216,18 @@ ExitCode explain(const Invocation& invocation, const Question& question) {
     return bad_usage;
   }
 
-  auto answer = question.job.empty() ? explain::entry_json(cycle, scope)
-                                     : explain::job_json(cycle, scope, question.job,
-                                                         find_job(invocation.config, question, *cycle.input));
-  answer["record"] = or_null(subject->record);
-  for (const auto& caveat : subject->caveats) answer["warnings"].push_back(caveat);
-  for (const auto& warning : answer["warnings"]) warn(cell(warning));
-  if (answer["explanations"].empty()) {
-    return give_up(question.job.empty() ? no_such_entry(cycle.input->snapshot, scope.entry)
-                                        : explain::no_such_job(question.job));
-  }
+  auto answer = question.job.empty() ? explain::entry(cycle, scope)
+                                     : explain::job(cycle, scope, question.job,
+                                                    find_job(invocation.config, question, *cycle.input));
+  answer.record = subject->record;
+  std::ranges::copy(subject->caveats, std::back_inserter(answer.warnings));
+  for (const auto& warning : answer.warnings) warn(printable(warning));
+  if (answer.explanations.empty())
+    return give_up(question.job.empty() ? no_such_entry(cycle.input->snapshot, scope.entry) : answer.note);
   if (invocation.json) {
-    std::cout << dump(answer, 2) << '\n';
+    std::cout << to_json(answer, 2) << '\n';
   } else {
-    print(answer, *subject, question);
+    print_answer(answer, cycle.number, question);
   }
   return success;
 }

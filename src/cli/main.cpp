@@ -15,7 +15,7 @@
 #include "config/text_only.hpp"
 #include "daemon/control_protocol.hpp"
 #include "daemon/service.hpp"
-#include "report/explain/explanation_json.hpp"
+#include "report/explain/explanation.hpp"
 #include "version.hpp"
 
 namespace glidepath::cli {
@@ -54,7 +54,7 @@ ExitCode reload(const Invocation& invocation) {
   return success;
 }
 
-config::ConfigPtr under_policy(const config::Config& config, config::Sizing::Policy policy) {
+config::ConfigPtr under_policy(const config::Config& config, config::Policy policy) {
   const auto changed = std::make_shared<config::Config>(config);
   for (auto& group : changed->groups) group.sizing.policy = policy;
   return changed;
@@ -176,15 +176,16 @@ class CommandLine {
   }
 
   CLI::App* with_policy(CLI::App* command) {
-    using Policy = config::Sizing::Policy;
     add_choice(command, "--policy", "Size every group's requests by this policy", call_.policy,
-               std::map<std::string, Policy>{{"classic", Policy::classic}, {"packing", Policy::packing}});
+               all_values<config::Policy>);
     return command;
   }
 
-  template <class Value>
+  template <NamedEnum Value, std::size_t Size>
   static void add_choice(CLI::App* command, const std::string& option, const std::string& description,
-                         auto& chosen, const std::map<std::string, Value>& values) {
+                         auto& chosen, const std::array<Value, Size>& choices) {
+    std::map<std::string, Value> values;
+    for (const auto value : choices) values.emplace(to_string(value), value);
     command
         ->add_option_function<std::string>(
             option, [&chosen, values](const std::string& name) { chosen = values.at(name); }, description)
@@ -218,7 +219,7 @@ class CommandLine {
     command->remove_option(command->get_option("--entry"));
     add_duration(command, "--since", "How far back; default 7d", usage_.since);
     add_choice(command, "--by", "One row for each site, or for each group", usage_.by,
-               std::map<std::string, By>{{"site", By::site}, {"group", By::group}});
+               std::array{By::site, By::group});
     command->add_flag("--csv", usage_.csv, "Print CSV")->excludes("--json");
   }
 
@@ -253,8 +254,7 @@ class CommandLine {
     ignore->add_option("SOURCE", order_.source, "A schedd's name, or a Factory's collector")->required();
     using Kind = SourceId::Kind;
     add_choice(ignore, "--kind", "Which is meant, if a schedd and a Factory's collector share the name",
-               order_.kind,
-               std::map<std::string, Kind>{{"schedd", Kind::schedd}, {"factory", Kind::factory}});
+               order_.kind, std::array{Kind::schedd, Kind::factory});
     ignore->add_flag("--cancel", cancel_, "Stop ignoring it")->excludes("--for");
     ignore->callback([this] {
       if (!cancel_ && !order_.duration) throw CLI::RequiredError("--for");

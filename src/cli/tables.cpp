@@ -7,11 +7,6 @@
 
 namespace glidepath::cli {
 
-std::string cell(const Json& value) {
-  if (value.is_null()) return "?";
-  return printable(value.is_string() ? value.get<std::string>() : dump(value));
-}
-
 std::string figure(std::optional<Count> count, bool is_lower_bound) {
   if (!count || (is_lower_bound && count == 0)) return "?";
   return fmt::format("{}{}", is_lower_bound ? ">=" : "", *count);

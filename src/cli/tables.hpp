@@ -26,7 +26,4 @@ std::vector<Lines> table_of_names(Rows rows, std::size_t width);
 /// A count, `>=` before it if it is a lower bound, or `?` if it is unknown.
 std::string figure(std::optional<Count> count, bool is_lower_bound = false);
 
-/// A string without its quotes, a number, or `?` for what is unknown.
-std::string cell(const Json& value);
-
 }  // namespace glidepath::cli

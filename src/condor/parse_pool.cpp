@@ -105,7 +105,7 @@ PoolBuilder::PoolBuilder(const config::Config& config) : PoolBuilder(config.pool
   for (const auto& group : config.groups) {
     for (const auto& attribute : group.sizing.attributes().slot)
       policy_columns_[attribute] = column_for(attribute);
-    if (group.sizing.policy == config::Sizing::Policy::packing)
+    if (group.sizing.traits().uses_slot_match)
       for_slot_match_.merge(AttributeNames(group.sizing.slot_match.references().slot));
   }
 }

@@ -14,29 +14,30 @@
 namespace glidepath::condor {
 namespace {
 
-/// For a summary, condor_q also asks for these two, so they must be plain numbers.
+/// To print its totals, condor_q evaluates JobStatus and JobUniverse too, so they must be plain numbers.
 constexpr const char* suits_a_summary =
     R"(member(unparse(JobStatus), {"1", "2"}) && )"
     R"(member(unparse(JobUniverse), {"5", "7", "9", "10", "11", "12", "13"}))";
 
 /// With fewer idle jobs, the further queries that grouping takes cost more than they save.
-constexpr double worth_grouping = 2000;
+constexpr double least_jobs_to_group = 2000;
 
 /// After grouping that was not proven or did not pay, this many reads go without.
-constexpr int reads_before_another_try = 10;
+constexpr int reads_without_grouping = 10;
 
-/// After grouping by the second did not pay, this many reads go by ranges of ages.
+/// After grouping by EnteredCurrentStatus gave too many groups, this many reads group by ranges of age.
 constexpr int reads_between_trials = 60;
 
-/// With fewer jobs in each group, grouping by the second costs more than a query for each range of ages.
-constexpr double jobs_worth_a_second = 8;
+/// With fewer jobs in each group, grouping by EnteredCurrentStatus costs more than one query for each range.
+constexpr double least_jobs_per_timestamp = 8;
 
-/// With more idle jobs, a group for each of them could use up the whole of a read's time.
-constexpr double most_jobs_by_second = 200'000;
+/// If each of more idle jobs had its own EnteredCurrentStatus, grouping by it could take all of
+/// query_timeout.
+constexpr double most_jobs_by_timestamp = 200'000;
 
-/// What the schedd adds to the ads that it sends.
-constexpr std::array of_a_group{"Id", "JobCount", "JobIds"};
-constexpr const char* only_of_a_job = "servertime";
+/// The schedd adds these to a group's ad, and ServerTime only to a job's.
+constexpr std::array group_ad_attributes{"Id", "JobCount", "JobIds"};
+constexpr const char* server_time_attribute = "servertime";
 
 bool is_usable(const ScheddAddress& address) {
   return address.sinful.starts_with('<') && address.sinful.ends_with('>') && !address.sinful.contains(' ') &&
@@ -49,7 +50,7 @@ std::unexpected<Failure> unusable_address() {
 }
 
 /// How many jobs the schedd says that it sent.
-SourceResult<double> jobs_in(const Ad& summary) {
+SourceResult<double> jobs_sent(const Ad& summary) {
   const auto jobs = quantity(summary["Jobs"]);
   const auto scheduler_jobs = quantity(summary["SchedulerJobs"]);
   if (!jobs || !scheduler_jobs || !summary["AllusersJobs"].integer() || !summary["ServerTime"].integer()) {
@@ -60,7 +61,7 @@ SourceResult<double> jobs_in(const Ad& summary) {
 }
 
 /// Rule R9. The two counts are taken moments apart, so a live queue may differ a little.
-bool agree(double listed, double totalled) {
+bool counts_agree(double listed, double totalled) {
   const auto gap = std::abs(listed - totalled);
   return gap <= 100 || gap <= 0.1 * std::max(listed, totalled);
 }
@@ -86,7 +87,7 @@ class JobLister {
         odd_jobs_(how, builder.columns(), among, memory.fatal_jobs),
         memory_(memory) {}
 
-  /// Keeps the odd jobs out.
+  /// Leaves out the odd jobs: those whose expressions could harm the query (see condor/screen.hpp).
   [[nodiscard]] std::string screened(const std::string& constraint) const {
     return fmt::format("({}) && {}", constraint, odd_jobs_.is_ordinary());
   }
@@ -98,7 +99,7 @@ class JobLister {
     co_return summary.transform([](const Ad&) {});
   }
 
-  /// Before any other query, since some of them must be kept out of those by their ids.
+  /// Call it before any other query: it finds the jobs that those must leave out by their ids.
   Task<SourceResult<>> add_expected_odd_jobs() {
     if (!memory_.expects_odd_jobs) co_return {};
     const auto any = co_await odd_jobs_.set_costly_ones_aside();
@@ -126,7 +127,7 @@ class JobLister {
 
   [[nodiscard]] Task<SourceResult<Ad>> totals_of(std::string constraint) const {
     const auto totals = co_await query.session.job_totals(query.address, std::move(constraint));
-    co_return totals.and_then([&](const Ad& summary) { return in_time(summary); });
+    co_return totals.and_then([&](const Ad& summary) { return unless_clock_jumped(summary); });
   }
 
   JobQuery query;
@@ -136,7 +137,7 @@ class JobLister {
   std::optional<bool> has_odd_jobs;  // Unknown until they were looked for.
 
  private:
-  [[nodiscard]] SourceResult<Ad> in_time(const Ad& summary) const {
+  [[nodiscard]] SourceResult<Ad> unless_clock_jumped(const Ad& summary) const {
     if (query.gives_up_at && summary["ServerTime"].integer() >= query.gives_up_at)
       return unproven("its clock jumped while it answered");
     return summary;
@@ -149,12 +150,12 @@ class JobLister {
       on_row(row);
       ++rows;
     });
-    const auto sent = summary.and_then(jobs_in);
+    const auto sent = summary.and_then(jobs_sent);
     if (!sent) co_return std::unexpected(sent.error());
     if (*sent != rows)
       co_return unproven(fmt::format("it sent {} jobs, and its summary counts {}", rows, *sent));
     listed += rows;
-    co_return in_time(*summary);
+    co_return unless_clock_jumped(*summary);
   }
 
   OddJobs odd_jobs_;
@@ -166,41 +167,44 @@ Task<SourceResult<>> read_listed(JobLister& jobs) {
   if (read) read = co_await jobs.add_jobs(may_be_live);
   if (!read) co_return read;
   const auto totals = co_await jobs.totals_of(may_be_live);
-  const auto totalled = totals.and_then(jobs_in);
+  const auto totalled = totals.and_then(jobs_sent);
   if (!totalled) co_return std::unexpected(totalled.error());
   if (jobs.listed < std::max(*totalled, jobs.live_when_listed)) read = co_await jobs.add_odd_jobs();
   if (!read) co_return read;
   // One submit or removal between the two queries can be most of a small queue.
   const auto came_meanwhile = live_jobs_in(*totals) - jobs.live_when_listed;
-  if (agree(jobs.listed, *totalled) || agree(jobs.listed + came_meanwhile, *totalled)) co_return {};
+  if (counts_agree(jobs.listed, *totalled) || counts_agree(jobs.listed + came_meanwhile, *totalled))
+    co_return {};
   co_return unproven(fmt::format("it lists {} jobs, and totals {}", jobs.listed, *totalled));
 }
 
 /// Lets the schedd sum up the jobs that were idle before the read began, and lists only the rest.
 ///
-/// A grouped reply has no summary. But no job can newly come to have been idle since before `began`,
-/// so the groups are whole if they hold as many jobs as the schedd counts of those afterwards.
+/// A grouped reply has no summary ad to prove it complete. But the set of jobs that have been idle since
+/// before `began` can only shrink. So the groups are whole if they hold at least as many as the schedd counts
+/// later.
 class GroupedRead {
  public:
   GroupedRead(JobLister& lister, Now began, double idle_jobs)
       : lister_(lister),
         began_(began.unix_time),
         asked_(began.instant),
-        most_by_second_(static_cast<Count>(idle_jobs / jobs_worth_a_second)) {}
+        most_by_timestamp_(static_cast<Count>(idle_jobs / least_jobs_per_timestamp)) {}
 
-  /// Ages cannot be grouped on. Either the second at which each job became idle is, which takes one walk
-  /// through the queue, or each range of ages gets a query of its own, which may give far fewer groups.
-  Task<SourceResult<>> run(bool by_second) {
+  /// Sizing needs to know how long jobs have waited, and a schedd cannot group by an expression such as age.
+  /// `by_timestamp` groups by EnteredCurrentStatus, in one pass over the queue. Otherwise each range of ages
+  /// gets a query of its own, which may give far fewer groups.
+  Task<SourceResult<>> run(bool by_timestamp) {
     auto read = co_await lister_.add_expected_odd_jobs();
     if (!read) co_return read;
     std::string younger;
     for (const auto wait :
-         by_second ? std::vector{Seconds{0}} : std::vector{very_long_wait, long_wait, Seconds{0}}) {
+         by_timestamp ? std::vector{Seconds{0}} : std::vector{very_long_wait, long_wait, Seconds{0}}) {
       const auto latest = began_ - wait.count();
       read = co_await group(idle_before(std::min(latest + 1, began_)) + younger,
-                            by_second ? std::nullopt : std::optional(wait));
+                            by_timestamp ? std::nullopt : std::optional(wait));
       if (!read) co_return std::unexpected(read.error());
-      if (by_second && has_too_many_seconds()) co_return unproven("it has too many groups");
+      if (by_timestamp && has_too_many_timestamps()) co_return unproven("it has too many groups");
       younger = fmt::format(" && {} > {}", entered, latest);
     }
     // After the groups, so that a job which starts or stops meanwhile is counted twice, and never missed.
@@ -208,35 +212,35 @@ class GroupedRead {
     if (read) read = co_await rule_out_hidden_attributes();
     if (!read) co_return read;
     const auto totals = co_await totals_of_the_grouped();
-    const auto still_idle = totals.and_then(jobs_in);
+    const auto still_idle = totals.and_then(jobs_sent);
     if (!still_idle) co_return std::unexpected(still_idle.error());
 
     const auto elapsed = std::chrono::duration<double>(lister_.query.session.now().instant - asked_).count();
     if ((*totals)["ServerTime"].number().value_or(0) - static_cast<double>(began_) > elapsed + 5)
       co_return unproven("it gave an old time");
-    if (jobs_ < *still_idle || !agree(jobs_, *still_idle) ||
-        !agree(jobs_ + lister_.listed, lister_.live_when_listed)) {
+    if (jobs_ < *still_idle || !counts_agree(jobs_, *still_idle) ||
+        !counts_agree(jobs_ + lister_.listed, lister_.live_when_listed)) {
       co_return unproven("its groups do not add up to its totals");
     }
     co_return {};
   }
 
   [[nodiscard]] double jobs_per_group() const { return jobs_ / std::max(groups_, 1.0); }
-  [[nodiscard]] bool has_too_many_seconds() const { return rows_ >= most_by_second_; }
+  [[nodiscard]] bool has_too_many_timestamps() const { return rows_ >= most_by_timestamp_; }
 
  private:
-  /// Read from the text, since a job's owner can make either attribute an expression.
+  /// Through `unparse`, since a job's owner can make EnteredCurrentStatus or JobStatus an expression.
   static constexpr std::string_view entered = "int(unparse(EnteredCurrentStatus))";
   static std::string idle_before(UnixTime time) {
     return fmt::format(R"(unparse(JobStatus) == "1" && {} < {})", entered, time);
   }
 
-  /// Counts the jobs that the groups should hold. The screen is dear, so it is put to the queue again only
-  /// if the counts leave room for an odd job.
+  /// Counts the jobs that the groups should hold. The screen's constraint costs the schedd much, so it is
+  /// added only if the plain count suggests that there are odd jobs.
   Task<SourceResult<Ad>> totals_of_the_grouped() {
     if (lister_.has_odd_jobs != true) {
       const auto totals = co_await lister_.totals_of(idle_before(began_));
-      if (!totals || (jobs_in(*totals) == jobs_ && jobs_ + lister_.listed == lister_.live_when_listed))
+      if (!totals || (jobs_sent(*totals) == jobs_ && jobs_ + lister_.listed == lister_.live_when_listed))
         co_return totals;
       if (const auto read = co_await lister_.add_odd_jobs(); !read) co_return std::unexpected(read.error());
       if (lister_.has_odd_jobs == false) co_return totals;
@@ -249,11 +253,12 @@ class GroupedRead {
     const auto usual = columns.size();
     columns.emplace_back("string(self)");  // With every expression that the other columns depend on.
     if (!wait) columns.emplace_back("EnteredCurrentStatus");
-    // The schedd puts the constraint to each job, and then again to each group's ad, which has JobIds and may
-    // lack the rest. A job can have JobIds too, so the screen is put to both. If it is idle, that is noticed.
+    // The schedd evaluates the constraint on each job, and again on each group's ad, which may lack all but
+    // JobIds. A job can have JobIds too, so the screen applies to both, and `rule_out_hidden_attributes`
+    // fails the read if such a job is idle.
     const auto constraint = lister_.screened(fmt::format(
         R"(({}) =?= true || unparse(JobIds) != "" && member(unparse(JobStatus), {{"", "1"}}))", of_age));
-    const auto limit = wait ? std::nullopt : std::optional(most_by_second_);
+    const auto limit = wait ? std::nullopt : std::optional(most_by_timestamp_);
     bool comparable = true;
     std::unordered_set<std::uint64_t> seen;
     const auto read = co_await lister_.query.session.job_groups(
@@ -261,7 +266,7 @@ class GroupedRead {
           ++rows_;
           if (!seen.insert(stable_hash(fmt::to_string(fmt::join(row.cells(), " ")))).second) return;
           const auto whole_ad = lower(row.cells()[usual]);
-          comparable &= whole_ad.starts_with("\"[") && !whole_ad.contains(only_of_a_job);
+          comparable &= whole_ad.starts_with("\"[") && !whole_ad.contains(server_time_attribute);
           const auto since = wait ? 0 : std::clamp(std::ceil(row[usual + 1].number().value_or(0)), 0.0, 1e12);
           const auto waited = wait.value_or(Seconds{began_ - static_cast<UnixTime>(since)});
           jobs_ += static_cast<double>(
@@ -277,8 +282,8 @@ class GroupedRead {
     // Never evaluated, since a job's owner wrote them.
     const auto totals =
         co_await lister_.totals_of(fmt::format(R"(unparse(JobStatus) == "1" && (unparse({}) != ""))",
-                                               fmt::join(of_a_group, R"() != "" || unparse()")));
-    const auto jobs = totals.and_then(jobs_in);
+                                               fmt::join(group_ad_attributes, R"() != "" || unparse()")));
+    const auto jobs = totals.and_then(jobs_sent);
     if (jobs && *jobs > 0) co_return unproven("a job has an attribute that its group would hide");
     co_return jobs.transform([](double) {});
   }
@@ -286,28 +291,28 @@ class GroupedRead {
   JobLister& lister_;
   UnixTime began_;  // By the schedd's clock.
   Instant asked_;   // The same moment, by ours.
-  Count most_by_second_;
+  Count most_by_timestamp_;
   Count rows_ = 0;
   double jobs_ = 0;
   double groups_ = 0;
 };
 
 bool can_group(const AttributeNames& wanted) {
-  return !wanted.contains(only_of_a_job) &&
-         std::ranges::none_of(of_a_group, [&](const char* name) { return wanted.contains(name); });
+  return !wanted.contains(server_time_attribute) &&
+         std::ranges::none_of(group_ad_attributes, [&](const char* name) { return wanted.contains(name); });
 }
 
 std::uint64_t reads_to_spread_trials_over(double idle_jobs) {
   return static_cast<std::uint64_t>(
-      std::clamp(idle_jobs / worth_grouping, 1.0, double{reads_between_trials}));
+      std::clamp(idle_jobs / least_jobs_to_group, 1.0, double{reads_between_trials}));
 }
 
 /// Chooses how to make the next reads. `jobs_per_group` is 0 if this one was too slow or not proven.
-void learn(Grouping& grouping, double jobs_per_group) {
-  const bool by_second = grouping.by_age == 0;
-  if (!by_second) --grouping.by_age;
-  if (by_second && jobs_per_group < jobs_worth_a_second) grouping.by_age = reads_between_trials;
-  if (jobs_per_group < (by_second ? 1 : 2)) grouping.pause = reads_before_another_try;
+void plan_next_reads(Grouping& grouping, double jobs_per_group) {
+  const bool by_timestamp = grouping.reads_by_age == 0;
+  if (!by_timestamp) --grouping.reads_by_age;
+  if (by_timestamp && jobs_per_group < least_jobs_per_timestamp) grouping.reads_by_age = reads_between_trials;
+  if (jobs_per_group < (by_timestamp ? 1 : 2)) grouping.reads_without = reads_without_grouping;
 }
 
 template <class T>
@@ -320,8 +325,8 @@ bool was_refused(const SourceResult<T>& result) {
   return failed_by(result, Failure::Kind::authentication) || failed_by(result, Failure::Kind::authorisation);
 }
 
-/// Asks a schedd who it is, with tokens or over SSL. Begins with the way that worked last.
-Task<SourceResult<Ad>> greet(Session session, ScheddAddress address, bool& over_ssl) {
+/// Gets the schedd's own ad from it, with a token or over SSL. Tries first the method that worked last.
+Task<SourceResult<Ad>> authenticate(Session session, ScheddAddress address, bool& over_ssl) {
   const auto ssl = session.over_ssl();
   over_ssl &= ssl.has_value();
   auto first = co_await (over_ssl ? *ssl : session).schedd_ad(address);
@@ -337,8 +342,7 @@ Task<SourceResult<Ad>> greet(Session session, ScheddAddress address, bool& over_
       by_ssl.kind == Failure::Kind::authorisation
           ? "have that schedd allow READ to the identity that it names, or set pool.ssl.certificate"
           : "for SSL, pool.ssl must name the authority of that schedd's certificate, and the certificate its "
-            "host. "
-            "Otherwise, " +
+            "host. Otherwise, " +
                 by_token.remedy);
 }
 
@@ -351,58 +355,59 @@ QueuePtr queue_of(JobLister& jobs, bool over_ssl) {
 Task<SourceResult<QueuePtr>> read_grouped(const JobQuery& query, const AttributeNames& wanted, Now began,
                                           double idle_jobs, ScheddMemory& memory) {
   auto& grouping = memory.grouping;
-  // A trial by the second can double the cost of a read, so long queues do not all make theirs in one cycle.
+  // Trying EnteredCurrentStatus can double the cost of a read, so schedds do not all try it in one cycle.
   if (!std::exchange(grouping.has_begun, true))
-    grouping.by_age *=
+    grouping.reads_by_age *=
         1 + static_cast<int>(stable_hash(query.address.sinful) % reads_to_spread_trials_over(idle_jobs));
-  if (idle_jobs > most_jobs_by_second) grouping.by_age = std::max(grouping.by_age, 1);
-  const bool by_second = grouping.by_age == 0;
+  if (idle_jobs > most_jobs_by_timestamp) grouping.reads_by_age = std::max(grouping.reads_by_age, 1);
+  const bool by_timestamp = grouping.reads_by_age == 0;
   JobLister jobs(query, wanted, memory);
   GroupedRead read(jobs, began, idle_jobs);
-  const auto grouped = co_await read.run(by_second);
-  if (by_second && read.has_too_many_seconds()) {
-    learn(grouping, 1);
+  const auto grouped = co_await read.run(by_timestamp);
+  if (by_timestamp && read.has_too_many_timestamps()) {
+    plan_next_reads(grouping, 1);
     co_return co_await read_grouped(query, wanted, began, idle_jobs, memory);
   }
   if (grouped || failed_by(grouped, Failure::Kind::timeout))
-    learn(grouping, grouped ? read.jobs_per_group() : 0);
+    plan_next_reads(grouping, grouped ? read.jobs_per_group() : 0);
   co_return grouped.transform([&] { return queue_of(jobs, memory.over_ssl); });
 }
 
-/// Grouped where that is worth a try, and job by job if that fails in any way but for lack of time.
-Task<SourceResult<QueuePtr>> read_jobs(JobQuery query, const AttributeNames& wanted, const Ad& self,
+/// Groups the idle jobs of a long queue. If that fails, other than by a timeout, it lists every job.
+Task<SourceResult<QueuePtr>> read_jobs(JobQuery query, const AttributeNames& wanted, const Ad& schedd_ad,
                                        ScheddMemory& memory) {
   auto& grouping = memory.grouping;
   const Now began{query.session.now().instant,
-                  std::min(self["MyCurrentTime"].integer().value_or(0), UnixTime{1} << 40U)};
+                  std::min(schedd_ad["MyCurrentTime"].integer().value_or(0), UnixTime{1} << 40U)};
   if (began.unix_time > 0) query.gives_up_at = began.unix_time + query.session.time_left() / Seconds{1} + 5;
-  const auto idle_jobs = quantity(self["TotalIdleJobs"]).value_or(0);
+  const auto idle_jobs = quantity(schedd_ad["TotalIdleJobs"]).value_or(0);
   SourceResult<QueuePtr> grouped;
-  if (grouping.pause > 0) {
-    --grouping.pause;
-  } else if (can_group(wanted) && began.unix_time > 0 && idle_jobs >= worth_grouping) {
+  if (grouping.reads_without > 0) {
+    --grouping.reads_without;
+  } else if (can_group(wanted) && began.unix_time > 0 && idle_jobs >= least_jobs_to_group) {
     grouped = co_await read_grouped(query, wanted, began, idle_jobs, memory);
     if (grouped || !is_worth_retrying(grouped.error())) co_return grouped;
   }
   JobLister jobs(query, wanted, memory);
   const auto listed = co_await read_listed(jobs);
-  if (failed_by(listed, Failure::Kind::timeout)) grouping.pause = 0;  // It may be too long to list.
+  if (failed_by(listed, Failure::Kind::timeout)) grouping.reads_without = 0;  // It may be too long to list.
   if (!listed) co_return std::unexpected(listed.error());
-  if (!grouped && !failed_by(grouped, Failure::Kind::connectivity)) learn(grouping, 0);
+  if (!grouped && !failed_by(grouped, Failure::Kind::connectivity)) plan_next_reads(grouping, 0);
   co_return queue_of(jobs, memory.over_ssl);
 }
 
 Task<SourceResult<QueuePtr>> read_once(Session session, const std::string& schedd,
                                        const ScheddAddress& address, const AttributeNames& wanted,
                                        Screen screen, ScheddMemory& memory) {
-  const auto self = co_await greet(session, address, memory.over_ssl);
-  if (!self) co_return std::unexpected(self.error());
-  if (!equal_ignoring_case(self->text("Name"), schedd))
-    co_return unproven(fmt::format("its address {} is answered by '{}'", address.sinful, self->text("Name")));
+  const auto schedd_ad = co_await authenticate(session, address, memory.over_ssl);
+  if (!schedd_ad) co_return std::unexpected(schedd_ad.error());
+  if (!equal_ignoring_case(schedd_ad->text("Name"), schedd))
+    co_return unproven(
+        fmt::format("its address {} is answered by '{}'", address.sinful, schedd_ad->text("Name")));
 
   const auto accepted = memory.over_ssl ? session.over_ssl().value_or(session) : session;
   const bool expected_odd_jobs = memory.expects_odd_jobs;
-  auto queue = co_await read_jobs({accepted, address, screen}, wanted, *self, memory);
+  auto queue = co_await read_jobs({accepted, address, screen}, wanted, *schedd_ad, memory);
   if (!queue && !expected_odd_jobs) memory.expects_odd_jobs = true;
   co_return queue;
 }
@@ -416,7 +421,8 @@ Task<SourceResult<QueuePtr>> read_one_job(JobQuery query, const AttributeNames& 
   co_return read.transform([&] { return queue_of(jobs, over_ssl); });
 }
 
-/// Rule R1, with the screen that the first failure calls for.
+/// Retries once (rule R1). The second try uses a stricter screen, in case a job's expression failed the
+/// first.
 template <class Read>
 Task<SourceResult<QueuePtr>> with_screens(Session session, Read read) {
   Screen screen(Screen::For::schedd);
@@ -445,8 +451,8 @@ Task<SourceResult<QueuePtr>> read_job(Session session, ScheddAddress address, At
                   parse_integer(parts.at(1)).value_or(-1), may_be_live);
   bool over_ssl = false;
   if (session.over_ssl()) {
-    if (const auto self = co_await greet(session, address, over_ssl); !self)
-      co_return std::unexpected(self.error());
+    if (const auto schedd_ad = co_await authenticate(session, address, over_ssl); !schedd_ad)
+      co_return std::unexpected(schedd_ad.error());
   }
   const auto accepted = over_ssl ? session.over_ssl().value_or(session) : session;
   co_return co_await with_screens(session, [&](Screen screen) {

@@ -15,16 +15,17 @@ namespace glidepath::condor {
 /// What earlier reads have learnt about the pool.
 struct PoolMemory {
   std::size_t preferred = 0;                // The member of the HA set to ask first.
-  std::map<std::string, UnixTime> started;  // When each did, by its own clock.
+  std::map<std::string, UnixTime> started;  // When each member started, by its own clock.
 };
 
-/// Asks the members of the HA set in turn. Returns a young one's answer only if no warm one gives any.
+/// Asks the collectors of the HA set in turn. One that has just restarted may lack ads, so its answer is used
+/// only if no other answers.
 Task<SourceResult<PoolPtr>> read_pool(Session session, config::ConfigPtr config, PoolMemory& memory);
 
-/// Whether and how a schedd is to group a long queue. Each counts reads down.
+/// How the next reads of a long queue use `condor_q -group-by`, by what the last ones cost.
 struct Grouping {
-  int pause = 0;   // Without grouping.
-  int by_age = 1;  // With a query for each range of ages, which never does badly.
+  int reads_without = 0;  // So many more reads list every job.
+  int reads_by_age = 1;   // So many more group by ranges of age. Then one tries EnteredCurrentStatus itself.
   bool has_begun = false;
 };
 
@@ -32,10 +33,11 @@ struct Grouping {
 struct ScheddMemory {
   Grouping grouping;
   bool expects_odd_jobs = true;  // Then they are looked for first. Only the cost of a read depends on it.
-  JobSet fatal_jobs;             // Kept so that each crashes a query worker in one read, and not in all.
-  bool over_ssl = false;
+  JobSet fatal_jobs;             // They crash a query worker, so later reads leave them out by their ids.
+  bool over_ssl = false;         // The schedd last accepted us over SSL, and not with a token.
 };
 
+/// The idle and running jobs of one schedd, with the attributes that are `wanted`.
 Task<SourceResult<QueuePtr>> read_queue(Session session, std::string schedd, ScheddAddress address,
                                         AttributeNames wanted, ScheddMemory& memory);
 

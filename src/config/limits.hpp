@@ -13,6 +13,9 @@ NAMED_ENUM(Removal, no,
            idle,  // Queued at the site.
            all)   // Running, busy or not.
 
+/// What a limit counts. GlideinWMS counts slot ads, of which one pilot may have many.
+NAMED_ENUM(Unit, slots, pilots)
+
 /// The word that a request carries.
 std::string_view to_string(Removal removal);
 

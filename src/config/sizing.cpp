@@ -26,19 +26,38 @@ Expression read_slot_match(const Field& field) {
 
 }  // namespace
 
+PolicyTraits Sizing::traits() const {
+  switch (policy) {
+    case Policy::classic: return {.unit = Unit::slots, .follows_removal_type = true};
+    case Policy::packing:
+      return {.unit = Unit::pilots,
+              .uses_slot_match = true,
+              .shares_limits = true,
+              .sends_probes = true,
+              .trusts_entry_name = true,
+              .unlike_glideinwms = "counts only the capacity that jobs can use",
+              .of_jobs =
+                  "RequestDisk AutoClusterId TotalSubmitProcs JobMaterializeDigestFile "
+                  "JobMaterializeNextProcId JobMaterializeLimit JobMaterializePaused",
+              .of_slots = "Disk TotalSlotMemory TotalSlotGPUs TotalSlotDisk DaemonStartTime",
+              .of_entries = "GLIDEIN_Max_Walltime"};
+  }
+  std::unreachable();
+}
+
 Sizing::Attributes Sizing::attributes() const {
-  Attributes read{
-      .job = {"RequestMemory", "RequestGPUs"},  // Under classic, only for starved jobs and rule R13.
-      .slot = {},
-      .entry = {"GLIDEIN_CPUS", "GLIDEIN_ESTIMATED_CPUS", "GLIDEIN_NODES", "GLIDEIN_In_Downtime",
-                "GLIDEIN_MaxMemMBs", "GLIDEIN_Resource_Slots"}};
-  if (policy == Policy::classic) return read;
-  read.job.merge(AttributeNames(slot_match.references().job));
-  read.job.insert({"RequestDisk", "AutoClusterId", "TotalSubmitProcs", "JobMaterializeDigestFile",
-                   "JobMaterializeNextProcId", "JobMaterializeLimit", "JobMaterializePaused"});
-  read.slot = {"Disk", "TotalSlotMemory", "TotalSlotGPUs", "TotalSlotDisk", "DaemonStartTime"};
-  read.slot.merge(AttributeNames(slot_match.references().slot));
-  read.entry.insert("GLIDEIN_Max_Walltime");
+  Attributes read{.job = {"RequestMemory", "RequestGPUs"},  // For starved jobs and rule R13.
+                  .slot = {},
+                  .entry = {"GLIDEIN_CPUS", "GLIDEIN_ESTIMATED_CPUS", "GLIDEIN_NODES", "GLIDEIN_In_Downtime",
+                            "GLIDEIN_MaxMemMBs", "GLIDEIN_Resource_Slots"}};
+  const auto own = traits();
+  if (own.uses_slot_match) {
+    read.job.merge(AttributeNames(slot_match.references().job));
+    read.slot = slot_match.references().slot;
+  }
+  for (const auto name : split(own.of_jobs, " ")) read.job.emplace(name);
+  for (const auto name : split(own.of_slots, " ")) read.slot.emplace(name);
+  for (const auto name : split(own.of_entries, " ")) read.entry.emplace(name);
   return read;
 }
 
@@ -48,8 +67,7 @@ bool Sizing::operator==(const Sizing& other) const {
 }
 
 void read_sizing(Section& section, Sizing& sizing) {
-  section["policy"].choose(sizing.policy,
-                           {{"classic", Sizing::Policy::classic}, {"packing", Sizing::Policy::packing}});
+  section["policy"].choose(sizing.policy);
   sizing.slot_match = sizing.slot_match && read_slot_match(section["slot_match"]);
   const auto eagerness = section["eagerness"];
   if (eagerness.read(sizing.eagerness) && !(sizing.eagerness >= 0.25 && sizing.eagerness <= 4))

@@ -1,17 +1,31 @@
 #pragma once
 
-#include <cstdint>
-
 #include "base/classad/expression.hpp"
+#include "config/limits.hpp"
 
 namespace glidepath::config {
 
 class Section;
 
-/// How a group sizes its requests. demand/policy.hpp has the policies themselves.
-struct Sizing {
-  enum class Policy : std::uint8_t { classic, packing };
+/// Records store a policy's position in this list, so a new one goes last.
+NAMED_ENUM(Policy, classic, packing)
 
+/// All that the code outside demand/ may know of a policy. demand/policy.hpp has the policies themselves.
+struct PolicyTraits {
+  Unit unit;
+  bool follows_removal_type = false;  // Otherwise it decides for itself what is surplus.
+  bool uses_slot_match = false;
+  bool shares_limits = false;            // Its maximums add up to no more than each running_glideins_total.
+  bool sends_probes = false;             // It asks for one pilot at a time where pilots do not join.
+  bool trusts_entry_name = false;        // A pilot is an entry's by name, whatever its GLIDEIN_Schedd.
+  std::string_view unlike_glideinwms{};  // For `compare`. Empty if it gives the same numbers.
+
+  // The attributes that it reads beyond those that every policy needs, with spaces between.
+  std::string_view of_jobs{}, of_slots{}, of_entries{};
+};
+
+/// How a group sizes its requests.
+struct Sizing {
   /// What a policy reads of each kind of ad. Queries fetch these, and records keep them.
   struct Attributes {
     AttributeNames job, slot, entry;
@@ -21,10 +35,8 @@ struct Sizing {
   Expression slot_match = Expression::constant(true);
   double eagerness = 1;  // More buys shorter waits with more waste.
 
+  [[nodiscard]] PolicyTraits traits() const;
   [[nodiscard]] Attributes attributes() const;
-
-  /// Whether the policy removes as `removal.type` says. The others decide for themselves what is surplus.
-  [[nodiscard]] bool follows_removal_type() const { return policy == Policy::classic; }
 
   bool operator==(const Sizing& other) const;
 };

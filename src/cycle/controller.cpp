@@ -37,13 +37,13 @@ bool Controller::reconfigure(Setup setup, Now now) {
   if (changed) {
     health_.forget_answers();
     state_.known_schedds =
-        safety::KnownSchedds(state_.known_schedds.discovered());  // Exclusions must be seen again.
+        safety::KnownSchedds(state_.known_schedds.discovered());  // `exclude_schedds` may have changed.
     state_.known_schedds.pause();
     schedds_ = {};
     publish_results_.clear();
   }
   expect_sources();
-  review(now);
+  review_gate(now);
   return changed;
 }
 
@@ -51,25 +51,25 @@ bool Controller::reconfigure(Setup setup, Now now) {
 
 void Controller::record(const SourceId& source, Instant asked, SourceResult<safety::SourceReply> answer,
                         Now now) {
-  // A read that began before its schedd vanished says nothing about now.
+  // The collector has dropped this schedd since the read began, and a late answer must not make it healthy.
   if (source.kind == Kind::schedd && answer && address_of(source.name) == nullptr) return;
   if (source.kind == Kind::pool && answer) update_schedds(*std::get<PoolPtr>(*answer), now);
   if (source.kind == Kind::pool && !answer) state_.known_schedds.pause();
   if (source.kind == Kind::factory && answer)
     state_.note_offered(source.name, *std::get<FactoryAdsPtr>(*answer));
   const bool was_blocked = health_.has_blockers();
-  note(source, asked, std::move(answer), now);
-  // A review looks at every source. Schedds are many, so those that leave the gate as it is share the next
-  // one.
-  if (source.kind != Kind::schedd || health_.has_blockers() != was_blocked) review(now);
+  update_health(source, asked, std::move(answer), now);
+  // Reviewing the gate walks every source, and there can be hundreds of schedds. So a schedd's answer causes
+  // a review only if it opens or closes the gate.
+  if (source.kind != Kind::schedd || health_.has_blockers() != was_blocked) review_gate(now);
 }
 
 void Controller::record_failure(const SourceId& source, Failure failure, Now now) {
   record(source, now.instant, std::unexpected(std::move(failure)), now);
 }
 
-void Controller::note(const SourceId& source, Instant asked, SourceResult<safety::SourceReply> answer,
-                      Now now) {
+void Controller::update_health(const SourceId& source, Instant asked,
+                               SourceResult<safety::SourceReply> answer, Now now) {
   const auto status = sources().find(source);
   if (status == sources().end()) return;
   if (answer) {
@@ -90,12 +90,13 @@ void Controller::update_schedds(const Pool& pool, Now now) {
   const auto [moved, unlisted] = schedds_.update(pool, expected);
   for (const auto& name : moved) health_.retry_now({Kind::schedd, name});
   for (const auto& name : unlisted) {
-    note({Kind::schedd, name}, now.instant,
-         source_failure(
-             Failure::Kind::vanished, "the pool collector does not list it, so its jobs are unknown",
-             fmt::format("start it or correct its name; to go on without it, `glidepath ignore {} --for 1h`",
-                         name)),
-         now);
+    update_health(
+        {Kind::schedd, name}, now.instant,
+        source_failure(
+            Failure::Kind::vanished, "the pool collector does not list it, so its jobs are unknown",
+            fmt::format("start it or correct its name; to go on without it, `glidepath ignore {} --for 1h`",
+                        name)),
+        now);
   }
 }
 
@@ -112,7 +113,7 @@ void Controller::expect_sources() {
   ++sources_revision_;
 }
 
-void Controller::review(Now now) {
+void Controller::review_gate(Now now) {
   state_.expire_leave_to_remove(now.unix_time);
   for (const auto& name : state_.optional_schedds.watch(health_, config()->safety, now.instant)) {
     log::warning(
@@ -165,7 +166,7 @@ void Controller::mark_skipped() {
 
 void Controller::begin_cycle(Now now) {
   cycle_began_ = now;
-  review(now);
+  review_gate(now);
 }
 
 CycleInputPtr Controller::observe(Now now) {
@@ -174,7 +175,7 @@ CycleInputPtr Controller::observe(Now now) {
   snapshot.skipped = skipped();
   snapshot.leaking = leaking(state_.pilot_ids);
   auto orders = with_configured_downtimes(state_.orders, *config(), now.unix_time);
-  // A change that waits for the disk may end a drain, so no drain removes anything meanwhile.
+  // A command that is not stored yet may cancel a drain, so no drain removes anything until it is.
   if (writes_.has_changes()) {
     for (auto& drain : orders.drains) drain.level = Removal::no;
   }
@@ -214,9 +215,9 @@ DecisionsPtr Controller::decide(const CycleInputPtr& input,
                                 const std::vector<SourceResult<GroupPlanPtr>>& plans, Now now) {
   std::vector<GroupPlanPtr> usable;
   std::vector<std::optional<GroupMemory>> memories;
-  auto earlier = std::exchange(state_.groups, {});  // Groups that are no longer configured stay behind.
+  auto earlier = std::exchange(state_.groups, {});  // Drops groups that are no longer configured.
   for (const auto& [group, plan] : std::views::zip(input->setup.config->groups, plans)) {
-    if (plan) note({Kind::group, group.name}, now.instant, {}, now);
+    if (plan) update_health({Kind::group, group.name}, now.instant, {}, now);
     auto& before = earlier[group.name];
     state_.groups[group.name] = plan ? memory_after(**plan, group, input->snapshot) : before;
     memories.push_back(plan ? std::optional(std::move(before)) : std::nullopt);
@@ -226,7 +227,7 @@ DecisionsPtr Controller::decide(const CycleInputPtr& input,
     history_counted_at_ = cycle_began_.instant;
     state_.history_counted_at = cycle_began_.unix_time;
   }
-  review(now);
+  review_gate(now);
 
   unfinished_.emplace(++cycle_, input, std::move(memories), gate_, now.instant);
   input_ = input;
@@ -254,7 +255,7 @@ CyclePtr Controller::finish_cycle(Now now) {
 void Controller::end_finished_drains(const Status& outcome) {
   drain_watch_.note_credentials(outcome);
   state_.uncounted_credentials = drain_watch_.uncounted(outcome);
-  // A change on its way may order the same drain anew.
+  // A command that is not stored yet may order the same drain again.
   if (writes_.has_changes()) return;
   for (const auto& drain : state_.orders.drains) {
     if (!drain_watch_.is_finished(drain, outcome, input_->snapshot)) continue;
@@ -275,7 +276,7 @@ void Controller::end_finished_drains(const Status& outcome) {
 void Controller::submit(OperatorCommand command, std::function<void(Result<std::string>)> reply, Now now) {
   if (!state_loaded_)
     return reply(fail("the state cannot be read, so this could not be kept; see `glidepath status`"));
-  // After these, a removal that stands may no longer be wanted. Taking it back does not wait for the disk.
+  // These commands can make a published removal unwanted, so it is revoked before the command is stored.
   using enum OperatorCommand::Verb;
   const bool revokes = command.verb == cancel_drain || command.verb == drain || command.verb == ignore;
   if (revokes) must_revoke_ = revoked_ = true;
@@ -290,7 +291,7 @@ void Controller::submit(OperatorCommand command, std::function<void(Result<std::
 }
 
 void Controller::record_load(SourceResult<State> loaded, Now now) {
-  note(state_source(*config()), now.instant, without_reply(loaded), now);
+  update_health(state_source(*config()), now.instant, without_reply(loaded), now);
   if (loaded) {
     // Schedds that were found while the file could not be read must not be forgotten.
     auto schedds = state_.known_schedds.discovered();
@@ -307,7 +308,7 @@ void Controller::record_load(SourceResult<State> loaded, Now now) {
     }
     expect_sources();
   }
-  review(now);
+  review_gate(now);
 }
 
 std::optional<State> Controller::next_write() {

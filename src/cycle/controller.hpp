@@ -30,7 +30,7 @@ SourceId pool_source(const config::Config& config);
 /// All that the supervisor knows, and what follows from it. It has no clock, touches no disk and sends no
 /// message.
 ///
-/// Every change that could close the gate passes its watch, so a caller need only ask `must_revoke()`
+/// Each method that could close the gate checks for that, so a caller need only ask `must_revoke()`
 /// afterwards.
 class Controller {
  public:
@@ -48,7 +48,7 @@ class Controller {
   /// Failing to publish the monitoring ads is only a warning.
   void record_monitoring_result(const SourceResult<>& answer);
 
-  /// True once for each time that the removals which stand are no longer justified.
+  /// True once each time that the published removals stop being justified.
   bool must_revoke() { return std::exchange(must_revoke_, false); }
 
   // ---- A cycle, in this order
@@ -61,8 +61,8 @@ class Controller {
   DecisionsPtr decide(const CycleInputPtr& input, const std::vector<SourceResult<GroupPlanPtr>>& plans,
                       Now now);
 
-  /// For when publishing has told which requests were sent: logs the cycle, and returns it for the records.
-  /// Null if that has been done.
+  /// Call it once publishing has reported which requests were sent. It logs the cycle and returns it for the
+  /// records, or null the second time.
   CyclePtr finish_cycle(Now now);
 
   // ---- The stored state
@@ -70,7 +70,7 @@ class Controller {
   /// The command takes effect when it has been stored, and `reply` is called then.
   void submit(OperatorCommand command, std::function<void(Result<std::string>)> reply, Now now);
 
-  /// Until it is, the file is never written.
+  /// state.json is never written before it has been read.
   [[nodiscard]] bool state_is_loaded() const { return state_loaded_; }
   void record_load(SourceResult<State> loaded, Now now);
 
@@ -98,16 +98,17 @@ class Controller {
     return safety::backoff(failures_in_a_row, setup_.config->interval, random_);
   }
 
-  /// Those that a reload has dropped, until our requests there are proven gone.
+  /// The Factory collectors that a reload has dropped, until our requests there are proven gone.
   std::map<std::string, std::optional<Failure>>& withdrawing() { return withdrawing_; }
 
   [[nodiscard]] Status status(Now now) const;
 
  private:
-  void note(const SourceId& source, Instant asked, SourceResult<safety::SourceReply> answer, Now now);
+  void update_health(const SourceId& source, Instant asked, SourceResult<safety::SourceReply> answer,
+                     Now now);
   void update_schedds(const Pool& pool, Now now);
   void expect_sources();
-  void review(Now now);
+  void review_gate(Now now);
   void update_role(Now now);
   void mark_skipped();
   void end_finished_drains(const Status& outcome);

@@ -5,6 +5,7 @@ sources = files(
   'event_log.cpp',
   'known_ids.cpp',
   'operator_command.cpp',
+  'read_schedule.cpp',
   'saved_state.cpp',
   'schedd_directory.cpp',
   'state_writes.cpp',

@@ -1,6 +1,5 @@
 #include "cycle/saved_state.hpp"
 
-#include <cmath>
 #include <stdexcept>
 
 #include "base/json.hpp"
@@ -47,16 +46,10 @@ SlotTotals slots_from(const Json& parent, const char* key) {
   return {count_from(parent[key].at(0)), count_from(parent[key].at(1))};
 }
 
-Json to_json(PolicyMemory learned) {
-  std::erase_if(learned, [](const auto& each) { return !std::isfinite(each.second); });  // JSON has none.
-  return learned;
-}
-
-PolicyMemory learned_from(const Json& parent) {
-  PolicyMemory learned;
-  if (!parent.contains("learned")) return learned;
-  for (const auto& [name, number] : parent["learned"].get_ref<const Json::object_t&>())
-    learned[name] = number;
+template <class Learned>
+Learned learned_from(const Json& parent) {
+  Learned learned;
+  from_numbers(parent.value("learned", NamedNumbers{}), learned);
   return learned;
 }
 
@@ -69,7 +62,7 @@ Json to_json(const std::string& group, const EntryId& id, const EntryMemory& mem
   json["matching_shapes"] = memory.matching_shapes;
   json["shapes_in_error"] = memory.shapes_in_error;
   json["last_slots"] = to_json(memory.last_slots);
-  if (!memory.learned.empty()) json["learned"] = to_json(memory.learned);
+  if (const auto learned = to_numbers(memory.learned); !learned.empty()) json["learned"] = learned;
   return json;
 }
 
@@ -90,7 +83,7 @@ EntryMemory memory_from(const Json& json) {
           .last_slots = slots_from(json, "last_slots"),
           .matching_shapes = count_from(json.at("matching_shapes")),
           .shapes_in_error = shapes_from(list(json, "shapes_in_error")),
-          .learned = learned_from(json)};
+          .learned = learned_from<LearnedOfEntry>(json)};
 }
 
 Json to_json(const KnownId& id) {
@@ -132,7 +125,7 @@ void read_format_2(const Json& json, State& state) {
     auto& group = state.groups[each.at("name")];
     group.last_slots = {slots_from(each, "last_slots"), slots_from(each, "last_frontend_slots"),
                         slots_from(each, "last_pool_slots")};
-    group.learned = learned_from(each);
+    group.learned = learned_from<LearnedOfGroup>(each);
     group.attributes_seen = each.value("attributes_seen", AttributeNames());
   }
   state.optional_schedds = safety::OptionalSchedds(json.at("set_aside").get<std::set<std::string>>());
@@ -226,7 +219,7 @@ std::string encode(const State& state) {
                               {"last_slots", to_json(group.last_slots.group)},
                               {"last_frontend_slots", to_json(group.last_slots.frontend)},
                               {"last_pool_slots", to_json(group.last_slots.global)},
-                              {"learned", to_json(group.learned)}});
+                              {"learned", to_numbers(group.learned)}});
     if (!group.attributes_seen.empty()) json["groups"].back()["attributes_seen"] = group.attributes_seen;
     for (const auto& [id, memory] : group.entries) append(entries, to_json(name, id, memory));
   }

@@ -15,8 +15,7 @@ namespace glidepath::cycle {
 
 /// The supervisor's questions to its children.
 struct RequestCounts {
-  Count asked = 0;
-  Count answered = 0;
+  Count open = 0;
   Count replaced = 0;  // Actors that were stuck.
   Count overdue = 0;   // Ended by the supervisor's own timer, which only a bug or a stall allows.
 };

@@ -6,7 +6,7 @@
 
 #include "base/process/run.hpp"
 #include "cycle/cycle.hpp"
-#include "report/explain/job.hpp"
+#include "report/explain/explanation.hpp"
 
 namespace glidepath::daemon {
 

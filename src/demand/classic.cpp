@@ -15,11 +15,12 @@ RequestSize size_entry(const View& view, const SeenEntry& entry) {
                             .pilots_for_old_jobs = jobs.old.pilots(jobs.cpus_per_pilot),
                             .pilots_running_jobs = jobs.pilots_running_jobs,
                             .slots = entry.slots},
-                           view.slots, view.input.group.limits, view.input.config.limits);
+                           view.slots, view.input.group, view.input.config.limits);
   size.steps.insert(size.steps.begin(),
                     {{"this entry's share", jobs.idle.proportional(),
                       "a job that matches k entries gives each 1/k of itself"},
                      {"pilots to run them", pilots, "at {} cores a pilot", {jobs.cpus_per_pilot}}});
+  if (entry.plan.counts->slots.idle > 0) size.why_no_pilot = NoPilot::idle_slots_suffice;
   return size;
 }
 
@@ -29,7 +30,7 @@ bool is_stopped_by_idle_slots(const SeenEntry& entry, const RequestSize& size) {
   return entry.slots.idle >= jobs.idle.pilots(jobs.cpus_per_pilot) || is_stopped_by_idle_limit(size);
 }
 
-/// This arithmetic takes any idle slot for supply. Counts the jobs for which that is wrong.
+/// GlideinWMS expects any idle slot to run any idle job. This counts the jobs that fit none of them.
 void count_starved(const View& view, const EntrySet& stopped, Sized& sized) {
   const auto& input = view.input;
   auto slots = free_slots(*input.snapshot.pool, input.group.client_name, input.now);
@@ -43,29 +44,21 @@ void count_starved(const View& view, const EntrySet& stopped, Sized& sized) {
   }
 }
 
-class Classic final : public Policy {
- public:
-  [[nodiscard]] std::optional<Count> most_cpus(const Ad& entry) const override { return cpus_of(entry); }
-
-  [[nodiscard]] Sized size(const View& view) const override {
-    Sized sized;
-    EntrySet stopped;
-    for (const auto& entry : view.entries) {
-      auto& result = sized.entries.emplace_back();
-      if (!entry.plan.down) result.size = size_entry(view, entry);
-      result.removal = propose_removal(entry.memory.history, view.input.group.removal);
-      stopped.push_back(!entry.plan.down && is_stopped_by_idle_slots(entry, result.size));
-    }
-    if (stopped.any()) count_starved(view, stopped, sized);
-    return sized;
+Sized size_as_glideinwms(const View& view) {
+  Sized sized;
+  EntrySet stopped;
+  for (const auto& entry : view.entries) {
+    auto& result = sized.entries.emplace_back();
+    if (!entry.plan.down) result.size = size_entry(view, entry);
+    result.removal = propose_removal(entry.memory.history, view.input.group.removal);
+    stopped.push_back(!entry.plan.down && is_stopped_by_idle_slots(entry, result.size));
   }
-};
+  if (stopped.any()) count_starved(view, stopped, sized);
+  return sized;
+}
 
 }  // namespace
 
-const Policy& classic_policy() {
-  static const Classic policy;
-  return policy;
-}
+const Policy classic_policy{cpus_of, size_as_glideinwms};
 
 }  // namespace glidepath::demand

@@ -14,7 +14,7 @@ namespace glidepath::demand {
 
 /// A slot that has a core free and still takes jobs.
 struct FreeSlot {
-  /// One for each of the first so many ads that jobs show to `slot_match`.
+  /// Caches `slot_match`: one bit for each distinct job ad, for as many ads as there are bits.
   using Verdicts = std::bitset<64>;
 
   std::string_view name;
@@ -50,7 +50,7 @@ class SlotMatcher {
   std::optional<Operand> job_;
 };
 
-/// Those of one entry, in the order of their names.
+/// The free slots of one entry, in the order of their names.
 class FreeSlots {
  public:
   FreeSlots() = default;
@@ -71,7 +71,7 @@ class FreeSlots {
   bool have_shrunk_ = false;  // Since `largest_` was found.
 };
 
-/// One client's, by the entry's name.
+/// The free slots of one group's pilots, by the entry's name.
 std::map<std::string_view, FreeSlots> free_slots(const Pool& pool, const std::string& client, UnixTime now);
 
 }  // namespace glidepath::demand

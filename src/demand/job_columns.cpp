@@ -3,7 +3,7 @@
 namespace glidepath::demand {
 namespace {
 
-/// A request that is no number depends on the slot, and so rules none out.
+/// A Request* that is not a number here, such as one that reads TARGET, counts as 0 and rules out no slot.
 double amount(const JobShape& jobs, JobColumns::Column column, double otherwise = 0) {
   return std::clamp(Value::from_literal(JobColumns::cell(jobs, column)).number().value_or(otherwise), 0.0,
                     1e15);

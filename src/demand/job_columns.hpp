@@ -8,7 +8,7 @@
 
 namespace glidepath::demand {
 
-/// A cluster whose schedd makes its jobs a few at a time. Each of them repeats the cluster's figures.
+/// A cluster under late materialisation. Each of its queued jobs carries the cluster's counts.
 struct LateCluster {
   std::string_view digest;  // Names it within its schedd.
   double left = 0;
@@ -19,7 +19,7 @@ struct LateCluster {
   }
 };
 
-/// Where one queue has the attributes that tell its jobs' sizes. One that it was read without is undefined.
+/// The columns of one queue that give a job's size. An attribute that was not queried reads as undefined.
 struct JobColumns {
   using Column = std::optional<std::size_t>;
   static constexpr std::string_view undefined = "undefined";

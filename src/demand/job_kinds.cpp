@@ -12,7 +12,7 @@
 namespace glidepath::demand {
 namespace {
 
-/// The columns of one queue that tell its jobs' kinds.
+/// The columns of one queue that decide a job's kind.
 struct Columns : JobColumns {
   std::vector<std::pair<std::string, Column>> for_slot_match;
 
@@ -24,7 +24,7 @@ struct Columns : JobColumns {
 
 struct ClusterOfKind {
   LateCluster cluster;
-  std::optional<std::size_t> idle_kind{};  // Which its jobs to come are taken for.
+  std::optional<std::size_t> idle_kind{};  // Its unmaterialised jobs are counted as this kind.
 };
 
 class KindGatherer {
@@ -41,7 +41,7 @@ class KindGatherer {
     for (const auto column : {columns.cpus, columns.memory, columns.gpus, columns.disk})
       append(Columns::cell(jobs, column));
     for (const auto& [name, column] : columns.for_slot_match) append(Columns::cell(jobs, column));
-    // An autocluster stands for the jobs' Requirements, and its number holds within one schedd.
+    // Jobs of one autocluster have the same Requirements. An AutoClusterId is unique only within its schedd.
     if (const auto autocluster = Columns::cell(jobs, columns.autocluster);
         autocluster != Columns::undefined) {
       append(*part.schedd);

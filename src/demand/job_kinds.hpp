@@ -25,7 +25,8 @@ JobSize size_of(const Queue& queue, const JobShape& jobs);
 
 enum class Including : std::uint8_t { idle_jobs, all_jobs };
 
-/// In the order of serving: those with the fewest entries first, and among them the largest.
+/// Sorted as they are served: the kinds that match the fewest entries first, and among those the largest
+/// jobs.
 std::vector<JobKind> gather_kinds(const Matching& matching, const Expression& slot_match,
                                   Including including);
 

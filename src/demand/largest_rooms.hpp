@@ -6,8 +6,8 @@
 
 namespace glidepath::demand {
 
-/// A few rooms that stand for many, so that a job which fits none of those is turned away without a search.
-/// It stays right while rooms shrink, since it errs only towards yes.
+/// Upper bounds on the free resources of many slots, to reject a job that fits no slot without trying each.
+/// They stay upper bounds as the slots fill, so they need no update then.
 class LargestRooms {
  public:
   void add(const Room& room) {

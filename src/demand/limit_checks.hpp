@@ -13,19 +13,19 @@ struct LimitCheck {
   TriggeredLimit::Counts counts;
   Count count;
   config::Limit limit;
-  bool leaves_headroom = true;
+  bool leaves_headroom = true;  // The room left under it also caps a `classic` request.
+  Unit unit = Unit::slots;
 
   [[nodiscard]] std::string_view name() const { return TriggeredLimit{scope, counts}.name(); }
 
   /// Notes in `size` that it acted.
-  void trigger(TriggeredLimit::Effect effect, Unit unit, RequestSize& size) const;
+  void trigger(TriggeredLimit::Effect effect, RequestSize& size) const;
 };
 
 bool is_stopped_by_idle_limit(const RequestSize& size);
 
-/// All that bear on one entry.
+/// The limits that apply to one entry's request. The counts are in the unit of the group's policy.
 std::array<LimitCheck, 8> limit_checks(const SlotTotals& entry, const PoolTotals& pool,
-                                       const config::GroupLimits& group,
-                                       const config::FrontendLimits& frontend);
+                                       const config::Group& group, const config::FrontendLimits& frontend);
 
 }  // namespace glidepath::demand

@@ -10,7 +10,7 @@
 namespace glidepath::demand {
 namespace {
 
-/// How many truths one term may keep. Beyond that, further jobs are evaluated each time.
+/// How many results one term may cache. Beyond that, further jobs are evaluated each time.
 constexpr std::size_t room_for_truths = std::size_t{1} << 23U;
 
 /// Answers `stringListMember(<of the entry>, <of the job>)` by looking the job's items up. So too
@@ -266,8 +266,8 @@ MatchIndex::MatchResult MatchIndex::test(std::span<const std::string_view> job, 
   return test(*root_, job, among);
 }
 
-// ClassAd logic goes from left to right. An error ends it, and `undefined` yields only to a value that
-// decides.
+// ClassAd logic goes from left to right, and stops at an error. `undefined || true` is true, and
+// `undefined && false` is false; otherwise `undefined` spreads.
 MatchIndex::MatchResult MatchIndex::test(const Node& node, std::span<const std::string_view> job,
                                          const EntrySet& among) {
   if (among.none()) return {among, among, among};

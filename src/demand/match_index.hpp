@@ -14,7 +14,7 @@
 
 namespace glidepath::demand {
 
-/// What the terms of a match said in the last cycle. It saves work, and never changes an answer.
+/// The results of a match's terms in the last cycle. It saves work, and never changes an answer.
 class MatchCache {
   friend class MatchIndex;
   enum class Truth : std::uint8_t { unknown, no, yes, undefined, error };
@@ -25,10 +25,10 @@ class MatchCache {
   std::map<std::string, Term> terms_;  // By their text.
 };
 
-/// Puts one job to many entries at once, and says what evaluating the match for each pair would.
+/// Matches one job against many entries at once, with the same results as evaluating `match` for each.
 ///
-/// The match is cut into terms at its logical operators. A term reads few attributes, so few jobs
-/// and entries differ to it, and libclassad evaluates it once for each pair that does.
+/// The match is cut into terms at its logical operators. A term reads few attributes, and libclassad
+/// evaluates it once for each distinct combination of their values.
 class MatchIndex {
  public:
   struct MatchResult {

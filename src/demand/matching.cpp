@@ -113,7 +113,7 @@ class MatchMaker {
   void share_out() {
     // In this order, each JobShare merges what is added into its last part.
     std::ranges::stable_sort(match_groups_, {}, [](const auto& each) { return each.second.entries; });
-    // To grow, it would copy: moving a bitset is not noexcept.
+    // A vector that grew would copy its elements, since moving a bitset is not noexcept.
     result_.matched.reserve(match_groups_.size());
     for (auto& [entries, match_group] : match_groups_) {
       for_each_in(*entries, [&](std::size_t entry) {
@@ -159,13 +159,13 @@ class MatchMaker {
     }
   }
 
-  /// GlideinWMS takes a pilot for this Factory's only if its schedd has the collector's host name. Packing
-  /// asks that only where two Factories offer an entry of one full name.
+  /// GlideinWMS credits a pilot to a Factory only if its GLIDEIN_Schedd names the host of that Factory's
+  /// collector. A policy that trusts the entry's name checks this only where two Factories use one name.
   bool is_from(std::size_t entry, const Origin& origin, bool has_its_name_alone) {
     const auto& collector = candidates_[entry].entry->id.collector;
     if (origin.factory_host.empty() || origin.factory_host == host_of(collector)) return true;
     if (!has_its_name_alone) return false;
-    if (group_.sizing.policy == config::Sizing::Policy::packing) return true;
+    if (trusts_entry_name_) return true;
     if (collectors_warned_of_.insert(collector).second) {
       warn({Warning::Kind::factory_host_differs,
             "some jobs that run on pilots of Factory {} count at no entry, which lowers the maximum: "
@@ -206,7 +206,7 @@ class MatchMaker {
           shape.example(), where, attributes_read()});
   }
 
-  /// So that `check` finds a mistake on the entries' side while the queues are empty.
+  /// Tries `match` with an empty job ad, so that `check` finds a type error even while no job is queued.
   void try_without_a_job() {
     const std::vector<std::string_view> nothing(group_.match.references().job.size(), "undefined");
     if (candidates_.empty() || !index_.test(nothing, ~EntrySet(candidates_.size())).error.all()) return;
@@ -231,7 +231,7 @@ class MatchMaker {
     warn({Warning::Kind::job_skipped, "skipped job {}: {}{}", shape.example(), cause, and_likewise(others)});
   }
 
-  /// Such a job still asks for pilots, but nobody knows how many it would fill.
+  /// A job whose size cannot be read still asks for pilots, but how many it would fill is unknown.
   void doubt_unread_sizes(const Shape& shape, const EntrySet& entries) {
     for (const auto& part : shape.parts) {
       const auto& jobs = *part.jobs;
@@ -272,9 +272,10 @@ class MatchMaker {
   const config::Group& group_;
   const Snapshot& snapshot_;
   std::span<const Candidate> candidates_;
-  std::vector<Ad> ads_;  // What the match reads of each.
+  std::vector<Ad> ads_;  // The attributes of each candidate that `match` reads.
   MatchIndex index_;
   std::vector<Expression> clauses_ = group_.match.clauses();
+  bool trusts_entry_name_ = group_.sizing.traits().trusts_entry_name;
   AttributeNames for_sizing_ = group_.sizing.attributes().job;
   Matcher matcher_;
 

@@ -21,7 +21,7 @@ struct Candidate {
   EntryPtr entry;
   bool takes_share = true;  // False when it is down, and down entries are ignored.
   std::optional<Count> most_cpus = cpus_of(entry->ad);  // Of a job that matches it.
-  bool has_queue = false;                               // Or may have, where the Factory gives no count.
+  bool has_queue = false;  // Pilots are queued there, or the Factory gives no count.
 };
 
 /// The jobs that match just these candidates, of those that take a share.
@@ -39,7 +39,7 @@ struct Matching {
   Warnings warnings;
 };
 
-/// Puts each of the group's job shapes to each entry. Needs the pool.
+/// Matches each of the group's job shapes against each entry. `snapshot.pool` must not be null.
 Matching match_jobs(const config::Group& group, const Snapshot& snapshot,
                     std::span<const Candidate> candidates, MatchCache* cache = nullptr);
 

@@ -51,9 +51,9 @@ bool all_lack(const Jobs& waiting, const std::string& name) {
   });
 }
 
-class Search {
+class AttributeSearch {
  public:
-  Search(const config::Group& group, Jobs waiting, const AttributeNames& seen)
+  AttributeSearch(const config::Group& group, Jobs waiting, const AttributeNames& seen)
       : group_(group),
         waiting_(std::move(waiting)),
         seen_(seen),
@@ -93,7 +93,8 @@ class Search {
                                                         const AttributeNames& read,
                                                         const AttributeNames& needed) const {
     for (const auto& name : read) {
-      // A group for jobs that mark themselves often has none. That needs a mark that is known to exist.
+      // A group for jobs that opt in with an attribute often has no job. That is no fault if the attribute is
+      // known to exist.
       const bool exists = seen_.contains(name) || group_.sizing.attributes().job.contains(name);
       if ((exists && !needed.contains(name)) || !all_lack(waiting_, name)) continue;
       return MissingAttribute{fmt::format("{} no waiting job, and none of them has {}", expression, name),
@@ -106,7 +107,7 @@ class Search {
   const config::Group& group_;
   Jobs waiting_;
   const AttributeNames& seen_;
-  Ad job_;  // One of them. An attribute that all lack turns away one as it does the others.
+  Ad job_;  // Any waiting job will do, since all of them lack the attribute.
 };
 
 }  // namespace
@@ -139,9 +140,9 @@ std::optional<MissingAttribute> find_missing_attribute(const config::Group& grou
   };
   if (candidates.empty() || std::ranges::any_of(matching.by_candidate, has_jobs)) return std::nullopt;
   auto selected = matching.totals.counts.idle > 0 ? selected_waiting(group, snapshot) : Jobs{};
-  if (!selected.empty()) return Search(group, std::move(selected), seen).in_match(candidates);
+  if (!selected.empty()) return AttributeSearch(group, std::move(selected), seen).in_match(candidates);
   auto waiting = all_waiting(group, snapshot);
-  return waiting.empty() ? std::nullopt : Search(group, std::move(waiting), seen).in_jobs();
+  return waiting.empty() ? std::nullopt : AttributeSearch(group, std::move(waiting), seen).in_jobs();
 }
 
 }  // namespace glidepath::demand

@@ -18,14 +18,6 @@ const ClientStatus& client_status_at(const PlanInput& input, const EntryId& id) 
   return input.snapshot.factories.at(id.collector)->client_status(input.group.client_name, id.name);
 }
 
-const Policy& policy_of(const config::Group& group) {
-  switch (group.sizing.policy) {
-    case config::Sizing::Policy::classic: return classic_policy();
-    case config::Sizing::Policy::packing: return packing_policy();
-  }
-  std::unreachable();
-}
-
 /// The strongest drain that covers the entry.
 const Drain* drain_of(const PlanInput& input, const Entry& entry) {
   const Drain* strongest = nullptr;
@@ -51,6 +43,7 @@ bool apply_downtimes(const PlanInput& input, EntryPlan& plan) {
   for (const auto& downtime : input.orders.downtimes) {
     if (!downtime.holds_at(input.now) || !downtime.scope.covers(input.group.name, *plan.entry)) continue;
     (downtime.scope.names_entries() ? entry_down : plan.down) = true;
+    if (!plan.downtime || plan.downtime->reason.empty()) plan.downtime = std::make_shared<Downtime>(downtime);
   }
   plan.down |= entry_down;
   return !(entry_down && input.group.limits.ignore_down_entries);
@@ -77,11 +70,11 @@ Selection select_entries(const PlanInput& input, GroupPlan& plan) {
       const bool wanted = verdict == Verdict::yes;
       if (!wanted && !is_left_to_drain(input, *entry)) continue;
       const auto& pilots = client_status_at(input, entry->id).pilots;
-      plan.entries.push_back({.entry = entry, .pilots = pilots});
-      const bool takes_share = apply_downtimes(input, plan.entries.back());
-      selection.candidates.push_back({entry, wanted && takes_share,
-                                      wanted ? policy_of(input.group).most_cpus(entry->ad) : std::nullopt,
-                                      wanted && (!pilots || pilots->idle > 0)});
+      auto& each = plan.entries.emplace_back(EntryPlan{.entry = entry, .pilots = pilots});
+      each.takes_share = apply_downtimes(input, each);
+      if (wanted) each.most_cpus = policy_of(input.group).most_cpus(entry->ad);
+      selection.candidates.push_back(
+          {entry, wanted && each.takes_share, each.most_cpus, wanted && (!pilots || pilots->idle > 0)});
       selection.only_to_drain.push_back(!wanted);
     }
   }
@@ -108,9 +101,9 @@ std::string skipped_ad(const PlanInput& input, const EntryId& id) {
 
 /// Returns whether any shape that now ends in error may have matched before.
 ///
-/// Keeping every matching shape of every entry would dwarf the rest of the state, so this errs
-/// towards yes. A shape newly in error is suspect if it was queued while the entry had matches, or
-/// if it arrived as a matching shape left, which is how an edited job looks.
+/// The state does not list which shapes matched which entry, which would take too much room, so this errs
+/// towards yes. A shape that newly ends in error is suspect if it was already queued while the entry had
+/// matches. It is also suspect if it appeared as a matching shape left, as happens after condor_qedit.
 bool track_errors(const Matches& jobs, const std::vector<ShapeId>* earlier_shapes, Visibility view,
                   EntryMemory& memory) {
   const auto& before = memory.shapes_in_error;
@@ -162,22 +155,56 @@ void keep_maximum(RequestSize& size, Count floor) {
   size.steps.push_back({"REQUEST max", floor, "R3: no lower than before, while the view is partial"});
 }
 
-/// Takes over what the policy says, as far as the view and the operator's orders allow.
-void adopt(const View& view, SizedEntry sized, bool only_to_drain, GroupMemory& memory, EntryPlan& plan) {
+/// A request that no policy has sized.
+RequestSize asking_nothing(Count max, NoPilot cause, std::string_view why, SizingStep::Figure figure = {}) {
+  return {.max = max,
+          .steps = {{"REQUEST idle", Count{0}, why, {figure}}, {"REQUEST max", max, "likewise"}},
+          .why_no_pilot = cause};
+}
+
+RequestSize while_down(const EntryPlan& plan) {
+  if (plan.downtime && !plan.downtime->reason.empty())
+    return asking_nothing(0, NoPilot::down, "the entry is down: {}", std::string_view(plan.downtime->reason));
+  return asking_nothing(0, NoPilot::down, "the entry is down, by its Factory's word or by `glidepath down`");
+}
+
+/// Rule R3.
+void hold_while_blind(EntryPlan& plan, Count max) {
+  plan.size = asking_nothing(max, plan.down ? NoPilot::down : NoPilot::blind,
+                             "R3: the group is blind, so it asks for nothing new and holds its last maximum");
+  plan.removal = {.why = "a blind group proposes none"};
+}
+
+/// These causes hold under any policy, and go before the one that it gives.
+NoPilot why_no_pilot(const EntryPlan& plan) {
+  if (plan.counts->jobs.idle.jobs() == 0) return NoPilot::no_idle_jobs;
+  if (plan.starved_jobs > 0) return NoPilot::starved;
+  if (std::ranges::contains(plan.size.limits_triggered, TriggeredLimit::Effect::stop,
+                            &TriggeredLimit::effect))
+    return NoPilot::limit;
+  return plan.size.why_no_pilot;
+}
+
+/// Puts the policy's answer into the plan, and lets downtimes, drains and rule R3 override it.
+void apply_sizing(const View& view, SizedEntry sized, bool only_to_drain, GroupMemory& memory,
+                  EntryPlan& plan) {
   const auto& id = plan.entry->id;
   plan.size = std::move(sized.size);
   plan.removal = sized.removal;
   // The gate spares less for a drain, so only an operator's order may be called one.
   if (plan.removal.cause == Proposal::Cause::drain) plan.removal.cause = Proposal::Cause::automatic;
   plan.starved_jobs = sized.starved_jobs;
-  if (view.visibility != Visibility::full && !plan.down)
-    keep_maximum(plan.size, last_max(view.input, id, memory));
+  plan.largest_pilot = sized.largest_pilot;
+  plan.size.why_no_pilot = why_no_pilot(plan);
+  if (view.visibility != Visibility::full) keep_maximum(plan.size, last_max(view.input, id, memory));
+  if (plan.down) plan.size = while_down(plan);
   if (const auto* drain = drain_of(view.input, *plan.entry)) {
-    plan.size = {.max = drain->excess_only && !only_to_drain ? plan.size.max : 0};
-    plan.removal = {.level = drain->level, .cause = Proposal::Cause::drain};
+    plan.size = asking_nothing(drain->excess_only && !only_to_drain ? plan.size.max : 0,
+                               plan.down ? NoPilot::down : NoPilot::drained, "an operator's drain");
+    plan.removal = {.level = drain->level, .cause = Proposal::Cause::drain, .why = "by the drain"};
   }
   plan.size.steps.shrink_to_fit();  // They are most of a plan's memory.
-  if (view.teaches()) memory.entries[id].learned = std::move(sized.learned);
+  if (view.may_learn()) memory.entries[id].learned = std::move(sized.learned);
 }
 
 /// Pilots that are already there, and a maximum that rule R3 holds up, can take the sum past the limit.
@@ -192,7 +219,7 @@ void keep_within_group_limit(const config::GroupLimits& limits, GroupPlan& plan)
 }
 
 void note_jobs_taken(const config::Config& config, const Matching& matching, GroupPlan& plan) {
-  if (config.groups.size() < 2 || std::ranges::none_of(config.groups, packs)) return;
+  if (config.groups.size() < 2 || std::ranges::none_of(config.groups, shares_limits)) return;
   for (const auto& matched : matching.matched) {
     for (const auto& part : matched.shapes | std::views::transform(&Shape::parts) | std::views::join) {
       // All groups plan from one snapshot, so an address names the same jobs to each.
@@ -234,7 +261,7 @@ void note_missing_attribute(const PlanInput& input, std::span<const Candidate> c
                              missing->detail, missing->remedy});
 }
 
-GroupPlan plan_at_one_time(const PlanInput& input, GroupMemory memory) {
+GroupPlan plan_with_clock_stopped(const PlanInput& input, GroupMemory memory) {
   GroupPlan plan;
   plan.visibility = input.snapshot.visibility_of(input.group);
   plan.memory = std::move(memory);
@@ -242,7 +269,7 @@ GroupPlan plan_at_one_time(const PlanInput& input, GroupMemory memory) {
   note_what_entries_lack(input.group.match, only_to_drain, plan);
 
   if (plan.visibility == Visibility::blind) {
-    for (auto& each : plan.entries) each.size.max = last_max(input, each.entry->id, plan.memory);
+    for (auto& each : plan.entries) hold_while_blind(each, last_max(input, each.entry->id, plan.memory));
     return plan;
   }
 
@@ -268,10 +295,10 @@ GroupPlan plan_at_one_time(const PlanInput& input, GroupMemory memory) {
   const View view{input, plan.visibility, seen, matching, pool_slots, plan.memory.learned};
   auto sized = policy_of(input.group).size(view);
   for (std::size_t i = 0; i < seen.size(); ++i)
-    adopt(view, std::move(sized.entries[i]), only_to_drain[i], plan.memory, plan.entries[i]);
-  if (packs(input.group)) keep_within_group_limit(input.group.limits, plan);
+    apply_sizing(view, std::move(sized.entries[i]), only_to_drain[i], plan.memory, plan.entries[i]);
+  if (shares_limits(input.group)) keep_within_group_limit(input.group.limits, plan);
   for (const auto& each : plan.entries) plan.memory.entries[each.entry->id].last_max = each.size.max;
-  if (view.teaches()) plan.memory.learned = std::move(sized.learned);
+  if (view.may_learn()) plan.memory.learned = std::move(sized.learned);
   plan.shared_room = sized.shared_room;
   note_jobs_taken(input.config, matching, plan);
   if (plan.visibility == Visibility::full)
@@ -290,7 +317,7 @@ config::Group with_clock_stopped(config::Group group, UnixTime now) {
 
 GroupPlan plan_group(const PlanInput& input, GroupMemory memory) {
   const auto group = with_clock_stopped(input.group, input.now);
-  return plan_at_one_time(
+  return plan_with_clock_stopped(
       {input.config, group, input.snapshot, input.orders, input.now, input.cache, input.adds_history},
       std::move(memory));
 }
@@ -299,7 +326,8 @@ GroupPlan held(const GroupPlan& last) {
   GroupPlan plan;
   plan.memory = last.memory;
   for (const auto& each : last.entries) {
-    plan.entries.push_back({.entry = each.entry, .down = each.down, .size = {.max = each.size.max}});
+    plan.entries.push_back({.entry = each.entry, .down = each.down, .downtime = each.downtime});
+    hold_while_blind(plan.entries.back(), each.size.max);
   }
   return plan;
 }

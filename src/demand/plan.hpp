@@ -27,11 +27,11 @@ struct PlanInput {
 
 /// What one group asks of each entry. Depends on its arguments alone.
 ///
-/// Short of a full view it follows rule R3: blind, it asks for nothing new and holds the last
-/// maximum; half-blind, it grows for the jobs it sees and its maximum does not fall.
+/// While sources fail it follows rule R3. A blind group asks for nothing new and holds its last maximum. With
+/// a partial view, it asks for the jobs that it sees, and its maximum does not fall.
 GroupPlan plan_group(const PlanInput& input, GroupMemory memory);
 
-/// Its expressions see one time throughout a cycle, and the same again when the cycle is replayed.
+/// Makes `time()` in the group's expressions give `now`, throughout a cycle and again when that is replayed.
 config::Group with_clock_stopped(config::Group group, UnixTime now);
 
 /// Rule R3 for a group that could not plan at all: the last plan, asking for nothing new.

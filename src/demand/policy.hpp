@@ -7,8 +7,8 @@
 
 #include "demand/plan.hpp"
 
-/// The seam between what a group sees and what it asks for. A new policy implements Policy, and is named in
-/// config::Sizing, whose attributes() says what must be read for it.
+/// The seam between what a group sees and what it asks for. A policy is a row of the table in
+/// config/sizing.cpp, and the two functions of a `Policy` here.
 namespace glidepath::demand {
 
 /// One of the group's entries, as this cycle found it.
@@ -26,43 +26,45 @@ struct View {
   std::span<const SeenEntry> entries;  // In the order of the Matching's candidates.
   const Matching& matching;
   PoolTotals slots;  // As limits count them.
-  const PolicyMemory& learned;
+  const LearnedOfGroup& learned;
 
-  /// A partial view says nothing sure about a site, and a cycle that a reload brought forward is no time.
-  [[nodiscard]] bool teaches() const { return visibility == Visibility::full && input.adds_history; }
+  /// Not from a partial view, which may lack jobs or slots. And not in a cycle that a reload brought forward,
+  /// which would count the same minute twice.
+  [[nodiscard]] bool may_learn() const { return visibility == Visibility::full && input.adds_history; }
 };
 
 struct SizedEntry {
-  RequestSize size;
-  Proposal removal;
+  RequestSize size{};
+  Proposal removal{};
   Count starved_jobs = 0;
-  PolicyMemory learned;
+  std::optional<Resources> largest_pilot{};
+  LearnedOfEntry learned{};
 };
 
 struct Sized {
-  std::vector<SizedEntry> entries;  // One for each in the view.
-  PolicyMemory learned;             // Here and for each entry, it is kept only from a view that teaches.
-  std::optional<Count> shared_room;
+  std::vector<SizedEntry> entries;   // One for each in the view.
+  LearnedOfGroup learned;            // Here and for each entry, it is kept only if the view `may_learn`.
+  std::optional<Count> shared_room;  // The pilots that the limits over all groups leave room for.
   Warnings warnings;
 };
 
 /// A policy depends on its arguments alone. The planner applies drains and rule R3 to what it returns, and
 /// the gate rules on its proposals.
-class Policy {
- public:
-  virtual ~Policy() = default;
-
+struct Policy {
   /// The most cores that a job may ask for and still match the entry. Nothing if no job does.
-  [[nodiscard]] virtual std::optional<Count> most_cpus(const Ad& entry) const = 0;
-
-  [[nodiscard]] virtual Sized size(const View& view) const = 0;
+  std::optional<Count> (*most_cpus)(const Ad& entry);
+  Sized (*size)(const View& view);
 };
 
-/// GlideinWMS's arithmetic: docs/reference/demand.md.
-const Policy& classic_policy();
+extern const Policy classic_policy;  // GlideinWMS's arithmetic: docs/reference/demand.md.
+extern const Policy packing_policy;  // Asks for what the jobs can use: docs/reference/packing.md.
 
-/// Places jobs in the capacity that they can use, and asks for pilots for the rest:
-/// docs/reference/packing.md.
-const Policy& packing_policy();
+inline const Policy& policy_of(const config::Group& group) {
+  switch (group.sizing.policy) {
+    case config::Policy::classic: return classic_policy;
+    case config::Policy::packing: return packing_policy;
+  }
+  std::unreachable();
+}
 
 }  // namespace glidepath::demand

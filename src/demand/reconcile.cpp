@@ -24,6 +24,7 @@ Count cut_in_proportion(std::span<RequestSize* const> sizes, Count RequestSize::
     if (share == 0) continue;
     size->max -= share;
     size->growth = std::max<Count>(size->growth - share, 0);
+    if (size->idle > 0) size->why_no_pilot = NoPilot::shared_limit;
     size->idle = std::min(size->idle, size->growth);
     size->steps.push_back({"REQUEST idle", size->idle, "cut, to stay within {}", {limit}});
     size->steps.push_back({"REQUEST max", size->max, "likewise"});
@@ -43,7 +44,7 @@ std::vector<GroupPlanPtr> reconcile(const config::Config& config, std::vector<Gr
   Count max = 0;
   std::optional<Count> room;
   for (const auto& [group, plan] : std::views::zip(config.groups, plans)) {
-    if (!packs(group)) continue;
+    if (!shares_limits(group)) continue;
     if (plan->shared_room) room = std::min(*plan->shared_room, room.value_or(*plan->shared_room));
     for (const auto& entry : plan->entries) {
       growth += entry.size.growth;
@@ -57,7 +58,7 @@ std::vector<GroupPlanPtr> reconcile(const config::Config& config, std::vector<Gr
 
   std::vector<RequestSize*> sizes;
   for (auto&& [group, plan] : std::views::zip(config.groups, plans)) {
-    if (!packs(group)) continue;
+    if (!shares_limits(group)) continue;
     const auto copy = std::make_shared<GroupPlan>(*plan);
     for (auto& entry : copy->entries) sizes.push_back(&entry.size);
     plan = copy;

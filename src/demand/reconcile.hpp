@@ -8,12 +8,10 @@
 
 namespace glidepath::demand {
 
-inline bool packs(const config::Group& group) {
-  return group.sizing.policy == config::Sizing::Policy::packing;
-}
+inline bool shares_limits(const config::Group& group) { return group.sizing.traits().shares_limits; }
 
-/// Groups plan side by side, so this settles what concerns several. It keeps the sum of the packing groups'
-/// requests within the limits that they share.
+/// Groups plan at the same time, each as if it had all the room under the limits that they share. This cuts
+/// their requests back until the sum fits.
 std::vector<GroupPlanPtr> reconcile(const config::Config& config, std::vector<GroupPlanPtr> plans);
 
 /// One for each pair of groups that take the same jobs.

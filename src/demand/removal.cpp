@@ -21,14 +21,23 @@ IdleStreaks after_cycle(const IdleStreaks& streaks, Count idle_jobs, const SlotT
 }
 
 Proposal propose_removal(const IdleStreaks& history, const config::RemovalPolicy& policy) {
-  if (policy.disabled) return {};
+  if (policy.disabled) return {.why = "removal.type is disable"};
   const auto automatic = automatic_level(history);
   const auto configured =
       policy.track_requests || history.no_idle_jobs > policy.wait ? policy.type : Removal::no;
-  if (automatic > configured) return {.level = automatic};
-  return {.level = configured,
-          .margin = policy.track_requests ? policy.margin : 0,
-          .cause = Proposal::Cause::configured};
+  const std::array streaks{history.no_idle_jobs, history.no_slot_in_use, history.no_slots};
+  if (automatic > configured) {
+    return {.level = automatic,
+            .why = "automatic; cycles in a row with no idle job: {}, no slot in use: {}, no slot: {}",
+            .figures = streaks};
+  }
+  return {
+      .level = configured,
+      .margin = policy.track_requests ? policy.margin : 0,
+      .cause = Proposal::Cause::configured,
+      .why =
+          "by the group's `removal`; cycles in a row with no idle job: {}, no slot in use: {}, no slot: {}",
+      .figures = streaks};
 }
 
 }  // namespace glidepath::demand

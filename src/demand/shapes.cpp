@@ -50,7 +50,7 @@ class ShapeGatherer {
   }
 
  private:
-  /// A queue is read for all groups, so its unreadable attributes may be no concern of this one.
+  /// A queue is read once for all groups, so this group may not need an attribute that was unreadable.
   [[nodiscard]] AttributeNames unreadable_in(const JobShape& jobs) const {
     auto names = jobs.unreadable;
     std::erase_if(names, [&](const std::string& name) {
@@ -72,7 +72,7 @@ class ShapeGatherer {
     return verdict->second;
   }
 
-  /// Jobs that cannot be read are left out only if what can be read rules them out.
+  /// A job with an unreadable attribute is left out only if `jobs` rejects it by its readable ones.
   [[nodiscard]] Verdict doubt(const Queue& queue, const JobShape& jobs,
                               const AttributeNames& unreadable) const {
     const Operand job(queue.ad_of(jobs));

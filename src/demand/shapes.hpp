@@ -11,7 +11,7 @@
 
 namespace glidepath::demand {
 
-/// Jobs that look the same to one group's match, from any of its schedds. Points into their queues.
+/// Jobs, of any schedd, with the same values in the attributes that `match` reads. Points into their queues.
 struct Shape {
   struct Part {
     const std::string* schedd;

@@ -15,7 +15,7 @@ Count to_count(double value) { return static_cast<Count>(std::min(value, 2e9)); 
 Count idle_pilots(std::span<const LimitCheck> checks, const config::GroupLimits& limits, Count unserved,
                   Count unserved_old, RequestSize& size) {
   for (const auto& check : checks) {
-    if (check.count >= check.limit.max) check.trigger(TriggeredLimit::Effect::stop, Unit::slots, size);
+    if (check.count >= check.limit.max) check.trigger(TriggeredLimit::Effect::stop, size);
   }
   if (!size.limits_triggered.empty() || unserved == 0) return 0;
 
@@ -42,28 +42,29 @@ Count idle_pilots(std::span<const LimitCheck> checks, const config::GroupLimits&
   for (const auto& check : checks) {
     if (check.count < check.limit.curb) continue;
     wanted /= 2;
-    check.trigger(TriggeredLimit::Effect::curb, Unit::slots, size);
+    check.trigger(TriggeredLimit::Effect::curb, size);
   }
   return std::min(std::max<Count>(wanted, 1), limits.max_idle_per_entry);
 }
 
 }  // namespace
 
-RequestSize size_request(const Demand& demand, const PoolTotals& pool, const config::GroupLimits& group,
+RequestSize size_request(const Demand& demand, const PoolTotals& pool, const config::Group& group,
                          const config::FrontendLimits& frontend) {
+  const auto& limits = group.limits;
   const auto checks = limit_checks(demand.slots, pool, group, frontend);
   RequestSize size;
   auto& steps = size.steps;
-  const auto wanted = std::max(demand.pilots_for_idle_jobs, group.min_running_per_entry);
+  const auto wanted = std::max(demand.pilots_for_idle_jobs, limits.min_running_per_entry);
   if (wanted > demand.pilots_for_idle_jobs)
     steps.push_back({"raised to", wanted, "running_glideins_per_entry.min"});
   const auto unserved = std::max<Count>(wanted - demand.slots.idle, 0);
   steps.push_back({"not yet served", unserved, "less {} idle slots here", {demand.slots.idle}});
-  size.idle = idle_pilots(checks, group, unserved,
+  size.idle = idle_pilots(checks, limits, unserved,
                           std::max<Count>(demand.pilots_for_old_jobs - demand.slots.idle, 0), size);
   const auto running = demand.pilots_running_jobs;
   size.max =
-      wanted > 0 ? to_count(static_cast<double>(unserved + running) * group.relative_to_queue + 1) : running;
+      wanted > 0 ? to_count(static_cast<double>(unserved + running) * limits.relative_to_queue + 1) : running;
 
   const auto* const why =
       size.idle > 0 ? "pilots to keep queued; at least 1 while any job is unserved" : "no pilot to queue";
@@ -74,7 +75,7 @@ RequestSize size_request(const Demand& demand, const PoolTotals& pool, const con
                   : SizingStep{"REQUEST max",
                                size.max,
                                "({} not yet served + {} pilots that run jobs) × relative_to_queue, {}, + 1",
-                               {unserved, running, group.relative_to_queue}});
+                               {unserved, running, limits.relative_to_queue}});
   return size;
 }
 

@@ -17,7 +17,7 @@ struct Demand {
 };
 
 /// How many pilots to keep queued at one entry, and how many to allow in all.
-RequestSize size_request(const Demand& demand, const PoolTotals& pool, const config::GroupLimits& group,
+RequestSize size_request(const Demand& demand, const PoolTotals& pool, const config::Group& group,
                          const config::FrontendLimits& frontend);
 
 }  // namespace glidepath::demand

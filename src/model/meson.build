@@ -3,6 +3,7 @@ sources = files(
   'factory.cpp',
   'job_share.cpp',
   'plan.cpp',
+  'policy_memory.cpp',
   'pool.cpp',
   'publish_result.cpp',
   'queue.cpp',

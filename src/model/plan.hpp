@@ -14,6 +14,8 @@
 
 #include "model/entry_set.hpp"
 #include "model/job_share.hpp"
+#include "model/operator_orders.hpp"
+#include "model/policy_memory.hpp"
 #include "model/resources.hpp"
 #include "model/snapshot.hpp"
 #include "model/warning.hpp"
@@ -105,9 +107,6 @@ struct PoolTotals {
   SlotTotals group, frontend, global;
 };
 
-/// What a figure counts. GlideinWMS counts slot ads, of which one pilot may have many.
-NAMED_ENUM(Unit, slots, pilots)
-
 /// A limit that stopped a request, or a curb that halved it.
 struct TriggeredLimit {
   enum class Scope : std::uint8_t { entry, group, frontend, global };
@@ -125,9 +124,9 @@ struct TriggeredLimit {
   [[nodiscard]] std::string_view name() const;
 };
 
-/// One step from the jobs to a request, for `explain`. Few are ever read, so the words are put together late.
+/// One step from the jobs to a request. Only `explain` formats it, since few steps are ever read.
 struct SizingStep {
-  using Figure = std::variant<Count, double, std::string_view>;  // A text must be a literal.
+  using Figure = std::variant<Count, double, std::string_view>;  // A text must last as long as the plan.
 
   std::string_view subject;
   Figure result;
@@ -135,12 +134,27 @@ struct SizingStep {
   std::array<Figure, 3> figures{};
 };
 
+/// Why a request asks for no pilot to be queued.
+enum class NoPilot : std::uint8_t {
+  down,
+  blind,
+  drained,
+  no_idle_jobs,
+  starved,       // Idle slots stop the request, and the waiting jobs cannot use them.
+  limit,         // The first of `limits_triggered`.
+  shared_limit,  // Other entries or groups have the room under a running_glideins_total.
+  idle_slots_suffice,
+  supply_suffices,  // Free slots, or the pilots of other entries.
+  not_wanted,       // The policy's steps say why.
+};
+
 struct RequestSize {
   Count idle = 0;  // Before it is shared among credentials, and capped by each one's maximum.
   Count max = 0;
   std::vector<TriggeredLimit> limits_triggered{};
   std::vector<SizingStep> steps{};
-  Count growth = 0;  // Under packing, the part of `max` that is for pilots not yet in the pool.
+  Count growth = 0;  // The part of `max` for pilots not yet in the pool, if the policy shares limits.
+  NoPilot why_no_pilot = NoPilot::not_wanted;  // Meaningless if a pilot is asked for.
 
   [[nodiscard]] Count idle_within_max() const { return std::min(idle, max); }
 };
@@ -161,10 +175,9 @@ struct Proposal {
   Removal level = Removal::no;
   Count margin = 0;
   Cause cause = Cause::automatic;
+  std::string_view why{};  // A literal, with a {} for each figure.
+  std::array<Count, 3> figures{};
 };
-
-/// What a sizing policy has learnt, under names of its own choice. It is stored and recorded as it is.
-using PolicyMemory = std::map<std::string, double, std::less<>>;
 
 /// What one cycle leaves to the next about one entry.
 struct EntryMemory {
@@ -173,7 +186,7 @@ struct EntryMemory {
   SlotTotals last_slots{};  // As the last collector that was not young had them.
   Count matching_shapes = 0;
   std::map<ShapeId, bool> shapes_in_error;  // True for one that matched before it ended in error.
-  PolicyMemory learned{};
+  LearnedOfEntry learned{};
 
   bool operator==(const EntryMemory&) const = default;
 };
@@ -182,7 +195,7 @@ struct GroupMemory {
   std::map<EntryId, EntryMemory> entries;
   std::shared_ptr<const std::vector<ShapeId>> shapes;  // Sorted. Not stored, so unknown after a restart.
   PoolTotals last_slots{};                             // As the last collector that was not young had them.
-  PolicyMemory learned{};
+  LearnedOfGroup learned{};
   AttributeNames attributes_seen{};  // Those that its expressions read, and that some job has had.
 };
 
@@ -204,7 +217,13 @@ struct EntryPlan {
 
   /// Idle jobs that match and fit no idle slot here, while idle slots are why no pilot is asked for.
   Count starved_jobs = 0;
-  std::vector<std::string> lacks{};  // Attributes that the match reads.
+  std::vector<std::string> lacks{};            // Attributes that the match reads.
+  std::shared_ptr<const Downtime> downtime{};  // The operator's, if one holds here.
+
+  // What rules a job out here, besides the group's `match`.
+  bool takes_share = true;                   // False when it is down, and down entries are ignored.
+  std::optional<Count> most_cpus{};          // Of a job that matches. Nothing if no job does.
+  std::optional<Resources> largest_pilot{};  // If the policy asks only for jobs that fit a pilot.
 };
 
 struct GroupPlan {

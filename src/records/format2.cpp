@@ -14,7 +14,7 @@ static_assert(int(Removal::all) == int(glidepath::Removal::all) &&
 static_assert(int(SlotUse::other) == int(glidepath::Slot::Use::other) &&
               int(SlotUse::claimed) == int(glidepath::Slot::Use::claimed));
 static_assert(int(Sharing::each) == int(config::CredentialPolicy::Sharing::each));
-static_assert(int(Policy::packing) == int(config::Sizing::Policy::packing));
+
 static_assert(int(WhenBlind::withdraw) == int(config::WhenBlind::withdraw));
 
 // ---- The configuration
@@ -280,6 +280,13 @@ void fields(auto& io, auto& ours, LearnedT& stored) {
   io(ours.second, stored.value);
 }
 
+void as_numbers(const Writer& io, const auto& ours, auto& stored) { io(to_numbers(ours), stored); }
+void as_numbers(const Reader& io, auto& ours, auto& stored) {
+  NamedNumbers numbers;
+  io(numbers, stored);
+  from_numbers(numbers, ours);
+}
+
 void fields(auto& io, auto& ours, ShapeInErrorT& stored) {
   io(ours.first, stored.shape);
   io(ours.second, stored.matched_before);
@@ -294,7 +301,7 @@ void fields(auto& io, auto& ours, EntryMemoryT& stored) {
   io(ours.second.last_slots, stored.last_slots);
   io(ours.second.matching_shapes, stored.matching_shapes);
   io(ours.second.shapes_in_error, stored.shapes_in_error);
-  io(ours.second.learned, stored.learned);
+  as_numbers(io, ours.second.learned, stored.learned);
 }
 
 void fields(auto& io, auto& ours, ShapeIdsT& stored) { io(ours, stored.ids); }
@@ -305,7 +312,7 @@ void fields(auto& io, auto& ours, GroupMemoryT& stored) {
   io(ours.last_slots.group, stored.last_slots);
   io(ours.last_slots.frontend, stored.last_frontend_slots);
   io(ours.last_slots.global, stored.last_pool_slots);
-  io(ours.learned, stored.learned);
+  as_numbers(io, ours.learned, stored.learned);
   io(ours.attributes_seen, stored.attributes_seen);
 }
 

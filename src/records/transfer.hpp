@@ -110,6 +110,14 @@ struct Reader {
   }
 
   template <class Ours, class Stored>
+  static bool is_in_range(Stored stored) {
+    if constexpr (std::is_enum_v<Stored>)
+      return stored <= Stored::MAX;
+    else
+      return stored < all_values<Ours>.size();
+  }
+
+  template <class Ours, class Stored>
   static void plain(Ours& ours, Stored& stored) {
     if constexpr (std::same_as<Ours, Expression>) {
       const auto parsed = Expression::parse(stored);
@@ -122,7 +130,7 @@ struct Reader {
     } else if constexpr (std::same_as<Ours, Seconds>) {
       ours = Seconds{within(stored, most_seconds)};
     } else if constexpr (std::is_enum_v<Ours>) {
-      if (stored > Stored::MAX) throw std::range_error("an enumeration is out of range");
+      if (!is_in_range<Ours>(stored)) throw std::range_error("an enumeration is out of range");
       ours = static_cast<Ours>(stored);
     } else {
       ours = std::move(stored);

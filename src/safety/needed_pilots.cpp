@@ -46,7 +46,7 @@ Count limit_at(const EntryPlan& plan, const config::Group& group, const Snapshot
 
 bool is_operators_word(const Proposal& proposal, const config::Group& group) {
   if (proposal.cause == Proposal::Cause::drain) return true;
-  return proposal.cause == Proposal::Cause::configured && group.sizing.follows_removal_type() &&
+  return proposal.cause == Proposal::Cause::configured && group.sizing.traits().follows_removal_type &&
          proposal.level <= group.removal.type;
 }
 

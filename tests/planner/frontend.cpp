@@ -114,7 +114,7 @@ QueuePtr GridFrontend::queue_of(const GridView& view) const {
     shape.counts = {.idle = jobs.idle, .idle_10m = jobs.idle_10m, .running = jobs.running};
 
   // The view does not say which job runs where. Classic only counts the pilots that run any, so a guess does.
-  if (config_->groups.front().sizing.policy == config::Sizing::Policy::classic) {
+  if (config_->groups.front().sizing.policy == config::Policy::classic) {
     for (const auto& pilot : view.pilots) {
       const auto kind = std::ranges::find_if(view.jobs, [&](const GridJobs& jobs) {
         return jobs.running > 0 && jobs.group == pilot.group && jobs.matches.at(pilot.entry) == '1';

@@ -9,9 +9,17 @@
 #include "simulation/run.hpp"
 #include "support/temp_dir.hpp"
 
+// A fake with no thread and no deadline, so that real time decides nothing here. It takes the place of the
+// product's function when this program is linked.
+glidepath::Result<> glidepath::run_unless_hung(const Path& /*path*/, const std::function<void()>& work,
+                                               Duration /*patience*/) {
+  work();
+  return {};
+}
+
 int main(int argc, char** argv) try {
   using namespace glidepath;
-  disable_file_deadlines();
+
   const auto first = argc > 1 ? parse_integer(argv[1]) : 1;
   const auto count = argc > 2 ? parse_integer(argv[2]) : 1;
   if (argc > 3 || !(first >= 0) || !(count > 0)) {

@@ -182,10 +182,9 @@ class Run {
   }
 
   void check_traffic(const cycle::RequestCounts& traffic, bool all_answered) const {
-    if ((traffic.overdue + traffic.replaced > 0 && !ever_stuck_) || traffic.answered > traffic.asked ||
-        (all_answered && traffic.answered + traffic.overdue < traffic.asked)) {
-      throw Violation(fmt::format("of {} requests, {} were answered and {} timed out", traffic.asked,
-                                  traffic.answered, traffic.overdue));
+    if ((traffic.overdue + traffic.replaced > 0 && !ever_stuck_) || (all_answered && traffic.open > 0)) {
+      throw Violation(fmt::format("{} requests are open, {} timed out, and {} actors were replaced",
+                                  traffic.open, traffic.overdue, traffic.replaced));
     }
   }
 

@@ -1,13 +1,9 @@
 #include "demand/packing/forecast.hpp"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <boost/unordered/unordered_flat_map.hpp>
 #include <map>
 #include <ranges>
-
-#include "demand/packing/learned.hpp"
 
 namespace glidepath::demand::packing {
 namespace {
@@ -22,79 +18,59 @@ constexpr double averaged_over = 60;
 constexpr double reserve_in_minutes = 20;
 constexpr double reserve_per_root_of_rate = 30;
 
-/// One large submission is no stream. A cycle's arrivals count up to this, plus five times the rate so far.
+/// One large condor_submit must not pass for a steady rate. So a cycle counts at most this many arrivals,
+/// plus five times what the rate so far would bring.
 constexpr double largest_batch = 50;
 
-/// Nor is one large removal, which looks like endings. Those may also be this share of the running jobs a
-/// minute.
+/// One large condor_rm looks like jobs that end, and is capped likewise. The cap also allows for this share
+/// of the running jobs to end each minute.
 constexpr double fastest_turnover = 0.1;
 
 constexpr double negligible_rate = 0.005;
 constexpr std::size_t most_streams = 200;
 
-/// Kinds of about one size that match alike. A job may change its kind as it runs, but seldom its stream.
-struct Stream {
+/// The kinds of job in one stream. A job may change its kind as it runs, but seldom its stream.
+struct StreamKinds {
   std::vector<std::size_t> kinds;
   Count jobs = 0;
 };
 
-/// The shape, the order of magnitude of the memory, and the GPUs.
-using StreamId = std::tuple<ShapeId, int, Count>;
-
-StreamId stream_of(const JobKind& kind) {
+JobStreamId stream_of(const JobKind& kind) {
   const auto& request = kind.size.request;
   return {kind.shape, std::ilogb(std::max(request.memory - 1, 512.0)), static_cast<Count>(request.gpus)};
 }
 
-/// Jobs a minute. They come from the change in a stream's length, which is all that a queue tells.
-struct Rates {
-  double arrivals = 0;
-  double endings = 0;
-};
-
-Rates learn_rates(const std::string& stream, Count jobs, Count running, Seconds elapsed,
-                  const PolicyMemory& before, PolicyMemory& after) {
-  const auto rate = [&](const char* name) {
-    return std::clamp(recall(before, stream + name).value_or(0), 0.0, 1e6);
-  };
-  Rates rates{rate("/arrivals"), rate("/endings")};
-  if (const auto earlier = recall(before, stream + "/jobs"); earlier && elapsed > Seconds{0}) {
-    const auto minutes = static_cast<double>(elapsed.count()) / 60;
-    const auto change = std::clamp(static_cast<double>(jobs) - *earlier, -1e9, 1e9);
-    const auto arrived = std::clamp(change, 0.0, largest_batch + 5 * rates.arrivals * minutes);
-    const auto ended = std::clamp(
-        -change, 0.0,
-        largest_batch + (5 * rates.endings + fastest_turnover * static_cast<double>(running)) * minutes);
-    rates.arrivals += (arrived - rates.arrivals * minutes) / std::max(averaged_over, minutes);
-    rates.endings += (ended - rates.endings * minutes) / std::max(averaged_over, minutes);
-  }
-  if (jobs == 0 && rates.arrivals < negligible_rate) return rates;
-  after[stream + "/jobs"] = static_cast<double>(jobs);
-  remember(after, stream + "/arrivals", rates.arrivals);
-  remember(after, stream + "/endings", rates.endings);
-  return rates;
+/// A queue does not show arrivals and endings, so the rates come from the change in the stream's length.
+JobStream with_new_length(JobStream stream, Count jobs, Count running, Seconds elapsed) {
+  const auto minutes = static_cast<double>(elapsed.count()) / 60;
+  const auto change = std::clamp(static_cast<double>(jobs - stream.jobs), -1e9, 1e9);
+  const auto arrivals = std::min(stream.arrivals, 1e6);
+  const auto endings = std::min(stream.endings, 1e6);
+  if (elapsed <= Seconds{0}) return {jobs, arrivals, endings};
+  const auto arrived = std::clamp(change, 0.0, largest_batch + 5 * arrivals * minutes);
+  const auto ended =
+      std::clamp(-change, 0.0,
+                 largest_batch + (5 * endings + fastest_turnover * static_cast<double>(running)) * minutes);
+  return {jobs, arrivals + (arrived - arrivals * minutes) / std::max(averaged_over, minutes),
+          endings + (ended - endings * minutes) / std::max(averaged_over, minutes)};
 }
 
-/// The longest ones, with those that have just run dry.
-std::map<std::string, Stream> streams_of(std::span<const JobKind> kinds, const PolicyMemory& before) {
-  boost::unordered_flat_map<StreamId, Count> lengths;
+/// The longest streams, and then those that have just become empty.
+std::map<JobStreamId, StreamKinds> streams_of(std::span<const JobKind> kinds, const LearnedOfGroup& before) {
+  boost::unordered_flat_map<JobStreamId, Count> lengths;
   for (const auto& kind : kinds) lengths[stream_of(kind)] += kind.waiting() + kind.counts.running;
-  std::vector<std::pair<StreamId, Count>> longest(std::min(lengths.size(), most_streams));
+  std::vector<std::pair<JobStreamId, Count>> longest(std::min(lengths.size(), most_streams));
   const auto rank = [](const auto& each) { return std::pair(-each.second, each.first); };
   std::ranges::partial_sort_copy(lengths, longest, {}, rank, rank);
 
-  std::map<std::string, Stream> streams;
-  boost::unordered_flat_map<StreamId, Stream*> by_id;
-  for (const auto& [id, jobs] : longest) {
-    const auto [shape, memory, gpus] = id;
-    by_id[id] = &(streams[fmt::format("{:x}.{}.{}", shape, memory, gpus)] = {{}, jobs});
-  }
+  std::map<JobStreamId, StreamKinds> streams;
+  for (const auto& [id, jobs] : longest) streams[id].jobs = jobs;
   for (std::size_t i = 0; i < kinds.size(); ++i) {
-    if (const auto found = by_id.find(stream_of(kinds[i])); found != by_id.end())
-      found->second->kinds.push_back(i);
+    if (const auto found = streams.find(stream_of(kinds[i])); found != streams.end())
+      found->second.kinds.push_back(i);
   }
-  for (const auto& name : before | std::views::keys) {
-    if (streams.size() < most_streams && name.ends_with("/jobs")) streams[name.substr(0, name.find('/'))];
+  for (const auto& id : before.streams | std::views::keys) {
+    if (streams.size() < most_streams) streams.try_emplace(id);
   }
   return streams;
 }
@@ -102,14 +78,18 @@ std::map<std::string, Stream> streams_of(std::span<const JobKind> kinds, const P
 }  // namespace
 
 std::vector<double> jobs_needing_room(std::span<const JobKind> kinds, double staying, Seconds elapsed,
-                                      const PolicyMemory& before, PolicyMemory& after) {
+                                      const LearnedOfGroup& before, LearnedOfGroup& after) {
   std::vector<double> needs;
   for (const auto& kind : kinds) needs.push_back(static_cast<double>(kind.waiting()));
 
-  for (auto& [name, stream] : streams_of(kinds, before)) {
+  for (auto& [id, stream] : streams_of(kinds, before)) {
     Count running = 0;
     for (const auto i : stream.kinds) running += kinds[i].counts.running;
-    const auto rates = learn_rates(name, stream.jobs, running, elapsed, before, after);
+    const auto earlier = before.streams.find(id);
+    const auto rates = earlier == before.streams.end()
+                           ? JobStream{stream.jobs}
+                           : with_new_length(earlier->second, stream.jobs, running, elapsed);
+    if (rates.jobs > 0 || rates.arrivals >= negligible_rate) after.streams[id] = rates;
     const auto reserve =
         std::min(reserve_in_minutes * rates.arrivals, reserve_per_root_of_rate * std::sqrt(rates.arrivals));
     auto change = arrivals_ahead * rates.arrivals + reserve - endings_ahead * rates.endings * staying;

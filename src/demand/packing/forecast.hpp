@@ -12,6 +12,6 @@ namespace glidepath::demand::packing {
 ///
 /// `staying` is the share of ending jobs whose place can be taken. With no `elapsed` time the rates stand.
 std::vector<double> jobs_needing_room(std::span<const JobKind> kinds, double staying, Seconds elapsed,
-                                      const PolicyMemory& before, PolicyMemory& after);
+                                      const LearnedOfGroup& before, LearnedOfGroup& after);
 
 }  // namespace glidepath::demand::packing

@@ -9,7 +9,8 @@ namespace {
 /// A need below this is not worth a pilot.
 constexpr double negligible = 0.2;
 
-/// Each so many pilots in a queue are taken to add the wait of the first.
+/// The unit of cost is one wait: the time until an entry's first pilot starts. This many more pilots in its
+/// queue are taken to add another wait.
 constexpr double pilots_per_wait = 2.75;
 
 /// A pilot counts in full if it is within so many waits of starting, at an eagerness of 1.
@@ -22,7 +23,7 @@ constexpr double hedge_for_few_jobs = 2;
 
 // What makes a pilot cost more or less, in units of one wait.
 constexpr double cost_per_doubling_of_size = 3;  // A large pilot ends with many cores idle.
-constexpr double cost_of_unfilled_cores = 5;     // For as many as are filled.
+constexpr double cost_of_unfilled_cores = 5;     // When as many stay empty as are filled.
 constexpr double cost_of_a_short_life = 4;       // At half of `long_life`, where it drains twice as often.
 constexpr double cost_of_unused_gpus = 20;
 constexpr double saving_if_on_the_way = 3;
@@ -33,8 +34,8 @@ Count rounded_up(double jobs) { return static_cast<Count>(std::ceil(std::max(job
 double waits_for(Count planned) { return 1 + static_cast<double>(planned) / pilots_per_wait; }
 
 /// The part of a pilot's cost that does not depend on the queue.
-double cost_of_waste(const Site& site, const JobSize& job, Count jobs) {
-  const auto& pilot = site.pilot;
+double cost_of_waste(const EntrySupply& entry, const JobSize& job, Count jobs) {
+  const auto& pilot = entry.pilot;
   const auto job_cpus = job.whole_slot || !pilot.slot.divisible ? pilot.slot.free.cpus : job.request.cpus;
   const auto filled = job_cpus * static_cast<double>(std::clamp<Count>(pilot.holds(job), 1, jobs));
   const auto drains =
@@ -46,48 +47,52 @@ double cost_of_waste(const Site& site, const JobSize& job, Count jobs) {
 
 }  // namespace
 
-void fill_free_slots(Need& need, std::span<Site> sites, SlotMatcher& matcher) {
+void fill_free_slots(Need& need, std::span<EntrySupply> entries, SlotMatcher& matcher) {
   for (auto i = need.entries.find_first(); i != EntrySet::npos && need.jobs > 0;
        i = need.entries.find_next(i)) {
-    const auto placed = sites[i].free_slots->take(*need.kind, rounded_up(need.jobs), matcher);
+    const auto placed = entries[i].free_slots->take(*need.kind, rounded_up(need.jobs), matcher);
     need.jobs -= static_cast<double>(placed);
-    sites[i].jobs_in_free_slots += placed;
+    entries[i].jobs_in_free_slots += placed;
   }
 }
 
-Packer::Packer(std::span<Site> sites, Count room, double eagerness)
-    : sites_(sites), room_(room), eagerness_(eagerness), queues_(sites.size()), spares_(sites.size()) {}
+Packer::Packer(std::span<EntrySupply> entries, Count room, double eagerness)
+    : entries_(entries),
+      room_(room),
+      eagerness_(eagerness),
+      queues_(entries.size()),
+      spares_(entries.size()) {}
 
-void Packer::plan_at_least(Site& site, Count planned) {
-  while (site.planned < planned && has_room(site))
-    add_pilot(static_cast<std::size_t>(&site - sites_.data()), {.request = {.cpus = 1}}, 0);
+void Packer::plan_at_least(EntrySupply& entry, Count planned) {
+  while (entry.planned < planned && has_room(entry))
+    add_pilot(static_cast<std::size_t>(&entry - entries_.data()), {.request = {.cpus = 1}}, 0);
 }
 
 void Packer::plan_for(Need need) {
   if (need.jobs <= negligible) return;
   const auto jobs = rounded_up(need.jobs);
-  for_each_in(need.entries, [&](std::size_t i) { queues_[sites_[i].queue].given = 0; });
+  for_each_in(need.entries, [&](std::size_t i) { queues_[entries_[i].queue].given = 0; });
   use_spare_room(need, jobs);
   add_pilots(need, jobs);
   if (room_ > 0 && need.kind->waiting() > 0 && need.jobs > static_cast<double>(jobs) - 1)
     try_unknown_size(need);
 }
 
-double Packer::credit_of_next(const Site& site) const {
-  return site.standing.trust *
-         std::min(1.0, waits_counted_in_full / eagerness_ / waits_for(queues_[site.queue].planned));
+double Packer::credit_of_next(const EntrySupply& entry) const {
+  return entry.reliability.trust *
+         std::min(1.0, waits_counted_in_full / eagerness_ / waits_for(queues_[entry.queue].planned));
 }
 
-double Packer::cost_of_next(const Site& site, const JobSize& job, Count jobs) const {
-  const bool on_the_way = site.planned < site.standing.on_the_way;
-  return waits_for(queues_[site.queue].planned) / std::sqrt(site.standing.trust) +
-         cost_of_waste(site, job, jobs) - (on_the_way ? saving_if_on_the_way : 0);
+double Packer::cost_of_next(const EntrySupply& entry, const JobSize& job, Count jobs) const {
+  const bool on_the_way = entry.planned < entry.reliability.on_the_way;
+  return waits_for(queues_[entry.queue].planned) / std::sqrt(entry.reliability.trust) +
+         cost_of_waste(entry, job, jobs) - (on_the_way ? saving_if_on_the_way : 0);
 }
 
 void Packer::use_spare_room(Need& need, Count jobs) {
   const auto& job = need.kind->size;
   for_each_in(need.entries, [&](std::size_t i) {
-    auto& given = queues_[sites_[i].queue].given;
+    auto& given = queues_[entries_[i].queue].given;
     if (need.jobs <= negligible || !spares_[i].largest.may_fit(job)) return;
     for (auto spare : std::exchange(spares_[i], {}).all) {
       const auto credit = spare.credit / static_cast<double>(spare.slots);
@@ -96,7 +101,7 @@ void Packer::use_spare_room(Need& need, Count jobs) {
         auto room = spare.room;
         const auto placed = room.take(job, jobs - given);
         given += placed;
-        sites_[i].jobs_in_new_pilots += placed;
+        entries_[i].jobs_in_new_pilots += placed;
         need.jobs -= credit * static_cast<double>(placed);
         spare.credit -= credit;
         keep(i, {room, 1, credit});
@@ -111,10 +116,12 @@ void Packer::add_pilots(Need& need, Count jobs) {
   const auto& job = need.kind->size;
   using Offer = std::pair<double, std::size_t>;
   std::priority_queue<Offer, std::vector<Offer>, std::greater<>> offers;
-  const auto can_take = [&](const Site& site) { return has_room(site) && queues_[site.queue].given < jobs; };
+  const auto can_take = [&](const EntrySupply& entry) {
+    return has_room(entry) && queues_[entry.queue].given < jobs;
+  };
   const auto offer = [&](std::size_t i) {
-    if (can_take(sites_[i]) && sites_[i].pilot.slot.fits(job))
-      offers.emplace(cost_of_next(sites_[i], job, jobs), i);
+    if (can_take(entries_[i]) && entries_[i].pilot.slot.fits(job))
+      offers.emplace(cost_of_next(entries_[i], job, jobs), i);
   };
   for_each_in(need.entries, offer);
 
@@ -122,12 +129,12 @@ void Packer::add_pilots(Need& need, Count jobs) {
   while (need.jobs > negligible && allowance > 0 && !offers.empty()) {
     const auto i = offers.top().second;
     offers.pop();
-    auto& site = sites_[i];
-    if (!can_take(site)) continue;
-    const auto credit = credit_of_next(site);
-    const auto placed = static_cast<double>(add_pilot(i, job, jobs - queues_[site.queue].given));
+    auto& entry = entries_[i];
+    if (!can_take(entry)) continue;
+    const auto credit = credit_of_next(entry);
+    const auto placed = static_cast<double>(add_pilot(i, job, jobs - queues_[entry.queue].given));
     need.jobs -= credit * placed;
-    allowance -= site.standing.trust * placed;
+    allowance -= entry.reliability.trust * placed;
     offer(i);
   }
 }
@@ -136,32 +143,32 @@ void Packer::add_pilots(Need& need, Count jobs) {
 void Packer::try_unknown_size(const Need& need) {
   const auto& job = need.kind->size;
   bool fits_somewhere = false;
-  Site* best = nullptr;
-  const auto merit = [](const Site& site) {
-    return std::pair(site.standing.trust, site.planned + site.standing.on_the_way > 0);
+  EntrySupply* best = nullptr;
+  const auto merit = [](const EntrySupply& entry) {
+    return std::pair(entry.reliability.trust, entry.planned + entry.reliability.on_the_way > 0);
   };
   for_each_in(need.entries, [&](std::size_t i) {
-    auto& site = sites_[i];
-    if (site.most == 0) return;
-    fits_somewhere |= site.pilot.slot.fits(job) && site.standing.trouble == Standing::Trouble::none;
-    if (site.pilot.slot.fits(job) || !site.pilot.at_most.fits(job)) return;
-    if (best == nullptr || merit(site) > merit(*best)) best = &site;
+    auto& entry = entries_[i];
+    if (entry.most == 0) return;
+    fits_somewhere |= entry.pilot.slot.fits(job) && entry.reliability.trouble == Reliability::Trouble::none;
+    if (entry.pilot.slot.fits(job) || !entry.pilot.at_most.fits(job)) return;
+    if (best == nullptr || merit(entry) > merit(*best)) best = &entry;
   });
   if (!fits_somewhere && best != nullptr) plan_at_least(*best, 1);
 }
 
 /// Returns how many of the jobs it holds.
-Count Packer::add_pilot(std::size_t site, const JobSize& job, Count jobs) {
-  auto& at = sites_[site];
+Count Packer::add_pilot(std::size_t entry, const JobSize& job, Count jobs) {
+  auto& at = entries_[entry];
   const auto credit = credit_of_next(at);
   Count placed = 0;
   auto empty = at.pilot.slots;
   for (; empty > 0 && placed < jobs; --empty) {
     auto room = at.pilot.slot;
     placed += room.take(job, jobs - placed);
-    keep(site, {room, 1, credit});
+    keep(entry, {room, 1, credit});
   }
-  keep(site, {at.pilot.slot, empty, credit * static_cast<double>(empty)});
+  keep(entry, {at.pilot.slot, empty, credit * static_cast<double>(empty)});
   ++at.planned;
   at.jobs_in_new_pilots += placed;
   ++queues_[at.queue].planned;
@@ -170,9 +177,9 @@ Count Packer::add_pilot(std::size_t site, const JobSize& job, Count jobs) {
   return placed;
 }
 
-void Packer::keep(std::size_t site, const Spare& spare) {
+void Packer::keep(std::size_t entry, const Spare& spare) {
   if (spare.slots == 0 || spare.room.free.cpus < 1) return;
-  auto& [spares, largest] = spares_[site];
+  auto& [spares, largest] = spares_[entry];
   largest.add(spare.room);
   if (spares.empty() || spares.back().room != spare.room) spares.push_back({spare.room, 0, 0});
   spares.back().slots += spare.slots;

@@ -1,7 +1,5 @@
 #include "demand/packing/pilot_size.hpp"
 
-#include "demand/packing/learned.hpp"
-
 namespace glidepath::demand::packing {
 namespace {
 
@@ -16,43 +14,34 @@ struct SeenNode {
   UnixTime at;
 };
 
-std::optional<SeenNode> seen_node(const Joined& joined, UnixTime now, const PolicyMemory& before) {
+std::optional<SeenNode> seen_node(const JoinedPilots& joined, UnixTime now, const LastPilot& last) {
   if (const auto& slot = joined.largest_slot; slot.cpus >= 1) {
     const auto slots =
         std::llround(joined.cpus / slot.cpus / static_cast<double>(std::max<Count>(joined.nodes, 1)));
     return SeenNode{slot, std::max<Count>(slots, 1), !joined.divisible, now};
   }
-  const auto at = recall_count(before, "slot_seen_at");
-  if (at == 0 || now - at > size_is_forgotten_after) return std::nullopt;
-  const auto amount = [&](std::string_view name) { return static_cast<double>(recall_count(before, name)); };
+  if (last.seen_at == 0 || now - last.seen_at > size_is_forgotten_after) return std::nullopt;
   return SeenNode{
-      {std::max(amount("slot_cpus"), 1.0), amount("slot_memory"), amount("slot_gpus"), amount("slot_disk")},
-      std::max<Count>(recall_count(before, "slots"), 1),
-      before.contains("slot_is_static"),
-      at};
-}
-
-void remember_node(PolicyMemory& memory, const SeenNode& node) {
-  remember(memory, "slot_cpus", node.slot.cpus);
-  remember(memory, "slot_memory", node.slot.memory);
-  remember(memory, "slot_gpus", node.slot.gpus);
-  remember(memory, "slot_disk", node.slot.disk);
-  remember(memory, "slots", node.slots);
-  remember(memory, "slot_is_static", node.is_static ? 1 : 0);
-  remember(memory, "slot_seen_at", node.at);
+      {std::max(double(last.cpus), 1.0), double(last.memory), double(last.gpus), double(last.disk)},
+      std::max<Count>(last.slots, 1),
+      last.is_static,
+      last.seen_at};
 }
 
 }  // namespace
 
-PilotSize pilot_size(const Ad& entry, const Joined& joined, UnixTime now, const PolicyMemory& before,
-                     PolicyMemory& after) {
+PilotSize pilot_size(const Ad& entry, const JoinedPilots& joined, UnixTime now, const LearnedOfEntry& before,
+                     LearnedOfEntry& after) {
   const StatedSize stated(entry);
   const auto life = positive_number(entry["GLIDEIN_Max_Walltime"]).value_or(unknown_amount);
-  const auto seen = seen_node(joined, now, before);
+  const auto seen = seen_node(joined, now, before.last_pilot);
   if (!seen)
     return {.slot = stated.assumed, .slots = nodes_of(entry), .at_most = stated.at_most, .life = life};
 
-  remember_node(after, *seen);
+  const auto whole = [](double amount) { return static_cast<Count>(std::min(amount, 1e15)); };
+  const auto& [cpus, memory, gpus, disk] = seen->slot;
+  after.last_pilot = {whole(cpus), whole(memory),   whole(gpus), whole(disk),
+                      seen->slots, seen->is_static, seen->at};
   Room slot{.free = seen->slot, .divisible = !seen->is_static};
   for (auto* amount : {&slot.free.memory, &slot.free.disk}) *amount = *amount > 0 ? *amount : unknown_amount;
   // The ad is newer than any pilot, but does not say how a node is cut into several slots.

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "demand/packing/census.hpp"
+#include "demand/packing/pool_pilots.hpp"
 
 namespace glidepath::demand::packing {
 
@@ -16,7 +16,7 @@ struct PilotSize {
 };
 
 /// As the entry's ad says. Where that says `auto` or nothing, as the pilots in the pool are, or last were.
-PilotSize pilot_size(const Ad& entry, const Joined& joined, UnixTime now, const PolicyMemory& before,
-                     PolicyMemory& after);
+PilotSize pilot_size(const Ad& entry, const JoinedPilots& joined, UnixTime now, const LearnedOfEntry& before,
+                     LearnedOfEntry& after);
 
 }  // namespace glidepath::demand::packing

@@ -5,7 +5,6 @@
 #include <algorithm>
 
 #include "cycle/decide.hpp"
-#include "demand/reconcile.hpp"
 #include "publish/statistics.hpp"
 
 namespace glidepath::compare {
@@ -29,7 +28,7 @@ bool is_rounded_up(const Case& at) {
                               .pilots_for_old_jobs = jobs.old.pilots(jobs.cpus_per_pilot) + more_for_old,
                               .pilots_running_jobs = jobs.pilots_running_jobs,
                               .slots = at.plan.counts->slots},
-                             at.group_plan.slots, at.group.limits, at.config.limits);
+                             at.group_plan.slots, at.group, at.config.limits);
     return at.python.has_numbers_of({.idle = size.idle_within_max(), .max = size.max});
   };
   return shares_jobs(jobs) &&
@@ -84,9 +83,11 @@ Cause cause_of_counts(const Case& at, const std::string& counts) {
           "`match` and the schedds, and its log for a failed query, which it takes for an empty answer"};
 }
 
-Cause cause_of_packing() {
-  return {"policy", "this group has `policy: packing`, which counts only the capacity that jobs can use",
-          "expected; `glidepath explain --entry` shows its steps, and `policy: classic` asks as before"};
+std::optional<Cause> cause_of_policy(const config::Sizing& sizing) {
+  const auto difference = sizing.traits().unlike_glideinwms;
+  if (difference.empty()) return std::nullopt;
+  return Cause{"policy", fmt::format("this group has `policy: {}`, which {}", sizing.policy, difference),
+               "expected; `glidepath explain --entry` shows its steps, and `policy: classic` asks as before"};
 }
 
 Cause cause_from(const Reason& reason) {
@@ -146,7 +147,7 @@ std::vector<Cause> causes_of_numbers(const Case& at) {
     causes.push_back(cause_of_counts(at, counts));
   if (!at.other_limits.empty())
     causes.push_back({"other_limits", at.other_limits, "make the two configurations agree"});
-  if (demand::packs(at.group)) causes.push_back(cause_of_packing());
+  if (const auto policy = cause_of_policy(at.group.sizing)) causes.push_back(*policy);
   if (const auto found = causes.empty() ? quirk(at) : std::nullopt) causes.push_back(*found);
   return causes;
 }
@@ -157,7 +158,7 @@ GatedRemoval removal_after(const IdleStreaks& history, const cycle::Status& repo
   const auto alone = std::make_shared<GroupPlan>();
   alone->visibility = Visibility::full;
   auto& proposal = alone->entries.emplace_back(plan).removal;
-  if (proposal.cause != Proposal::Cause::drain && !demand::packs(group))
+  if (proposal.cause != Proposal::Cause::drain && group.sizing.traits().follows_removal_type)
     proposal = demand::propose_removal(history, group.removal);
   if (proposal.level == Removal::no) return {proposal.level, proposal.margin};
 
@@ -189,7 +190,7 @@ std::vector<Cause> causes_of_removal(const Case& at, const IdleStreaks& history,
     return demand::propose_removal(cycles, policy).level;
   };
   if (at.plan.removal.cause == Proposal::Cause::drain) return causes_of_numbers(at);
-  if (demand::packs(at.group)) return {cause_of_packing()};
+  if (const auto cause = cause_of_policy(at.group.sizing)) return {*cause};
   if (theirs == level_after(history)) {
     if (auto lowered = removal_after(history, report, at.group, at.plan).causes; !lowered.empty())
       return lowered;

@@ -1,17 +1,15 @@
-#include "report/explain/job.hpp"
-
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <limits>
 #include <ranges>
 #include <tuple>
 
 #include "demand/job_kinds.hpp"
-#include "demand/packing/pilot_size.hpp"
 #include "demand/plan.hpp"
-#include "demand/reconcile.hpp"
 #include "report/build_report.hpp"
 #include "report/explain/clauses.hpp"
+#include "report/explain/explanation.hpp"
 
 namespace glidepath::explain {
 namespace {
@@ -25,64 +23,57 @@ Mismatch obstacle(const config::Group& group, const JobShape& shape, const Ad& j
             {}};
   }
   if (auto found = mismatch(group.match, job, plan.entry->ad)) return *std::move(found);
-  if (plan.down && group.limits.ignore_down_entries)
-    return {"it is down, and ignore_down_entries is set", {}};
-  const auto cpus = cpus_of(plan.entry->ad);
-  if (!cpus) return {"its GLIDEIN_CPUS and GLIDEIN_ESTIMATED_CPUS give no number of cores", {}};
-  return {fmt::format("RequestCpus = {}, and its nodes have {} cores", job["RequestCpus"].literal(), *cpus),
+  if (!plan.takes_share) return {"it is down, and ignore_down_entries is set", {}};
+  if (!plan.most_cpus) return {"its GLIDEIN_CPUS and GLIDEIN_ESTIMATED_CPUS give no number of cores", {}};
+  return {fmt::format("RequestCpus = {}, and its nodes have {} cores", job["RequestCpus"].literal(),
+                      *plan.most_cpus),
           {}};
 }
 
-/// Packing asks for nothing for a job that no pilot of the entry can hold, whatever it asks for other jobs.
-std::optional<Mismatch> misfit(const JobSize& job, const Entry& entry, const GroupMemory& memory,
-                               UnixTime now) {
-  const auto known = memory.entries.find(entry.id);
-  PolicyMemory unused;
-  const auto room =
-      demand::packing::pilot_size(
-          entry.ad, {}, now, known == memory.entries.end() ? PolicyMemory{} : known->second.learned, unused)
-          .at_most;
+/// Nothing is asked for a job that no pilot of the entry can hold, whatever is asked for other jobs.
+std::optional<Mismatch> misfit(const JobSize& job, const Resources& pilot) {
   constexpr std::array names{"RequestCpus", "RequestMemory", "RequestGPUs", "RequestDisk"};
   for (const auto& [name, amount] : std::views::zip(names, amounts)) {
-    if (job.request.*amount <= room.free.*amount) continue;
+    if (job.request.*amount <= pilot.*amount) continue;
     return Mismatch{fmt::format("but its {} fits no pilot there", name),
-                    fmt::format("{} = {}, and a pilot has {}", name, job.request.*amount, room.free.*amount)};
+                    fmt::format("{} = {}, and a pilot has {}", name, job.request.*amount, pilot.*amount)};
   }
   return std::nullopt;
 }
 
-/// Why the cycle asked for no pilot at an entry that the job matches. Nothing if it asked for one.
-std::optional<std::string> why_no_pilot(const EntryPlan& alone, const EntryDecision* decision, bool packs) {
-  if (alone.counts->jobs.idle_on_curbed_schedds > 0) return "its schedd is curbed, so it asks for no pilot";
-  if (decision != nullptr && decision->not_sent) return "no request is sent there: " + *decision->not_sent;
-  if (alone.down) return "the entry is down";
-  if (decision == nullptr || !decision->plan->counts) return "the group was blind in that cycle";
-  if (decision->idle > 0) return std::nullopt;
-  const auto& plan = *decision->plan;
-  if (plan.removal.cause == Proposal::Cause::drain) return "the entry is being drained";
-  if (plan.counts->jobs.idle.jobs() == 0) return "that cycle saw no idle job for it; the next one may";
-  if (plan.starved_jobs > 0)
-    return "idle slots there stop the request, although waiting jobs do not fit them or pass them over";
-  const auto stop =
-      std::ranges::find(plan.size.limits_triggered, TriggeredLimit::Effect::stop, &TriggeredLimit::effect);
-  if (stop != plan.size.limits_triggered.end())
-    return fmt::format("the limit {} stops the request", stop->name());
-  if (packs) return "free slots or other entries' pilots are counted on; see `explain --entry`";
-  return plan.counts->slots.idle > 0 ? "the idle slots there are counted as enough"
-                                     : "the group's policy wants no more pilots there; see `explain --entry`";
+std::string why_no_pilot(const RequestSize& size) {
+  switch (size.why_no_pilot) {
+    case NoPilot::down: return "the entry is down";
+    case NoPilot::blind: return "the group was blind in that cycle";
+    case NoPilot::drained: return "the entry is being drained";
+    case NoPilot::no_idle_jobs: return "that cycle saw no idle job for it; the next one may";
+    case NoPilot::starved:
+      return "idle slots there stop the request, although waiting jobs do not fit them or pass them over";
+    case NoPilot::limit:
+      return fmt::format("the limit {} stops the request", size.limits_triggered.at(0).name());
+    case NoPilot::shared_limit: return "the request is cut to stay within running_glideins_total";
+    case NoPilot::idle_slots_suffice: return "the idle slots there are counted as enough";
+    case NoPilot::supply_suffices:
+      return "free slots or other entries' pilots are counted on; see `explain --entry`";
+    case NoPilot::not_wanted: return "the group's policy wants no more pilots there; see `explain --entry`";
+  }
+  std::unreachable();
 }
 
-/// Goes through the groups for one job.
+/// Runs each group's planner on one job alone to see what it matches, and looks up what the cycle asked
+/// there.
 class JobExplainer {
  public:
-  JobExplainer(const cycle::Cycle& cycle, const Scope& scope, const std::string& schedd, const QueuePtr& job)
+  JobExplainer(const cycle::Cycle& cycle, const Scope& scope, const std::string& id,
+               const std::string& schedd, const QueuePtr& job)
       : input_(*cycle.input),
         scope_(scope),
         snapshot_(input_.snapshot),
         shape_(job->shapes.front()),
         job_(job->ad_of(shape_)),
-        size_(demand::size_of(*job, shape_)) {
-    result_.schedd = schedd;
+        size_(demand::size_of(*job, shape_)),
+        schedd_(schedd),
+        result_{fmt::format("Job {} on {}", id, schedd)} {
     snapshot_.queues = {{schedd, job}};
     if (snapshot_.pool) {  // Slots make no difference to what a job matches, and counting them is slow.
       const auto schedds_only = std::make_shared<Pool>();
@@ -94,30 +85,31 @@ class JobExplainer {
     }
   }
 
-  JobExplanation result() && {
-    std::ranges::stable_sort(result_.by_reason, std::greater{}, [](const EntryGroup& each) {
+  void add_to(Answer& answer) && {
+    std::ranges::stable_sort(result_.reasons, std::greater{}, [](const EntryGroup& each) {
       return std::tuple(each.matches, each.entries.size());
     });
     result_.verdict = verdict();
     if (unseen_) result_.verdict += " Some entries are unknown, since a source is failing.";
-    return std::move(result_);
+    answer.jobs.push_back(std::move(result_));
+    std::ranges::move(by_group_, std::back_inserter(answer.explanations));
   }
 
  private:
   void explain_group(const GroupDecision& decided) {
     const auto group = demand::with_clock_stopped(*decided.group, input_.now.unix_time);
-    auto& explanation = result_.by_group.emplace_back(group.name, "");
-    if (!group.schedds.include(result_.schedd)) {
-      explanation.heading = "does not read schedd " + result_.schedd;
+    auto& explanation = by_group_.emplace_back(result_.about, group.name);
+    if (!group.schedds.include(schedd_)) {
+      explanation.summary = "does not read schedd " + schedd_;
       return;
     }
     const auto plan =
         demand::plan_group({*input_.setup.config, group, snapshot_, input_.orders, input_.now.unix_time}, {});
     if (plan.visibility == Visibility::blind) {
       unseen_ = true;
-      explanation.heading = "is blind: the pool collector is failing";
+      explanation.summary = "is blind: the pool collector is failing";
     } else if (plan.jobs.counts.idle + plan.jobs.counts.running == 0) {
-      explanation.heading = "does not take it: in `jobs`, " + failing_clause(group.jobs, job_);
+      explanation.summary = "does not take it: in `jobs`, " + failing_clause(group.jobs, job_);
     } else {
       taken_ = true;
       unseen_ |= !report::failing_factories(group, snapshot_).empty();
@@ -141,26 +133,28 @@ class JobExplainer {
       add_to_reason({group.name, matches, why, values, {}}, each.entry->id);
     }
     std::ranges::move(passed_over, std::back_inserter(explanation.steps));
-    explanation.heading =
+    explanation.summary =
         fmt::format("takes it, and it matches {} of {} entries", matching, plan.entries.size());
   }
 
   Mismatch remark_on_match(const EntryPlan& alone, const GroupDecision& decided) {
     ++matching_;
     if (shape_.counts.idle == 0) return {};
-    const bool packs = demand::packs(*decided.group);
-    if (auto found =
-            packs ? misfit(size_, *alone.entry, decided.plan->memory, input_.now.unix_time) : std::nullopt)
-      return *std::move(found);
     const auto decision = std::ranges::find(decided.entries, alone.entry->id, &EntryDecision::id);
-    const auto why = why_no_pilot(alone, decision == decided.entries.end() ? nullptr : &*decision, packs);
-    if (why) return {"but " + *why, {}};
+    if (decision == decided.entries.end()) return {"but the group was blind in that cycle", {}};
+    const auto& plan = *decision->plan;
+    if (auto found = plan.largest_pilot ? misfit(size_, *plan.largest_pilot) : std::nullopt)
+      return *std::move(found);
+    if (alone.counts->jobs.idle_on_curbed_schedds > 0)
+      return {"but its schedd is curbed, so it asks for no pilot", {}};
+    if (decision->not_sent) return {"but no request is sent there: " + *decision->not_sent, {}};
+    if (decision->idle == 0) return {"but " + why_no_pilot(plan.size), {}};
     ++asked_;
     return {"and pilots are asked for", {}};
   }
 
   void add_to_reason(EntryGroup reason, const EntryId& id) {
-    auto& all = result_.by_reason;
+    auto& all = result_.reasons;
     auto found = std::ranges::find(all, std::tie(reason.group, reason.why),
                                    [](EntryGroup& each) { return std::tie(each.group, each.why); });
     if (found == all.end()) found = all.insert(all.end(), std::move(reason));
@@ -186,7 +180,9 @@ class JobExplainer {
   const JobShape& shape_;
   Ad job_;
   JobSize size_;
-  JobExplanation result_;
+  const std::string& schedd_;
+  JobVerdict result_;
+  std::vector<Explanation> by_group_;
   Count matching_ = 0;
   Count asked_ = 0;
   bool taken_ = false;
@@ -195,9 +191,32 @@ class JobExplainer {
 
 }  // namespace
 
-JobExplanation job(const cycle::Cycle& cycle, const Scope& scope, const std::string& schedd,
-                   const QueuePtr& job) {
-  return JobExplainer(cycle, scope, schedd, job).result();
+Answer job(const cycle::Cycle& cycle, const Scope& scope, const std::string& id, const FoundJobs& found) {
+  Answer answer{.time = format_time(cycle.input->now.unix_time), .warnings = found.caveats};
+  for (const auto& [schedd, queue] : found.by_schedd)
+    JobExplainer(cycle, scope, id, schedd, queue).add_to(answer);
+  answer.note =
+      answer.jobs.empty()
+          ? fmt::format(
+                "no schedd that was asked has a job {} that is idle or running; no other job asks for pilots",
+                id)
+          : "Only `jobs` and `match` are judged here. The job's Requirements and the pilots' `start` are "
+            "not, "
+            "and can still keep it off a slot; see `condor_q -better-analyze`.";
+  return answer;
+}
+
+Result<std::string> parse_job_id(std::string_view text) {
+  const auto number = [](std::string_view part) {
+    const auto value = parse_integer(part);
+    return value >= 0 && value <= std::numeric_limits<int>::max() ? value : std::nullopt;
+  };
+  text = trim(text);
+  const auto dot = text.find('.');
+  const auto cluster = number(text.substr(0, dot));
+  const auto process = dot == std::string_view::npos ? 0 : number(text.substr(dot + 1));
+  if (!cluster || !process) return fail("must be CLUSTER.PROCESS, such as 1234.0");
+  return fmt::format("{}.{}", *cluster, *process);
 }
 
 }  // namespace glidepath::explain

@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "demand/reconcile.hpp"
-
 namespace glidepath::health {
 namespace {
 
@@ -96,8 +94,9 @@ void ProblemTracker::update_selected(const cycle::CycleInput& input, const Group
     const auto slots = slots_at(pool, where);
     const auto& client = factory->second->client_status(group.group->client_name, decision.id().name);
     if (!decision.not_sent) {
-      tracked.advance(symptoms_of({*decision.plan, client, slots, count_rose, demand::packs(*group.group)}),
-                      *input.setup.config, now_);
+      tracked.advance(
+          symptoms_of({*decision.plan, client, slots, count_rose, group.group->sizing.traits().sends_probes}),
+          *input.setup.config, now_);
       continue;
     }
     auto left = stranded(where, tracked.pilots_left(now), slots);

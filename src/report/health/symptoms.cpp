@@ -60,7 +60,7 @@ Symptom not_joining(const EntryFacts& seen) {
   if (!seen.plan.pilots || !seen.slots) return unknown();
   const auto running = seen.plan.pilots->running;
   const bool few = running < many_running_pilots;
-  if (*seen.slots > 0 || (few && !seen.packs)) return {};
+  if (*seen.slots > 0 || (few && !seen.sends_probes)) return {};
   if (running == 0) return {State::intermittent};
   return {few ? State::weak : State::present,
           fmt::format("the Factory runs {}, and the pool shows none", counted(running, "pilot")),
@@ -80,10 +80,11 @@ Symptom failing_validation(const EntryPlan& plan, std::optional<Count> slots) {
           "GLIDEIN_FAILURE_REASON`"};
 }
 
-Symptom starved(const EntryPlan& plan, bool packs) {
+Symptom starved(const EntryPlan& plan) {
   if (!plan.counts) return unknown();
   if (plan.starved_jobs == 0) return {};
-  if (packs) {
+  if (plan.largest_pilot) {  // The policy has gone by what fits.
+
     return {State::present,
             fmt::format("no pilot is asked for because of idle slots, in which the {} waiting do not start",
                         counted(plan.starved_jobs, "job")),
@@ -104,7 +105,7 @@ Symptoms symptoms_of(const EntryFacts& seen) {
   return {{ProblemKind::failing_validation, failing_validation(seen.plan, seen.slots)},
           {ProblemKind::held, held(seen.plan, seen.client)},
           {ProblemKind::not_joining, not_joining(seen)},
-          {ProblemKind::starved, starved(seen.plan, seen.packs)},
+          {ProblemKind::starved, starved(seen.plan)},
           {ProblemKind::not_starting, not_starting(seen)}};
 }
 

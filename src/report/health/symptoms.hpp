@@ -29,7 +29,7 @@ struct EntryFacts {
   const ClientStatus& client;
   std::optional<Count> slots;  // The group's slots from this entry. Unknown while the pool collector fails.
   bool running_count_rose;     // Since the Factory's previous count.
-  bool packs;
+  bool sends_probes;           // Then even one pilot that does not join is a sign.
 };
 
 Symptoms symptoms_of(const EntryFacts& seen);

@@ -4,7 +4,7 @@
 #include <charconv>
 
 #include "base/text.hpp"
-#include "report/explain/explanation_json.hpp"
+#include "report/explain/explanation.hpp"
 #include "report/monitor/assets.hpp"
 #include "report/monitor/metrics.hpp"
 

@@ -1,7 +1,5 @@
 #include "report/monitor/explainer.hpp"
 
-#include "report/explain/explanation_json.hpp"
-
 namespace glidepath::monitor {
 namespace {
 
@@ -21,7 +19,7 @@ cycle::Cycle cycle_of(const cycle::Status& status) {
 }  // namespace
 
 std::string Explainer::entry(const cycle::Status& status, const Scope& scope) {
-  return dump(explain::entry_json(cycle_of(status), scope));
+  return to_json(explain::entry(cycle_of(status), scope));
 }
 
 void Explainer::collect(const cycle::Status& status, Instant now) {
@@ -32,7 +30,7 @@ void Explainer::collect(const cycle::Status& status, Instant now) {
   search_.reset();
   // A reload may have changed which attributes a job must be read with.
   if (search->config != status.input->setup.config) return;
-  answers_[search->id] = {dump(explain::job_json(cycle_of(status), {}, search->id, *search->found)),
+  answers_[search->id] = {to_json(explain::job(cycle_of(status), {}, search->id, *search->found)),
                           now + answer_kept};
 }
 

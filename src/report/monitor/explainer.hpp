@@ -6,7 +6,7 @@
 #include <mutex>
 
 #include "cycle/status.hpp"
-#include "report/explain/job.hpp"
+#include "report/explain/explanation.hpp"
 
 namespace glidepath::monitor {
 

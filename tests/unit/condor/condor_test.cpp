@@ -187,7 +187,7 @@ TEST_CASE("a grouped queue counts only if the totals bear it out, and is otherwi
   const auto one_job = job + "|1|0|9|undefined|5|0|0|0|0";
   const auto counts_of = [](ScriptedTools& tools) {
     const auto counts = tools.read_queue().value()->shapes.at(0).counts;
-    CHECK((tools.memory.grouping.pause > 0) == (counts.idle == 1));
+    CHECK((tools.memory.grouping.reads_without > 0) == (counts.idle == 1));
     return std::array{counts.idle, counts.idle_10m, counts.idle_1h};
   };
   const auto by_age = [&](int still_idle, int all, int time = 9000) {
@@ -207,7 +207,7 @@ TEST_CASE("a grouped queue counts only if the totals bear it out, and is otherwi
   ScriptedTools by_second({long_queue(9000),
                            group(5000, "|5400") + group(3000, "|8400") + group(1000, "|8401"), rest(),
                            none_hidden, witness(9000, 9001)});
-  by_second.memory.grouping.by_age = 0;
+  by_second.memory.grouping.reads_by_age = 0;
   CHECK(counts_of(by_second) == grouped);
 
   // Jobs that came one by one: the trial is cut short, and the same read goes by ranges of ages.
@@ -215,20 +215,20 @@ TEST_CASE("a grouped queue counts only if the totals bear it out, and is otherwi
   for (int second = 0; second < 9000 / 8; ++second) singles += group(1, fmt::format("|{}", second));
   ScriptedTools one_by_one({long_queue(9000), singles, group(5000), group(3000), group(1000), rest(),
                             none_hidden, witness(9000, 9001)});
-  one_by_one.memory.grouping.by_age = 0;
+  one_by_one.memory.grouping.reads_by_age = 0;
   CHECK(counts_of(one_by_one) == grouped);
-  CHECK(one_by_one.memory.grouping.by_age > 50);
+  CHECK(one_by_one.memory.grouping.reads_by_age > 50);
 
   ScriptedTools too_long_to_try({R"("s1"|200001|9000~)", group(5000), group(3000), group(1000), rest(),
                                  none_hidden, witness(9000, 9001)});
-  too_long_to_try.memory.grouping.by_age = 0;
+  too_long_to_try.memory.grouping.reads_by_age = 0;
   CHECK(counts_of(too_long_to_try) == grouped);
 
   ScriptedTools hiding({long_queue(9000), group(9000), "", "", rest(), totals(1), one_job, totals(1)});
   CHECK(counts_of(hiding) == listed);
 
   ScriptedTools pausing({long_queue(9000), one_job, totals(1)});
-  pausing.memory.grouping.pause = 2;
+  pausing.memory.grouping.reads_without = 2;
   CHECK(counts_of(pausing) == listed);
 }
 
@@ -238,7 +238,7 @@ TEST_CASE("long queues make their first trial by the second in different reads")
     ScriptedTools tools({R"("s1"|100000|9000~)", "refused"});
     tools.address.sinful = fmt::format("<127.0.0.1:{}>", port);
     REQUIRE_FALSE(tools.read_queue());
-    reads_until_trial.insert(tools.memory.grouping.by_age);
+    reads_until_trial.insert(tools.memory.grouping.reads_by_age);
   }
   CHECK(reads_until_trial.size() > 10);
   CHECK(*reads_until_trial.begin() > 0);
@@ -248,11 +248,11 @@ TEST_CASE("a queue that is too long to list is soon grouped again") {
   const std::string long_queue = R"("s1"|9000|9000~)";
   ScriptedTools tools({long_queue, "refused", long_queue, "slow", long_queue, "slow"});
   CHECK(tools.read_queue().error().kind == Failure::Kind::authentication);
-  CHECK(tools.memory.grouping.pause == 0);
+  CHECK(tools.memory.grouping.reads_without == 0);
   CHECK(tools.read_queue().error().kind == Failure::Kind::timeout);
-  CHECK(tools.memory.grouping.pause > 1);
+  CHECK(tools.memory.grouping.reads_without > 1);
   CHECK(tools.read_queue().error().kind == Failure::Kind::timeout);
-  CHECK(tools.memory.grouping.pause == 0);
+  CHECK(tools.memory.grouping.reads_without == 0);
 }
 
 TEST_CASE("a value cannot forge a row") {

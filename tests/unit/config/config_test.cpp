@@ -17,6 +17,7 @@ config::Loaded load_with(const std::string& rest) {
 TEST_CASE("every example configuration loads without a warning") {
   int examples = 0;
   for (const auto& file : std::filesystem::directory_iterator("config")) {
+    if (file.path().extension() != ".yaml") continue;
     CAPTURE(file.path().string());
     const auto loaded = config::load(file.path());
     CHECK(loaded.errors.empty());

@@ -35,7 +35,10 @@ TEST_CASE("state of format 2 opens whole") {
   const auto text = read_file("tests/fixtures/state-format-2.json", 4096).value();
   const auto state = cycle::decode_state(text).value();
   CHECK(state.groups.at("main").last_slots.global == SlotTotals{900, 30});
-  CHECK(state.groups.at("main").entries.begin()->second.learned.at("trust") == 0.25);
+  const auto& learned = state.groups.at("main").entries.begin()->second.learned;
+  CHECK(learned.seconds_without_a_join == 0.25);
+  CHECK(learned.passed_over.at(0xa1) == PassedOver{.slot = 77, .cycles = 4});
+  CHECK(state.groups.at("main").learned.streams.at({0xb2, 10, 0}).arrivals == 1.5);
   CHECK(state.optional_schedds.set_aside() == std::set{"s3"s});
 
   // It is written back with nothing lost. An ignored name stood for both kinds of source.

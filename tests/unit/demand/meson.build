@@ -4,4 +4,5 @@ unit_sources += files(
   'matching_test.cpp',
   'packing_test.cpp',
   'planner_test.cpp',
+  'reasons_test.cpp',
 )

@@ -174,8 +174,8 @@ TEST_CASE("packing: what it learns is bounded, and more eagerness asks for more"
   at.pool.add_slots(1, "A", part_used(7, 18000));
   for (int tag = 0; tag < 1000; ++tag) at.pool.add_jobs(1, fmt::format("{}Tag = {}", small_job, tag));
   at.run(2);
-  CHECK(at.plan.memory.learned.size() < 610);
-  CHECK(at.plan.memory.entries.begin()->second.learned.size() < 120);
+  CHECK(to_numbers(at.plan.memory.learned).size() < 610);
+  CHECK(to_numbers(at.plan.memory.entries.begin()->second.learned).size() < 120);
 
   const auto asked = [](double eagerness) {
     Packing with(fmt::format("eagerness: {}", eagerness));

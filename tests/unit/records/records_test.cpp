@@ -5,7 +5,7 @@
 
 #include "cycle/decide.hpp"
 #include "records/recorder.hpp"
-#include "report/explain/job.hpp"
+#include "report/explain/explanation.hpp"
 #include "report/last_answer.hpp"
 #include "support/pool_fixture.hpp"
 #include "support/temp_dir.hpp"
@@ -68,10 +68,10 @@ groups:
 
 std::string bytes_of(const cycle::Cycle& cycle) { return records::encode(records::summary_of(cycle), cycle); }
 
-std::string told(const std::vector<explain::Explanation>& explanations) {
+std::string told(const explain::Answer& answer) {
   std::string text;
-  for (const auto& explanation : explanations) {
-    text += explanation.heading + '\n';
+  for (const auto& explanation : answer.explanations) {
+    text += explanation.summary + '\n';
     for (const auto& [subject, result, why] : explanation.steps)
       text += fmt::format("{}: {} ({})\n", subject, result, why);
   }
@@ -203,7 +203,8 @@ TEST_CASE("explain tells where a job matches, and which clause fails elsewhere")
   const auto about = [&](const std::string& attributes) {
     PoolFixture alone;
     alone.add_jobs(1, R"(Universe = 5; Sites = "B"; Deadline = 1001;)" + attributes);
-    return told(explain::job(*cycle, {}, "s1", alone.snapshot(*scene.config).queues.at("s1")).by_group);
+    return told(
+        explain::job(*cycle, {}, "1.0", {{{"s1", alone.snapshot(*scene.config).queues.at("s1")}}, {}}));
   };
   check_for(
       about(""),

@@ -9,7 +9,7 @@
 namespace glidepath::demand::packing {
 
 /// The group's pilots from one entry that are in the pool. Each node of a pilot counts as one.
-struct Joined {
+struct JoinedPilots {
   Count nodes = 0;
   double cpus = 0;
   Resources largest_slot;  // The most of each that any has. Memory and disk are 0 if none says.
@@ -18,8 +18,8 @@ struct Joined {
 };
 
 /// The pool, counted in pilots where GlideinWMS counts slot ads.
-struct Census {
-  std::map<std::string_view, Joined> by_entry;
+struct PoolPilots {
+  std::map<std::string_view, JoinedPilots> by_entry;
   boost::unordered_flat_map<std::string_view, std::string_view> entry_of_pilot;  // The group's.
   PoolTotals pilots;                                                             // Only each `total`.
 
@@ -27,6 +27,6 @@ struct Census {
   double staying = 0;
 };
 
-Census take_census(const PlanInput& input);
+PoolPilots count_pool_pilots(const PlanInput& input);
 
 }  // namespace glidepath::demand::packing

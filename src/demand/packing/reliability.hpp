@@ -2,32 +2,33 @@
 
 #include <cstdint>
 
-#include "demand/packing/census.hpp"
+#include "demand/packing/pool_pilots.hpp"
 
 namespace glidepath::demand::packing {
 
 /// How far a request to an entry can be counted on, by what became of the earlier ones.
-struct Standing {
+struct Reliability {
   /// Each is worse than the one before.
   enum class Trouble : std::uint8_t { none, slow, not_joining, held };
 
   Trouble trouble = Trouble::none;
-  double trust = 1;      // What a pilot asked for there counts for.
+  double trust = 1;      // The share of a pilot that the packer expects from asking for one.
   Count most = 0;        // The pilots that may be asked for.
   Count on_the_way = 0;  // Queued or starting.
   Count lost = 0;        // Running by the Factory's count, and long missing from the pool.
   Seconds waited{};      // With pilots on the way, since one last joined.
 };
 
-struct Evidence {
+struct EntryObservation {
   const EntryPlan& plan;
-  const Joined& joined;
+  const JoinedPilots& joined;
   Count pilots_in_pool;
   UnixTime now;
-  Seconds elapsed;  // Since the last view that taught anything.
+  Seconds elapsed;  // Since the last cycle that the policy could learn from.
   Seconds patience;
 };
 
-Standing standing_of(const Evidence& evidence, const PolicyMemory& before, PolicyMemory& after);
+Reliability reliability_of(const EntryObservation& observed, const LearnedOfEntry& before,
+                           LearnedOfEntry& after);
 
 }  // namespace glidepath::demand::packing

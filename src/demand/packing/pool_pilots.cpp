@@ -1,4 +1,4 @@
-#include "demand/packing/census.hpp"
+#include "demand/packing/pool_pilots.hpp"
 
 #include <boost/unordered/unordered_flat_set.hpp>
 
@@ -8,7 +8,7 @@ namespace {
 /// A core that falls free within this time of its pilot's retirement is not counted on.
 constexpr UnixTime about_to_retire = 15 * 60;
 
-void add_slot(Joined& joined, const Slot& slot) {
+void add_slot(JoinedPilots& joined, const Slot& slot) {
   static const SlotDetail nothing;
   const auto& detail = slot.detail ? *slot.detail : nothing;
   const auto cpus = slot.partitionable ? std::max(slot.total_cpus, slot.cpus) : slot.cpus;
@@ -30,8 +30,8 @@ double busy_cpus(const Slot& slot) {
 
 }  // namespace
 
-Census take_census(const PlanInput& input) {
-  Census census;
+PoolPilots count_pool_pilots(const PlanInput& input) {
+  PoolPilots pool_pilots;
   boost::unordered_flat_set<std::string_view> others;
   const auto frontend_prefix = input.config.name + '.';
   double busy = 0;
@@ -42,21 +42,21 @@ Census take_census(const PlanInput& input) {
     if (origin == nullptr || origin->client != input.group.client_name) {
       const bool is_new = others.insert(pilot_of(name)).second;
       if (is_new && origin != nullptr && origin->client.starts_with(frontend_prefix))
-        ++census.pilots.frontend.total;
+        ++pool_pilots.pilots.frontend.total;
       continue;
     }
-    auto& joined = census.by_entry[origin->entry];
-    if (census.entry_of_pilot.try_emplace(pilot_of(name), origin->entry).second) ++joined.nodes;
+    auto& joined = pool_pilots.by_entry[origin->entry];
+    if (pool_pilots.entry_of_pilot.try_emplace(pilot_of(name), origin->entry).second) ++joined.nodes;
     add_slot(joined, slot);
     busy += busy_cpus(slot);
     if (!slot.has_retired(input.now + about_to_retire)) staying += busy_cpus(slot);
   }
-  auto& [group, frontend, global] = census.pilots;
-  group.total = std::ssize(census.entry_of_pilot);
+  auto& [group, frontend, global] = pool_pilots.pilots;
+  group.total = std::ssize(pool_pilots.entry_of_pilot);
   frontend.total += group.total;
   global.total = group.total + std::ssize(others);
-  census.staying = busy > 0 ? staying / busy : 0;
-  return census;
+  pool_pilots.staying = busy > 0 ? staying / busy : 0;
+  return pool_pilots;
 }
 
 }  // namespace glidepath::demand::packing
