@@ -18,8 +18,12 @@ Warnings warnings_in(const Status& status, const Snapshot& snapshot, std::set<Wa
   for (const auto& [collector, ads] : snapshot.factories) add("factory " + collector, ads->warnings);
   for (const auto& [collector, published] : status.publish_results) {
     found.insert(published->warnings.begin(), published->warnings.end());
-    for (const auto& [where, why] : published->skipped)
-      add("group " + where.first, {{not_sent, "no request for entry {}: {}", where.second.name, why}});
+    for (const auto& [where, why] : published->skipped) {
+      // The cause is part of the subject, so that an expired token does not hide a rarer one.
+      found.insert(
+          Warning(not_sent, "group {}: no request for entry {}: {}", where.first, where.second.name, why)
+              .about(fmt::format("group {}: {}", where.first, why)));
+    }
   }
   if (status.decisions) {
     found.insert(status.decisions->warnings.begin(), status.decisions->warnings.end());
