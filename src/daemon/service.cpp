@@ -35,8 +35,6 @@ namespace {
 namespace asio = boost::asio;
 using boost::system::error_code;
 
-constexpr std::chrono::hours stage_upkeep_interval{1};
-
 /// Ends the process a little under five seconds from now, whatever its other threads are waiting for.
 /// By then the supervisor has tried to withdraw our requests, unless it is stuck itself.
 void exit_soon(std::shared_ptr<const std::atomic<int>> status) {
@@ -102,8 +100,10 @@ class Service {
                  first_config_->state_dir.string(), served.error());
     }
     await_hangup();
-    await_upkeep();
-    await_trim();
+    repeat(upkeep_, std::chrono::hours{1}, [this] { deployment_.keep_stage_alive(); });
+    // malloc serves a cycle's large blocks with mmap, so heap that the last cycle freed would add to the
+    // peak.
+    repeat(trim_, Seconds{10}, [] { ::malloc_trim(0); });
     systemd_.ready(monitor_);
     io_.run();
 
@@ -169,21 +169,11 @@ class Service {
     });
   }
 
-  void await_upkeep() {
-    upkeep_.expires_after(stage_upkeep_interval);
-    upkeep_.async_wait([this](error_code) {
-      asio::post(slow_work_, [this] { deployment_.keep_stage_alive(); });
-      await_upkeep();
-    });
-  }
-
-  /// malloc serves a cycle's large blocks with mmap, and not from the heap that the last cycle freed. Unless
-  /// that heap is given back, it adds to the peak of memory.
-  void await_trim() {
-    trim_.expires_after(Seconds{10});
-    trim_.async_wait([this](error_code) {
-      asio::post(slow_work_, [] { ::malloc_trim(0); });
-      await_trim();
+  void repeat(asio::steady_timer& timer, Duration period, const std::function<void()>& slow_job) {
+    timer.expires_after(period);
+    timer.async_wait([=, this, &timer](error_code) {
+      asio::post(slow_work_, slow_job);
+      repeat(timer, period, slow_job);
     });
   }
 

@@ -1,11 +1,14 @@
 fs = import('fs')
-page = configuration_data()
 scripts = ['api.js', 'chart.js', 'dom.js', 'entries.js', 'explain.js', 'main.js', 'overview.js', 'verdicts.js']
+types = {'css': 'text/css', 'html': 'text/html', 'js': 'text/javascript'}
+assets = ''
 foreach name : scripts + ['icon.svg', 'index.html', 'page.css']
-  page.set(name.underscorify(), fs.read('page' / name))
+  path = name == 'index.html' ? '/' : '/' + name
+  type = name == 'icon.svg' ? 'image/svg+xml' : types[name.split('.')[1]] + '; charset=utf-8'
+  assets += f'{"@path@", "@type@", R"asset(' + fs.read('page' / name) + ')asset"},'
 endforeach
 
-sources += configure_file(input: 'assets.cpp.in', output: 'assets.cpp', configuration: page)
+sources += configure_file(input: 'assets.cpp.in', output: 'assets.cpp', configuration: {'assets': assets})
 sources += files(
   'endpoints.cpp',
   'explainer.cpp',
