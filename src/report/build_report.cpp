@@ -98,8 +98,12 @@ std::vector<CredentialReport> credential_reports(const cycle::Status& status,
 /// no observer. So the decisions say where it is, and the observer only since when.
 void refresh_not_sent(const cycle::Status& status, health::Problems& problems) {
   using enum health::Symptom::State;
+  const bool is_known_anywhere = std::ranges::any_of(problems, [](const auto& each) {
+    return std::ranges::contains(each.second.problems, ProblemKind::not_sent, &Problem::name);
+  });
   for (const auto& group : status.decisions->groups) {
     for (const auto& decision : group.entries) {
+      if (!decision.not_sent && !is_known_anywhere) continue;  // Spares nearly every row the look-up.
       const GroupEntry where{group.group->name, decision.id()};
       const auto symptom = health::not_sent(decision);
       if (symptom.state == unknown || (symptom.state == absent && !problems.contains(where))) continue;
@@ -225,9 +229,7 @@ Report build_report(const cycle::Status& status, Detail detail, const Observatio
        .warning_count = std::ssize(status.warnings),
        .warning_kinds = similar_warnings(status.warnings),
        .warnings = std::ranges::to<std::vector>(status.warnings | std::views::transform(&Warning::text))},
-      observed.problems,
-      observed.usage,
-      observed.unknown_seconds};
+      observed.problems};
   for (const auto& [collector, failure] : status.withdrawing)
     report.withdrawing.push_back({collector, failure.transform([](auto& each) { return each.detail; })});
   if (status.decisions) {

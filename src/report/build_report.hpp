@@ -11,11 +11,8 @@ enum class Detail : std::uint8_t {
   brief,  // No entries and only short lists, so it stays small whatever the pool's size.
 };
 
-/// The status, and what only the metrics give.
 struct Report : StatusReport {
-  health::Problems problems{};  // Also those at entries that have no row.
-  accounting::Usage usage{};
-  Count unknown_seconds = 0;
+  health::Problems problems{};  // For the metrics, which also give those at entries that have no row.
 };
 
 Report build_report(const cycle::Status& status, Detail detail = Detail::full,

@@ -123,8 +123,9 @@ Response::Text Endpoints::text_of(Document document, Detail detail, const Status
   if (document == Document::history) {
     kept.text = shared(dump(observer_.history().to_json()));
   } else {
-    const auto report = build_report(*status, detail, *observer_.observations());
-    kept.text = shared(document == Document::metrics ? metrics_of(report) : dump(to_json(report)));
+    const auto observed = observer_.observations();
+    const auto report = build_report(*status, detail, *observed);
+    kept.text = shared(document == Document::metrics ? metrics_of(report, *observed) : dump(to_json(report)));
   }
   kept.of = status;
   kept.keep_until = now() + std::min(rest_factor * (now() - began), longest_rest);

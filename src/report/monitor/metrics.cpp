@@ -118,8 +118,8 @@ void add_problems(Exposition& out, const health::Problems& problems) {
   }
 }
 
-void add_usage(Exposition& out, const report::Report& report) {
-  for (const auto& [where, use] : report.usage.core_seconds) {
+void add_usage(Exposition& out, const report::Observations& observed) {
+  for (const auto& [where, use] : observed.usage.core_seconds) {
     const auto labels = Labels().with("group", where.group).with("site", where.site);
     for (const auto& [state, seconds] :
          {std::pair{"busy", use.busy}, {"idle", use.idle}, {"retiring", use.retiring}}) {
@@ -128,12 +128,12 @@ void add_usage(Exposition& out, const report::Report& report) {
     }
   }
   out.add("accounting_unknown_seconds_total", "Time for which no core-seconds could be counted.", {},
-          report.unknown_seconds);
+          observed.unknown_seconds);
 }
 
 }  // namespace
 
-std::string metrics_of(const report::Report& report) {
+std::string metrics_of(const report::Report& report, const report::Observations& observed) {
   Exposition out;
   add_process(out, /*alive=*/true);
   add_service(out, report);
@@ -141,7 +141,7 @@ std::string metrics_of(const report::Report& report) {
   for (const auto& credential : report.credentials) add_credential(out, credential);
   for (const auto& group : report.groups) add_group(out, group);
   add_problems(out, report.problems);
-  add_usage(out, report);
+  add_usage(out, observed);
   return out.text();
 }
 

@@ -118,7 +118,7 @@ TEST_CASE("text from an ad cannot break out of a label, or make a series twice")
   report.sources[{Kind::schedd, "waiting"}];
   report.gate_reasons.push_back(report.gate_reasons.front());
 
-  const auto text = monitor::metrics_of(report::build_report(report));
+  const auto text = monitor::metrics_of(report::build_report(report), {});
   const auto starting = [&](std::string_view start_of_line) {
     return std::ranges::count_if(split(text, "\n"),
                                  [&](auto line) { return line.starts_with(start_of_line); });
