@@ -50,7 +50,7 @@ std::vector<RequestChange> changes_between(const StatusReport& running, const St
   return std::ranges::to<std::vector>(changes | std::views::values | std::views::filter(differs));
 }
 
-/// Whether answers that were read for the file also hold all that the service's configuration reads.
+/// Whether the ads that were read for the new file cover every source and attribute that the service reads.
 bool answers_suffice(const cycle::CycleInput& fresh, const cycle::CycleInput& running) {
   using std::views::keys;
   const auto reads = [](const config::Config& config) {

@@ -49,10 +49,10 @@ ChartHistory Observer::history() const {
 
 void Observer::work(const std::stop_token& stopping) {
   restore();
-  bool has_news = false;
+  bool has_observed = false;
   while (const auto cycle = waiting_.take(stopping).value_or(nullptr)) {
     if (stopping.stop_requested()) break;
-    has_news = true;
+    has_observed = true;
     try {
       observe(*cycle);
     } catch (const std::exception& error) {
@@ -60,12 +60,12 @@ void Observer::work(const std::stop_token& stopping) {
                    error.what());
     }
   }
-  if (has_news) save_problems_and_history();
+  if (has_observed) save_problems_and_history();
 }
 
 void Observer::restore() {
   ChartHistory history;
-  // Saving says what is wrong with a file that cannot be read.
+  // A file that cannot be read is logged when its next save is refused.
   std::ignore =
       problems_file_.load([&](const Json& json) { tracker_ = health::ProblemTracker::from_json(json); });
   std::ignore = history_file_.load([&](const Json& json) { history = ChartHistory::from_json(json); });

@@ -31,7 +31,7 @@ struct Section {
   [[nodiscard]] Lines lines(std::size_t most) const {
     auto all = heading;
     if (items.size() == most + 1 && items.back().size() == 1)
-      ++most;  // As short as saying that it is left out.
+      ++most;  // Showing it takes no more room than saying that it is left out.
     for (const auto& item : items | std::views::take(std::min(most, items.size()))) all += item;
     if (items.size() > most) {
       all.push_back(fmt::format("  ({} not shown; see {})",

@@ -8,8 +8,8 @@
 
 namespace glidepath::accounting {
 
-/// Turns each cycle's count of cores into core-seconds. A count stands until the next, but only if that
-/// comes in time and also sees the pool.
+/// Turns each cycle's count of cores into core-seconds. A count is taken to hold until the next cycle, if
+/// that comes in time and also sees the pool. Otherwise the time between them is unknown.
 class Meter {
  public:
   /// Each entry's site, by its full name. Kept, since pilots outlive an entry's ad.

@@ -41,7 +41,7 @@ Result<std::map<UnixTime, std::uintmax_t>> UsageStore::sizes() const {
 void UsageStore::open(UnixTime hour) {
   open_hour_ = hour;
   open_file_ = {file_of(hour), format};
-  open_usage_ = load(open_file_).value_or(Usage{});  // Saving it will say what is wrong.
+  open_usage_ = load(open_file_).value_or(Usage{});  // `save` reports an unreadable file.
   trim();
 }
 
@@ -84,7 +84,7 @@ Result<UsageStore::Sum> UsageStore::sum(UnixTime from, UnixTime until) const {
 
 Meter::Sites UsageStore::load_sites() {
   Meter::Sites sites;
-  // Saving will say what is wrong.
+  // `save` reports an unreadable file.
   std::ignore = sites_file_.load([&](const Json& json) { sites = json.at("sites").get<Meter::Sites>(); });
   return sites;
 }

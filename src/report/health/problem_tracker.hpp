@@ -10,7 +10,7 @@
 namespace glidepath::health {
 
 /// Follows each symptom from cycle to cycle, and calls it a problem once it has lasted `health.patience`.
-/// A cycle that cannot tell neither starts nor ends one.
+/// A cycle in which a symptom is unknown neither starts nor ends a problem.
 class ProblemTracker {
  public:
   static constexpr Count format = 1;

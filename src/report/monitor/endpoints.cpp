@@ -49,7 +49,7 @@ Response verdict(const Result<>& outcome) {
   return outcome ? plain(Status::ok, "ok") : plain(Status::unavailable, outcome.error());
 }
 
-/// Whatever the sources say: a blind service must still serve its pilots their stage, and be watched.
+/// A failing source does not make the service unready: pilots still fetch the stage from it.
 Result<> readiness(const StatusCache& cache) {
   const auto status = cache.status(now());
   if (!status) return std::unexpected(status.error());

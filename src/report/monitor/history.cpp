@@ -20,7 +20,7 @@ void ChartHistory::add_cycle(const report::StatusReport& status) {
                                 {group.request.idle, pilots},
                                 {group.request.max, pilots}};
   }
-  // What came first goes first, whatever its time says, so a clock that jumps erases nothing.
+  // Cycles are dropped in the order of arrival and not of time, so a clock that jumps erases nothing.
   cycles_.push_back(std::make_shared<Cycle>(std::move(cycle)));
   if (cycles_.size() <= capacity) return;
   cycles_.pop_front();

@@ -7,7 +7,7 @@
 namespace glidepath::monitor {
 namespace {
 
-// A client that trickles keeps its document in memory, so the whole response has a deadline too.
+// A client that reads slowly keeps its document in memory, so the whole response has a deadline too.
 http::Server::Limits limits() {
   return {.connections = process::Allowance::of_this_process().monitor_connections,
           .request_time = Seconds{10},
@@ -40,14 +40,13 @@ void Monitor::return_to(const Address& address) {
 }
 
 void Monitor::watch(Ask ask) {
-  asker_ =
-      std::jthread([this, ask = std::move(ask)](const std::stop_token& stop) { keep_asking(ask, stop); });
+  poller_ = std::jthread([this, ask = std::move(ask)](const std::stop_token& stop) { poll(ask, stop); });
 }
 
-// One question at a time, so that none pile up before a supervisor that is slow.
-void Monitor::keep_asking(const Ask& ask, const std::stop_token& stop) {
+// One request at a time, so that none pile up in the mailbox of a slow supervisor.
+void Monitor::poll(const Ask& ask, const std::stop_token& stop) {
   const auto mailslot = std::make_shared<Mailslot<cycle::Status>>();
-  for (; !stop.stop_requested(); pause(between_questions_, stop)) {
+  for (; !stop.stop_requested(); pause(poll_interval_, stop)) {
     if (!listening_ && !subscribed_) {
       cache_.forget_answer();
       continue;

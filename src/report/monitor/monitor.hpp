@@ -18,10 +18,10 @@ class Monitor {
   using Ask = std::function<void(std::function<void(cycle::Status)> reply)>;
   using Address = std::optional<http::Listen>;
 
-  Monitor(report::Observer& observer, FindJob find_job, Duration between_questions = Seconds{1},
+  Monitor(report::Observer& observer, FindJob find_job, Duration poll_interval = Seconds{1},
           Duration patience = Seconds{60})
       : observer_(observer),
-        between_questions_(between_questions),
+        poll_interval_(poll_interval),
         cache_(patience),
         endpoints_(cache_, observer, std::move(find_job)) {}
 
@@ -47,17 +47,17 @@ class Monitor {
  private:
   Result<> move_to(const Address& address);
   void return_to(const Address& address);
-  void keep_asking(const Ask& ask, const std::stop_token& stop);
+  void poll(const Ask& ask, const std::stop_token& stop);
 
   report::Observer& observer_;
-  Duration between_questions_;
+  Duration poll_interval_;
   StatusCache cache_;
   Endpoints endpoints_;
   Address address_;
   std::atomic<bool> listening_ = false;
   std::atomic<bool> subscribed_ = false;
   std::unique_ptr<http::Server> server_;
-  std::jthread asker_;
+  std::jthread poller_;
 };
 
 }  // namespace glidepath::monitor
