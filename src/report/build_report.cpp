@@ -229,7 +229,8 @@ Report build_report(const cycle::Status& status, Detail detail, const Observatio
        .warning_count = std::ssize(status.warnings),
        .warning_kinds = similar_warnings(status.warnings),
        .warnings = std::ranges::to<std::vector>(status.warnings | std::views::transform(&Warning::text))},
-      observed.problems};
+      observed.problems,
+      status.traffic};
   for (const auto& [collector, failure] : status.withdrawing)
     report.withdrawing.push_back({collector, failure.transform([](auto& each) { return each.detail; })});
   if (status.decisions) {

@@ -11,8 +11,10 @@ enum class Detail : std::uint8_t {
   brief,  // No entries and only short lists, so it stays small whatever the pool's size.
 };
 
+/// The status, and what only the metrics give.
 struct Report : StatusReport {
-  health::Problems problems{};  // For the metrics, which also give those at entries that have no row.
+  health::Problems problems{};  // Also those at entries that have no row.
+  cycle::RequestCounts traffic{};
 };
 
 Report build_report(const cycle::Status& status, Detail detail = Detail::full,

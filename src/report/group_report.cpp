@@ -10,15 +10,13 @@ namespace {
 using health::Problem;
 using health::ProblemKind;
 
-std::string why_down(const Entry& entry, const std::string& group, const Orders& orders, UnixTime now) {
-  for (const auto& downtime : orders.downtimes) {
-    if (!downtime.holds_at(now) || !downtime.scope.covers(group, entry)) continue;
-    return fmt::format("by {}{}{}", downtime.configured ? "the configuration" : "`glidepath down`",
-                       downtime.end ? " until " + format_time(*downtime.end) : "",
-                       downtime.reason.empty() ? "" : ": " + downtime.reason);
+std::string why_down(const EntryPlan& plan) {
+  if (const auto& downtime = plan.downtime) {
+    return fmt::format("by {}{}{}", downtime->configured ? "the configuration" : "`glidepath down`",
+                       downtime->end ? " until " + format_time(*downtime->end) : "",
+                       downtime->reason.empty() ? "" : ": " + downtime->reason);
   }
-  if (!entry.ad["GLIDEIN_In_Downtime"].says_true()) return "by a downtime that has just ended";
-  const auto comment = entry.ad.text("GLIDEIN_Downtime_Comment");
+  const auto comment = plan.entry->ad.text("GLIDEIN_Downtime_Comment");
   return fmt::format("by its Factory{}{:.200}", trim(comment).empty() ? "" : ": ", trim(comment));
 }
 
@@ -42,10 +40,9 @@ Note note_of(const TriggeredLimit& limit) {
 }
 
 /// Downtimes, drains, limits, curbs, and attributes that the entry lacks.
-std::vector<Note> notes_on(const EntryPlan& plan, const std::string& group, const Orders& orders,
-                           UnixTime now) {
+std::vector<Note> notes_on(const EntryPlan& plan) {
   std::vector<Note> notes;
-  if (plan.down) notes.push_back({"down", why_down(*plan.entry, group, orders, now)});
+  if (plan.down) notes.push_back({"down", why_down(plan)});
   if (plan.removal.cause == Proposal::Cause::drain) {
     notes.push_back({"draining", plan.removal.level == Removal::all
                                      ? "its queued and running pilots are to go"
@@ -104,7 +101,7 @@ class GroupBuilder {
             .failing_factories = failing};
   }
 
-  [[nodiscard]] EntryReport row_of(const EntryDecision& entry, UnixTime decided_at) const {
+  [[nodiscard]] EntryReport row_of(const EntryDecision& entry) const {
     const auto& plan = *entry.plan;
     const auto& counts = plan.counts;
     EntryReport row{.factory = entry.id().collector,
@@ -127,7 +124,7 @@ class GroupBuilder {
       row.problems = found->second.problems;
     if (!std::ranges::contains(row.problems, ProblemKind::not_sent, &Problem::name))
       row.not_sent_note = row.not_sent;
-    row.notes = notes_on(plan, group_.name, status_.input->orders, decided_at);
+    row.notes = notes_on(plan);
     row.lacks = plan.lacks;
     for (const auto& limit : plan.size.limits_triggered) row.limits.emplace_back(limit.name());
     for (const auto& reason : entry.reasons) row.reasons.push_back(reason_report(reason));
@@ -135,7 +132,7 @@ class GroupBuilder {
   }
 
   void add_entry(const EntryDecision& entry) {
-    auto& row = group_.entries->emplace_back(row_of(entry, status_.input->now.unix_time));
+    auto& row = group_.entries->emplace_back(row_of(entry));
     if (entry.removal_sent() != Removal::no && !status_.revoked &&
         entry.permit->expires() > status_.now.instant) {
       row.request.removal = entry.permitted();
@@ -158,7 +155,7 @@ class GroupBuilder {
       if (then.group->name != group_.name) continue;
       for (const auto& entry : then.entries) {
         if (entry.id().collector != collector) continue;
-        group_.old_entries->emplace_back(row_of(entry, last.time)).as_of = last.time;
+        group_.old_entries->emplace_back(row_of(entry)).as_of = last.time;
         group_.old_request += entry.sent();
         ++group_.old_entry_count;
       }
@@ -179,7 +176,7 @@ class GroupBuilder {
                            .pilots = left.last_count};
       EntryDecision decision(plan);
       decision.not_sent = "the entry is no longer offered, or `entries` no longer selects it";
-      group_.entries->push_back(row_of(decision, 0));
+      group_.entries->push_back(row_of(decision));
     }
   }
 

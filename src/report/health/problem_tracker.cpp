@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "report/struct_json.hpp"
+
 namespace glidepath::health {
 namespace {
 
@@ -33,7 +35,7 @@ bool is_out_of_sight(const GroupEntry& where, const Snapshot& snapshot, const De
   return group->plan->visibility == Visibility::blind || !snapshot.factories.contains(collector);
 }
 
-UnixTime time_from(const Json& json) { return std::clamp(json.get<UnixTime>(), UnixTime{0}, latest_time); }
+UnixTime clamped(UnixTime time) { return std::clamp(time, UnixTime{0}, latest_time); }
 
 }  // namespace
 
@@ -72,7 +74,7 @@ void ProblemTracker::TrackedEntry::advance(Symptoms symptoms, const config::Conf
 
 void ProblemTracker::advance_clocks(Now now) {
   // The run time starts as the wall clock, and after a restart goes on from the latest that was stored.
-  const RunTime start = tracked_.empty() ? std::clamp<UnixTime>(now.unix_time, 0, latest_time) : now_.run + 1;
+  const RunTime start = tracked_.empty() ? clamped(now.unix_time) : now_.run + 1;
   if (!run_time_zero_) run_time_zero_ = now.instant - Seconds{start};
   now_ = {(now.instant - *run_time_zero_) / Seconds{1}, now.unix_time};
 }
@@ -176,11 +178,7 @@ Json ProblemTracker::to_json() const {
   for (const auto& [where, tracked] : tracked_) {
     if (tracked.episodes.empty()) continue;
     auto episodes = Json::object();
-    for (const auto& [kind, each] : tracked.episodes) {
-      episodes[to_string(kind)] = {{"since", each.since},         {"began", each.began},
-                                   {"last_seen", each.last_seen}, {"is_problem", each.is_problem},
-                                   {"detail", each.detail},       {"remedy", each.remedy}};
-    }
+    for (const auto& [kind, episode] : tracked.episodes) episodes[to_string(kind)] = report::json_of(episode);
     const auto& count = tracked.last_count;
     entries.push_back(
         {{"group", where.first},
@@ -199,7 +197,7 @@ ProblemTracker ProblemTracker::from_json(const Json& json) {
   for (const auto& entry : json.at("entries")) {
     auto& tracked = tracker.tracked_[{entry.at("group"), EntryId{entry.at("factory"), entry.at("entry")}}];
     tracked.site = entry.at("site");
-    tracked.counted_at = time_from(entry.at("counted_at"));
+    tracked.counted_at = clamped(entry.at("counted_at"));
     if (const auto& pilots = entry.at("pilots"); !pilots.is_null()) {
       tracked.last_count = {pilots.at(0).get<std::uint32_t>(), pilots.at(1).get<std::uint32_t>()};
       if (!pilots.at(2).is_null()) tracked.last_count->held = pilots.at(2).get<std::uint32_t>();
@@ -208,12 +206,10 @@ ProblemTracker ProblemTracker::from_json(const Json& json) {
       const auto known = enum_named<ProblemKind>(name);
       if (!known) continue;
       // Release 0.1.0 had no `began`, and its run time was the wall clock.
-      const Episode episode{time_from(each.at("since")),
-                            time_from(each.value("began", each.at("since"))),
-                            time_from(each.at("last_seen")),
-                            each.at("is_problem"),
-                            each.at("detail"),
-                            each.at("remedy")};
+      auto stored = each;
+      stored["began"] = each.value("began", each.at("since"));
+      auto episode = report::from_json_as<Episode>(stored);
+      for (auto* time : {&episode.since, &episode.began, &episode.last_seen}) *time = clamped(*time);
       tracked.episodes[*known] = episode;
       tracker.now_.run = std::max(tracker.now_.run, episode.last_seen);
     }

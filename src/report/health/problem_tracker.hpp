@@ -35,7 +35,7 @@ class ProblemTracker {
     UnixTime wall = 0;
   };
 
-  /// A stretch of time in which one symptom was seen again and again.
+  /// A stretch of time in which one symptom was seen again and again. The names are keys of problems.json.
   struct Episode {
     UnixTime since = 0;  // Only to be shown.
     RunTime began = 0;

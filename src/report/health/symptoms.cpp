@@ -84,7 +84,6 @@ Symptom starved(const EntryPlan& plan) {
   if (!plan.counts) return unknown();
   if (plan.starved_jobs == 0) return {};
   if (plan.largest_pilot) {  // The policy has gone by what fits.
-
     return {State::present,
             fmt::format("no pilot is asked for because of idle slots, in which the {} waiting do not start",
                         counted(plan.starved_jobs, "job")),

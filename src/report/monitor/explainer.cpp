@@ -22,30 +22,22 @@ std::string Explainer::entry(const cycle::Status& status, const Scope& scope) {
   return to_json(explain::entry(cycle_of(status), scope));
 }
 
-void Explainer::collect(const cycle::Status& status, Instant now) {
-  const auto search = search_;
-  if (!search) return;
-  const std::scoped_lock lock(search->mutex);
-  if (!search->found) return;
-  search_.reset();
-  // A reload may have changed which attributes a job must be read with.
-  if (search->config != status.input->setup.config) return;
-  answers_[search->id] = {to_json(explain::job(cycle_of(status), {}, search->id, *search->found)),
-                          now + answer_kept};
-}
-
 std::optional<std::string> Explainer::job(const cycle::Status& status, const std::string& id, Instant now) {
   std::erase_if(answers_, [&](const auto& each) { return each.second.expires <= now; });
-  collect(status, now);
+  if (search_ && search_->found.wait_for(Seconds{0}) == std::future_status::ready) {
+    auto [sought, config, found] = *std::exchange(search_, std::nullopt);
+    // A reload may have changed which attributes a job must be read with.
+    if (config == status.input->setup.config)
+      answers_[sought] = {to_json(explain::job(cycle_of(status), {}, sought, found.get())),
+                          now + answer_kept};
+  }
   if (const auto answer = answers_.find(id); answer != answers_.end()) return answer->second.text;
   if (search_ || now < next_search_) return std::nullopt;
 
   next_search_ = now + between_searches;
-  search_ = std::make_shared<Search>(id, status.input->setup.config);
-  find_job_(status.input, id, [search = search_](explain::FoundJobs found) {
-    const std::scoped_lock lock(search->mutex);
-    search->found = std::move(found);
-  });
+  const auto promise = std::make_shared<std::promise<explain::FoundJobs>>();
+  search_ = {id, status.input->setup.config, promise->get_future()};
+  find_job_(status.input, id, [promise](explain::FoundJobs found) { promise->set_value(std::move(found)); });
   return std::nullopt;
 }
 

@@ -1,9 +1,8 @@
 #pragma once
 
 #include <functional>
+#include <future>
 #include <map>
-#include <memory>
-#include <mutex>
 
 #include "cycle/status.hpp"
 #include "report/explain/explanation.hpp"
@@ -29,8 +28,7 @@ class Explainer {
   struct Search {
     std::string id;
     config::ConfigPtr config;
-    std::mutex mutex;
-    std::optional<explain::FoundJobs> found;
+    std::future<explain::FoundJobs> found;
   };
 
   struct Answer {
@@ -38,10 +36,8 @@ class Explainer {
     Instant expires;
   };
 
-  void collect(const cycle::Status& status, Instant now);
-
   FindJob find_job_;
-  std::shared_ptr<Search> search_;
+  std::optional<Search> search_;
   Instant next_search_{};
   std::map<std::string, Answer> answers_;
 };

@@ -15,7 +15,7 @@ void add_process(Exposition& out, bool alive) {
   out.add("alive", "Whether the supervisor answers and ends its cycles.", {}, alive);
 }
 
-void add_service(Exposition& out, const report::StatusReport& status) {
+void add_service(Exposition& out, const report::Report& status) {
   out.add("info", "The frontend's name and role.",
           Labels().with("name", status.name).with("role", status.role), 1);
   out.add("cycles_total", "Cycles since the start.", {}, status.cycle);
@@ -28,6 +28,10 @@ void add_service(Exposition& out, const report::StatusReport& status) {
   out.add("config_last_reload_successful", "Whether the latest reload, if any, succeeded.", {},
           !status.reload_error);
   out.add("log_lines_dropped_total", "Log lines that nothing took in time.", {}, status.dropped_log_lines);
+  const auto& [open, replaced, overdue] = status.traffic;
+  out.add("actor_requests_open", "The supervisor's requests that await an answer.", {}, open);
+  out.add("actor_requests_overdue_total", "Requests that an actor did not answer in time.", {}, overdue);
+  out.add("actors_replaced_total", "Actors that were stuck, and were replaced.", {}, replaced);
   for (const auto& withdrawal : status.withdrawing) {
     out.add("factory_withdrawing", "A dropped Factory that may still hold our requests.",
             Labels().with("factory", withdrawal.factory), 1);

@@ -208,6 +208,15 @@ TEST_CASE_FIXTURE(Site, "queued pilots stay stranded after the Factory's count o
   CHECK(after(1).empty());
 }
 
+TEST_CASE("problems.json keeps its keys, and one of release 0.1.0 is read") {
+  auto stored = Json::parse(R"({"entries": [{"group": "main", "factory": "f", "entry": "A@g@f", "site": "Lab",
+      "pilots": [4, 0, null], "counted_at": 90, "episodes": {"held": {"since": 60, "began": 30, "last_seen": 90,
+      "is_problem": true, "detail": "3 held", "remedy": "ask"}}}]})");
+  CHECK(health::ProblemTracker::from_json(stored).to_json() == stored);
+  stored["entries"][0]["episodes"]["held"].erase("began");
+  CHECK(health::ProblemTracker::from_json(stored).to_json()["entries"][0]["episodes"]["held"]["began"] == 60);
+}
+
 TEST_CASE_FIXTURE(Site, "a request that cannot be sent is a problem at once, and stops the headline") {
   CHECK(json_of(status_at(1))["requests"]["state"] == "no_demand");
   add_jobs(9);
