@@ -123,6 +123,8 @@ class Demo:
             site.attributes = {"GLIDEIN_MaxMemMBs": LARGE_PILOT_MB}
             site.capacity += 1
         wait_for("the pilots to be idle", lambda: all(slot["State"] == "Unclaimed" for slot in lab.pool.slots()))
+        # Or a cycle could join the new job to an older reading of the slots, and rightly ask for a pilot.
+        lab.service.wait_for("Glidepath to see that", lambda status: status.entry().get("busy_slots") == 0)
         schedd.submit(1, f"request_memory = {LARGE_JOB_MB}")
         lab.service.wait_for("the job to be seen", lambda status: status.entry().get("idle_jobs") == 1)
         for status in lab.service.watch():
