@@ -39,6 +39,14 @@ outside = {
 
 subdir('actors')
 subdir('src')
-glidepath = executable('glidepath', 'src/cli/main.cpp', dependencies: library['cli'], install: true)
+
+caf_for_tsan = static_library('caf_for_tsan', 'tests/support/caf_for_tsan.cpp', build_by_default: false)
+glidepath = executable(
+  'glidepath',
+  'src/cli/main.cpp',
+  dependencies: library['cli'],
+  link_whole: get_option('b_sanitize') == 'thread' ? caf_for_tsan : [],
+  install: true,
+)
 subdir('deploy')
 subdir('tests')

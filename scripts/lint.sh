@@ -4,21 +4,16 @@ set -euo pipefail
 
 sources() { git -c safe.directory='*' ls-files --cached --others --exclude-standard -- "$@"; }
 
-# What is uncommitted or not on origin/main. Where there is none of that, as in a fresh clone, the
-# last day's commits stand in for the change.
+# What is uncommitted or not on origin/main.
 changed() {
   local git=(git -c safe.directory='*') base
-  base=$("${git[@]}" merge-base HEAD origin/main 2>/dev/null || true)
-  if [[ -z $base || $base == "$("${git[@]}" rev-parse HEAD)" ]]; then
-    base=$("${git[@]}" rev-list -1 --before="@$(($("${git[@]}" log -1 --format=%ct) - 86400))" HEAD)
-  fi
-  [[ -n $base ]] || { sources "$@"; return; }
+  base=$("${git[@]}" merge-base HEAD origin/main 2>/dev/null) || { sources "$@"; return; }
   "${git[@]}" diff --name-only --diff-filter=d "$base" -- "$@"
   "${git[@]}" ls-files --others --exclude-standard -- "$@"
 }
 
 # A header is checked through the first source that includes it.
-changed_units() {
+changed_sources() {
   local header
   changed '*.cpp'
   for header in $(changed '*.hpp'); do
@@ -31,7 +26,7 @@ if [[ $1 == format ]]; then
   exit
 fi
 
-if [[ ${2:-} == --changed ]]; then units=$(changed_units | sort -u); else units=$(sources '*.cpp'); fi
+mapfile -t to_tidy < <(if [[ ${2:-} == --changed ]]; then changed_sources | sort -u; else sources '*.cpp'; fi)
 
 status=0
 echo "== clang-format"
@@ -44,7 +39,6 @@ echo "== flake8"
 flake8 tests deploy scripts || status=1
 echo "== mypy"
 mypy --cache-dir build/mypy tests/{sandbox,bench} tests/deploy/{hosts,images,machines}.py deploy/manual scripts || status=1
-echo "== clang-tidy, on $(wc -w <<<"$units") files"
-xargs -r -n 1 -P "$(nproc)" clang-tidy --quiet -p build/sanitized --extra-arg=-fno-caret-diagnostics <<<"$units" ||
-  status=1
+echo "== clang-tidy, on ${#to_tidy[@]} files"
+{ scripts/build.sh sanitized src/records/format2_generated.h && python3 scripts/tidy.py build/sanitized "${to_tidy[@]}"; } || status=1
 exit $status

@@ -9,7 +9,7 @@ export GLIDEPATH=${GLIDEPATH:-$PWD/$build/glidepath} UBSAN_OPTIONS=print_stacktr
 suites=()
 while (($# > 0)) && [[ $1 != -- ]]; do suites+=("$1") && shift; done
 (($# == 0)) || shift
-((${#suites[@]} > 0)) || suites=(includes unit vectors translated simulation system)
+((${#suites[@]} > 0)) || suites=(includes unit vectors translated simulation docs system threads)
 
 simulate_side_by_side() {
   printf '%s\n' 1 101 | xargs -P 2 -I FIRST $build/tests/simulate FIRST 100 |
@@ -21,7 +21,29 @@ simulate_side_by_side() {
 connections=(tests/system/test_{collector_set,faults,reaching_schedds}.py)
 replies=(tests/system/test_{grouping,harmful_ads,odd_ads,silent_advertising,silent_queries,token_files}.py)
 
-run_pytest() { python3 -m pytest -q -n 3 "$@"; }
+# A test mostly waits for the service's next cycle, and uses about a quarter of a core.
+run_pytest() { python3 -m pytest -q -n $((3 * $(nproc))) --maxprocesses 12 --dist loadgroup "$@"; }
+
+under_thread_sanitizer() {
+  scripts/build.sh threads glidepath &&
+    GLIDEPATH=$PWD/build/threads/glidepath SANDBOX_SANITIZER=thread run_pytest -m threads "$@" tests/system
+}
+
+# What the suites need of the sanitized build.
+targets() {
+  printf '%s\n' "${suites[@]}" | sed -nE '
+    s#^unit$#tests/unit-tests tests/planner/run-planner#p
+    s#^(vectors|translated)$#tests/run-conformance#p
+    s#^simulation$#tests/simulate#p
+    s#^docs$#glidepath#p
+    s#^system$#glidepath tests/run-translations#p'
+}
+
+# timed NAME COMMAND...: .ci/run gathers these lines.
+timed() {
+  local TIMEFORMAT="-- $1 took %0R s, and %0U + %0S s of CPU"
+  time "${@:2}"
+}
 
 run_suite() {
   case $1 in
@@ -30,7 +52,9 @@ run_suite() {
     vectors) xz -dcf tests/vectors/{named.jsonl,random.jsonl.xz} | $build/tests/run-conformance - ;;
     translated) xz -dcf tests/vectors/{named.jsonl,random.jsonl.xz} | $build/tests/run-conformance --python - ;;
     simulation) simulate_side_by_side ;;
-    system) run_pytest "${@:2}" tests/system ;;
+    docs) python3 -m pytest -q "${@:2}" tests/docs ;;
+    system) run_pytest --durations=10 "${@:2}" tests/system ;;
+    threads) under_thread_sanitizer "${@:2}" ;;
     tools-24) SANDBOX_TOOLS=$HTCONDOR_24 run_pytest "${@:2}" "${connections[@]}" "${replies[@]}" ;;
     tools-25) SANDBOX_TOOLS=$HTCONDOR_25 run_pytest "${@:2}" "${connections[@]}" "${replies[@]}" ;;
     shared-port) SANDBOX_SHARED_PORT=1 SANDBOX_TOOLS=$HTCONDOR_25 run_pytest "${@:2}" "${connections[@]}" ;;
@@ -45,10 +69,15 @@ count() {
     grep -oE "[0-9]+ $1" | awk '{ sum += $1 } END { print sum + 0 }'
 }
 
+read -rd '' -a needed < <(targets)
+((${#needed[@]} == 0)) || timed build scripts/build.sh sanitized "${needed[@]}" || exit
+# This uses the time that the other suites leave idle. If it fails, its suite runs it again and shows why.
+[[ " ${suites[*]:1} " != *" threads "* ]] || nice -n 10 scripts/build.sh threads glidepath &>/dev/null &
+
 passed=0 failed=0
 for suite in "${suites[@]}"; do
   echo "== $suite"
-  run_suite "$suite" "$@" 2>&1 | tee "$results/log"
+  timed "$suite" run_suite "$suite" "$@" 2>&1 | tee "$results/log"
   status=$?
   failures=$(count '(failed|error)')
   # A suite that crashed, leaked or ran nothing has failed, whatever it printed.

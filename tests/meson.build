@@ -15,9 +15,16 @@ subdir('unit/report')
 subdir('unit/safety')
 subdir('unit/stage')
 
-# The runner defines doctest's implementation, which a precompiled header would have passed over.
-runner = static_library('runner', 'unit/main.cpp')
-executable('unit-tests', unit_sources, cpp_pch: '../pch/tests.hpp', link_with: runner, dependencies: library['cli'])
+# The runner defines doctest's implementation, so no test may come before it in its unit.
+runner = static_library('runner', 'unit/main.cpp', override_options: ['optimization=0'])
+# Most of a test's code runs once, so optimising it would cost more than it saves.
+executable(
+  'unit-tests',
+  unit_sources,
+  link_with: runner,
+  dependencies: library['cli'],
+  override_options: ['optimization=0'],
+)
 
 executable(
   'fuzz-parsers',

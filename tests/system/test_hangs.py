@@ -40,6 +40,7 @@ def assert_fails_with_one_line(command):
 
 @pytest.mark.lab(schedds=2, factories=2)
 @pytest.mark.parametrize("source", ["schedd", "pool", "factory"])
+@pytest.mark.threads
 def test_sigterm_with_a_frozen_source(lab, service, factory, schedd, source):
     service.configure(safety=ENDLESS)
     service.start()

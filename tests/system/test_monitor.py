@@ -34,6 +34,7 @@ def test_each_alert_is_valid_tested_and_documented():
 
 
 @pytest.mark.lab(sites=["SiteA", "SiteB"])
+@pytest.mark.threads
 def test_a_day_in_the_metrics_and_the_status_is_as_the_manual_says(lab, service, factory, schedd):
     monitor = Monitor()
     service.configure(monitor={"listen": monitor.address}, health={"patience": "1s"},
@@ -109,6 +110,7 @@ def test_a_day_in_the_metrics_and_the_status_is_as_the_manual_says(lab, service,
         "The status") - unseen
 
 
+@pytest.mark.threads
 def test_the_monitor_moves_with_a_reload_or_not_at_all(service):
     first, second, third = Monitor(), Monitor(), Monitor()
     with socket.create_server(("127.0.0.1", second.port)):
@@ -143,6 +145,7 @@ def test_the_monitor_moves_with_a_reload_or_not_at_all(service):
         wait_for("the monitor to close", lambda: not is_listening(second.port))
 
 
+@pytest.mark.threads
 def test_monitor_on_loopback_refuses_a_foreign_host_and_no_output_has_a_control_character(service, factory, schedd):
     monitor = Monitor()
     service.configure(monitor={"listen": monitor.address}, health={"patience": "1s"})

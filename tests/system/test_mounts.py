@@ -35,6 +35,7 @@ def hung_mount(tmp_path):
     libc.umount2(bytes(tmp_path), detach)
 
 
+@pytest.mark.threads
 def test_mount_that_hangs_blocks_no_revocation_command_or_stop(lab, service, factory, hung_mount):
     service.put_secret("renewed", scitoken())
     (service.folder / "staged").write_text("text\n")

@@ -11,6 +11,8 @@ import pytest
 from sandbox.faults import full_pipe, pool_token_faults
 from sandbox.waiting import PATIENCE, wait_for
 
+pytestmark = pytest.mark.threads
+
 
 class FakeSystemd:
     def __init__(self, path):

@@ -9,6 +9,8 @@ from observing import (assert_keeps_removing, assert_removal_waits, await_idle_j
 from sandbox.removal import removal
 from sandbox.waiting import wait_for
 
+pytestmark = pytest.mark.threads
+
 
 def test_bad_reload_keeps_the_old_configuration(service, factory, schedd):
     schedd.submit(30)

@@ -20,6 +20,7 @@ def our_ads(factory):
     return factory.collector.query("glideclient|glideclientglobal")
 
 
+@pytest.mark.threads
 def test_full_log_pipe(lab, service, factory):
     with full_pipe(service.folder / "pipe") as pipe:
         service.start(log_to=pipe)
@@ -28,6 +29,7 @@ def test_full_log_pipe(lab, service, factory):
     assert our_ads(factory) == []
 
 
+@pytest.mark.threads
 def test_stalled_disk_is_a_failing_source_and_a_stop_still_withdraws(lab, service, factory):
     stall = stalled_fsync(service)
     service.configure(safety={"query_timeout": "5s"})
