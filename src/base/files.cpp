@@ -37,6 +37,17 @@ Result<std::string> read_file(const Path& path, std::size_t limit) {
   return content;
 }
 
+Result<FolderEntries> list_folder(const Path& folder) {
+  FolderEntries entries;
+  std::error_code error;
+  for (std::filesystem::directory_iterator each(folder, error), end; !error && each != end;
+       each.increment(error))
+    entries.push_back(*each);
+  if (error && error != std::errc::no_such_file_or_directory)
+    return fail("cannot read {}: {}", folder.string(), error.message());
+  return entries;
+}
+
 bool write_all(int fd, std::string_view content) {
   while (!content.empty()) {
     const auto count = ::write(fd, content.data(), content.size());
@@ -58,6 +69,12 @@ Result<> replace_file(const Path& path, std::string_view content, unsigned mode)
   const Descriptor folder(::open((path.parent_path() / ".").c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
   if (!folder || ::fsync(folder.get()) != 0) return fail("cannot sync {}: {}", path.string(), last_error());
   return {};
+}
+
+void remove_partial_files(const Path& folder) {
+  for (const auto& each : readable_entries(folder)) {
+    if (each.path().filename().native().starts_with(".partial-")) ::unlink(each.path().c_str());
+  }
 }
 
 }  // namespace glidepath

@@ -5,6 +5,7 @@
 #include <string>
 #include <string_view>
 #include <utility>
+#include <vector>
 
 #include "base/result.hpp"
 
@@ -38,10 +39,23 @@ std::string last_error();
 /// Reads a regular file of at most `limit` bytes.
 Result<std::string> read_file(const Path& path, std::size_t limit);
 
+using FolderEntries = std::vector<std::filesystem::directory_entry>;
+
+/// A folder that does not exist holds nothing.
+Result<FolderEntries> list_folder(const Path& folder);
+
+/// For a caller that treats a folder which cannot be read as an empty one.
+inline FolderEntries readable_entries(const Path& folder) {
+  return list_folder(folder).value_or(FolderEntries{});
+}
+
 /// Returns false, with `errno` set, unless all of `content` was written.
 bool write_all(int fd, std::string_view content);
 
 /// Writes aside, syncs and renames, so that a reader or a crash sees the old content or the new.
 Result<> replace_file(const Path& path, std::string_view content, unsigned mode);
+
+/// Removes what `replace_file` left when its process was killed. Nobody else may write to the folder.
+void remove_partial_files(const Path& folder);
 
 }  // namespace glidepath

@@ -15,10 +15,10 @@ sources = files(
   'json.cpp',
   'jwt.cpp',
   'log.cpp',
-  'partial_files.cpp',
   'process/allowance.cpp',
   'process/processes.cpp',
   'process/run.cpp',
+  'result.cpp',
   'text.cpp',
   'time.cpp',
 )

@@ -5,11 +5,16 @@
 #include <string>
 #include <utility>
 
-// libstdc++ lets an `expected` be dropped in silence. This makes that an error, also at the end of a chain of
-// `transform`s. The build fails if anything has included <expected> before this.
-#pragma clang attribute push([[nodiscard]], apply_to = record)
+// libstdc++ lets an `expected` be dropped in silence. These two declarations make that an error, also at the
+// end of a chain of `transform`s. The first must come before <expected>, and the build fails if it does not.
+namespace std {
+template <class Value, class Error>
+class [[nodiscard]] expected;
+}  // namespace std
 #include <expected>
-#pragma clang attribute pop
+
+// The form with no value does not inherit the attribute, so each type of error needs this line.
+extern template class __attribute__((warn_unused_result)) std::expected<void, std::string>;
 
 namespace glidepath {
 

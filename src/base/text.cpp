@@ -1,6 +1,6 @@
 #include "base/text.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <boost/locale/utf.hpp>
@@ -129,6 +129,11 @@ std::string printable(std::string_view text) {
 std::string counted(std::int64_t count, std::string_view one, std::string_view many) {
   if (count == 1) return fmt::format("1 {}", one);
   return many.empty() ? fmt::format("{} {}s", count, one) : fmt::format("{} {}", count, many);
+}
+
+std::string first_few(std::span<const std::string> names, std::size_t most) {
+  if (names.size() <= most) return fmt::to_string(fmt::join(names, ", "));
+  return fmt::format("{} and {} more", fmt::join(names.first(most), ", "), names.size() - most);
 }
 
 std::string nearest(std::string_view word, std::span<const std::string> candidates) {

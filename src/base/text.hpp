@@ -36,6 +36,9 @@ std::string printable(std::string_view text);
 /// Such as "1 entry" or "3 entries". Without `many`, an s is added.
 std::string counted(std::int64_t count, std::string_view one, std::string_view many = {});
 
+/// Such as "a, b and 7 more".
+std::string first_few(std::span<const std::string> names, std::size_t most);
+
 /// The candidate that takes the fewest edits to reach. `candidates` must not be empty.
 std::string nearest(std::string_view word, std::span<const std::string> candidates);
 

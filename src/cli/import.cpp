@@ -3,7 +3,6 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-#include <array>
 #include <iostream>
 
 #include "migrate/import/import.hpp"

@@ -5,7 +5,6 @@
 #include <unistd.h>
 
 #include <iostream>
-#include <ranges>
 
 #include "base/classad/value.hpp"
 #include "base/crypto.hpp"

@@ -12,7 +12,7 @@
 #include "cli/config_file.hpp"
 #include "cli/import.hpp"
 #include "cli/init.hpp"
-#include "config/text_only.hpp"
+#include "config/load.hpp"
 #include "daemon/control_protocol.hpp"
 #include "daemon/service.hpp"
 #include "report/explain/explanation.hpp"

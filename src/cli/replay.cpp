@@ -21,9 +21,12 @@ Json to_json(Count number, const records::Summary& summary) {
           {"change", summary.change.empty() ? Json() : Json(summary.change)}};
 }
 
+std::vector<std::string> reasons_of(const EntryDecision& entry) {
+  const auto names = entry.reasons | std::views::transform(&Reason::name);
+  return {names.begin(), names.end()};
+}
+
 Json to_json(const std::string& group, const EntryDecision& entry) {
-  auto reasons = Json::array();
-  for (const auto& reason : entry.reasons) reasons.push_back(reason.name());
   return {{"group", group},
           {"factory", entry.id().collector},
           {"entry", entry.id().name},
@@ -32,15 +35,8 @@ Json to_json(const std::string& group, const EntryDecision& entry) {
           {"proposed", to_string(entry.plan->removal.level)},
           {"permitted", to_string(entry.permitted())},
           {"margin", entry.margin},
-          {"reasons", std::move(reasons)},
+          {"reasons", reasons_of(entry)},
           {"not_sent", or_null(entry.not_sent)}};
-}
-
-std::string gate_of(const records::Summary& summary) {
-  const auto& reasons = summary.closed_by;
-  if (reasons.empty()) return "open";
-  return reasons.size() == 1 ? reasons.front()
-                             : fmt::format("{} and {} more", reasons.front(), reasons.size() - 1);
 }
 
 ExitCode list(const Invocation& invocation, const records::RecordStore& store) {
@@ -57,7 +53,8 @@ ExitCode list(const Invocation& invocation, const records::RecordStore& store) {
     json.push_back(to_json(number, *summary));
     rows.push_back({std::to_string(number), format_time(summary->time), std::to_string(summary->cycle),
                     std::to_string(summary->idle_pilots), std::to_string(summary->removing),
-                    summary->change.empty() ? "-" : summary->change, gate_of(*summary)});
+                    summary->change.empty() ? "-" : summary->change,
+                    summary->closed_by.empty() ? "open" : first_few(summary->closed_by, 1)});
   }
   if (invocation.json) {
     std::cout << dump({{"records", json}}, 2) << '\n';
@@ -78,7 +75,7 @@ ExitCode recompute(const Invocation& invocation, Count number, const records::Re
   for (const auto& group : decisions->groups) {
     for (const auto& entry : group.entries) {
       requests.push_back(to_json(group.group->name, entry));
-      auto reasons = requests.back()["reasons"].get<std::vector<std::string>>();
+      auto reasons = reasons_of(entry);
       if (entry.not_sent) reasons.push_back("not sent: " + printable(*entry.not_sent));
       rows.push_back({group.group->name, entry.id().name, std::to_string(entry.idle),
                       std::to_string(entry.max), std::string(to_string(entry.plan->removal.level)),

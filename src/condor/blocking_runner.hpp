@@ -1,12 +1,11 @@
 #pragma once
 
 #include <algorithm>
-#include <condition_variable>
-#include <deque>
-#include <mutex>
+#include <limits>
 #include <vector>
 
 #include "base/process/processes.hpp"
+#include "base/waiting.hpp"
 #include "condor/private_tokens.hpp"
 #include "condor/session.hpp"
 
@@ -21,7 +20,7 @@ class BlockingRunner {
   template <class T>
   std::vector<T> run_all(std::vector<Task<T>> tasks) {
     for (auto& task : tasks) task.start();
-    while (!std::ranges::all_of(tasks, &Task<T>::done)) next_resumption()();
+    while (!std::ranges::all_of(tasks, &Task<T>::done)) (*resumptions_.take({}))();
     std::vector<T> results;
     results.reserve(tasks.size());
     for (auto& task : tasks) results.push_back(task.result());
@@ -36,24 +35,11 @@ class BlockingRunner {
   }
 
  private:
-  std::function<void()> next_resumption() {
-    std::unique_lock lock(mutex_);
-    arrival_.wait(lock, [&] { return !resumptions_.empty(); });
-    auto next = std::move(resumptions_.front());
-    resumptions_.pop_front();
-    return next;
-  }
-
-  std::mutex mutex_;
-  std::condition_variable arrival_;
-  std::deque<std::function<void()>> resumptions_;
+  Mailslot<std::function<void()>> resumptions_{std::numeric_limits<std::size_t>::max()};
   process::Processes processes_;
   PrivateTokenLauncher tools_{processes_};
-  process::Context context_{tools_, Now::from_system, [this](std::function<void()> resume) {
-                              const std::scoped_lock lock(mutex_);
-                              resumptions_.push_back(std::move(resume));
-                              arrival_.notify_one();
-                            }};
+  process::Context context_{tools_, Now::from_system,
+                            [this](std::function<void()> resume) { resumptions_.put(std::move(resume)); }};
 };
 
 }  // namespace glidepath::condor

@@ -2,9 +2,7 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
 #include <ranges>
-#include <stdexcept>
 
 namespace glidepath::condor {
 namespace {

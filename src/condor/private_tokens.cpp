@@ -51,11 +51,10 @@ Result<std::unique_ptr<PrivateTokens>> make_folder() {
 
 void PrivateTokens::remove_abandoned() {
   for (const auto& place : temporary_places()) {
-    std::error_code error;
-    for (fs::directory_iterator each(place, error), end; !error && each != end; each.increment(error)) {
-      if (!each->path().filename().native().starts_with(folder_prefix)) continue;
+    for (const auto& each : readable_entries(place)) {
+      if (!each.path().filename().native().starts_with(folder_prefix)) continue;
       std::error_code ignored;
-      if (const auto held = lock(each->path())) fs::remove_all(each->path(), ignored);
+      if (const auto held = lock(each.path())) fs::remove_all(each.path(), ignored);
     }
   }
 }

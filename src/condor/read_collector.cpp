@@ -1,4 +1,3 @@
-#include <algorithm>
 
 #include "condor/constraints.hpp"
 #include "condor/diagnosis.hpp"

@@ -68,12 +68,10 @@ TokenFile read_token_file(const Path& path) {
 
 std::vector<Path> token_files(const Path& token_dir) {
   std::vector<Path> files;
-  std::error_code error;
-  for (std::filesystem::directory_iterator each(token_dir, error), end; !error && each != end;
-       each.increment(error)) {
+  for (const auto& each : readable_entries(token_dir)) {
     std::error_code gone;
-    if (!is_passed_over(each->path().filename().native()) && each->is_regular_file(gone))
-      files.push_back(each->path());
+    if (!is_passed_over(each.path().filename().native()) && each.is_regular_file(gone))
+      files.push_back(each.path());
   }
   std::ranges::sort(files);
   return files;

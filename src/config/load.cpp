@@ -7,7 +7,6 @@
 #include "config/reader.hpp"
 #include "config/sources.hpp"
 #include "config/staging.hpp"
-#include "config/text_only.hpp"
 
 namespace glidepath::config {
 namespace {

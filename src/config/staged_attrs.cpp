@@ -1,6 +1,5 @@
 #include "config/staged_attrs.hpp"
 
-#include <algorithm>
 #include <array>
 
 #include "base/classad/library.hpp"

@@ -2,8 +2,6 @@
 
 #include <arpa/inet.h>
 
-#include <algorithm>
-
 #include "base/http/url.hpp"
 #include "base/text.hpp"
 #include "config/reader.hpp"

@@ -26,11 +26,7 @@ std::vector<PrivatePath> private_paths(const Config& config) {
   const auto add_tokens = [&](const Path& folder) {
     add(folder, "a token_dir");
     // Each by itself too, since it may be a link to a file kept elsewhere.
-    std::error_code error;
-    for (fs::directory_iterator token(folder, error); token != fs::directory_iterator();
-         token.increment(error)) {
-      add(token->path(), "a token");
-    }
+    for (const auto& token : readable_entries(folder)) add(token.path(), "a token");
   };
   add(config.pool.pilot_signing_key.value_or(""), "the pilot_signing_key");
   if (config.pool.ssl) add(config.pool.ssl->key, "the key in pool.ssl");

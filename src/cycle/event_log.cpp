@@ -5,6 +5,7 @@
 #include <ranges>
 
 #include "base/log.hpp"
+#include "base/text.hpp"
 
 namespace glidepath::cycle {
 namespace {
@@ -72,7 +73,7 @@ void EventLog::catch_up_on_sources(const Status& report, bool recall) {
 
 void EventLog::gate(const std::vector<Reason>& reasons) {
   // Not by source: each tells of itself, and a hundred that fail in turn are one cause.
-  std::map<std::string, std::vector<std::string_view>> sources;
+  std::map<std::string, std::vector<std::string>> sources;
   for (const auto& reason : reasons)
     sources[fmt::format("{} {}", reason.rule(), reason.name())].push_back(reason.source);
   const auto names = sources | std::views::keys;
@@ -85,10 +86,8 @@ void EventLog::gate(const std::vector<Reason>& reasons) {
 
   std::vector<std::string> parts;
   parts.reserve(sources.size());
-  for (const auto& [cause, which] : sources) {
-    const auto more = which.size() > 1 ? fmt::format(" and {} more", which.size() - 1) : "";
-    parts.push_back(fmt::format("{} ({}{})", cause, which.front(), more));
-  }
+  for (const auto& [cause, which] : sources)
+    parts.push_back(fmt::format("{} ({})", cause, first_few(which, 1)));
   log::info("gate closed: no removal because of {}", fmt::join(parts, ", "));
 }
 

@@ -4,8 +4,6 @@
 #include <sys/file.h>
 #include <unistd.h>
 
-#include "base/partial_files.hpp"
-
 namespace glidepath::cycle {
 
 SourceResult<State> Store::load() {

@@ -12,8 +12,7 @@ namespace glidepath::daemon {
 
 Result<cycle::Status> dry_run(const config::ConfigPtr& config, cycle::Mode mode,
                               std::function<void(cycle::CyclePtr)> on_cycle) {
-  log::redirect(
-      [](log::Level, std::string_view) {});  // The status that is returned has all that the log would say.
+  log::redirect([](log::Level, std::string_view) {});  // The status says all that the log would.
   process::Processes processes;
   const auto completed = with_host_defaults(config, processes);
   if (!completed) return std::unexpected(completed.error());

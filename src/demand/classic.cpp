@@ -1,5 +1,3 @@
-#include <algorithm>
-#include <ranges>
 
 #include "demand/free_slots.hpp"
 #include "demand/limit_checks.hpp"

@@ -1,7 +1,5 @@
 #include "demand/job_kinds.hpp"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <boost/unordered/unordered_flat_map.hpp>
 #include <map>

@@ -1,12 +1,5 @@
 #pragma once
 
-#include <map>
-#include <memory>
-#include <optional>
-#include <set>
-#include <string>
-#include <vector>
-
 #include "demand/matching.hpp"
 #include "demand/removal.hpp"
 #include "demand/sizing.hpp"

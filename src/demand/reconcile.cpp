@@ -1,7 +1,5 @@
 #include "demand/reconcile.hpp"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <boost/unordered/unordered_flat_map.hpp>
 #include <map>

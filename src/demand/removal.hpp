@@ -1,7 +1,5 @@
 #pragma once
 
-#include <cstdint>
-
 #include "config/limits.hpp"
 #include "demand/slot_counts.hpp"
 #include "model/plan.hpp"

@@ -1,7 +1,6 @@
 #include "demand/sizing.hpp"
 
 #include <algorithm>
-#include <cmath>
 #include <span>
 
 #include "demand/limit_checks.hpp"

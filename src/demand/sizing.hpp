@@ -1,8 +1,5 @@
 #pragma once
 
-#include <string>
-#include <vector>
-
 #include "config/limits.hpp"
 #include "demand/slot_counts.hpp"
 #include "model/plan.hpp"

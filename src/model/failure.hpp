@@ -27,3 +27,6 @@ inline std::unexpected<Failure> source_failure(Failure::Kind kind, std::string d
 }
 
 }  // namespace glidepath
+
+// Dropping one is an error; see base/result.hpp.
+extern template class __attribute__((warn_unused_result)) std::expected<void, glidepath::Failure>;

@@ -1,6 +1,7 @@
 sources = files(
   'decision.cpp',
   'factory.cpp',
+  'failure.cpp',
   'job_share.cpp',
   'plan.cpp',
   'policy_memory.cpp',

@@ -1,22 +1,11 @@
 #include "publish/id_warnings.hpp"
 
-#include <fmt/ranges.h>
-
-#include <ranges>
-
 namespace glidepath::publish {
 
 void IdWarnings::Tally::add(Count more, const EntryId& entry) {
   if (more == 0) return;
   pilots += more;
   entries.push_back(entry.short_name());
-}
-
-std::string IdWarnings::Tally::where() const {
-  constexpr std::size_t most_named = 10;
-  return fmt::format(
-      "{}{}", fmt::join(entries | std::views::take(most_named), ", "),
-      entries.size() > most_named ? fmt::format(" and {} more", entries.size() - most_named) : "");
 }
 
 void IdWarnings::add(const EntryDecision& decision, const credentials::EarlierIds& earlier) {
@@ -32,7 +21,8 @@ Warnings IdWarnings::for_group(const config::Group& group) const {
   const auto warn = [&](Warning::Kind kind, const Tally& tally,
                         fmt::format_string<const Count&, std::string> text) {
     if (tally.pilots > 0)
-      warnings.push_back(Warning(kind, text, tally.pilots, tally.where()).under("group " + group.name));
+      warnings.push_back(
+          Warning(kind, text, tally.pilots, first_few(tally.entries, 10)).under("group " + group.name));
   };
   warn(running_out_of_reach, running_out_of_reach_,
        "{} running pilots were left at {}, under credential ids that no request can carry. The Factory does "

@@ -21,7 +21,6 @@ class IdWarnings {
     std::vector<std::string> entries{};
 
     void add(Count more, const EntryId& entry);
-    [[nodiscard]] std::string where() const;
   };
 
   Tally running_out_of_reach_, queued_out_of_reach_, being_purged_, awaiting_purge_,

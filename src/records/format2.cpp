@@ -1,10 +1,16 @@
 // Which of our fields goes into which of format2.fbs.
 
+#include <boost/preprocessor/seq/for_each.hpp>
+#include <boost/preprocessor/variadic/to_seq.hpp>
 #include <unordered_map>
 
 #include "records/format2_generated.h"
 #include "records/formats.hpp"
 #include "records/transfer.hpp"
+
+// Copies the fields that have one name on both sides.
+#define SAME_NAME(r, from, name) io((from).name, stored.name);
+#define SAME_NAMES(from, ...) BOOST_PP_SEQ_FOR_EACH(SAME_NAME, from, BOOST_PP_VARIADIC_TO_SEQ(__VA_ARGS__))
 
 namespace glidepath::records::schema {
 
@@ -19,70 +25,38 @@ static_assert(int(WhenBlind::withdraw) == int(config::WhenBlind::withdraw));
 
 // ---- The configuration
 
-void fields(auto& io, auto& ours, LimitT& stored) {
-  io(ours.max, stored.max);
-  io(ours.curb, stored.curb);
-}
+void fields(auto& io, auto& ours, LimitT& stored) { SAME_NAMES(ours, max, curb); }
 
 void fields(auto& io, auto& ours, GroupLimitsT& stored) {
-  io(ours.max_running_per_entry, stored.max_running_per_entry);
-  io(ours.min_running_per_entry, stored.min_running_per_entry);
-  io(ours.relative_to_queue, stored.relative_to_queue);
-  io(ours.max_idle_per_entry, stored.max_idle_per_entry);
-  io(ours.reserve_idle_per_entry, stored.reserve_idle_per_entry);
-  io(ours.idle_vms_per_entry, stored.idle_vms_per_entry);
-  io(ours.running_glideins_total, stored.running_glideins_total);
-  io(ours.idle_vms_total, stored.idle_vms_total);
-  io(ours.min_memory, stored.min_memory);
-  io(ours.ramp_up_attenuation, stored.ramp_up_attenuation);
-  io(ours.ignore_down_entries, stored.ignore_down_entries);
+  SAME_NAMES(ours, max_running_per_entry, min_running_per_entry, relative_to_queue, max_idle_per_entry,
+             reserve_idle_per_entry, idle_vms_per_entry, running_glideins_total, idle_vms_total, min_memory,
+             ramp_up_attenuation, ignore_down_entries);
 }
 
 void fields(auto& io, auto& ours, RemovalPolicyT& stored) {
-  io(ours.type, stored.type);
-  io(ours.disabled, stored.disabled);
-  io(ours.margin, stored.margin);
-  io(ours.track_requests, stored.track_requests);
-  io(ours.wait, stored.wait);
+  SAME_NAMES(ours, type, disabled, margin, track_requests, wait);
 }
 
 void fields(auto& io, auto& ours, CredentialT& stored) { io(ours.security_class, stored.security_class); }
 
-void fields(auto& io, auto& ours, SizingT& stored) {
-  io(ours.policy, stored.policy);
-  io(ours.slot_match, stored.slot_match);
-  io(ours.eagerness, stored.eagerness);
-}
+void fields(auto& io, auto& ours, SizingT& stored) { SAME_NAMES(ours, policy, slot_match, eagerness); }
 
 void fields(auto& io, auto& ours, GroupT& stored) {
-  io(ours.name, stored.name);
-  io(ours.client_name, stored.client_name);
-  io(ours.security_name, stored.security_name);
+  SAME_NAMES(ours, name, client_name, security_name, factories, jobs, entries, match, limits, removal,
+             credentials, sizing);
   io(ours.schedds.all, stored.all_schedds);
   io(ours.schedds.names, stored.schedds);
-  io(ours.factories, stored.factories);
-  io(ours.jobs, stored.jobs);
-  io(ours.entries, stored.entries);
-  io(ours.match, stored.match);
-  io(ours.limits, stored.limits);
-  io(ours.removal, stored.removal);
-  io(ours.credentials, stored.credentials);
   io(ours.credential_policy.sharing, stored.credential_sharing);
-  io(ours.sizing, stored.sizing);
 }
 
 void fields(auto& io, auto& ours, ConfigT& stored) {
-  io(ours.name, stored.name);
+  SAME_NAMES(ours, name, groups);
   io(ours.interval, stored.interval_seconds);
-  io(ours.groups, stored.groups);
   io(ours.safety.settle, stored.settle_seconds);
   io(ours.safety.lease, stored.lease_seconds);
-  io(ours.safety.removal_budget_percent, stored.removal_budget_percent);
-  io(ours.safety.when_blind, stored.when_blind);
-  io(ours.limits.running_glideins_total, stored.running_glideins_total);
-  io(ours.limits.idle_vms_total, stored.idle_vms_total);
-  io(ours.limits.running_glideins_total_global, stored.running_glideins_total_global);
-  io(ours.limits.idle_vms_total_global, stored.idle_vms_total_global);
+  SAME_NAMES(ours.safety, removal_budget_percent, when_blind);
+  SAME_NAMES(ours.limits, running_glideins_total, idle_vms_total, running_glideins_total_global,
+             idle_vms_total_global);
   io(ours.health.patience, stored.patience_seconds);
 }
 
@@ -102,43 +76,25 @@ void attributes(const Reader&, Ad& ours, Attributes& stored) {
 }
 
 void fields(auto& io, auto& ours, OriginT& stored) {
-  io(ours.client, stored.client);
-  io(ours.entry, stored.entry);
-  io(ours.credential, stored.credential);
-  io(ours.factory_host, stored.factory_host);
+  SAME_NAMES(ours, client, entry, credential, factory_host);
 }
 
 void fields(auto& io, auto& ours, FailureReportT& stored) { io(ours, stored.script); }
 
 void fields(auto& io, auto& ours, SlotDetailT& stored) {
-  io(ours.gpus, stored.gpus);
-  io(ours.disk, stored.disk);
-  io(ours.total_memory, stored.total_memory);
-  io(ours.total_gpus, stored.total_gpus);
-  io(ours.total_disk, stored.total_disk);
-  io(ours.started_at, stored.started_at);
-  io(ours.retires_at, stored.retires_at);
-  io(ours.factory_job, stored.factory_job);
+  SAME_NAMES(ours, gpus, disk, total_memory, total_gpus, total_disk, started_at, retires_at, factory_job);
   io(ours.failed_script, stored.failure);
   attributes(io, ours.attributes, stored.attributes);
 }
 
 void fields(auto& io, auto& ours, SlotT& stored) {
   io(ours.first, stored.name);
-  io(ours.second.use, stored.use);
-  io(ours.second.partitionable, stored.partitionable);
-  io(ours.second.dynamic, stored.dynamic);
-  io(ours.second.total_slots, stored.total_slots);
-  io(ours.second.cpus, stored.cpus);
-  io(ours.second.total_cpus, stored.total_cpus);
-  io(ours.second.memory, stored.memory);
-  io(ours.second.detail, stored.detail);
+  SAME_NAMES(ours.second, use, partitionable, dynamic, total_slots, cpus, total_cpus, memory, detail);
 }
 
 void fields(auto& io, auto& ours, ScheddT& stored) {
   io(ours.first, stored.name);
-  io(ours.second.curbed, stored.curbed);
-  io(ours.second.excluded, stored.excluded);
+  SAME_NAMES(ours.second, curbed, excluded);
 }
 
 void fields(auto& io, auto& ours, SkippedSlotT& stored) {
@@ -164,39 +120,23 @@ void link(glidepath::Pool& ours, PoolT& stored) {
 }
 
 void fields(auto& io, auto& ours, PoolT& stored) {
-  io(ours.origins, stored.origins);
-  io(ours.slots, stored.slots);
-  io(ours.schedds, stored.schedds);
-  io(ours.skipped, stored.skipped);
+  SAME_NAMES(ours, origins, slots, schedds, skipped);
   link(ours, stored);
 }
 
 void fields(auto& io, auto& ours, JobShapeT& stored) {
-  io(ours.cells, stored.cells);
-  io(ours.unreadable, stored.unreadable);
-  io(ours.example, stored.example);
-  io(ours.running_on, stored.running_on);
-  io(ours.counts.idle, stored.idle);
-  io(ours.counts.idle_10m, stored.idle_10m);
-  io(ours.counts.idle_1h, stored.idle_1h);
-  io(ours.counts.idle_voms, stored.idle_voms);
-  io(ours.counts.running, stored.running);
+  SAME_NAMES(ours, cells, unreadable, example, running_on);
+  SAME_NAMES(ours.counts, idle, idle_10m, idle_1h, idle_voms, running);
 }
 
-void fields(auto& io, auto& ours, QueueT& stored) {
-  io(ours.attributes, stored.attributes);
-  io(ours.shapes, stored.shapes);
-}
+void fields(auto& io, auto& ours, QueueT& stored) { SAME_NAMES(ours, attributes, shapes); }
 
 void fields(auto& io, auto& ours, ScheddQueueT& stored) {
   io(ours.first, stored.schedd);
   io(ours.second, stored.queue);
 }
 
-void fields(auto& io, auto& ours, EntryIdT& stored) {
-  io(ours.collector, stored.collector);
-  io(ours.name, stored.name);
-}
+void fields(auto& io, auto& ours, EntryIdT& stored) { SAME_NAMES(ours, collector, name); }
 
 void fields(const Writer& write, const EntryPtr& ours, EntryT& stored) {
   write(ours->id, stored.id);
@@ -210,25 +150,15 @@ void fields(const Reader& read, EntryPtr& ours, EntryT& stored) {
   ours = std::make_shared<glidepath::Entry>(std::move(entry));
 }
 
-void fields(auto& io, auto& ours, PilotCountsT& stored) {
-  io(ours.idle, stored.idle);
-  io(ours.running, stored.running);
-  io(ours.held, stored.held);
-}
+void fields(auto& io, auto& ours, PilotCountsT& stored) { SAME_NAMES(ours, idle, running, held); }
 
 void fields(auto& io, auto& ours, ClientStatusT& stored) {
   io(ours.first.first, stored.client);
   io(ours.first.second, stored.entry);
-  io(ours.second.pilots, stored.pilots);
-  io(ours.second.unreadable, stored.unreadable);
-  io(ours.second.published_max, stored.published_max);
-  io(ours.second.published_requests, stored.published_requests);
+  SAME_NAMES(ours.second, pilots, unreadable, published_max, published_requests);
 }
 
-void fields(auto& io, auto& ours, FactoryAdsT& stored) {
-  io(ours.entries, stored.entries);
-  io(ours.clients, stored.clients);
-}
+void fields(auto& io, auto& ours, FactoryAdsT& stored) { SAME_NAMES(ours, entries, clients); }
 
 void fields(auto& io, auto& ours, FactoryT& stored) {
   io(ours.first, stored.collector);
@@ -247,33 +177,17 @@ void fields(auto& io, auto& ours, SkippedEntryT& stored) {
 
 // ---- Orders
 
-void fields(auto& io, auto& ours, ScopeT& stored) {
-  io(ours.group, stored.group);
-  io(ours.entry, stored.entry);
-  io(ours.site, stored.site);
-}
+void fields(auto& io, auto& ours, ScopeT& stored) { SAME_NAMES(ours, group, entry, site); }
 
 void fields(auto& io, auto& ours, DowntimeT& stored) {
-  io(ours.scope, stored.scope);
-  io(ours.start, stored.start);
-  io(ours.end, stored.end);
-  io(ours.reason, stored.reason);
-  io(ours.configured, stored.configured);
+  SAME_NAMES(ours, scope, start, end, reason, configured);
 }
 
-void fields(auto& io, auto& ours, DrainT& stored) {
-  io(ours.scope, stored.scope);
-  io(ours.level, stored.level);
-  io(ours.excess_only, stored.excess_only);
-  io(ours.end, stored.end);
-}
+void fields(auto& io, auto& ours, DrainT& stored) { SAME_NAMES(ours, scope, level, excess_only, end); }
 
 // ---- What earlier cycles left
 
-void fields(auto& io, auto& ours, SlotTotalsT& stored) {
-  io(ours.total, stored.total);
-  io(ours.idle, stored.idle);
-}
+void fields(auto& io, auto& ours, SlotTotalsT& stored) { SAME_NAMES(ours, total, idle); }
 
 void fields(auto& io, auto& ours, LearnedT& stored) {
   io(ours.first, stored.name);
@@ -297,23 +211,18 @@ void fields(auto& io, auto& ours, EntryMemoryT& stored) {
   io(ours.second.history.no_idle_jobs, stored.cycles_without_idle_jobs);
   io(ours.second.history.no_slot_in_use, stored.cycles_without_slot_in_use);
   io(ours.second.history.no_slots, stored.cycles_without_slots);
-  io(ours.second.last_max, stored.last_max);
-  io(ours.second.last_slots, stored.last_slots);
-  io(ours.second.matching_shapes, stored.matching_shapes);
-  io(ours.second.shapes_in_error, stored.shapes_in_error);
+  SAME_NAMES(ours.second, last_max, last_slots, matching_shapes, shapes_in_error);
   as_numbers(io, ours.second.learned, stored.learned);
 }
 
 void fields(auto& io, auto& ours, ShapeIdsT& stored) { io(ours, stored.ids); }
 
 void fields(auto& io, auto& ours, GroupMemoryT& stored) {
-  io(ours.entries, stored.entries);
-  io(ours.shapes, stored.shapes);
+  SAME_NAMES(ours, entries, shapes, attributes_seen);
   io(ours.last_slots.group, stored.last_slots);
   io(ours.last_slots.frontend, stored.last_frontend_slots);
   io(ours.last_slots.global, stored.last_pool_slots);
   as_numbers(io, ours.learned, stored.learned);
-  io(ours.attributes_seen, stored.attributes_seen);
 }
 
 void fields(auto& io, auto& ours, PlannedT& stored) { io(ours, stored.memory); }
@@ -324,18 +233,14 @@ void name_of(glidepath::Reason& ours, std::string& stored) {
 }
 
 void fields(auto& io, auto& ours, ReasonT& stored) {
-  io(ours.source, stored.source);
-  io(ours.detail, stored.detail);
-  io(ours.remedy, stored.remedy);
+  SAME_NAMES(ours, source, detail, remedy);
   name_of(ours, stored.name);
 }
 
 void fields(auto& io, auto& ours, BaselineT& stored) {
   io(ours.first, stored.group);
-  io(ours.second.slots, stored.slots);
-  io(ours.second.jobs, stored.jobs);
+  SAME_NAMES(ours.second, slots, jobs, collapse);
   io(ours.second.collapsed_at, stored.collapsed_at_ns);
-  io(ours.second.collapse, stored.collapse);
 }
 
 void fields(auto& io, auto& ours, TurnT& stored) {
@@ -351,10 +256,8 @@ void fields(auto& io, auto& ours, WaitingT& stored) {
 }
 
 void fields(auto& io, auto& ours, GateT& stored) {
-  io(ours.blockers, stored.blockers);
+  SAME_NAMES(ours, blockers, a_schedd_is_ignored, baselines);
   io(ours.healthy_since, stored.healthy_since_ns);
-  io(ours.a_schedd_is_ignored, stored.a_schedd_is_ignored);
-  io(ours.baselines, stored.baselines);
   io(ours.budget.turns, stored.turns);
   io(ours.budget.waiting_since, stored.waiting);
   io(ours.budget.recent_starts, stored.recent_starts_ns);
@@ -364,35 +267,23 @@ void fields(auto& io, auto& ours, GateT& stored) {
 
 void fields(auto& io, auto& ours, InputT& stored) {
   io(ours.setup.config, stored.config);
-  io(ours.snapshot.pool, stored.pool);
-  io(ours.snapshot.queues, stored.queues);
-  io(ours.snapshot.factories, stored.factories);
+  SAME_NAMES(ours.snapshot, pool, queues, factories, leaking);
   io(ours.snapshot.skipped, stored.skipped_before);
-  io(ours.snapshot.leaking, stored.leaking);
-  io(ours.orders.downtimes, stored.downtimes);
-  io(ours.orders.drains, stored.drains);
+  SAME_NAMES(ours.orders, downtimes, drains);
   io(ours.now.unix_time, stored.time);
   io(ours.now.instant, stored.time_ns);
   io(ours.oldest_answer, stored.oldest_answer_ns);
-  io(ours.asleep, stored.asleep);
-  io(ours.adds_history, stored.adds_history);
+  SAME_NAMES(ours, asleep, adds_history);
 }
 
 void fields(auto& io, auto& ours, RequestT& stored) {
-  io(ours.entry, stored.entry);
-  io(ours.idle, stored.idle);
-  io(ours.max, stored.max);
-  io(ours.proposed, stored.proposed);
-  io(ours.permitted, stored.permitted);
-  io(ours.margin, stored.margin);
-  io(ours.reasons, stored.reasons);
+  SAME_NAMES(ours, entry, idle, max, proposed, permitted, margin, reasons);
 }
 
 void fields(auto& io, auto& ours, GroupRequestsT& stored) { io(ours, stored.requests); }
 
 void fields(auto& io, auto& ours, CycleT& stored) {
-  io(ours.number, stored.number);
-  io(ours.input, stored.input);
+  SAME_NAMES(ours, number, input);
   io(ours.memories, stored.planned);
   io(ours.ruled_at, stored.ruled_at_ns);
   io(ours.skipped, stored.not_sent);

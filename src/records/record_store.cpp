@@ -22,19 +22,16 @@ std::string name_of(Count number, bool marks_change) {
 
 Result<RecordStore> RecordStore::open(const Path& state_dir) {
   RecordStore store(state_dir / "records");
-  std::error_code error;
-  for (fs::directory_iterator file(store.folder_, error); !error && file != fs::directory_iterator{};
-       file.increment(error)) {
-    const auto name = file->path().filename().string();
+  const auto files = list_folder(store.folder_);
+  if (!files) return std::unexpected(files.error());
+  for (const auto& file : *files) {
+    const auto name = file.path().filename().string();
     const auto number = parse_integer(name.substr(0, digits));
     const bool marks_change = name.contains(".change");
     std::error_code gone;
-    const auto size = file->file_size(gone);
+    const auto size = file.file_size(gone);
     if (!gone && number > 0 && name == name_of(*number, marks_change))
       store.items_[*number] = {marks_change, size};
-  }
-  if (error && error != std::errc::no_such_file_or_directory) {
-    return fail("cannot read {}: {}", store.folder_.string(), error.message());
   }
   if (!store.items_.empty()) store.next_ = store.items_.rbegin()->first + 1;
   return store;

@@ -2,8 +2,6 @@
 
 #include <malloc.h>
 
-#include <ranges>
-
 #include "base/log.hpp"
 
 namespace glidepath::records {

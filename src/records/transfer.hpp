@@ -1,10 +1,8 @@
 #pragma once
 
 #include <memory>
-#include <optional>
 #include <ranges>
 #include <stdexcept>
-#include <string>
 #include <type_traits>
 
 #include "base/classad/expression.hpp"

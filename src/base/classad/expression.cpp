@@ -1,6 +1,5 @@
 #include "base/classad/expression.hpp"
 
-#include <mutex>
 #include <ranges>
 
 #include "base/classad/library.hpp"

@@ -1,7 +1,6 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
-#include <ranges>
 
 #include "base/http/fetch.hpp"
 #include "cli/check/setup.hpp"
@@ -135,7 +134,7 @@ void check_stage(const config::Config& config, bool running, Findings& findings)
   // The newest description on disk is the one that new requests name.
   std::optional<std::filesystem::directory_entry> newest;
   std::error_code error;
-  for (const auto& file : std::filesystem::directory_iterator(config.stage->dir, error)) {
+  for (const auto& file : readable_entries(config.stage->dir)) {
     if (!file.path().filename().string().starts_with("description.")) continue;
     if (!newest || file.last_write_time(error) > newest->last_write_time(error)) newest = file;
   }

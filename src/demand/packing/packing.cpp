@@ -1,4 +1,3 @@
-#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <ranges>
@@ -211,21 +210,18 @@ class PackingCycle {
   }
 
   void warn_of_probes() {
-    constexpr std::size_t most_named = 10;
-    for (const auto& [trouble, why] :
-         {std::pair(Reliability::Trouble::held, "the Factory holds our pilots"),
-          std::pair(Reliability::Trouble::not_joining, "pilots run and do not join the pool")}) {
+    using enum Reliability::Trouble;
+    for (const auto& [trouble, kind, why] :
+         {std::tuple(held, Warning::Kind::pilots_held, "the Factory holds our pilots"),
+          std::tuple(not_joining, Warning::Kind::pilots_not_joining,
+                     "pilots run and do not join the pool")}) {
       std::vector<std::string> names;
       for (const auto& entry : entries_) {
         if (entry.reliability.trouble == trouble && entry.jobs_that_fit > 0)
           names.push_back(entry.seen->plan.entry->id.short_name());
       }
-      if (names.empty()) continue;
-      sized_.warnings.push_back({trouble == Reliability::Trouble::held ? Warning::Kind::pilots_held
-                                                                       : Warning::Kind::pilots_not_joining,
-                                 "only a probe is asked of {}{}, where {}",
-                                 fmt::join(names | std::views::take(most_named), ", "),
-                                 names.size() > most_named ? " and more" : "", why});
+      if (!names.empty())
+        sized_.warnings.push_back({kind, "only a probe is asked of {}, where {}", first_few(names, 10), why});
     }
   }
 

@@ -1,7 +1,6 @@
 #include "migrate/compare/comparison.hpp"
 
 #include <algorithm>
-#include <ranges>
 
 #include "migrate/compare/causes.hpp"
 #include "publish/credentials/credential_set.hpp"

@@ -1,7 +1,5 @@
 // `jobs`, `entries`, `match` and `start`.
 
-#include <fmt/ranges.h>
-
 #include <algorithm>
 #include <array>
 #include <boost/algorithm/string/replace.hpp>

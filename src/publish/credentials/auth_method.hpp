@@ -2,7 +2,6 @@
 
 #include <optional>
 #include <string>
-#include <vector>
 
 #include "config/credentials.hpp"
 #include "model/factory.hpp"

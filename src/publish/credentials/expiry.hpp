@@ -1,9 +1,5 @@
 #pragma once
 
-#include <map>
-#include <string>
-#include <string_view>
-
 #include "base/files.hpp"
 #include "base/validity.hpp"
 #include "model/publish_result.hpp"

@@ -56,24 +56,14 @@ bool is_garbage(const Path& path, UnixTime oldest_use) {
          S_ISREG(status.st_mode) && status.st_mtime < oldest_use;
 }
 
-std::vector<fs::directory_entry> list(const Path& folder) {
-  std::vector<fs::directory_entry> entries;
-  std::error_code error;
-  for (fs::directory_iterator entry(folder, error); entry != fs::directory_iterator();
-       entry.increment(error)) {
-    entries.push_back(*entry);
-  }
-  return entries;
-}
-
 std::vector<Path> find_garbage(const Path& root, UnixTime oldest_use) {
   const auto may_go = [&](const Path& path) { return is_garbage(path, oldest_use); };
   std::vector<Path> garbage;
-  for (const auto& entry : list(root)) {
+  for (const auto& entry : readable_entries(root)) {
     std::error_code error;
     if (entry.path().filename().string().starts_with(config::stage_names::group_prefix) &&
         fs::is_directory(entry.symlink_status(error))) {
-      std::ranges::copy_if(list(entry), std::back_inserter(garbage), may_go);
+      std::ranges::copy_if(readable_entries(entry), std::back_inserter(garbage), may_go);
     } else if (may_go(entry)) {
       garbage.push_back(entry);
     }

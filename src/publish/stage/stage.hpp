@@ -1,8 +1,5 @@
 #pragma once
 
-#include <map>
-#include <string>
-
 #include "base/result.hpp"
 #include "config/config.hpp"
 #include "model/decision.hpp"

@@ -26,15 +26,14 @@ Path UsageStore::file_of(UnixTime hour) const { return folder_ / fmt::format("{}
 
 Result<std::map<UnixTime, std::uintmax_t>> UsageStore::sizes() const {
   std::map<UnixTime, std::uintmax_t> found;
-  std::error_code error;
-  for (fs::directory_iterator file(folder_, error), end; !error && file != end; file.increment(error)) {
-    const auto hour = parse_integer(file->path().stem().string());
+  const auto files = list_folder(folder_);
+  if (!files) return std::unexpected(files.error());
+  for (const auto& file : *files) {
+    const auto hour = parse_integer(file.path().stem().string());
     std::error_code gone;
-    const auto size = file->file_size(gone);
-    if (hour && !gone && file->path() == file_of(*hour)) found[*hour] = size;
+    const auto size = file.file_size(gone);
+    if (hour && !gone && file.path() == file_of(*hour)) found[*hour] = size;
   }
-  if (error && error != std::errc::no_such_file_or_directory)
-    return fail("cannot read {}: {}", folder_.string(), error.message());
   return found;
 }
 

@@ -1,0 +1,3 @@
+#include "base/result.hpp"
+
+template class std::expected<void, std::string>;

@@ -1,0 +1,3 @@
+#include "model/failure.hpp"
+
+template class std::expected<void, glidepath::Failure>;
