@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <initializer_list>
 #include <memory>
@@ -68,8 +69,8 @@ class Field {
   /// The name of one of its values.
   template <NamedEnum Enum>
   void choose(Enum& target) const {
-    std::vector<std::string> words;
-    for (const auto value : all_values<Enum>) words.emplace_back(to_string(value));
+    std::vector<std::string> words(all_values<Enum>.size());
+    std::ranges::transform(all_values<Enum>, words.begin(), [](Enum value) { return to_string(value); });
     if (const auto index = find_word(words)) target = all_values<Enum>[*index];
   }
 

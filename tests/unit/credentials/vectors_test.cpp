@@ -11,19 +11,17 @@
 namespace glidepath::testing {
 namespace {
 
-using Json = nlohmann::json;
-
-const Json& vectors(const char* section) {
+const nlohmann::json& vectors(const char* section) {
   static const auto all = [] {
     const auto content = read_file("tests/vectors/crypto.json", 1U << 20U);
     REQUIRE_MESSAGE(content, "run the tests from the top of the checkout");
-    return Json::parse(*content);
+    return nlohmann::json::parse(*content);
   }();
   REQUIRE(!all.at(section).empty());
   return all.at(section);
 }
 
-std::string text(const Json& vector, const char* key) { return vector.at(key).get<std::string>(); }
+std::string text(const nlohmann::json& vector, const char* key) { return vector.at(key).get<std::string>(); }
 
 publish::Cipher recorded_cipher() {
   const auto& key = vectors("key_code");
@@ -91,7 +89,7 @@ TEST_CASE_FIXTURE(CredentialsFixture, "requests carry the recorded credential id
 
 TEST_CASE("pilot tokens equal the recorded ones") {
   for (const auto& vector : vectors("idtokens")) {
-    const auto claims = Json::parse(text(vector, "payload_json"));
+    const auto claims = nlohmann::json::parse(text(vector, "payload_json"));
     const auto issued = claims.at("iat").get<UnixTime>();
     const credentials::PilotTokenMint mint(text(vector, "kid"),
                                            Secret(from_hex(text(vector, "key_file_hex"))));
