@@ -3,15 +3,14 @@ project(
   'cpp',
   version: '0.2.0',
   meson_version: '>=1.3',
-  default_options: ['cpp_std=c++23', 'warning_level=2', 'werror=true'],
+  # One unit for each folder, since most of a source's cost is the headers and templates that its neighbours use too.
+  default_options: ['cpp_std=c++23', 'warning_level=2', 'werror=true', 'unity=on', 'unity_size=1000'],
 )
 
 cxx = meson.get_compiler('cpp')
 
 # Requests must equal GlideinWMS's to the last pilot, and a fused multiply-add rounds differently.
 add_project_arguments('-ffp-contract=off', language: 'cpp')
-
-add_project_arguments(cxx.get_supported_arguments('-fpch-instantiate-templates'), language: 'cpp')
 
 # Static, because the shared library's name changes with every HTCondor release.
 classad = [

@@ -14,8 +14,6 @@ case $kind in
   # Too few tests use this one to repay optimising it.
   threads) options=("${checked[@]}" -Doptimization=0 -Db_sanitize=thread "-Dcpp_args=$strict") ;;
 esac
-# One unit for each folder, since most of a source's cost is the headers and templates that its neighbours use too.
-options+=(-Dunity=on -Dunity_size=1000 -Db_pch=false)
 
 exec </dev/null >&2
 mkdir -p "$folder"

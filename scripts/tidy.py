@@ -17,8 +17,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 CHECKOUT = Path(__file__).resolve().parents[1]
-# The compiler's options that concern its output or a precompiled header, each with one argument.
-DROPPED = re.compile(r" -(?:MD -MQ|MF|o|c|include-pch) \S+")
+# The compiler's options that concern its output, each with one argument.
+DROPPED = re.compile(r" -(?:MD -MQ|MF|o|c) \S+")
 
 
 @dataclass
@@ -31,9 +31,7 @@ class Unit:
 def units_of(build: Path) -> Iterator[Unit]:
     for entry in json.loads((build / "compile_commands.json").read_text()):
         file = build / entry["file"]
-        if file.suffix != ".cpp":
-            continue
-        members = re.findall("^#include<(.*)>$", file.read_text(), re.MULTILINE) if "-unity" in file.name else [file]
+        members = re.findall("^#include<(.*)>$", file.read_text(), re.MULTILINE)
         options = shlex.split(DROPPED.sub("", entry["command"]))[1:]
         yield Unit(build, options, [(build / member).resolve() for member in members])
 

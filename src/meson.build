@@ -18,9 +18,6 @@ may_include = {
   'cli': ['base', 'config', 'model', 'condor', 'demand', 'safety', 'publish', 'cycle', 'records', 'report', 'migrate', 'daemon'],
 }
 
-# Precompiled headers. A folder that is not named has core.hpp.
-headers = {'actors': 'actors.hpp', 'records': 'json.hpp', 'report': 'json.hpp', 'cli': 'json.hpp'}
-
 library = {}
 foreach folder, others : may_include
   if folder == 'actors'
@@ -36,7 +33,6 @@ foreach folder, others : may_include
   archive = static_library(
     folder,
     sources,
-    cpp_pch: '../pch' / headers.get(folder, 'core.hpp'),
     include_directories: roots,
     dependencies: uses,
   )

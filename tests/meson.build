@@ -48,7 +48,6 @@ executable(
   'simulation/oracle.cpp',
   'simulation/run.cpp',
   'simulation/surplus_oracle.cpp',
-  cpp_pch: '../pch/core.hpp',
   dependencies: library['actors'],
   link_args: '-Wl,--allow-multiple-definition',  # For the fake in simulation/main.cpp.
 )

@@ -1,3 +1,0 @@
-#include "core.hpp"
-
-#include <nlohmann/json.hpp>

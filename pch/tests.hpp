@@ -1,3 +1,0 @@
-#include "json.hpp"
-
-#include <doctest/doctest.h>
