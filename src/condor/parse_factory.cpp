@@ -52,9 +52,9 @@ void FactoryAdsBuilder::add_ad(Ad ad) {
   } else if (type == "glidefactoryglobal") {
     add_key(ad);
   } else if (!std::ranges::contains(split(ad.text("SupportedSignTypes"), ", "), "sha1")) {
-    warn({Warning::Kind::unusable_entry, "skipped entry {}: its SupportedSignTypes lacks sha1", name});
+    warn({Warning::Kind::entry_lacks_sha1, "skipped entry {}: its SupportedSignTypes lacks sha1", name});
   } else if (is_list_or_error(ad["GLIDEIN_CPUS"]) || is_list_or_error(ad["GLIDEIN_ESTIMATED_CPUS"])) {
-    warn({Warning::Kind::unusable_entry, "skipped entry {}: cannot read its number of cores", name});
+    warn({Warning::Kind::entry_cores_unreadable, "skipped entry {}: cannot read its number of cores", name});
   } else {
     ads_.entries.push_back(std::make_shared<Entry>(EntryId{factory_.collector, name}, std::move(ad)));
   }
@@ -72,7 +72,7 @@ void FactoryAdsBuilder::add_key(const Ad& ad) {
 const std::vector<std::string>& FactoryAdsBuilder::columns() {
   static const auto columns = [] {
     std::vector<std::string> names(named_columns.begin(), named_columns.end());
-    for (const auto* counter : ClientCounters::names)
+    for (const auto counter : all_values<FactoryCounter>)
       names.push_back(fmt::format("{}{}", monitor_prefix, counter));
     return names;
   }();
@@ -110,11 +110,14 @@ void FactoryAdsBuilder::add_pilot_counts(const Row& row) {
   auto& status = ads_.clients[{whose, name.substr(0, name.size() - whose.size() - 1)}];
   for (std::size_t column = first_counter; auto& value : status.counters.values)
     value = quantity(row[column++]).transform([](double number) { return static_cast<Count>(number); });
-  using enum ClientCounters::Counter;
-  const auto is_given = [&](std::size_t counter) { return !row[first_counter + counter].is_undefined(); };
-  if (const auto queued = status.counters[idle], started = status.counters[running]; queued && started) {
-    status.pilots = {*queued, *started, status.counters[held]};
-  } else if (is_given(idle) || is_given(running)) {
+  using enum FactoryCounter;
+  const auto is_given = [&](FactoryCounter counter) {
+    return !row[first_counter + std::to_underlying(counter)].is_undefined();
+  };
+  if (const auto queued = status.counters[StatusIdle], started = status.counters[StatusRunning];
+      queued && started) {
+    status.pilots = {*queued, *started, status.counters[StatusHeld]};
+  } else if (is_given(StatusIdle) || is_given(StatusRunning)) {
     status.unreadable = true;
     warn({Warning::Kind::unreadable_pilot_counts,
           "skipped the pilot counts of {}: one is missing or not a number", name});
@@ -123,8 +126,9 @@ void FactoryAdsBuilder::add_pilot_counts(const Row& row) {
 
 FactoryAdsPtr FactoryAdsBuilder::finish() && {
   for (const auto& [sender, key] : strangers_) {
-    warn(
-        {Warning::Kind::foreign_ads, "ignored ads from '{}', which is not this Factory's `{}`", sender, key});
+    warn(Warning(Warning::Kind::foreign_ads, "ignored ads from '{}', which is not this Factory's `{}`",
+                 sender, key)
+             .about(std::string(key)));
   }
   if (ads_.entries.empty()) warn({Warning::Kind::no_entries, "offers no entry; is the Factory running?"});
   // A collector lists ads in no fixed order, and may hold one name twice.

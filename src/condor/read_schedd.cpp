@@ -22,7 +22,7 @@ constexpr const char* suits_a_summary =
 /// With fewer idle jobs, the further queries that grouping takes cost more than they save.
 constexpr double least_jobs_to_group = 2000;
 
-/// After grouping that was not proven or did not pay, this many reads go without.
+/// After a grouped read that could not be proven or saved nothing, this many reads list every job instead.
 constexpr int reads_without_grouping = 10;
 
 /// After grouping by EnteredCurrentStatus gave too many groups, this many reads group by ranges of age.
@@ -31,8 +31,7 @@ constexpr int reads_between_trials = 60;
 /// With fewer jobs in each group, grouping by EnteredCurrentStatus costs more than one query for each range.
 constexpr double least_jobs_per_timestamp = 8;
 
-/// If each of more idle jobs had its own EnteredCurrentStatus, grouping by it could take all of
-/// query_timeout.
+/// A longer queue is never grouped by EnteredCurrentStatus: a group for each job could outlast query_timeout.
 constexpr double most_jobs_by_timestamp = 200'000;
 
 /// The schedd adds these to a group's ad, and ServerTime only to a job's.
@@ -109,7 +108,7 @@ class JobLister {
     co_return {};
   }
 
-  /// Does nothing the second time.
+  /// Finds and reads the jobs that `screened` leaves out, unless this lister has already done so.
   Task<SourceResult<>> add_odd_jobs() {
     if (has_odd_jobs.has_value()) co_return {};
     auto others = co_await odd_jobs_.ids_of(fmt::format("!({}) && {}", suits_a_summary, odd_jobs_.is_odd()),

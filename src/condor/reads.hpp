@@ -24,15 +24,15 @@ Task<SourceResult<PoolPtr>> read_pool(Session session, config::ConfigPtr config,
 
 /// How the next reads of a long queue use `condor_q -group-by`, by what the last ones cost.
 struct Grouping {
-  int reads_without = 0;  // So many more reads list every job.
-  int reads_by_age = 1;   // So many more group by ranges of age. Then one tries EnteredCurrentStatus itself.
+  int reads_without = 0;  // How many of the next reads list every job.
+  int reads_by_age = 1;   // How many group by ranges of age, before one tries EnteredCurrentStatus.
   bool has_begun = false;
 };
 
 /// What earlier reads have learnt about one schedd.
 struct ScheddMemory {
   Grouping grouping;
-  bool expects_odd_jobs = true;  // Then they are looked for first. Only the cost of a read depends on it.
+  bool expects_odd_jobs = true;  // Look first for jobs that the screen keeps out. A wrong guess costs time.
   JobSet fatal_jobs;             // They crash a query worker, so later reads leave them out by their ids.
   bool over_ssl = false;         // The schedd last accepted us over SSL, and not with a token.
 };

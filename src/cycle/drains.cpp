@@ -9,7 +9,7 @@ bool is_empty(const config::Group& group, const EntryPlan& plan, const Snapshot&
   const auto& id = plan.entry->id;
   const auto& client = snapshot.factories.at(id.collector)->client_status(group.client_name, id.name);
   const bool heard =
-      client.published_max == 0 && client.counters[ClientCounters::requested_max].value_or(0) == 0;
+      client.published_max == 0 && client.counters[FactoryCounter::RequestedMaxGlideins].value_or(0) == 0;
   // An entry that none of our credentials fits never had a pilot, and will never get a count.
   const bool gone = plan.pilots ? plan.pilots->idle + plan.pilots->running == 0
                                 : snapshot.skipped.contains({group.name, id});

@@ -138,8 +138,7 @@ void EventLog::log_events(const Status& report) {
       if (entry.reasons.empty() && !entry.permit) continue;
       const auto where = fmt::format("group {} at {}", group.name, entry.id().name);
       for (const auto& reason : entry.reasons) {
-        // The usual states of a quiet entry, and of a busy one.
-        if (reason.kind == Reason::Kind::no_surplus || reason.kind == Reason::Kind::jobs_waiting) continue;
+        if (reason.is_routine()) continue;
         note(
             fmt::format("{} {}", where, reason.name()),
             [&] { return Event{fmt::format("{} {}", group.name, reason.name())}; },

@@ -7,7 +7,7 @@
 
 namespace glidepath::demand {
 
-/// One of the operator's limits, beside what it counts.
+/// One configured limit, with the present count of slots or pilots that it is compared with.
 struct LimitCheck {
   TriggeredLimit::Scope scope;
   TriggeredLimit::Counts counts;

@@ -17,7 +17,7 @@ namespace glidepath::demand {
 struct Candidate {
   EntryPtr entry;
   bool takes_share = true;  // False when it is down, and down entries are ignored.
-  std::optional<Count> most_cpus = cpus_of(entry->ad);  // Of a job that matches it.
+  std::optional<Count> most_cpus = cpus_of(entry->ad);  // The largest RequestCpus that matches.
   bool has_queue = false;  // Pilots are queued there, or the Factory gives no count.
 };
 

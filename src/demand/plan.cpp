@@ -43,7 +43,8 @@ bool apply_downtimes(const PlanInput& input, EntryPlan& plan) {
   for (const auto& downtime : input.orders.downtimes) {
     if (!downtime.holds_at(input.now) || !downtime.scope.covers(input.group.name, *plan.entry)) continue;
     (downtime.scope.names_entries() ? entry_down : plan.down) = true;
-    if (!plan.downtime || plan.downtime->reason.empty()) plan.downtime = std::make_shared<Downtime>(downtime);
+    if (!plan.downtime || (plan.downtime->reason.empty() && !downtime.reason.empty()))
+      plan.downtime = std::make_shared<Downtime>(downtime);
   }
   plan.down |= entry_down;
   return !(entry_down && input.group.limits.ignore_down_entries);
@@ -243,11 +244,12 @@ void note_what_entries_lack(const Expression& match, const EntrySet& except, Gro
       names.push_back(each.entry->id.short_name());
     }
     if (names.empty() || !needed.contains(attribute)) continue;
-    const auto named = std::min(names.size(), most_named);
     plan.warnings.push_back(
-        {Warning::Kind::entries_lack_attribute, "`match` reads entry.{}, which {} of {} entries lack: {}{}",
-         attribute, names.size(), plan.entries.size(), fmt::join(std::span(names).first(named), ", "),
-         named < names.size() ? ", and more (see `lacks` in `status --json`)" : ""});
+        Warning(Warning::Kind::entries_lack_attribute,
+                "`match` reads entry.{}, which {} of {} entries lack: {}{}", attribute, names.size(),
+                plan.entries.size(), fmt::join(names | std::views::take(most_named), ", "),
+                names.size() > most_named ? ", and more (see `lacks` in `status --json`)" : "")
+            .about(attribute));
   }
 }
 

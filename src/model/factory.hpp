@@ -48,23 +48,19 @@ struct PilotCounts {
   std::optional<Count> held{};
 };
 
+/// Named as in a Factory's ad, after GlideinMonitor. We act on a few, and pass all on to the monitoring ads.
+NAMED_ENUM(FactoryCounter, StatusIdle, StatusRunning, StatusHeld, StatusWait, RequestedIdle,
+           RequestedAdjustedIdle, RequestedMaxGlideins, StatusPending, StatusStageIn, StatusIdleOther,
+           StatusStageOut, StatusRunningCores, RequestedIdleCores, RequestedMaxCores)
+
 /// The GlideinMonitor values in a Factory's report on one group at one entry. There are tens of thousands of
 /// those, so this is no Ad.
 struct ClientCounters {
-  /// The few that we act on. The others are only passed on to the monitoring ads.
-  enum Counter : std::uint8_t { idle, running, held, waiting, requested_idle, granted_idle, requested_max };
+  std::array<std::optional<Count>, all_values<FactoryCounter>.size()> values{};
 
-  // clang-format off
-  static constexpr std::array names{
-    "StatusIdle", "StatusRunning", "StatusHeld", "StatusWait", "RequestedIdle", "RequestedAdjustedIdle",
-    "RequestedMaxGlideins", "StatusPending", "StatusStageIn", "StatusIdleOther", "StatusStageOut",
-    "StatusRunningCores", "RequestedIdleCores", "RequestedMaxCores",
-  };
-  // clang-format on
-
-  std::array<std::optional<Count>, names.size()> values{};
-
-  std::optional<Count> operator[](Counter counter) const { return values.at(counter); }
+  std::optional<Count> operator[](FactoryCounter counter) const {
+    return values.at(std::to_underlying(counter));
+  }
 };
 
 /// What a Factory collector says about one group at one entry.

@@ -22,6 +22,9 @@ struct Reason {
 
   [[nodiscard]] std::string_view name() const { return to_string(kind); }
 
+  /// The usual states of a quiet entry and of a busy one, which need no operator.
+  [[nodiscard]] bool is_routine() const { return kind == Kind::no_surplus || kind == Kind::jobs_waiting; }
+
   [[nodiscard]] std::string_view rule() const {
     using enum Kind;
     switch (kind) {

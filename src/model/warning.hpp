@@ -15,7 +15,7 @@ struct Warning {
   NESTED_NAMED_ENUM(Kind,
                     // In what the collectors hold.
                     unreadable_ad, unreadable_schedd_name, unreadable_slot, unreadable_pilot_counts,
-                    unusable_entry, unusable_factory_key, foreign_ads, no_entries,
+                    entry_lacks_sha1, entry_cores_unreadable, unusable_factory_key, foreign_ads, no_entries,
                     // In a group's plan.
                     group_blind, entries_error, match_error, entries_lack_attribute, missing_attribute,
                     job_skipped, job_size_unreadable, jobs_too_large, jobs_shared, factory_host_differs,
@@ -34,8 +34,7 @@ struct Warning {
 
   std::string text;  // First, because warnings are sorted by it.
   Kind kind;
-  std::string
-      subject{};  // A source, a group or a credential. Never a job, a slot or an entry, which are many.
+  std::string subject{};  // Such as a source or a group. Never a job, a slot or an entry, which are many.
 
   template <class... Args>
   Warning(Kind of, fmt::format_string<Args...> format, Args&&... args)
@@ -47,9 +46,9 @@ struct Warning {
     return std::move(*this);
   }
 
-  /// Gives it a subject, and puts that before its text.
+  /// Puts a name before its text, and before any subject that it has.
   [[nodiscard]] Warning under(const std::string& name) const {
-    return Warning(kind, "{}: {}", name, text).about(name);
+    return Warning(kind, "{}: {}", name, text).about(name + subject);
   }
 
   [[nodiscard]] Topic topic() const { return {kind, subject}; }

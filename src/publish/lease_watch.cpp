@@ -19,11 +19,12 @@ bool must_remove(const EntryDecision& decision, const config::Group& group) {
 std::optional<Warning> version_warning(const Entry& entry) {
   const auto version = credentials::FactoryVersion::of(entry);
   if (!version || version->reads_leases_under_htcondor_25()) return std::nullopt;
-  return Warning(
-      Warning::Kind::lease_unreadable,
-      "Factory {} runs GlideinWMS {}, which under HTCondor 25 cannot read a lease and so removes nothing; if "
-      "it has that HTCondor, ask for GlideinWMS 3.10.17 or 3.11.3, or set `lease: off` for it",
-      entry.id.factory_name(), version->text());
+  return Warning(Warning::Kind::lease_unreadable,
+                 "Factory {} runs GlideinWMS {}, which under HTCondor 25 cannot read a lease and so removes "
+                 "nothing; if "
+                 "it has that HTCondor, ask for GlideinWMS 3.10.17 or 3.11.3, or set `lease: off` for it",
+                 entry.id.factory_name(), version->text())
+      .about(entry.id.factory_name());
 }
 
 }  // namespace
@@ -51,10 +52,13 @@ Warnings LeaseWatch::observe(const Decisions& decisions, const config::Factory& 
     const auto& [group, entry] = place;
     if (now - removal.since < patience || !named.insert(entry.factory_name()).second) continue;
     warnings.insert(
-        {Warning::Kind::removal_ignored,
-         "Factory {} has ignored group {}'s removal at {} for over {}. If it cannot read leases, set `lease: "
-         "off` for it. It also keeps pilots that have another credential id, or while too many are held",
-         entry.factory_name(), group, entry.short_name(), format_duration(patience)});
+        Warning(
+            Warning::Kind::removal_ignored,
+            "Factory {} has ignored group {}'s removal at {} for over {}. If it cannot read leases, set "
+            "`lease: "
+            "off` for it. It also keeps pilots that have another credential id, or while too many are held",
+            entry.factory_name(), group, entry.short_name(), format_duration(patience))
+            .about(entry.factory_name()));
   }
   return {warnings.begin(), warnings.end()};
 }

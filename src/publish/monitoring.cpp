@@ -80,8 +80,8 @@ std::string name_of(const config::Group& group, const EntryPlan& plan) {
 }
 
 void append_counters(std::string& text, const ClientCounters& counters) {
-  for (const auto& [name, value] : std::views::zip(ClientCounters::names, counters.values)) {
-    if (value) std::ignore = append_attribute(text, "GlideFactoryMonitor", name, *value);
+  for (const auto& [name, value] : std::views::zip(all_values<FactoryCounter>, counters.values)) {
+    if (value) std::ignore = append_attribute(text, "GlideFactoryMonitor", to_string(name), *value);
   }
 }
 

@@ -210,8 +210,7 @@ class Server::Loop {
       : name_(std::move(name)),
         limits_(limits),
         responder_(std::move(handler)),
-        acceptor_(io_, {asio::ip::make_address(listen.address), listen.port}, /*reuse_addr=*/true),
-        port_(acceptor_.local_endpoint().port()) {
+        acceptor_(io_, {asio::ip::make_address(listen.address), listen.port}, /*reuse_addr=*/true) {
     limits_.private_on_loopback &= acceptor_.local_endpoint().address().is_loopback();
     asio::co_spawn(io_, accept(), [this](const std::exception_ptr& failure) { log_failure(failure); });
     thread_ = std::jthread([this] { io_.run(); });
@@ -224,8 +223,6 @@ class Server::Loop {
     // A child that is just starting holds a copy of the socket, so closing ours would not free the port.
     ::shutdown(acceptor_.native_handle(), SHUT_RDWR);
   }
-
-  [[nodiscard]] std::uint16_t port() const { return port_; }
 
  private:
   awaitable<void> accept() {
@@ -280,7 +277,6 @@ class Server::Loop {
 
   asio::io_context io_{1};
   tcp::acceptor acceptor_;
-  std::uint16_t port_;
   asio::steady_timer pause_{io_};
   std::jthread thread_;
 };
@@ -302,7 +298,5 @@ Result<std::unique_ptr<Server>> Server::start(std::string name, const Listen& li
 
 Server::Server(std::unique_ptr<Loop> loop) : loop_(std::move(loop)) {}
 Server::~Server() = default;
-
-std::uint16_t Server::port() const { return loop_->port(); }
 
 }  // namespace glidepath::http

@@ -61,9 +61,6 @@ class Server {
   /// Drops every connection at once.
   ~Server();
 
-  /// The one that the kernel chose, if we asked for port 0.
-  [[nodiscard]] std::uint16_t port() const;
-
  private:
   class Loop;
   explicit Server(std::unique_ptr<Loop> loop);

@@ -13,8 +13,9 @@ constexpr double arrivals_ahead = 15;
 constexpr double endings_ahead = 25;
 constexpr double averaged_over = 60;
 
-/// Room for more arrivals than usual: so many minutes' worth, but growing only with the root of a high rate,
-/// as chance does. A reserve in proportion would stand idle in a large pool.
+/// Spare room for a burst of arrivals, in minutes of the usual rate. At a high rate it grows only with the
+/// square root, as random variation does. A reserve in proportion to the rate would stand idle in a large
+/// pool.
 constexpr double reserve_in_minutes = 20;
 constexpr double reserve_per_root_of_rate = 30;
 

@@ -257,7 +257,7 @@ Result<std::optional<Secret>> CredentialSet::pilot_token_for(const config::Group
   return pilot_tokens_.at(key);
 }
 
-// An unusable one is left out, and `problems` names it. Most jobs can run without it.
+// An unusable one is left out, and `warnings` names it. Most jobs can run without it.
 std::vector<CredentialContent> CredentialSet::payloads_for(const config::Group& group, const Entry& entry) {
   const AuthMethod method(entry);
   std::vector<CredentialContent> payloads;
@@ -287,7 +287,10 @@ void CredentialSet::remark_on_old_format(const RequestCredentials& requests, con
 
 Warnings CredentialSet::warnings() {
   using enum Warning::Kind;
-  auto found = remarks_;
+  std::set<Warning> found;
+  // Nearly all remarks are made once for each Factory, and none of those is summed up with another.
+  for (const auto& each : remarks_)
+    found.insert(each.kind == odd_site_name ? each : Warning(each).about(each.text));
   if (const auto& key = config_.pool.pilot_signing_key; key && !pilot_mint(*key))
     found.insert(Warning(credential_unusable, "{}", pilot_mint(*key).error()).about(*key));
   const auto& folder = config_.pool.site_signing_keys;

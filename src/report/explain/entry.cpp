@@ -32,7 +32,7 @@ std::vector<Step> steps_of(const GroupPlan& group, const EntryPlan& plan) {
     steps.push_back(
         step(std::string(subject), text_of(result), fmt::runtime(why), text_of(a), text_of(b), text_of(c)));
   }
-  if (plan.starved_jobs > 0)
+  if (plan.starved_jobs > 0 && plan.removal.cause != Proposal::Cause::drain)
     steps.push_back(
         step("starved", plan.starved_jobs, "idle slots hold back the request, and cannot run these jobs"));
   if (const auto& pilots = plan.pilots) {

@@ -14,8 +14,8 @@ Symptom unknown() { return {State::unknown}; }
 
 /// A Factory never clears its attribute that says this limit was reached, so the counts are compared instead.
 std::optional<std::string> stopped_at_held_limit(const EntryPlan& plan, const ClientStatus& client) {
-  const auto asked = client.counters[ClientCounters::requested_idle];
-  const auto granted = client.counters[ClientCounters::granted_idle];
+  const auto asked = client.counters[FactoryCounter::RequestedIdle];
+  const auto granted = client.counters[FactoryCounter::RequestedAdjustedIdle];
   const auto held = plan.entry->ad["GlideinMonitorTotalStatusHeld"].number();
   const auto limit = plan.entry->ad["GlideinConfigPerEntryMaxHeld"].number();
   if (!asked || !granted || !held || !limit || *granted >= *asked || *held < *limit) return std::nullopt;
@@ -43,7 +43,7 @@ Symptom not_starting(const EntryFacts& seen) {
   if (!seen.plan.pilots) return unknown();
   const auto& pilots = *seen.plan.pilots;
   if (seen.plan.down || pilots.idle == 0) return {};
-  const bool reaches_site = seen.client.counters[ClientCounters::waiting].value_or(0) < pilots.idle;
+  const bool reaches_site = seen.client.counters[FactoryCounter::StatusWait].value_or(0) < pilots.idle;
   const bool some_run = pilots.running > 0 || seen.slots > 0;
   if (some_run && (reaches_site || seen.running_count_rose)) return {};
   return {State::present,

@@ -339,8 +339,9 @@ TEST_CASE("a Factory that has stopped, or whose only entry is unreadable, draws 
   PoolFixture pool;
   pool.add_entry("A", "GLIDEIN_CPUS = {8}");
   CHECK(pool.snapshot(*config_with("groups: {main: {}}")).factories.at("f")->warnings ==
-        Warnings{{Warning::Kind::unusable_entry, "skipped entry A@g@f: cannot read its number of cores"},
-                 {Warning::Kind::no_entries, "offers no entry; is the Factory running?"}});
+        Warnings{
+            {Warning::Kind::entry_cores_unreadable, "skipped entry A@g@f: cannot read its number of cores"},
+            {Warning::Kind::no_entries, "offers no entry; is the Factory running?"}});
 }
 
 TEST_CASE("ads from another identity are passed over, one by one") {

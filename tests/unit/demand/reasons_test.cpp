@@ -43,7 +43,9 @@ TEST_CASE("under every policy, a plan says why it asks for no pilot") {
     CHECK(cause_of(at.plan("", true)) == NoPilot::blind);
     at.orders.drains.push_back({.scope = {"", "A"}, .end = std::nullopt});
     CHECK(cause_of(at.plan()) == NoPilot::drained);
-    at.orders = {.downtimes = {{{"", "A"}, 0, 2000, "new roof"}}, .drains = {}};
+    at.orders = {.downtimes = {{{"", "A"}, 0, 1500}, {{"", "A"}, 0, 1600}}, .drains = {}};
+    CHECK(at.plan().downtime->end == 1500);
+    at.orders.downtimes.push_back({{"", "A"}, 0, 2000, "new roof"});
     CHECK(cause_of(at.plan()) == NoPilot::down);
     CHECK(at.plan().downtime->reason == "new roof");
 
@@ -65,6 +67,17 @@ TEST_CASE("a plan tells idle slots that can run the jobs from those that cannot"
   CHECK(beside(config::Policy::classic, "Memory = 4000") == NoPilot::idle_slots_suffice);
   CHECK(beside(config::Policy::classic, "Memory = 2600") == NoPilot::starved);
   CHECK(beside(config::Policy::packing, "Memory = 4000") == NoPilot::supply_suffices);
+}
+
+TEST_CASE("warnings about different attributes are not summed up as one") {
+  const OneEntry at(config::Policy::classic);
+  const auto config = config_with("groups: {main: {match: entry.One > 0 && entry.Two > 0}}");
+  std::set<Warning::Topic> topics;
+  for (const auto& warning : plan_of(*config, at.pool.snapshot(*config)).warnings) {
+    if (warning.kind == Warning::Kind::entries_lack_attribute)
+      topics.insert(warning.under("group main").topic());
+  }
+  CHECK(topics.size() == 2);
 }
 
 TEST_CASE("a request that a shared limit cuts to nothing says so") {

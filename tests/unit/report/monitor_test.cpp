@@ -9,6 +9,7 @@
 #include "base/text.hpp"
 #include "observed_pool.hpp"
 #include "report/monitor/metrics.hpp"
+#include "support/reserved_port.hpp"
 #include "support/temp_dir.hpp"
 
 namespace glidepath::testing {
@@ -155,9 +156,8 @@ struct Watched {
     return false;
   }
 
-  // Nobody else is given this port while a server holds it on another loopback address.
-  std::unique_ptr<http::Server> holder = http::Server::start("a test", {"127.0.0.1", 0}, nullptr, {}).value();
-  std::uint16_t port = holder->port();
+  ReservedPort reserved;
+  std::uint16_t port = reserved.number();
   std::atomic<int> questions = 0;
   std::promise<std::function<void(cycle::Status)>> first_question;
   TempDir state_dir;
@@ -199,11 +199,12 @@ TEST_CASE("a server answers quick requests while it makes a slow response, and c
     return http::Response{};
   };
   using Reply = std::variant<http::Response, http::Server::SlowResponse>;
+  const ReservedPort port;
   auto server = http::Server::start(
-                    "a test", {"127.0.0.1", 0},
+                    "a test", {"127.0.0.1", port.number()},
                     [&](std::string_view target) { return target == "/slow" ? Reply(slow) : Reply(); }, {})
                     .value();
-  const auto url = fmt::format("http://127.0.0.1:{}", server->port());
+  const auto url = fmt::format("http://127.0.0.1:{}", port.number());
   const std::jthread client([&] { std::ignore = http::fetch(url + "/slow", 60s); });
   begun.get_future().wait();
   CHECK(http::fetch(url + "/quick", 60s));

@@ -14,6 +14,7 @@
 #include "base/http/fetch.hpp"
 #include "fixture.hpp"
 #include "publish/stage/file_server.hpp"
+#include "support/reserved_port.hpp"
 
 namespace glidepath::testing {
 namespace {
@@ -76,8 +77,8 @@ struct Served : StageFixture {
   }
 
   void start(const Server::Limits& limits) {
-    server = stage::serve_files({"127.0.0.1", 0}, root, "http://vo/web/stage", limits).value();
-    port = server->port();
+    server.reset();
+    server = stage::serve_files({"127.0.0.1", port}, root, "http://vo/web/stage", limits).value();
   }
 
   [[nodiscard]] std::string ask(std::string_view request) const {
@@ -89,7 +90,8 @@ struct Served : StageFixture {
   }
 
   std::unique_ptr<Server> server;
-  std::uint16_t port = 0;
+  ReservedPort reserved;
+  std::uint16_t port = reserved.number();
 };
 
 TEST_CASE_FIXTURE(Served, "proxies may keep a signed file, and nothing else") {
