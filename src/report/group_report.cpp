@@ -68,8 +68,10 @@ class GroupBuilder {
       add_entry(entry);
       for (const auto& reason : entry.reasons) ++held[reason.kind];
     }
-    for (const auto& [kind, count] : held)
-      group_.removals.held.push_back({std::string(Reason{kind, {}, {}, {}}.rule()), kind, count});
+    for (const auto& [kind, count] : held) {
+      const Reason reason{kind, {}, {}, {}};
+      group_.removals.held.push_back({std::string(reason.rule()), kind, count, reason.is_routine()});
+    }
     group_.removals.needed = group_.removals.proposed - held[Reason::Kind::no_surplus];
     for (const auto& collector : group_.failing_factories) {
       const auto last = observed.last_answers.find(collector);

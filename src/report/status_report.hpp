@@ -130,6 +130,7 @@ struct HeldRemovals {
   std::string rule;
   Reason::Kind reason;
   Count count;
+  bool routine;
 };
 
 struct Removals {

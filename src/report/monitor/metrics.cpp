@@ -105,7 +105,7 @@ void add_group(Exposition& out, const report::GroupReport& group) {
   const auto& removals = group.removals;
   out.add("group_removals_proposed", "Entries where the planner wants a removal.", labels, removals.proposed);
   out.add("group_removals_permitted", "Entries where the gate allows one.", labels, removals.permitted);
-  for (const auto& [rule, reason, count] : removals.held) {
+  for (const auto& [rule, reason, count, routine] : removals.held) {
     out.add("group_removals_held", "Removals that a rule blocks or lowers.",
             labels.with("rule", rule).with("reason", reason), count);
   }

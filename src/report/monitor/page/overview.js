@@ -76,7 +76,7 @@ function groupRow(group) {
     html('td', { class: 'removal', 'data-label': 'Removals' },
       removals.needed ? `${figure(removals.permitted)} of ${figure(removals.needed)}` : quiet('none')),
     html('td', { class: 'notes' },
-      removals.held.filter(({ reason }) => !['no_surplus', 'jobs_waiting'].includes(reason))
+      removals.held.filter(({ routine }) => !routine)
         .map(({ rule, reason, count }) => [tag(`${rule} ${reason} × ${figure(count)}`, 'warn'), ' ']),
       group.not_sent_count > 0 && [tag(`${counted(group.not_sent_count, 'request')} not sent`, 'warn'), ' '],
       failing.length > 0 && [tag('Factory failing', 'bad'), ` ${failing.join(', ')}: `,
