@@ -3,7 +3,7 @@
 import time
 
 import pytest
-from arranging import add_slots, unlist, wrap_tool
+from arranging import add_slots, wrap_tool
 from observing import assert_keeps_removing, await_failure, await_removal, await_revocation
 
 pytestmark = pytest.mark.lab(collectors=2)
@@ -79,7 +79,6 @@ def test_warm_members_ad_does_not_vouch_for_a_young_member(lab, service, own_ad)
     young, warm = lab.pool.collectors
     warm.kill()
     if own_ad == "not_yet_stored":  # as in a collector's first second
-        unlist(lab, lab.pool.schedds[0])  # On a slow machine its third report would show that more time has passed.
         young.invalidate("INVALIDATE_COLLECTOR_ADS", "Collector")
     young.advertise("UPDATE_COLLECTOR_AD", [{
         "MyType": "Collector", "Name": "cm2@localhost", "MyAddress": f"<{warm.address}>",
