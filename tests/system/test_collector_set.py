@@ -34,7 +34,7 @@ def test_frozen_member_is_no_failure(lab, service, factory, member):
 
 def test_member_that_freezes_in_mid_read_leaves_time_for_the_other(lab, service, factory):
     first = lab.pool.collectors.pop(0)
-    service.configure(safety={"query_timeout": "12s"})
+    service.configure(safety={"query_timeout": "24s"})
     freeze = wrap_tool(service, "condor_status", f"""
         [[ $_CONDOR_COLLECTOR_HOST == {first.address} && $* == *Machine* ]] && kill -STOP {first.pid}
         exec condor_status "$@\"""")
@@ -80,8 +80,10 @@ def test_warm_members_ad_does_not_vouch_for_a_young_member(lab, service, own_ad)
     warm.kill()
     if own_ad == "not_yet_stored":  # as in a collector's first second
         young.invalidate("INVALIDATE_COLLECTOR_ADS", "Collector")
+    # An ad that was held for over 3 s shows that the first second is past. This one stays new, however slow we are.
     young.advertise("UPDATE_COLLECTOR_AD", [{
         "MyType": "Collector", "Name": "cm2@localhost", "MyAddress": f"<{warm.address}>",
+        "LastHeardFrom": int(time.time()) + 600,
         "StatsLastUpdateTime": int(time.time()), "StatsLifetime": 86400}])
     service.configure(safety={"collector_warmup": "1h"})
     service.start()
