@@ -71,11 +71,12 @@ count() {
 
 read -rd '' -a needed < <(targets)
 ((${#needed[@]} == 0)) || timed build scripts/build.sh sanitized "${needed[@]}" || exit
-# This uses the time that the other suites leave idle. If it fails, its suite runs it again and shows why.
+# This uses the core that the first suites leave idle. If it fails, its suite runs it again and shows why.
 [[ " ${suites[*]:1} " != *" threads "* ]] || nice -n 10 scripts/build.sh threads glidepath &>/dev/null &
 
 passed=0 failed=0
 for suite in "${suites[@]}"; do
+  [[ $suite != system ]] || wait # Daemons that compete with a compiler miss their time-outs.
   echo "== $suite"
   timed "$suite" run_suite "$suite" "$@" 2>&1 | tee "$results/log"
   status=$?

@@ -113,6 +113,9 @@ def test_status_agrees_with_the_factory_and_explains_a_block(service, factory, s
     service.start()
     await_idle_jobs(factory, 30)
     request = await_removal(factory)
+    # The Factory has a request before the cycle that sent it has ended.
+    service.wait_for("the cycle to end",
+                     lambda status: (status.entry().get("request") or {}).get("removal") == "IDLE")
     status = Status(service.command("status", "--json").stdout)
     assert (status.json["name"], status.json["pid"], status.gate_open) == ("myvo", service.pid, True)
     assert {"pool", "schedd", "factory"} <= {source["kind"] for source in status.sources if source["state"] == "ok"}

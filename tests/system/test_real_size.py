@@ -55,6 +55,7 @@ def large():
         lab.monitor = Monitor()
         main = {**service.config["groups"]["main"], "removal": {"type": "disable"}}
         service.configure(interval="3s", health={"patience": "2s"}, monitor={"listen": lab.monitor.address},
+                          safety={"query_timeout": "10m"},  # 580 ads are slow to read on a busy machine.
                           downtimes=[{"site": "T1_ES_*", "reason": "cooling repairs"}])
         service.config["groups"] = {"main": {**main, "jobs": "Analysis =!= true"},
                                     "analysis": {**main, "jobs": "Analysis =?= true"}}

@@ -19,7 +19,7 @@ SICK = {"Refusing": ["held"], "Unreachable": ["not_starting"], "Isolated": ["not
 
 
 def problems_in(status):
-    return {row["entry"].split("@")[0]: [problem["name"] for problem in row["problems"]]
+    return {row["entry"].split("@")[0]: [problem["name"] for problem in row.get("problems", [])]
             for row in status.group().get("entries", [])}
 
 
@@ -54,7 +54,7 @@ def test_each_kind_of_sick_site_is_named_everywhere_and_outlives_a_restart(lab, 
     charted = monitor.json("/api/v1/history")["times"][0]
     service.stop()
     service.start()
-    again = service.wait_for("a cycle", lambda status: status.cycle > 1)
+    again = service.wait_for("the problem again", lambda status: problems_in(status).get("Refusing"))
     assert again.entry("Refusing")["problems"][0]["since"] == sick.entry("Refusing")["problems"][0]["since"]
     monitor.wait_until_ready()
     assert monitor.json("/api/v1/history")["times"][0] == charted
