@@ -16,8 +16,8 @@ from sandbox.waiting import wait_for
 
 
 @pytest.fixture
-def hung_mount(tmp_path):
-    """A FUSE mount whose server answers no request, so that any call on it waits as on a dead NFS server."""
+def fuse_server(tmp_path):
+    """Mounts `tmp_path` and answers no request, so that any call on it waits as on a dead NFS server."""
     libc, detach = ctypes.CDLL(None, use_errno=True), 2
     try:
         server = os.open("/dev/fuse", os.O_RDWR)
@@ -30,9 +30,14 @@ def hung_mount(tmp_path):
     # It answers only FUSE_INIT, to allow parallel look-ups. Otherwise all but one would wait beyond a kill's reach.
     (request,), parallel_lookups = struct.unpack_from("Q", os.read(server, 1 << 20), 8), 1 << 18
     os.write(server, struct.pack("IiQ4I48x", 80, 0, request, 7, 31, 0, parallel_lookups))
-    yield tmp_path
+    yield server
     os.close(server)
     libc.umount2(bytes(tmp_path), detach)
+
+
+@pytest.fixture
+def hung_mount(tmp_path, fuse_server):
+    return tmp_path
 
 
 @pytest.mark.threads
@@ -61,6 +66,14 @@ def test_mount_that_hangs_blocks_no_revocation_command_or_stop(lab, service, fac
     wait_for("the service to end", lambda: all(each.zombie for each in family(service.pid)))
     service.kill()
     assert factory.collector.query(OUR_ADS) == []
+
+
+def test_child_that_outlasts_its_kill_is_not_waited_for(service, fuse_server, hung_mount):
+    service.configure(credentials=[*service.config["credentials"], {
+        "type": "scitoken", "trust_domain": "other", "command": ["cat", str(hung_mount / "token")], "timeout": "3s"}])
+    service.launch()
+    os.read(fuse_server, 1 << 20)  # No signal ends the wait for a request that the server has taken.
+    service.wait_for("the time-out", lambda status: any("did not end within 3s" in line for line in status.warnings))
 
 
 def test_start_without_a_staged_file_revokes_and_may_be_retried(service, factory):

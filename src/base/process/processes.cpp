@@ -142,6 +142,11 @@ class Process : public std::enable_shared_from_this<Process> {
     ::kill(-pid_, SIGKILL);
     output_.close();
     errors_.close();
+    // A child that waits on a hung mount may outlast the kill. It runs no more, so nobody need wait.
+    deadline_.expires_after(std::chrono::seconds{1});
+    deadline_.async_wait([self = shared_from_this()](error_code error) {
+      if (!error) self->report_exit();
+    });
   }
 
  private:
@@ -232,7 +237,11 @@ class Process : public std::enable_shared_from_this<Process> {
     const bool reaped = ::waitpid(pid_, &status, 0) == pid_;
     if (exit_.how == Exit::How::exited && !(reaped && WIFEXITED(status))) exit_.how = Exit::How::signalled;
     exit_.code = WIFEXITED(status) ? WEXITSTATUS(status) : WTERMSIG(status);
-    on_exit_(std::move(exit_));
+    report_exit();
+  }
+
+  void report_exit() {
+    if (on_exit_) std::exchange(on_exit_, nullptr)(std::move(exit_));
   }
 
   std::function<void(Exit)> on_exit_;
