@@ -2,6 +2,7 @@
 
 import ctypes
 import os
+import select
 import signal
 import struct
 
@@ -70,8 +71,10 @@ def test_mount_that_hangs_blocks_no_revocation_command_or_stop(lab, service, fac
 
 def test_child_that_outlasts_its_kill_is_not_waited_for(service, fuse_server, hung_mount):
     service.configure(credentials=[*service.config["credentials"], {
-        "type": "scitoken", "trust_domain": "other", "command": ["cat", str(hung_mount / "token")], "timeout": "3s"}])
-    service.launch()
+        "type": "scitoken", "name": "hung", "trust_domain": "other", "timeout": "3s",
+        "command": ["cat", str(hung_mount / "token")]}])
+    service.start()
+    wait_for("the look-up", lambda: select.select([fuse_server], [], [], 0)[0])
     os.read(fuse_server, 1 << 20)  # No signal ends the wait for a request that the server has taken.
     service.wait_for("the time-out", lambda status: any("did not end within 3s" in line for line in status.warnings))
 
