@@ -31,9 +31,10 @@ def await_idle_jobs(factory, count, **which):
                          lambda request: request.get("GlideinMonitorIdle") == count, **which)
 
 
-def await_pilots(service, **counts):
+def await_pilots(service, group="main", **counts):
     """A drain that is ordered before the service has seen any pilot is over at once."""
-    service.wait_for(f"pilots: {counts}", lambda status: counts.items() <= (status.entry().get("pilots") or {}).items())
+    service.wait_for(f"pilots of {group}: {counts}",
+                     lambda status: counts.items() <= (status.entry(group=group).get("pilots") or {}).items())
 
 
 def await_removal(factory, word="IDLE", **which):

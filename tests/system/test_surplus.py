@@ -2,7 +2,7 @@
 
 import pytest
 from arranging import configure_group
-from observing import await_idle_jobs
+from observing import await_idle_jobs, await_pilots
 
 from sandbox.tokens import scitoken
 from sandbox.waiting import wait_for
@@ -21,10 +21,13 @@ def add_second_token(service):
 @pytest.mark.parametrize("share, queued", [(add_sibling_group, 8), (add_second_token, 4)])
 def test_requests_that_share_a_class_remove_only_their_own_surplus(service, factory, schedd, share, queued):
     share(service)
+    service.configure(safety={"settle": "1h"})  # R12 needs the Factory's count, so that must come first.
     schedd.submit(12)
     service.start()
-    service.wait_for("the pilots", lambda status: status.gate_open and "R12" in status.rules()
-                     and len(factory.entry.idle) == queued)
+    for group in service.config["groups"]:
+        await_pilots(service, group, idle=4)
+    service.reload(safety={"settle": "1s"})
+    service.wait_for("R12 to hold", lambda status: status.gate_open and "R12" in status.rules())
     list(service.watch(5))
     assert (factory.entry.submitted, factory.entry.removed) == (queued, [])
     assert "is permitted" not in service.log()
