@@ -6,6 +6,7 @@ from sandbox.removal import is_revoked, lease_end, removal
 from sandbox.waiting import wait_for
 
 OUR_ADS = "glideclient|glideclientglobal"
+SURPLUS = 1000
 
 
 def find_request(factory, site="SiteA", group="main"):
@@ -39,8 +40,20 @@ def await_pilots(service, group="main", **counts):
 
 def await_removal(factory, word="IDLE", **which):
     """Under R12 a removal stands only while there is a surplus, so from now on the Factory reports one."""
-    factory.unremovable_pilots = 1000
+    factory.unremovable_pilots = SURPLUS
     return await_request(factory, f"removal {word}", lambda request: removal(request) == word, **which)
+
+
+def await_steady_removal(service, factory, word="IDLE", site="SiteA"):
+    """A removal that began before the surplus was counted pauses for a new turn (R11). This one will not."""
+    def rests_on_the_count(status):
+        entry = status.entry(site)
+        return (entry.get("pilots") or {}).get("idle", 0) >= SURPLUS and entry["request"]["removal"] == word
+
+    await_removal(factory, word, site=site)
+    if factory.reports_pilots:
+        service.wait_for(f"removal {word} of the counted surplus", rests_on_the_count)
+    return await_removal(factory, word, site=site)
 
 
 def await_revocation(factory, **which):
@@ -66,6 +79,7 @@ def assert_stays_revoked(factory, **which):
 
 
 def assert_keeps_removing(factory, word="IDLE", **which):
+    """Call `await_steady_removal` first."""
     for request in republished(factory, 3, **which):
         assert removal(request) == word
 

@@ -4,7 +4,7 @@ import time
 
 import pytest
 from arranging import add_slots, wrap_tool
-from observing import assert_keeps_removing, await_failure, await_removal, await_revocation
+from observing import assert_keeps_removing, await_failure, await_removal, await_revocation, await_steady_removal
 
 pytestmark = pytest.mark.lab(collectors=2)
 
@@ -19,7 +19,7 @@ def assert_served_by_the_other_member(lab):
 @pytest.mark.parametrize("member", [0, 1])
 def test_dead_member_is_no_failure(lab, service, factory, member):
     service.start()
-    await_removal(factory)
+    await_steady_removal(service, factory)
     lab.pool.collectors.pop(member).kill()
     assert_served_by_the_other_member(lab)
 
@@ -28,7 +28,7 @@ def test_dead_member_is_no_failure(lab, service, factory, member):
 def test_frozen_member_is_no_failure(lab, service, factory, member):
     lab.pool.collectors.pop(member).freeze()
     service.start()
-    await_removal(factory)
+    await_steady_removal(service, factory)
     assert_served_by_the_other_member(lab)
 
 
@@ -39,7 +39,7 @@ def test_member_that_freezes_in_mid_read_leaves_time_for_the_other(lab, service,
         [[ $_CONDOR_COLLECTOR_HOST == {first.address} && $* == *Machine* ]] && kill -STOP {first.pid}
         exec condor_status "$@\"""")
     service.start()
-    await_removal(factory)
+    await_steady_removal(service, factory)
     freeze.inject()
     first.frozen = True
     logged = len(service.log())

@@ -4,8 +4,8 @@ import time
 
 import pytest
 from arranging import unlist
-from observing import (assert_fault_suspends_removal, assert_keeps_removing, assert_removal_waits,
-                       assert_stays_revoked, await_failure, await_idle_jobs, await_removal, await_revocation)
+from observing import (assert_fault_suspends_removal, assert_keeps_removing, assert_removal_waits, assert_stays_revoked,
+                       await_failure, await_idle_jobs, await_removal, await_revocation, await_steady_removal)
 
 from sandbox.faults import Fault
 
@@ -103,7 +103,7 @@ def test_unreadable_schedd_blocks_until_it_is_excluded(lab, service, factory, di
 
 def test_ignored_schedd_stops_blocking_also_after_a_restart(lab, service, factory, schedd):
     service.start()
-    await_removal(factory)
+    await_steady_removal(service, factory)
     unlist(lab, schedd)
     await_revocation(factory)
 

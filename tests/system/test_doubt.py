@@ -3,7 +3,7 @@
 import pytest
 from arranging import add_running_pilots, add_slots, change_entry, configure_group
 from observing import (assert_keeps_removing, assert_stays_revoked, await_idle_jobs, await_removal, await_revocation,
-                       find_request)
+                       await_steady_removal, find_request)
 
 from sandbox.ads import Expression
 from sandbox.removal import removal
@@ -15,14 +15,14 @@ def assert_only_site_a_is_spared(service, factory):
     status = service.wait_for("R10 to spare SiteA", lambda status: "R10" in status.rules("SiteA") and status.gate_open)
     assert "R10" not in status.rules("SiteB")
     await_revocation(factory)
-    await_removal(factory, site="SiteB")
+    await_steady_removal(service, factory, site="SiteB")
     assert_stays_revoked(factory)
     assert removal(find_request(factory, "SiteB")) == "IDLE"
 
 
 def test_five_running_pilots_and_no_slot(lab, service, factory):
     service.start()
-    await_removal(factory)
+    await_steady_removal(service, factory)
     add_running_pilots(factory, factory.entry, 4)
     assert_keeps_removing(factory)
     add_running_pilots(factory, factory.entry, 1)
@@ -34,7 +34,7 @@ def test_five_running_pilots_and_no_slot(lab, service, factory):
 def test_missing_pilot_counts_are_no_doubt(service, factory):
     factory.reports_pilots = False
     service.start()
-    await_removal(factory)
+    await_steady_removal(service, factory)
     assert_keeps_removing(factory)
     assert factory.collector.query("glidefactoryclient") == []
 

@@ -2,7 +2,7 @@
 
 import time
 
-from observing import assert_keeps_removing, assert_removal_waits, await_failure, await_idle_jobs, await_removal
+from observing import assert_keeps_removing, assert_removal_waits, await_failure, await_idle_jobs, await_steady_removal
 
 from sandbox.waiting import wait_for
 
@@ -26,7 +26,7 @@ def test_collectors_whose_own_ads_have_expired_are_healthy_until_one_restarts(la
     planned = service.command("plan")
     assert planned.returncode == 0, planned.stdout
     service.start()
-    await_removal(factory)
+    await_steady_removal(service, factory)
     assert_keeps_removing(factory)
     assert not factory.collector.query("Collector") and "is failing" not in service.log()
 

@@ -4,7 +4,7 @@ import time
 
 import pytest
 from observing import (assert_keeps_removing, assert_removal_waits, await_idle_jobs, await_removal, await_request,
-                       await_revocation, republished)
+                       await_revocation, await_steady_removal, republished)
 
 from sandbox.removal import removal
 from sandbox.waiting import wait_for
@@ -15,7 +15,7 @@ pytestmark = pytest.mark.threads
 def test_bad_reload_keeps_the_old_configuration(service, factory, schedd):
     schedd.submit(30)
     service.start()
-    await_removal(factory)
+    await_steady_removal(service, factory)
     service.reload(idle_vms_totl={"max": 1}, groups={"main": {"idle_glideins_per_entry": {"max": 2}}})
     wait_for("the complaint", lambda: "idle_vms_totl" in service.log())
     for request in republished(factory, 3):
@@ -41,7 +41,7 @@ def test_reload_of_a_limit_takes_effect_and_keeps_trust(service, factory, schedd
     schedd.submit(30)
     service.configure(safety={"settle": "4s"})
     service.start()
-    await_removal(factory)
+    await_steady_removal(service, factory)
     wait_for("the log to catch up", lambda: "gate open" in service.log())
     logged = len(service.log())
     service.reload(groups={"main": {"idle_glideins_per_entry": {"max": 2}}})

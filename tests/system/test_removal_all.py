@@ -2,7 +2,7 @@
 
 import pytest
 from arranging import BUSY, add_running_pilots, add_slots, configure_group
-from observing import assert_keeps_removing, await_removal, republished
+from observing import assert_keeps_removing, await_removal, await_steady_removal, republished
 
 from sandbox.removal import removal
 
@@ -10,7 +10,7 @@ from sandbox.removal import removal
 def assert_all_is_held_back(service, factory):
     service.wait_for("R6 to hold ALL back", lambda status: status.entry().get("proposed") == "ALL"
                      and "R6" in status.rules())
-    await_removal(factory, "IDLE")
+    await_steady_removal(service, factory, "IDLE")
     assert_keeps_removing(factory, "IDLE")
 
 

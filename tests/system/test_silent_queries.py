@@ -7,7 +7,7 @@ S7 and S8 are in test_grouping.py. S9 needs -autocluster, which Glidepath does n
 import pytest
 from arranging import add_slots, configure_group, list_schedd_at, unlist, wrap_tool
 from observing import (assert_fault_suspends_removal, assert_keeps_removing, assert_stays_revoked, await_failure,
-                       await_idle_jobs, await_removal)
+                       await_idle_jobs, await_steady_removal)
 
 from sandbox.ads import Expression
 from sandbox.faults import Fault, pool_token_faults
@@ -183,7 +183,7 @@ def test_read_that_fails_once_is_repeated_and_blocks_nothing(service, factory, t
     fault = wrap_tool(service, tool, f"""[[ $* == *{query}* ]] && ! rm {failed} 2>/dev/null || exec {tool} "$@"
         touch {failed} {failed}.ever; echo CEDAR:6001:Failed to connect >&2; exit 1""")
     service.start()
-    await_removal(factory)
+    await_steady_removal(service, factory)
     logged = len(service.log())
     fault.inject()
     assert_keeps_removing(factory)

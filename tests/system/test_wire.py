@@ -8,7 +8,7 @@ import time
 import pytest
 from arranging import accepted_request, change_entry, configure_group, wrap_tool
 from observing import (assert_keeps_removing, await_idle_jobs, await_removal, await_request, await_revocation,
-                       republished)
+                       await_steady_removal, republished)
 
 from sandbox.faults import pool_token_faults
 from sandbox.lab import PILOT_KEY, PILOT_SCITOKEN
@@ -86,7 +86,7 @@ def test_lease_off_sends_a_plain_word_which_is_still_revoked(service, factory, s
 
 def test_rotated_tokens_are_picked_up_without_a_reload(lab, service, factory):
     service.start()
-    await_removal(factory)
+    await_steady_removal(service, factory)
     renewed = scitoken()
     service.put_secret(PILOT_SCITOKEN, renewed)
     lab.restore_tokens()
@@ -183,5 +183,5 @@ def test_monitoring_ads_reach_the_pool_and_losing_them_only_warns(lab, service, 
              == {"myvo", "SiteA@v1@standin1@myvo.main"})
     lab.set_pool_token(lab.pool.domain.token("frontend", scope="condor:/READ"))
     wait_for("the warning", lambda: "monitoring ads" in service.log())
-    await_removal(factory)
+    await_steady_removal(service, factory)
     assert_keeps_removing(factory)

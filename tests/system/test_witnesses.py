@@ -5,7 +5,7 @@ import time
 import pytest
 from arranging import BUSY, add_slots, wrap_tool
 from observing import (assert_fault_suspends_removal, assert_keeps_removing, assert_removal_waits, await_idle_jobs,
-                       await_removal, await_revocation)
+                       await_removal, await_revocation, await_steady_removal)
 
 from sandbox.waiting import wait_for
 
@@ -45,7 +45,7 @@ def test_totals_that_disagree_once_are_asked_for_again(service, factory):
     wrap_tool(service, "condor_q", f'[[ $* == *-totals* ]] && ! rm {lied} 2>/dev/null || exec condor_q "$@"\n'
                                    f"touch {lied} {lied}.ever\n{INFLATE_TOTALS}").inject()
     service.start()
-    await_removal(factory)
+    await_steady_removal(service, factory)
     assert_keeps_removing(factory)
     assert lied.with_suffix(".ever").exists()
 
@@ -88,7 +88,7 @@ def test_fall_by_under_half_or_under_a_hundred_is_no_collapse(service, factory, 
     schedd.submit(270)
     service.configure(safety={"settle": "3s"})
     service.start()
-    await_removal(factory)
+    await_steady_removal(service, factory)
     for left in (150, 60):
         schedd.remove_jobs(f"ProcId >= {left}")
         await_idle_jobs(factory, left)
