@@ -18,6 +18,8 @@ struct GridSize {
 struct GridEntry {
   GridSize advertised;  // A memory of 0 is not advertised.
   Count walltime = 0;
+  Count max_idle = 100;  // The Factory's limits, as it advertises them.
+  Count max_pilots = 5000;
 };
 
 struct GridJobs {
@@ -39,6 +41,8 @@ struct GridPilot {
   Count retires_at = 0;
   Count dies_at = 0;
   std::size_t group = 0;
+  Count silent_for = 0;  // Since the collector heard from it.
+  Count takes = -1;  // Bit k is set if it and the jobs of kind k accept each other, size and lifetime aside.
 };
 
 struct GridCounts {

@@ -29,9 +29,8 @@ class Line {
 
   Count operator[](std::size_t field) const {
     const auto number = parse_integer(word(field));
-    if (!number || *number < -1'000'000'000 || *number > 1'000'000'000)
-      throw std::invalid_argument(
-          fmt::format("'{}' is not a whole number of up to nine digits", word(field)));
+    if (!number || *number < -9'999'999'999 || *number > 9'999'999'999)
+      throw std::invalid_argument(fmt::format("'{}' is not a whole number of up to ten digits", word(field)));
     return *number;
   }
 
@@ -54,10 +53,11 @@ class Server {
   }
 
   void read(const Line& line) {
-    if (line.is("pilot", 11)) {
+    if (line.is("pilot", 13)) {
       const auto entry = static_cast<std::size_t>(line[1]);
       require(entry < view_.entries.size(), "no such entry");
-      view_.pilots.push_back({line[0], entry, line.size_at(2), line.size_at(5), line[8], line[9], line[10]});
+      view_.pilots.push_back({line[0], entry, line.size_at(2), line.size_at(5), line[8], line[9], line[10], 0,
+                              line[11], line[12]});
     } else if (line.is("factory", 3)) {
       require(view_.factory.size() < view_.entries.size(), "more `factory` lines than entries");
       view_.factory.push_back({.entry = view_.factory.size(), .idle = line[0], .running = line[1]});
@@ -70,7 +70,7 @@ class Server {
       plan(line[0], line[1] != 0);
     } else if (line.is("entry", 6)) {
       require(!frontend_ && view_.jobs.empty(), "entries come first");
-      view_.entries.push_back({line.size_at(0), line[3]});
+      view_.entries.push_back({line.size_at(0), line[3], line[4], line[5]});
     } else if (line.is("kind", 5)) {
       require(!frontend_, "kinds come before the first `plan`");
       require(line.word(4).size() == view_.entries.size(), "MATCHES needs a 0 or 1 for each entry");
