@@ -34,6 +34,7 @@ struct Ping : Message {};
 struct Read : Message {
   config::ConfigPtr config;
   ScheddAddress address;  // For a schedd.
+  AttributeNames read_by_start;  // Likewise: what the pilots' ads read of a job.
   Duration timeout;
 };
 

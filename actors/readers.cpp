@@ -1,6 +1,7 @@
 #include "actors/plumbing.hpp"
 #include "actors/spawn.hpp"
 #include "condor/reads.hpp"
+#include "model/slot_ad.hpp"
 
 namespace glidepath::actors {
 namespace {
@@ -40,7 +41,7 @@ struct ScheddSource {
 
   auto read(const process::Context& context, const Read& read) {
     const auto session = condor::Session::for_pool(context, *read.config).within(read.timeout);
-    return condor::read_queue(session, name, read.address, read.config->job_attributes(), memory);
+    return condor::read_queue(session, name, read.address, read.config->job_attributes(), memory, read_by_start(*read.config, name, read.read_by_start));
   }
 };
 

@@ -1,9 +1,13 @@
 sources = files(
   'background_writer.cpp',
+  'classad/calls.cpp',
+  'classad/evaluator.cpp',
   'classad/expression.cpp',
   'classad/functions.cpp',
   'classad/library.cpp',
+  'classad/raw_ad.cpp',
   'classad/source_text.cpp',
+  'classad/syntax.cpp',
   'classad/untrusted.cpp',
   'classad/value.cpp',
   'crypto.cpp',

@@ -10,6 +10,7 @@
 #include "cli/tables.hpp"
 #include "condor/blocking_runner.hpp"
 #include "condor/reads.hpp"
+#include "model/slot_ad.hpp"
 #include "daemon/control_protocol.hpp"
 #include "daemon/dry_run.hpp"
 #include "records/record_store.hpp"
@@ -116,7 +117,7 @@ explain::FoundJobs find_job(const config::ConfigPtr& live, const Question& quest
     const auto ad = (*pool)->schedds.find(schedd);
     reads.push_back(condor::read_job(session(),
                                      ad == (*pool)->schedds.end() ? ScheddAddress{} : ad->second.address,
-                                     seen.setup.config->job_attributes(), question.job));
+                                     seen.setup.config->job_attributes(), read_by_start(*seen.setup.config, schedd, (*pool)->read_by_start), question.job));
   }
   for (const auto& [schedd, queue] : std::views::zip(to_ask, runner.run_all(std::move(reads))))
     found.add(schedd, queue);

@@ -1,6 +1,7 @@
 sources = files(
   'constraints.cpp',
   'diagnosis.cpp',
+  'job_ads.cpp',
   'job_set.cpp',
   'odd_jobs.cpp',
   'parse_factory.cpp',
@@ -13,6 +14,7 @@ sources = files(
   'read_schedd.cpp',
   'screen.cpp',
   'session.cpp',
+  'slot_ads.cpp',
   'table.cpp',
   'token_dir.cpp',
 )

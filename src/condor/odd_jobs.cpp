@@ -87,14 +87,20 @@ Task<SourceResult<bool>> OddJobs::set_costly_ones_aside() {
     if (!found) odd = std::unexpected(found.error());
   }
   if (lost_connection(odd) && query_.screen.is_second_try()) {
-    const auto all = co_await ids_of(among_, std::nullopt);
-    if (!all) co_return std::unexpected(all.error());
-    auto found = co_await find_fatal(*all, query_.session.with_time_share(2));
-    if (found) found = co_await find_oversized();
+    const auto found = co_await find_costly_ones(true);
     co_return found.transform([] { return true; });
   }
   if (odd && odd->empty()) fatal_ = {};
   co_return odd.transform([](const auto& ids) { return !ids.empty(); });
+}
+
+Task<SourceResult<>> OddJobs::find_costly_ones(bool fatal_too) {
+  if (fatal_too) {
+    const auto all = co_await ids_of(among_, std::nullopt);
+    if (!all) co_return std::unexpected(all.error());
+    if (const auto found = co_await find_fatal(*all, query_.session.with_time_share(2)); !found) co_return found;
+  }
+  co_return co_await find_oversized();
 }
 
 /// Halves the range for as long as screening it loses the connection, and merely counting it does not.

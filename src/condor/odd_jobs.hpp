@@ -35,6 +35,10 @@ class OddJobs {
   /// Returns whether there is any odd job.
   Task<SourceResult<bool>> set_costly_ones_aside();
 
+  /// The same, without first asking whether there are any. Looking for fatal ones crashes a worker at each step.
+  Task<SourceResult<>> find_costly_ones(bool fatal_too);
+  [[nodiscard]] std::string is_not_set_aside() const;
+
   /// Two constraints, of which each job meets one.
   [[nodiscard]] std::string is_ordinary() const;
   [[nodiscard]] std::string is_odd() const;
@@ -50,7 +54,6 @@ class OddJobs {
   using Columns = std::span<const std::string>;
 
   [[nodiscard]] std::string is_in_time() const;
-  [[nodiscard]] std::string is_not_set_aside() const;
   Task<SourceResult<>> find_fatal(std::span<const JobId> jobs, const Session& session);
   Task<SourceResult<>> find_oversized();
   Task<SourceResult<>> fetch(std::vector<JobId> jobs, Columns columns, const Session& session);

@@ -105,7 +105,7 @@ PoolBuilder::PoolBuilder(const config::Config& config) : PoolBuilder(config.pool
   for (const auto& group : config.groups) {
     for (const auto& attribute : group.sizing.attributes().slot)
       policy_columns_[attribute] = column_for(attribute);
-    if (group.sizing.traits().uses_slot_match)
+    if (group.sizing.traits().judges_slots)
       for_slot_match_.merge(AttributeNames(group.sizing.slot_match.references().slot));
   }
 }
@@ -126,6 +126,7 @@ AttributeNames PoolBuilder::of_a_dynamic_slot() {
 
 void PoolBuilder::add(const Row& ad) {
   const auto type = ad.text(my_type);
+  pool_->last_heard_at = std::max(pool_->last_heard_at, time_in(for_a_policy(ad, "LastHeardFrom")).value_or(0));
   if (equal_ignoring_case(type, "Scheduler")) add_schedd(ad);
   if (equal_ignoring_case(type, "Machine") || equal_ignoring_case(type, "Slot")) add_slot(ad);
 }
@@ -159,20 +160,25 @@ const PoolBuilder::Provenance& PoolBuilder::provenance_of(const Row& ad) {
   return found->second;
 }
 
+Value PoolBuilder::for_a_policy(const Row& ad, std::string_view attribute) const {
+  const auto column = policy_columns_.find(attribute);
+  return column == policy_columns_.end() ? Value() : ad[column->second];
+}
+
 /// None of this decides whether a slot is in use, so an odd value is only unknown.
 std::shared_ptr<const SlotDetail> PoolBuilder::detail_of(const Row& ad, const Slot& slot) const {
   constexpr std::size_t longest_text = 1000;
-  const auto value = [&](std::string_view attribute) {
-    const auto column = policy_columns_.find(attribute);
-    return column == policy_columns_.end() ? Value() : ad[column->second];
-  };
+  const auto value = [&](std::string_view attribute) { return for_a_policy(ad, attribute); };
   SlotDetail detail{.gpus = amount(ad[gpus]).value_or(0),
                     .disk = amount(value("Disk")),
                     .total_memory = amount(value("TotalSlotMemory")),
                     .total_gpus = amount(value("TotalSlotGPUs")),
                     .total_disk = amount(value("TotalSlotDisk")),
                     .started_at = time_in(value("DaemonStartTime")),
-                    .retires_at = time_in(ad[to_retire])};
+                    .retires_at = time_in(ad[to_retire]),
+.dies_at = time_in(value("GLIDEIN_ToDie")),
+.heard_at = time_in(value("LastHeardFrom")),
+.updates = value("UpdatesTotal").integer().value_or(0)};
   if (!ad[factory_cluster].is_absent()) {
     const auto cells = ad.cells();
     detail.factory_job = stable_hash(

@@ -38,6 +38,7 @@ class PoolBuilder {
   };
 
   const Provenance& provenance_of(const Row& ad);
+  [[nodiscard]] Value for_a_policy(const Row& ad, std::string_view attribute) const;
   [[nodiscard]] std::shared_ptr<const SlotDetail> detail_of(const Row& ad, const Slot& slot) const;
   std::size_t column_for(const std::string& attribute);
   void add_slot(const Row& ad);

@@ -91,7 +91,7 @@ std::vector<FewerColumns> fallbacks(const std::vector<std::string>& all, const c
   for (const auto& group : config.groups)
     dispensable.merge(AttributeNames(group.sizing.slot_match.references().slot));
   for (const PoolBuilder basic(config.pool); const auto& column : basic.columns()) dispensable.erase(column);
-  dispensable.insert("CurbMatchmaking");
+  dispensable.insert({"CurbMatchmaking", "GLIDEIN_ToDie"});
   std::vector fewer{FewerColumns::without(all, dispensable, "undefined")};
 
   // From here on a slot is skipped. What is left says at which entries that casts doubt.
@@ -131,7 +131,7 @@ class MemberRead {
     const auto warm = co_await was_warm(session_.now().instant - began);
     if (!warm) co_return std::unexpected(warm.error());
     if (!*warm) (*pool)->young = too_young(config_.safety.collector_warmup);
-    co_return pool;
+    co_return co_await memory_.slot_ads.add_to(*pool, session_.with_time_share(2), collector_, config_);
   }
 
  private:

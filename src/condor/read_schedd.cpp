@@ -345,13 +345,15 @@ Task<SourceResult<Ad>> authenticate(Session session, ScheddAddress address, bool
                 by_token.remedy);
 }
 
-QueuePtr queue_of(JobLister& jobs, bool over_ssl) {
+using MutableQueue = std::shared_ptr<Queue>;
+
+MutableQueue queue_of(JobLister& jobs, bool over_ssl) {
   auto queue = std::move(jobs.builder).finish();
   queue->over_ssl = over_ssl;
   return queue;
 }
 
-Task<SourceResult<QueuePtr>> read_grouped(const JobQuery& query, const AttributeNames& wanted, Now began,
+Task<SourceResult<MutableQueue>> read_grouped(const JobQuery& query, const AttributeNames& wanted, Now began,
                                           double idle_jobs, ScheddMemory& memory) {
   auto& grouping = memory.grouping;
   // Trying EnteredCurrentStatus can double the cost of a read, so schedds do not all try it in one cycle.
@@ -373,14 +375,14 @@ Task<SourceResult<QueuePtr>> read_grouped(const JobQuery& query, const Attribute
 }
 
 /// Groups the idle jobs of a long queue. If that fails, other than by a timeout, it lists every job.
-Task<SourceResult<QueuePtr>> read_jobs(JobQuery query, const AttributeNames& wanted, const Ad& schedd_ad,
+Task<SourceResult<MutableQueue>> read_jobs(JobQuery query, const AttributeNames& wanted, const Ad& schedd_ad,
                                        ScheddMemory& memory) {
   auto& grouping = memory.grouping;
   const Now began{query.session.now().instant,
                   std::min(schedd_ad["MyCurrentTime"].integer().value_or(0), UnixTime{1} << 40U)};
   if (began.unix_time > 0) query.gives_up_at = began.unix_time + query.session.time_left() / Seconds{1} + 5;
   const auto idle_jobs = quantity(schedd_ad["TotalIdleJobs"]).value_or(0);
-  SourceResult<QueuePtr> grouped;
+  SourceResult<MutableQueue> grouped;
   if (grouping.reads_without > 0) {
     --grouping.reads_without;
   } else if (can_group(wanted) && began.unix_time > 0 && idle_jobs >= least_jobs_to_group) {
@@ -395,7 +397,7 @@ Task<SourceResult<QueuePtr>> read_jobs(JobQuery query, const AttributeNames& wan
   co_return queue_of(jobs, memory.over_ssl);
 }
 
-Task<SourceResult<QueuePtr>> read_once(Session session, const std::string& schedd,
+Task<SourceResult<MutableQueue>> read_once(Session session, const std::string& schedd,
                                        const ScheddAddress& address, const AttributeNames& wanted,
                                        Screen screen, ScheddMemory& memory) {
   const auto schedd_ad = co_await authenticate(session, address, memory.over_ssl);
@@ -411,7 +413,7 @@ Task<SourceResult<QueuePtr>> read_once(Session session, const std::string& sched
   co_return queue;
 }
 
-Task<SourceResult<QueuePtr>> read_one_job(JobQuery query, const AttributeNames& wanted, std::string which,
+Task<SourceResult<MutableQueue>> read_one_job(JobQuery query, const AttributeNames& wanted, std::string which,
                                           bool over_ssl) {
   ScheddMemory none;
   JobLister jobs(query, wanted, none, which);
@@ -423,26 +425,36 @@ Task<SourceResult<QueuePtr>> read_one_job(JobQuery query, const AttributeNames& 
 /// Retries once (rule R1). The second try uses a stricter screen, in case a job's expression failed the
 /// first.
 template <class Read>
-Task<SourceResult<QueuePtr>> with_screens(Session session, Read read) {
+Task<SourceResult<MutableQueue>> with_screens(Session session, Read read) {
   Screen screen(Screen::For::schedd);
-  co_return co_await with_one_retry(session, [&] -> Task<SourceResult<QueuePtr>> {
+  co_return co_await with_one_retry(session, [&] -> Task<SourceResult<MutableQueue>> {
     auto queue = co_await read(screen);
     if (!queue) screen = screen.after(queue.error());
     co_return queue;
   });
 }
 
+/// The queue stands even if its jobs' ads cannot be read.
+Task<SourceResult<QueuePtr>> with_ads(SourceResult<MutableQueue> queue, JobAds& ads, Session session,
+                                      ScheddAddress address, std::optional<AttributeNames> for_start,
+                                      std::string among) {
+  if (!queue || !for_start) co_return queue;
+  if ((*queue)->over_ssl) session = session.over_ssl().value_or(session);
+  co_return co_await ads.add_to(*queue, session.with_time_share(2), address, *std::move(for_start), std::move(among));
+}
+
 }  // namespace
 
 Task<SourceResult<QueuePtr>> read_queue(Session session, std::string schedd, ScheddAddress address,
-                                        AttributeNames wanted, ScheddMemory& memory) {
+                                        AttributeNames wanted, ScheddMemory& memory, std::optional<AttributeNames> for_start) {
   if (!is_usable(address)) co_return unusable_address();
-  co_return co_await with_screens(
+  auto queue = co_await with_screens(
       session, [&](Screen screen) { return read_once(session, schedd, address, wanted, screen, memory); });
+  co_return co_await with_ads(std::move(queue), memory.job_ads, session, address, std::move(for_start), "true");
 }
 
 Task<SourceResult<QueuePtr>> read_job(Session session, ScheddAddress address, AttributeNames wanted,
-                                      std::string id) {
+                                      std::optional<AttributeNames> for_start, std::string id) {
   if (!is_usable(address)) co_return unusable_address();
   const auto parts = split(id, ".");
   const auto constraint =
@@ -454,9 +466,11 @@ Task<SourceResult<QueuePtr>> read_job(Session session, ScheddAddress address, At
       co_return std::unexpected(schedd_ad.error());
   }
   const auto accepted = over_ssl ? session.over_ssl().value_or(session) : session;
-  co_return co_await with_screens(session, [&](Screen screen) {
+  auto queue = co_await with_screens(session, [&](Screen screen) {
     return read_one_job({accepted, address, screen}, wanted, constraint, over_ssl);
   });
+  JobAds ads;
+  co_return co_await with_ads(std::move(queue), ads, session, address, std::move(for_start), constraint);
 }
 
 }  // namespace glidepath::condor

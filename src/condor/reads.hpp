@@ -1,7 +1,9 @@
 #pragma once
 
+#include "condor/job_ads.hpp"
 #include "condor/job_set.hpp"
 #include "condor/session.hpp"
+#include "condor/slot_ads.hpp"
 #include "config/load.hpp"
 #include "model/factory.hpp"
 #include "model/pool.hpp"
@@ -16,6 +18,7 @@ namespace glidepath::condor {
 struct PoolMemory {
   std::size_t preferred = 0;                // The member of the HA set to ask first.
   std::map<std::string, UnixTime> started;  // When each member started, by its own clock.
+  SlotAds slot_ads;
 };
 
 /// Asks the collectors of the HA set in turn. One that has just restarted may lack ads, so its answer is used
@@ -35,15 +38,17 @@ struct ScheddMemory {
   bool expects_odd_jobs = true;  // Look first for jobs that the screen keeps out. A wrong guess costs time.
   JobSet fatal_jobs;             // They crash a query worker, so later reads leave them out by their ids.
   bool over_ssl = false;         // The schedd last accepted us over SSL, and not with a token.
+  JobAds job_ads;
 };
 
-/// The idle and running jobs of one schedd, with the attributes that are `wanted`.
+/// The idle and running jobs of one schedd, with the attributes that are `wanted`. With `for_start`, it also
+/// has the ads of the idle ones, for matchmaking.
 Task<SourceResult<QueuePtr>> read_queue(Session session, std::string schedd, ScheddAddress address,
-                                        AttributeNames wanted, ScheddMemory& memory);
+                                        AttributeNames wanted, ScheddMemory& memory, std::optional<AttributeNames> for_start = {});
 
 /// A queue of just the job with this CLUSTER.PROCESS. It is empty unless that is idle or running there.
 Task<SourceResult<QueuePtr>> read_job(Session session, ScheddAddress address, AttributeNames wanted,
-                                      std::string id);
+                                      std::optional<AttributeNames> for_start, std::string id);
 
 Task<SourceResult<FactoryAdsPtr>> read_factory(Session session, config::ConfigPtr config,
                                                config::Factory factory);

@@ -21,6 +21,13 @@ void Schedds::add(const std::string& name) {
   if (!is_among(names, name)) names.insert(name);
 }
 
+bool share_a_class(const Group& a, const Group& b) {
+  const auto class_of = &Credential::security_class;
+  return a.security_name == b.security_name &&
+         std::ranges::find_first_of(a.credentials, b.credentials, {}, class_of, class_of) !=
+             a.credentials.end();
+}
+
 const Factory& Config::factory(const std::string& collector) const {
   const auto found = std::ranges::find(factories, collector, &Factory::collector);
   if (found == factories.end()) throw std::out_of_range("no such Factory: " + collector);

@@ -14,6 +14,7 @@
 #include "base/time.hpp"
 #include "config/credentials.hpp"
 #include "config/limits.hpp"
+#include "config/pilot_settings.hpp"
 #include "config/site_health.hpp"
 #include "config/sizing.hpp"
 #include "config/tool_settings.hpp"
@@ -99,8 +100,12 @@ struct Group {
   Sizing sizing;
   GroupLimits limits;
   RemovalPolicy removal;
+  PilotSettings pilot;
   std::shared_ptr<const Staging> staging;  // The group's own: a pilot fetches the two levels separately.
 };
+
+/// Whether a Factory counts their pilots together, for its limits and for a removal.
+bool share_a_class(const Group& a, const Group& b);
 
 /// The GlideinWMS release whose credential ids we send in the 3.10 format. In the 3.11 format the Factory
 /// derives them itself.

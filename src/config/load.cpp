@@ -93,6 +93,7 @@ void read_groups(const Field& field, const Group& inherited, FactoryList& factor
     group.staging =
         std::make_shared<Staging>(read_staging(section, enabled ? Level::group : Level::disabled_group));
     if (!enabled) continue;
+    group.pilot = pilot_settings(*config.staging, *group.staging);
 
     if (group.schedds == Schedds{}) item.error("has no schedd: set pool.schedds, or schedds in the group");
     if (group.factories.empty())

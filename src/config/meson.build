@@ -5,6 +5,7 @@ sources = files(
   'limits.cpp',
   'load.cpp',
   'needed_attributes.cpp',
+  'pilot_settings.cpp',
   'reader.cpp',
   'site_health.cpp',
   'sizing.cpp',

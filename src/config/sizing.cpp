@@ -31,16 +31,20 @@ PolicyTraits Sizing::traits() const {
     case Policy::classic: return {.unit = Unit::slots, .follows_removal_type = true};
     case Policy::packing:
       return {.unit = Unit::pilots,
-              .uses_slot_match = true,
+              .judges_slots = true,
               .shares_limits = true,
               .sends_probes = true,
               .trusts_entry_name = true,
               .unlike_glideinwms = "counts only the capacity that jobs can use",
               .of_jobs =
                   "RequestDisk AutoClusterId TotalSubmitProcs JobMaterializeDigestFile "
-                  "JobMaterializeNextProcId JobMaterializeLimit JobMaterializePaused",
-              .of_slots = "Disk TotalSlotMemory TotalSlotGPUs TotalSlotDisk DaemonStartTime",
-              .of_entries = "GLIDEIN_Max_Walltime"};
+                  "JobMaterializeNextProcId JobMaterializeLimit JobMaterializePaused JobMaterializeMaxIdle",
+              .of_slots = "Disk TotalSlotMemory TotalSlotGPUs TotalSlotDisk DaemonStartTime GLIDEIN_ToDie "
+ "LastHeardFrom UpdatesTotal",
+              .of_entries = "GlideinConfigPerEntryMaxGlideins GlideinConfigPerEntryMaxIdle "
+ "GlideinConfigDefaultPerFrontendMaxGlideins GlideinConfigDefaultPerFrontendMaxIdle "
+ "GlideinConfigPerFrontendMaxGlideins GlideinConfigPerFrontendMaxIdle "
+ "GlideinMonitorTotalStatusIdle GlideinMonitorTotalStatusRunning"};
   }
   std::unreachable();
 }
@@ -48,10 +52,9 @@ PolicyTraits Sizing::traits() const {
 Sizing::Attributes Sizing::attributes() const {
   Attributes read{.job = {"RequestMemory", "RequestGPUs"},  // For starved jobs and rule R13.
                   .slot = {},
-                  .entry = {"GLIDEIN_CPUS", "GLIDEIN_ESTIMATED_CPUS", "GLIDEIN_NODES", "GLIDEIN_In_Downtime",
-                            "GLIDEIN_MaxMemMBs", "GLIDEIN_Resource_Slots"}};
+                  .entry = {}};
   const auto own = traits();
-  if (own.uses_slot_match) {
+  if (own.judges_slots) {
     read.job.merge(AttributeNames(slot_match.references().job));
     read.slot = slot_match.references().slot;
   }
@@ -63,11 +66,12 @@ Sizing::Attributes Sizing::attributes() const {
 
 bool Sizing::operator==(const Sizing& other) const {
   return policy == other.policy && slot_match.text() == other.slot_match.text() &&
-         eagerness == other.eagerness;
+         eagerness == other.eagerness && requirements == other.requirements;
 }
 
 void read_sizing(Section& section, Sizing& sizing) {
   section["policy"].choose(sizing.policy);
+  section["requirements"].choose(sizing.requirements);
   sizing.slot_match = sizing.slot_match && read_slot_match(section["slot_match"]);
   const auto eagerness = section["eagerness"];
   if (eagerness.read(sizing.eagerness) && !(sizing.eagerness >= 0.25 && sizing.eagerness <= 4))

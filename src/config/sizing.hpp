@@ -10,11 +10,13 @@ class Section;
 /// Records store a policy's position in this list, so a new one goes last.
 NAMED_ENUM(Policy, classic, packing)
 
+NAMED_ENUM(Requirements, obey, ignore)
+
 /// All that the code outside demand/ may know of a policy. demand/policy.hpp has the policies themselves.
 struct PolicyTraits {
   Unit unit;
   bool follows_removal_type = false;  // Otherwise it decides for itself what is surplus.
-  bool uses_slot_match = false;
+  bool judges_slots = false;  // By `slot_match`, and by Requirements unless told to ignore them.
   bool shares_limits = false;            // Its maximums add up to no more than each running_glideins_total.
   bool sends_probes = false;             // It asks for one pilot at a time where pilots do not join.
   bool trusts_entry_name = false;        // A pilot is an entry's by name, whatever its GLIDEIN_Schedd.
@@ -34,8 +36,12 @@ struct Sizing {
   Policy policy = Policy::classic;
   Expression slot_match = Expression::constant(true);
   double eagerness = 1;  // More buys shorter waits with more waste.
+  Requirements requirements = Requirements::obey;
 
   [[nodiscard]] PolicyTraits traits() const;
+  [[nodiscard]] bool evaluates_requirements() const {
+    return traits().judges_slots && requirements == Requirements::obey;
+  }
   [[nodiscard]] Attributes attributes() const;
 
   bool operator==(const Sizing& other) const;

@@ -7,6 +7,7 @@
 #include "base/log.hpp"
 #include "cycle/decide.hpp"
 #include "cycle/known_ids.hpp"
+#include "model/slot_ad.hpp"
 
 namespace glidepath::cycle {
 namespace {
@@ -80,7 +81,21 @@ void Controller::update_health(const SourceId& source, Instant asked,
   event_log_.source(source, status->second.failure());
 }
 
+void Controller::note_read_by_start(AttributeNames in_the_pool) {
+  std::vector<const RawAd*> templates;
+  for (const auto& group : state_.groups | std::views::values) {
+    for (const auto& entry : group.entries | std::views::values) {
+      for (const auto& pilot : entry.learned.pilots.templates) {
+        if (pilot.ad) templates.push_back(pilot.ad.get());
+      }
+    }
+  }
+  read_by_start_ = glidepath::read_by_start(templates);
+  read_by_start_.merge(in_the_pool);
+}
+
 void Controller::update_schedds(const Pool& pool, Now now) {
+  note_read_by_start(pool.read_by_start);
   for (const auto& name : state_.known_schedds.update(pool, *config(), now.instant)) {
     log::warning("schedd {} is forgotten: it has been missing for safety.forget_schedd_after", name);
   }
@@ -299,6 +314,7 @@ void Controller::record_load(SourceResult<State> loaded, Now now) {
     state_ = *std::move(loaded);
     state_.known_schedds = safety::KnownSchedds(std::move(schedds));
     state_loaded_ = true;
+    note_read_by_start(read_by_start_);
     gate_.budget().turns.clear();
     for (const auto& [where, covers] : state_.removing) gate_.budget().turns.try_emplace(where, covers);
     drain_watch_ = DrainWatch(state_.uncounted_credentials);

@@ -90,6 +90,8 @@ class Controller {
   [[nodiscard]] Count sources_revision() const { return sources_revision_; }
 
   [[nodiscard]] Count jobs_at(const std::string& schedd) const { return schedds_.jobs_at(schedd); }
+  /// The job attributes that the START of any pilot reads, in the pool or as a template.
+  [[nodiscard]] const AttributeNames& read_by_start() const { return read_by_start_; }
   [[nodiscard]] const ScheddAddress* address_of(const std::string& schedd) const {
     return schedds_.find(schedd);
   }
@@ -106,6 +108,7 @@ class Controller {
  private:
   void update_health(const SourceId& source, Instant asked, SourceResult<safety::SourceReply> answer,
                      Now now);
+  void note_read_by_start(AttributeNames in_the_pool);
   void update_schedds(const Pool& pool, Now now);
   void expect_sources();
   void review_gate(Now now);
@@ -121,6 +124,7 @@ class Controller {
   std::mt19937_64 random_;
 
   State state_;
+  AttributeNames read_by_start_;
   bool state_loaded_ = false;
   StateWrites writes_;
 

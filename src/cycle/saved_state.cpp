@@ -1,5 +1,7 @@
 #include "cycle/saved_state.hpp"
 
+#include <fmt/ranges.h>
+
 #include <stdexcept>
 
 #include "base/json.hpp"
@@ -47,13 +49,13 @@ SlotTotals slots_from(const Json& parent, const char* key) {
 }
 
 template <class Learned>
-Learned learned_from(const Json& parent) {
+Learned learned_from(const Json& parent, const AdTable& ads) {
   Learned learned;
-  from_numbers(parent.value("learned", NamedNumbers{}), learned);
+  from_numbers(parent.value("learned", NamedNumbers{}), ads, learned);
   return learned;
 }
 
-Json to_json(const std::string& group, const EntryId& id, const EntryMemory& memory) {
+Json to_json(const std::string& group, const EntryId& id, const EntryMemory& memory, AdTable& ads) {
   auto json = to_json(GroupEntry{group, id});
   json["cycles_without_idle_jobs"] = memory.history.no_idle_jobs;
   json["cycles_without_slot_in_use"] = memory.history.no_slot_in_use;
@@ -62,7 +64,7 @@ Json to_json(const std::string& group, const EntryId& id, const EntryMemory& mem
   json["matching_shapes"] = memory.matching_shapes;
   json["shapes_in_error"] = memory.shapes_in_error;
   json["last_slots"] = to_json(memory.last_slots);
-  if (const auto learned = to_numbers(memory.learned); !learned.empty()) json["learned"] = learned;
+  if (const auto learned = to_numbers(memory.learned, ads); !learned.empty()) json["learned"] = learned;
   return json;
 }
 
@@ -75,7 +77,7 @@ std::map<ShapeId, bool> shapes_from(const Json::array_t& pairs) {
   return shapes;
 }
 
-EntryMemory memory_from(const Json& json) {
+EntryMemory memory_from(const Json& json, const AdTable& ads) {
   return {.history = {count_from(json.at("cycles_without_idle_jobs")),
                       count_from(json.at("cycles_without_slot_in_use")),
                       count_from(json.at("cycles_without_slots"))},
@@ -83,7 +85,7 @@ EntryMemory memory_from(const Json& json) {
           .last_slots = slots_from(json, "last_slots"),
           .matching_shapes = count_from(json.at("matching_shapes")),
           .shapes_in_error = shapes_from(list(json, "shapes_in_error")),
-          .learned = learned_from<LearnedOfEntry>(json)};
+          .learned = learned_from<LearnedOfEntry>(json, ads)};
 }
 
 Json to_json(const KnownId& id) {
@@ -118,14 +120,14 @@ void read_format_1(const Json& json, State& state) {
   }
 }
 
-void read_format_2(const Json& json, State& state) {
+void read_format_2(const Json& json, const AdTable& ads, State& state) {
   for (const auto& each : list(json, "removing"))
     state.removing[group_entry_from(each)] = optional_count_from(each.value("covers", Json()));
   for (const auto& each : list(json, "groups")) {
     auto& group = state.groups[each.at("name")];
     group.last_slots = {slots_from(each, "last_slots"), slots_from(each, "last_frontend_slots"),
                         slots_from(each, "last_pool_slots")};
-    group.learned = learned_from<LearnedOfGroup>(each);
+    group.learned = learned_from<LearnedOfGroup>(each, ads);
     group.attributes_seen = each.value("attributes_seen", AttributeNames());
   }
   state.optional_schedds = safety::OptionalSchedds(json.at("set_aside").get<std::set<std::string>>());
@@ -159,15 +161,16 @@ void read_ignored(const Json& json, Count format, State& state) {
 
 State state_from(const Json& json, Count format) {
   State state;
+  const auto ads = format >= 4 ? AdTable({json.at("ad_attributes"), json.at("ads")}) : AdTable();
   for (const auto& each : list(json, "entries"))
-    state.groups[each.at("group")].entries[entry_from(each)] = memory_from(each);
+    state.groups[each.at("group")].entries[entry_from(each)] = memory_from(each, ads);
   std::map<std::string, safety::KnownSchedds::Member> schedds;
   for (const auto& each : list(json, "schedds")) {
     schedds[each.at("name")].missing_for =
         Seconds{std::min<Count>(count_from(each.at("missing_seconds")), 1 << 30)};
   }
   state.known_schedds = safety::KnownSchedds(std::move(schedds));
-  (format == 1 ? read_format_1 : read_format_2)(json, state);
+  format == 1 ? read_format_1(json, state) : read_format_2(json, ads, state);
   format >= 3 ? read_format_3(json, state) : expect_unnoted_ids(state);
   for (const auto& each : list(json, "ignored")) read_ignored(each, format, state);
   for (const auto& each : list(json, "downtimes")) {
@@ -210,6 +213,7 @@ std::string encode(const State& state) {
     json[key] = Json::array();
   // As one tree, tens of thousands of these would take ten times the memory.
   std::string entries;
+  AdTable ads;
   std::string pilot_ids;
   const auto append = [](std::string& list, const Json& item) {
     list.append(list.empty() ? "" : ",").append(dump(item));
@@ -219,9 +223,9 @@ std::string encode(const State& state) {
                               {"last_slots", to_json(group.last_slots.group)},
                               {"last_frontend_slots", to_json(group.last_slots.frontend)},
                               {"last_pool_slots", to_json(group.last_slots.global)},
-                              {"learned", to_numbers(group.learned)}});
+                              {"learned", to_numbers(group.learned, ads)}});
     if (!group.attributes_seen.empty()) json["groups"].back()["attributes_seen"] = group.attributes_seen;
-    for (const auto& [id, memory] : group.entries) append(entries, to_json(name, id, memory));
+    for (const auto& [id, memory] : group.entries) append(entries, to_json(name, id, memory, ads));
   }
   for (const auto& [where, ids] : state.pilot_ids) {
     auto item = to_json(where);
@@ -252,9 +256,11 @@ std::string encode(const State& state) {
         .update({{"all", each.level == Removal::all}, {"end", or_null(each.end)}});
   }
   json["offered"] = state.offered;
+  const auto stored = std::move(ads).stored();
+  json["ad_attributes"] = stored.attributes;
   auto others = dump(json);
   others.pop_back();  // The closing brace.
-  return fmt::format("{},\"entries\":[{}],\"pilot_ids\":[{}]}}\n", others, entries, pilot_ids);
+  return fmt::format("{},\"entries\":[{}],\"pilot_ids\":[{}],\"ads\":{}}}\n", others, entries, pilot_ids, stored.ads);
 }
 
 Result<State> decode_state(std::string_view text) {

@@ -16,7 +16,7 @@ namespace glidepath::cycle {
 
 /// What outlives a restart. docs/internals/architecture.md describes the stored form.
 struct State {
-  static constexpr int format = 3;
+  static constexpr int format = 4;
 
   std::map<std::string, GroupMemory> groups;
   safety::KnownSchedds known_schedds;

@@ -35,7 +35,7 @@ void count_starved(const View& view, const EntrySet& stopped, Sized& sized) {
   std::vector<const FreeSlots*> by_entry;
   by_entry.reserve(view.entries.size());
   for (const auto& entry : view.entries) by_entry.push_back(&slots[entry.plan.entry->id.name]);
-  for (const auto& kind : gather_kinds(view.matching, Expression::constant(true), Including::idle_jobs)) {
+  for (const auto& kind : idle_kinds(view.matching)) {
     for_each_in(*kind.entries & stopped, [&](std::size_t i) {
       if (!by_entry[i]->any_fits(kind.size)) sized.entries[i].starved_jobs += kind.counts.idle;
     });

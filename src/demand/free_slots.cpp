@@ -4,30 +4,44 @@
 
 namespace glidepath::demand {
 
+bool is_alive(const Slot& slot, const Pool& pool, UnixTime now) {
+  constexpr UnixTime longest_silence = 7 * 60;  // A pilot reports every 270 to 370 s.
+  // The collector's clock stamps each ad, so ours is believed only while it is near the latest stamp.
+  constexpr UnixTime longest_lull = 5 * 60;
+  const bool clocks_agree = now >= pool.last_heard_at && now <= pool.last_heard_at + longest_lull;
+  if (!slot.detail || !slot.detail->heard_at) return true;
+  return (clocks_agree ? now : pool.last_heard_at) - *slot.detail->heard_at <= longest_silence;
+}
+
 std::map<std::string_view, FreeSlots> free_slots(const Pool& pool, const std::string& client, UnixTime now) {
+  static const SlotDetail nothing;
   std::map<std::string_view, std::vector<FreeSlot>> by_entry;
   for (const auto& [name, slot] : pool.slots) {
-    if (slot.use != Slot::Use::unclaimed || slot.dynamic || slot.cpus < 1) continue;
+    if (slot.use != Slot::Use::unclaimed || slot.dynamic || slot.cpus < 1 || slot.memory <= 0) continue;
     if (slot.origin == nullptr || slot.origin->client != client) continue;
-    if (slot.has_retired(now) || slot.reports_failure()) continue;
-    const auto* const detail = slot.detail.get();
-    const Room room{
-        .free = {.cpus = slot.cpus,
-                 .memory = slot.memory,
-                 .gpus = detail != nullptr ? detail->gpus : 0,
-                 .disk = detail != nullptr ? detail->disk.value_or(unknown_amount) : unknown_amount},
-        .untouched = !slot.partitionable || slot.cpus >= slot.total_cpus,
-        .divisible = slot.partitionable};
-    by_entry[slot.origin->entry].push_back({name, detail != nullptr ? &detail->attributes : nullptr, room});
+    if (slot.has_retired(now) || slot.reports_failure() || !is_alive(slot, pool, now)) continue;
+    const auto& detail = slot.detail ? *slot.detail : nothing;
+    const Room room{.free = {slot.cpus, slot.memory, detail.gpus, detail.disk.value_or(unknown_amount)},
+                    .untouched = !slot.partitionable || slot.cpus >= slot.total_cpus,
+                    .divisible = slot.partitionable};
+    by_entry[slot.origin->entry].push_back({name, &detail, room});
   }
   std::map<std::string_view, FreeSlots> all;
   for (auto& [entry, slots] : by_entry) all.emplace(entry, std::move(slots));
   return all;
 }
 
+/// The longest-lived come first, since they are the likeliest to accept a job.
 FreeSlots::FreeSlots(std::vector<FreeSlot> slots) : slots_(std::move(slots)) {
-  std::ranges::sort(slots_, {}, &FreeSlot::name);
+  std::ranges::sort(slots_, {}, [](const FreeSlot& slot) {
+    return std::tuple(-slot.detail->dies_at.value_or(0), pilot_of(slot.name), slot.name);
+  });
   find_largest();
+}
+
+std::span<FreeSlot> FreeSlots::open() {
+  while (filled_ < slots_.size() && slots_[filled_].room.free.cpus < 1) ++filled_;
+  return all().subspan(filled_);
 }
 
 bool FreeSlots::any_fits(const JobSize& job) const {
@@ -35,49 +49,9 @@ bool FreeSlots::any_fits(const JobSize& job) const {
          std::ranges::any_of(slots_, [&](const FreeSlot& slot) { return slot.room.fits(job); });
 }
 
-Count FreeSlots::take(const JobKind& kind, Count most, SlotMatcher& matcher) {
-  if (!may_fit(kind.size)) return 0;
-  Count placed = 0;
-  for (auto& slot : slots_) {
-    if (!matcher.accepts(kind, slot)) continue;
-    placed += slot.room.take(kind.size, most - placed);
-    slot.wanted |= kind.counts.idle > 0;
-    have_shrunk_ = true;
-    if (placed == most) return placed;
-  }
-  if (have_shrunk_) find_largest();
-  return placed;
-}
-
 void FreeSlots::find_largest() {
   largest_.clear();
-  for (const auto& slot : slots_) largest_.add(slot.room);
-  have_shrunk_ = false;
-}
-
-SlotMatcher::SlotMatcher(const Expression& slot_match, UnixTime now)
-    : expression_(slot_match.at(now)), always_(slot_match.text() == "true") {}
-
-bool SlotMatcher::passes(const JobKind& kind, FreeSlot& slot) {
-  if (std::exchange(kind_, &kind) != &kind) {
-    job_.reset();
-    const auto known =
-        std::ranges::find_if(job_ads_, [&](const Ad* ad) { return *ad == kind.for_slot_match; });
-    job_ad_ = static_cast<std::size_t>(known - job_ads_.begin());
-    if (known == job_ads_.end() && job_ad_ < slot.judged.size()) job_ads_.push_back(&kind.for_slot_match);
-  }
-  if (job_ad_ == slot.judged.size()) return evaluate(slot);
-  if (!slot.judged[job_ad_]) slot.passed[job_ad_] = evaluate(slot);
-  slot.judged[job_ad_] = true;
-  return slot.passed[job_ad_];
-}
-
-bool SlotMatcher::evaluate(const FreeSlot& slot) {
-  if (!job_) job_.emplace(kind_->for_slot_match);
-  static const Ad nothing;
-  const auto* const attributes = slot.attributes != nullptr ? slot.attributes : &nothing;
-  return matcher_.test(expression_, job_.value(),
-                       slots_.try_emplace(attributes, *attributes).first->second) == Verdict::yes;
+  for (const auto& slot : open()) largest_.add(slot.room);
 }
 
 }  // namespace glidepath::demand

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <bitset>
 #include <map>
 #include <optional>
 #include <span>
@@ -14,64 +13,42 @@ namespace glidepath::demand {
 
 /// A slot that has a core free and still takes jobs.
 struct FreeSlot {
-  /// Caches `slot_match`: one bit for each distinct job ad, for as many ads as there are bits.
-  using Verdicts = std::bitset<64>;
-
   std::string_view name;
-  const Ad* attributes;  // For `slot_match`. Held by the pool, and may be null.
+  const SlotDetail* detail;  // Held by the pool.
   Room room;
-  bool wanted = false;  // A waiting job has been placed in it.
-  Verdicts judged{};
-  Verdicts passed{};
+  double free_cpus = room.free.cpus;  // Before any job was placed.
+  std::size_t number = 0;     // With the SlotJudge.
+  Count cycles_passed_over = 0;
+  bool fits_a_long_wait = false;  // It accepts a job that has waited ten minutes, and was counted on for it.
 };
 
-/// Says whether a slot counts for a job: it is large enough, and passes `slot_match`.
-class SlotMatcher {
- public:
-  explicit SlotMatcher(const Expression& slot_match, UnixTime now);
-
-  bool accepts(const JobKind& kind, FreeSlot& slot) {
-    return slot.room.fits(kind.size) && (always_ || passes(kind, slot));
-  }
-
- private:
-  bool passes(const JobKind& kind, FreeSlot& slot);
-  bool evaluate(const FreeSlot& slot);
-
-  Expression expression_;
-  bool always_;
-  Matcher matcher_;
-  std::vector<const Ad*> job_ads_;  // Those whose verdicts the slots keep.
-  std::map<const Ad*, Operand> slots_;
-
-  // The kind that was asked about last.
-  const JobKind* kind_ = nullptr;
-  std::size_t job_ad_ = 0;
-  std::optional<Operand> job_;
-};
-
-/// The free slots of one entry, in the order of their names.
+/// The free slots of one entry.
 class FreeSlots {
  public:
   FreeSlots() = default;
   explicit FreeSlots(std::vector<FreeSlot> slots);
 
   [[nodiscard]] std::span<FreeSlot> all() { return slots_; }
+
+  /// Less those at the front that have been filled.
+  [[nodiscard]] std::span<FreeSlot> open();
+
   [[nodiscard]] bool may_fit(const JobSize& job) const { return largest_.may_fit(job); }
   [[nodiscard]] bool any_fits(const JobSize& job) const;
 
-  /// Gives room to up to `most` jobs, and returns how many.
-  Count take(const JobKind& kind, Count most, SlotMatcher& matcher);
-
- private:
+  /// Makes `may_fit` exact again, after slots have been filled.
   void find_largest();
 
+ private:
   std::vector<FreeSlot> slots_;
+  std::size_t filled_ = 0;
   LargestRooms largest_;
-  bool have_shrunk_ = false;  // Since `largest_` was found.
 };
 
-/// The free slots of one group's pilots, by the entry's name.
+/// Whether the collector has heard from it so lately that its pilot can be taken to live.
+bool is_alive(const Slot& slot, const Pool& pool, UnixTime now);
+
+/// The free slots of one group's living pilots, by the entry's name.
 std::map<std::string_view, FreeSlots> free_slots(const Pool& pool, const std::string& client, UnixTime now);
 
 }  // namespace glidepath::demand

@@ -21,6 +21,7 @@ JobColumns::JobColumns(const Queue& queue)
       submitted(queue.column_of("TotalSubmitProcs")),
       materialized(queue.column_of("JobMaterializeNextProcId")),
       most_at_once(queue.column_of("JobMaterializeLimit")),
+      most_idle(queue.column_of("JobMaterializeMaxIdle")),
       paused(queue.column_of("JobMaterializePaused")) {}
 
 JobSize JobColumns::size_of(const JobShape& jobs) const {
@@ -36,7 +37,8 @@ std::optional<LateCluster> JobColumns::late_cluster_of(const JobShape& jobs) con
   if (cell(jobs, digest) == undefined || amount(jobs, paused) > 0) return std::nullopt;
   return LateCluster{.digest = cell(jobs, digest),
                      .left = amount(jobs, submitted) - amount(jobs, materialized),
-                     .room = amount(jobs, most_at_once, 1e9)};
+                     .room = amount(jobs, most_at_once, 1e9),
+.most_idle = amount(jobs, most_idle, 1e9)};
 }
 
 }  // namespace glidepath::demand

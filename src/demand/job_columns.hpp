@@ -12,10 +12,13 @@ namespace glidepath::demand {
 struct LateCluster {
   std::string_view digest;  // Names it within its schedd.
   double left = 0;
-  double room = 0;  // Under max_materialize.
+  double room = 0;       // Under max_materialize.
+  double most_idle = 0;  // By max_idle.
 
   [[nodiscard]] Count jobs_to_come() const {
-    return static_cast<Count>(std::clamp(std::min(left, room), 0.0, 1e9));
+    // A negotiator starts at most the idle ones each time round, and a new pilot waits for about ten rounds.
+    constexpr double rounds = 10;
+    return static_cast<Count>(std::clamp(std::min({left, room, rounds * most_idle}), 0.0, 1e9));
   }
 };
 
@@ -33,7 +36,7 @@ struct JobColumns {
   [[nodiscard]] JobSize size_of(const JobShape& jobs) const;
   [[nodiscard]] std::optional<LateCluster> late_cluster_of(const JobShape& jobs) const;
 
-  Column cpus, memory, gpus, disk, autocluster, digest, submitted, materialized, most_at_once, paused;
+  Column cpus, memory, gpus, disk, autocluster, digest, submitted, materialized, most_at_once, most_idle, paused;
 };
 
 }  // namespace glidepath::demand

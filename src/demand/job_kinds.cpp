@@ -27,7 +27,9 @@ struct ClusterOfKind {
 
 class KindGatherer {
  public:
-  KindGatherer(const Expression& slot_match, std::size_t shapes) : slot_match_(slot_match) {
+  /// With no `requests`, the jobs' ads are not looked at.
+  KindGatherer(const Expression& slot_match, VaryingRequests* requests, std::size_t shapes)
+      : slot_match_(slot_match), requests_(requests) {
     places_.reserve(shapes);
     kinds_.reserve(shapes);
   }
@@ -39,28 +41,28 @@ class KindGatherer {
     for (const auto column : {columns.cpus, columns.memory, columns.gpus, columns.disk})
       append(Columns::cell(jobs, column));
     for (const auto& [name, column] : columns.for_slot_match) append(Columns::cell(jobs, column));
-    // Jobs of one autocluster have the same Requirements. An AutoClusterId is unique only within its schedd.
+    // The negotiator treats the jobs of one autocluster alike. An AutoClusterId is unique only within its schedd.
     if (const auto autocluster = Columns::cell(jobs, columns.autocluster);
         autocluster != Columns::undefined) {
       append(*part.schedd);
       append(autocluster);
     }
 
-    const auto [place, is_new] = places_.try_emplace(key_, kinds_.size());
-    auto& kind = is_new ? kinds_.emplace_back() : kinds_[place->second];
-    if (is_new) {
-      kind.id = stable_hash(key_);
-      kind.shape = shape;
-      kind.entries = &entries;
-      kind.size = columns.size_of(jobs);
-      for (const auto& [name, column] : columns.for_slot_match) {
-        if (auto value = Value::from_literal(Columns::cell(jobs, column)); !value.is_absent())
-          kind.for_slot_match.set(name, std::move(value));
-      }
+    const auto length = key_.size();
+    auto left = part.counts();
+    std::optional<std::size_t> most_common;
+    for (const auto& [ad, idle] : requests_ != nullptr ? std::span(jobs.ads) : std::span<const JobAd>()) {
+      key_.resize(length);
+      append(std::to_string(ad->hash()));
+      const auto place = add_to_kind(entries, shape, part, columns, ad, left.take(idle));
+      if (!most_common) most_common = place;
     }
-    kind.counts += part.counts();
-    kind.parts.push_back(part);
-    note_cluster(part, columns, place->second);
+    key_.resize(length);
+    if (!most_common || left.idle > 0) {
+      const auto place = add_to_kind(entries, shape, part, columns, nullptr, left);
+      if (!most_common) most_common = place;
+    }
+    note_cluster(part, columns, *most_common);
   }
 
   std::vector<JobKind> finish() && {
@@ -85,6 +87,29 @@ class KindGatherer {
  private:
   void append(std::string_view text) { key_.append(1, '\0').append(text); }
 
+  /// To the kind that `key_` names. Returns its place.
+  std::size_t add_to_kind(const EntrySet& entries, ShapeId shape, const Shape::Part& part, const Columns& columns,
+                          const RawAdPtr& ad, const JobCounts& counts) {
+    const auto& jobs = *part.jobs;
+    const auto [place, is_new] = places_.try_emplace(key_, kinds_.size());
+    auto& kind = is_new ? kinds_.emplace_back() : kinds_[place->second];
+    if (is_new) {
+      kind.id = stable_hash(key_);
+      kind.shape = shape;
+      kind.entries = &entries;
+      kind.ad = ad;
+      kind.written = written_job(*part.queue, columns, jobs, ad.get());
+      kind.size = ad ? requests_->size_of(kind.written, columns.size_of(jobs)) : columns.size_of(jobs);
+      for (const auto& [name, column] : columns.for_slot_match) {
+        if (auto value = Value::from_literal(Columns::cell(jobs, column)); !value.is_absent())
+          kind.for_slot_match.set(name, std::move(value));
+      }
+    }
+    kind.counts += counts;
+    kind.parts.push_back(part);
+    return place->second;
+  }
+
   void note_cluster(const Shape::Part& part, const Columns& columns, std::size_t kind) {
     const auto& jobs = *part.jobs;
     const auto fresh = columns.late_cluster_of(jobs);
@@ -96,6 +121,7 @@ class KindGatherer {
   }
 
   const Expression& slot_match_;
+  VaryingRequests* requests_;
   std::map<const Queue*, Columns> columns_;
   std::map<std::pair<const Queue*, std::string_view>, ClusterOfKind> clusters_;
   boost::unordered_flat_map<std::string, std::size_t> places_;
@@ -103,21 +129,29 @@ class KindGatherer {
   std::string key_;  // Kept for its capacity.
 };
 
-}  // namespace
-
-JobSize size_of(const Queue& queue, const JobShape& jobs) { return JobColumns(queue).size_of(jobs); }
-
-std::vector<JobKind> gather_kinds(const Matching& matching, const Expression& slot_match,
-                                  Including including) {
-  KindGatherer gatherer(slot_match, matching.shapes.size());
+std::vector<JobKind> gather_kinds(const Matching& matching, const Expression& slot_match, VaryingRequests* requests,
+                                  Count least_idle) {
+  KindGatherer gatherer(slot_match, requests, matching.shapes.size());
   for (const auto& [entries, shapes] : matching.matched) {
     for (const auto& shape : shapes) {
       for (const auto& part : shape.parts) {
-        if (including == Including::all_jobs || part.counts().idle > 0) gatherer.add(entries, shape.id, part);
+        if (part.counts().idle >= least_idle) gatherer.add(entries, shape.id, part);
       }
     }
   }
   return std::move(gatherer).finish();
+}
+
+}  // namespace
+
+JobSize size_of(const Queue& queue, const JobShape& jobs) { return JobColumns(queue).size_of(jobs); }
+
+std::vector<JobKind> idle_kinds(const Matching& matching) {
+  return gather_kinds(matching, Expression::constant(true), nullptr, 1);
+}
+
+std::vector<JobKind> all_kinds(const Matching& matching, const config::Sizing& sizing, VaryingRequests& requests) {
+  return gather_kinds(matching, sizing.slot_match, sizing.evaluates_requirements() ? &requests : nullptr, 0);
 }
 
 }  // namespace glidepath::demand

@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "demand/matching.hpp"
+#include "demand/matchmaking/requests.hpp"
 #include "model/resources.hpp"
 
 namespace glidepath::demand {
@@ -13,6 +14,8 @@ struct JobKind {
   ShapeId shape = 0;
   const EntrySet* entries = nullptr;  // Held by the Matching.
   JobSize size;
+  WrittenJob written;
+  RawAdPtr ad;  // Keeps `written.ad`.
   Ad for_slot_match;
   JobCounts counts;          // Less the idle jobs of curbed schedds.
   Count unmaterialized = 0;  // Submitted, and to be queued as the idle ones start.
@@ -23,11 +26,10 @@ struct JobKind {
 
 JobSize size_of(const Queue& queue, const JobShape& jobs);
 
-enum class Including : std::uint8_t { idle_jobs, all_jobs };
+/// Of the idle jobs alone, by size and whatever their Requirements.
+std::vector<JobKind> idle_kinds(const Matching& matching);
 
-/// Sorted as they are served: the kinds that match the fewest entries first, and among those the largest
-/// jobs.
-std::vector<JobKind> gather_kinds(const Matching& matching, const Expression& slot_match,
-                                  Including including);
+/// Sorted as they are served: the kinds that match the fewest entries first, and among those the largest jobs.
+std::vector<JobKind> all_kinds(const Matching& matching, const config::Sizing& sizing, VaryingRequests& requests);
 
 }  // namespace glidepath::demand

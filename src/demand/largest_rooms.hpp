@@ -22,7 +22,8 @@ class LargestRooms {
 
   void clear() { rooms_.clear(); }
 
-  [[nodiscard]] bool may_fit(const JobSize& job) const {
+  [[nodiscard]] bool may_fit(JobSize job) const {
+    job.by_free_cores = nullptr;  // In a larger room it asks for more, and may then not fit.
     return std::ranges::any_of(rooms_, [&](const Room& room) { return room.fits(job); });
   }
 

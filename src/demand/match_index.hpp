@@ -10,12 +10,17 @@
 #include <vector>
 
 #include "base/classad/expression.hpp"
+#include "demand/matchmaking/stated_slots.hpp"
 #include "model/entry_set.hpp"
 
 namespace glidepath::demand {
 
-/// The results of a match's terms in the last cycle. It saves work, and never changes an answer.
+/// What matching worked out in the last cycle. It saves work, and never changes an answer.
 class MatchCache {
+ public:
+  StatedSlots::Cache stated_slots;
+
+ private:
   friend class MatchIndex;
   enum class Truth : std::uint8_t { unknown, no, yes, undefined, error };
   struct Term {

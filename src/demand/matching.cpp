@@ -28,7 +28,7 @@ struct MatchGroup {
 class MatchMaker {
  public:
   MatchMaker(const config::Group& group, const Snapshot& snapshot, std::span<const Candidate> candidates,
-             MatchCache earlier)
+             MatchCache earlier, StatedSlots* stated)
       : group_(group),
         snapshot_(snapshot),
         candidates_(candidates),
@@ -37,6 +37,7 @@ class MatchMaker {
         sharing_(candidates.size()),
         with_queue_(candidates.size()),
         undoubted_(~sharing_),
+        waiting_(group.sizing.evaluates_requirements() ? stated : nullptr),
         pilots_running_jobs_(candidates.size()) {
     result_.by_candidate.resize(candidates.size());
     for (std::size_t i = 0; i < candidates.size(); ++i) {
@@ -295,8 +296,8 @@ class MatchMaker {
 }  // namespace
 
 Matching match_jobs(const config::Group& group, const Snapshot& snapshot,
-                    std::span<const Candidate> candidates, MatchCache* cache) {
-  return MatchMaker(group, snapshot, candidates, cache != nullptr ? std::move(*cache) : MatchCache{})
+                    std::span<const Candidate> candidates, MatchCache* cache, StatedSlots* stated) {
+  return MatchMaker(group, snapshot, candidates, cache != nullptr ? std::move(*cache) : MatchCache{}, stated)
       .run(cache);
 }
 

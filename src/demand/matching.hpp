@@ -6,6 +6,7 @@
 
 #include "config/config.hpp"
 #include "demand/match_index.hpp"
+#include "demand/matchmaking/stated_slots.hpp"
 #include "demand/shapes.hpp"
 #include "model/job_share.hpp"
 #include "model/plan.hpp"
@@ -38,6 +39,6 @@ struct Matching {
 
 /// Matches each of the group's job shapes against each entry. `snapshot.pool` must not be null.
 Matching match_jobs(const config::Group& group, const Snapshot& snapshot,
-                    std::span<const Candidate> candidates, MatchCache* cache = nullptr);
+                    std::span<const Candidate> candidates, MatchCache* cache = nullptr, StatedSlots* stated = nullptr);
 
 }  // namespace glidepath::demand

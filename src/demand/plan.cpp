@@ -216,7 +216,7 @@ void keep_within_group_limit(const config::GroupLimits& limits, GroupPlan& plan)
     sizes.push_back(&each.size);
     excess += each.size.max;
   }
-  cut_back(sizes, excess, "the group's running_glideins_total");
+  cut_back(std::array{std::move(sizes)}, excess, "the group's running_glideins_total");
 }
 
 void note_jobs_taken(const config::Config& config, const Matching& matching, GroupPlan& plan) {
@@ -276,7 +276,10 @@ GroupPlan plan_with_clock_stopped(const PlanInput& input, GroupMemory memory) {
   }
 
   auto slot_counts = count_slots(*input.snapshot.pool, input.config, input.group, input.now);
-  auto matching = match_jobs(input.group, input.snapshot, candidates, input.cache);
+  const auto entries = std::ranges::to<std::vector>(candidates | std::views::transform(&Candidate::entry));
+  StatedSlots stated(input.group, entries, input.now, input.cache != nullptr ? input.cache->stated_slots : StatedSlots::Cache());
+  auto matching = match_jobs(input.group, input.snapshot, candidates, input.cache, &stated);
+  if (input.cache != nullptr) input.cache->stated_slots = stated.cache();
   plan.slots = slot_counts.totals;
   plan.jobs = matching.totals;
   plan.waiting = std::move(matching.waiting);
@@ -294,7 +297,7 @@ GroupPlan plan_with_clock_stopped(const PlanInput& input, GroupMemory memory) {
     seen.push_back(observe(input, plan, each));
   }
 
-  const View view{input, plan.visibility, seen, matching, pool_slots, plan.memory.learned};
+  const View view{input, plan.visibility, seen, matching, stated, pool_slots, plan.memory.learned};
   auto sized = policy_of(input.group).size(view);
   for (std::size_t i = 0; i < seen.size(); ++i)
     apply_sizing(view, std::move(sized.entries[i]), only_to_drain[i], plan.memory, plan.entries[i]);

@@ -24,6 +24,7 @@ struct View {
   Visibility visibility;
   std::span<const SeenEntry> entries;  // In the order of the Matching's candidates.
   const Matching& matching;
+  StatedSlots& stated;
   PoolTotals slots;  // As limits count them.
   const LearnedOfGroup& learned;
 

@@ -5,36 +5,43 @@
 #include <map>
 #include <ranges>
 
+#include "demand/fair_share.hpp"
+
 namespace glidepath::demand {
 namespace {
 
+Count sum_of(std::span<const Count> counts) { return std::ranges::fold_left(counts, Count{0}, std::plus{}); }
+
+void cut(RequestSize& size, Count pilots, std::string_view limit) {
+  if (pilots == 0) return;
+  size.max -= pilots;
+  size.growth = std::max<Count>(size.growth - pilots, 0);
+  if (size.idle > 0) size.why_no_pilot = NoPilot::shared_limit;
+  size.idle = std::min(size.idle, size.growth);
+  size.steps.push_back({"REQUEST idle", size.idle, "cut, to stay within {}", {limit}});
+  size.steps.push_back({"REQUEST max", size.max, "likewise"});
+}
+
 /// Returns the part of `excess` that is left.
-Count cut_in_proportion(std::span<RequestSize* const> sizes, Count RequestSize::* part, Count excess,
-                        std::string_view limit) {
-  Count whole = 0;
-  for (const auto* size : sizes) whole += size->*part;
-  for (auto* size : sizes) {
-    if (excess <= 0 || whole == 0) break;
-    const auto share =
-        static_cast<Count>(static_cast<__int128>(std::min(excess, whole)) * size->*part / whole);
-    whole -= size->*part;
-    excess -= share;
-    if (share == 0) continue;
-    size->max -= share;
-    size->growth = std::max<Count>(size->growth - share, 0);
-    if (size->idle > 0) size->why_no_pilot = NoPilot::shared_limit;
-    size->idle = std::min(size->idle, size->growth);
-    size->steps.push_back({"REQUEST idle", size->idle, "cut, to stay within {}", {limit}});
-    size->steps.push_back({"REQUEST max", size->max, "likewise"});
+Count cut_the_largest(std::span<const std::vector<RequestSize*>> groups, Count RequestSize::* part, Count excess,
+                      std::string_view limit) {
+  if (excess <= 0) return 0;
+  std::vector<std::vector<Count>> claims;
+  std::vector<Count> totals;
+  for (const auto& sizes : groups)
+    totals.push_back(sum_of(claims.emplace_back(std::ranges::to<std::vector>(sizes | std::views::transform(part)))));
+  const auto rooms = fair_shares(totals, sum_of(totals) - excess);
+  for (const auto& [sizes, of_group, room] : std::views::zip(groups, claims, rooms)) {
+    const auto shares = fair_shares(of_group, room);
+    for (const auto& [size, claim, share] : std::views::zip(sizes, of_group, shares)) cut(*size, claim - share, limit);
   }
-  return excess;
+  return excess - sum_of(totals);
 }
 
 }  // namespace
 
-void cut_back(std::span<RequestSize* const> sizes, Count excess, std::string_view limit) {
-  cut_in_proportion(sizes, &RequestSize::max, cut_in_proportion(sizes, &RequestSize::growth, excess, limit),
-                    limit);
+void cut_back(std::span<const std::vector<RequestSize*>> groups, Count excess, std::string_view limit) {
+  cut_the_largest(groups, &RequestSize::max, cut_the_largest(groups, &RequestSize::growth, excess, limit), limit);
 }
 
 std::vector<GroupPlanPtr> reconcile(const config::Config& config, std::vector<GroupPlanPtr> plans) {
@@ -54,11 +61,12 @@ std::vector<GroupPlanPtr> reconcile(const config::Config& config, std::vector<Gr
   const auto excess = std::max(growth - room.value_or(growth), max - most);
   if (excess <= 0) return plans;
 
-  std::vector<RequestSize*> sizes;
+  std::vector<std::vector<RequestSize*>> sizes;
   for (auto&& [group, plan] : std::views::zip(config.groups, plans)) {
     if (!shares_limits(group)) continue;
     const auto copy = std::make_shared<GroupPlan>(*plan);
-    for (auto& entry : copy->entries) sizes.push_back(&entry.size);
+    sizes.emplace_back();
+    for (auto& entry : copy->entries) sizes.back().push_back(&entry.size);
     plan = copy;
   }
   cut_back(sizes, excess, "the running_glideins_total that all groups share");

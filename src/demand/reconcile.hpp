@@ -19,6 +19,6 @@ Warnings warnings_of_shared_jobs(const config::Config& config, std::span<const G
 
 /// Takes `excess` off these maximums, in proportion, and from pilots that have yet to join before others.
 /// `limit` is a literal.
-void cut_back(std::span<RequestSize* const> sizes, Count excess, std::string_view limit);
+void cut_back(std::span<const std::vector<RequestSize*>> groups, Count excess, std::string_view limit);
 
 }  // namespace glidepath::demand

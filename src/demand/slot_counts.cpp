@@ -57,12 +57,6 @@ CoreUse cores_of(const Slot& slot, UnixTime now) {
   return slot.has_retired(now) ? CoreUse{.retiring = cpus} : CoreUse{.idle = cpus};
 }
 
-std::string_view pilot_of(std::string_view slot_name) {
-  const auto last = slot_name.rfind('@');
-  if (last == std::string_view::npos || last == 0) return slot_name;
-  return slot_name.substr(slot_name.rfind('@', last - 1) + 1);  // All of it, when npos wraps to 0.
-}
-
 PoolSlotCounts count_slots(const Pool& pool, const config::Config& config, const config::Group& group,
                            UnixTime now) {
   PoolSlotCounts slot_counts;

@@ -20,7 +20,4 @@ PoolSlotCounts count_slots(const Pool& pool, const config::Config& config, const
 /// What one slot ad adds to its pilot's cores.
 CoreUse cores_of(const Slot& slot, UnixTime now);
 
-/// The name that all slots of one pilot share: the last two parts of `slot1_2@glidein_7@host`.
-std::string_view pilot_of(std::string_view slot_name);
-
 }  // namespace glidepath::demand

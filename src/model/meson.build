@@ -1,4 +1,5 @@
 sources = files(
+  'ad_table.cpp',
   'decision.cpp',
   'factory.cpp',
   'failure.cpp',
@@ -8,5 +9,7 @@ sources = files(
   'pool.cpp',
   'publish_result.cpp',
   'queue.cpp',
+  'resources.cpp',
+  'slot_ad.cpp',
   'stated_size.cpp',
 )

@@ -4,31 +4,53 @@
 #include <map>
 #include <string>
 #include <tuple>
+#include <vector>
 
 #include "base/count.hpp"
 #include "base/time.hpp"
+#include "model/ad_table.hpp"
+#include "model/resources.hpp"
 
 /// What a sizing policy carries from one cycle to the next. A zero means that nothing is known.
 namespace glidepath {
 
-/// The largest slot of the entry's pilots, when some were last in the pool.
-struct LastPilot {
-  Count cpus = 0, memory = 0, gpus = 0, disk = 0;
-  Count slots = 0;  // On one node.
+/// One variant of an entry's pilots, as it was before its first job.
+struct PilotTemplate {
+  RawAdPtr ad{};     // Null if only its size is known.
+  Resources size{};  // Of one slot.
+  Count slots = 0;   // Of one startd.
   bool is_static = false;
-  UnixTime seen_at = 0;
+  double weight = 0;  // The pilots that were like it, with earlier ones counting for less.
 
-  bool operator==(const LastPilot&) const = default;
+  bool operator==(const PilotTemplate&) const = default;
 };
 
-/// One kind of job that leaves a fitting slot at the entry unused.
+/// What the group's pilots at one entry have been like.
+struct SeenPilots {
+  std::vector<PilotTemplate> templates{};
+  Count count = 0;
+  UnixTime newest_at = 0;      // When we last saw a new one.
+  std::vector<Count> tags{};   // Of the last few, so that each is counted once.
+  Count settings = 0;          // A hash of the entry's and of ours, under which they ran.
+  UnixTime settings_since = 0;
+
+  bool operator==(const SeenPilots&) const = default;
+};
+
+/// A slot that stays free, although jobs that it accepts have waited long.
 struct PassedOver {
-  Count slot = 0;    // A hash of the name of the slot that is being watched.
-  Count cycles = 0;  // For which that has stayed free.
-  UnixTime refused_until = 0;
-  Count running = 0;  // Such jobs at the entry, when it was found to refuse them.
+  Count cycles = 0;
+  double free_cpus = 0;
 
   bool operator==(const PassedOver&) const = default;
+};
+
+/// One kind of job that has passed over several slots of an entry.
+struct Refusal {
+  UnixTime until = 0;
+  Count running = 0;  // Such jobs at the entry, when that was found.
+
+  bool operator==(const Refusal&) const = default;
 };
 
 struct LearnedOfEntry {
@@ -40,8 +62,12 @@ struct LearnedOfEntry {
   Count seconds_missing = 0;
   Count seconds_not_joining = 0;
   UnixTime held_until = 0;
-  LastPilot last_pilot{};
-  std::map<std::uint64_t, PassedOver> passed_over{};  // By JobKind::id.
+  bool was_asked = false;  // For a pilot, in the last cycle.
+  double seconds_not_submitted = 0;
+  UnixTime needed_at = 0;  // When jobs last waited that could run nowhere else.
+  SeenPilots pilots{};
+  std::map<std::uint64_t, PassedOver> passed_over{};  // By a hash of the slot's name.
+  std::map<std::uint64_t, Refusal> refusals{};        // By JobKind::id.
 
   bool operator==(const LearnedOfEntry&) const = default;
 };
@@ -49,9 +75,17 @@ struct LearnedOfEntry {
 /// Jobs that match alike and are of about one size: their shape, the log2 of their memory, and their GPUs.
 using JobStreamId = std::tuple<std::uint64_t, int, Count>;
 
+/// Jobs of a stream that have one ad. That of a running job is not read, so the stream remembers it.
+struct Arrivals {
+  RawAdPtr ad{};
+  Count idle = 0;
+  double weight = 0;  // How many have come, with earlier ones counting for less.
+};
+
 struct JobStream {
   Count jobs = 0;
   double arrivals = 0, endings = 0;  // Jobs a minute.
+  std::vector<Arrivals> usual{};
 };
 
 struct LearnedOfGroup {
@@ -63,9 +97,9 @@ struct LearnedOfGroup {
 /// The form in which the state and the records hold these. Reading passes over a name that it does not know.
 using NamedNumbers = std::map<std::string, double, std::less<>>;
 
-NamedNumbers to_numbers(const LearnedOfEntry& learned);
-NamedNumbers to_numbers(const LearnedOfGroup& learned);
-void from_numbers(const NamedNumbers& numbers, LearnedOfEntry& learned);
-void from_numbers(const NamedNumbers& numbers, LearnedOfGroup& learned);
+NamedNumbers to_numbers(const LearnedOfEntry& learned, AdTable& ads);
+NamedNumbers to_numbers(const LearnedOfGroup& learned, AdTable& ads);
+void from_numbers(const NamedNumbers& numbers, const AdTable& ads, LearnedOfEntry& learned);
+void from_numbers(const NamedNumbers& numbers, const AdTable& ads, LearnedOfGroup& learned);
 
 }  // namespace glidepath

@@ -8,7 +8,7 @@
 #include <string>
 #include <vector>
 
-#include "base/classad/expression.hpp"
+#include "base/classad/raw_ad.hpp"
 #include "config/limits.hpp"
 #include "model/failure.hpp"
 #include "model/row.hpp"
@@ -35,6 +35,9 @@ struct SlotDetail {
   std::optional<double> total_disk{};
   std::optional<UnixTime> started_at{};
   std::optional<UnixTime> retires_at{};
+  std::optional<UnixTime> dies_at{};
+  std::optional<UnixTime> heard_at{};  // By the collector, on its clock.
+  Count updates = 0;
 
   /// A hash of the pilot's schedd, cluster and process at its Factory. All of its nodes have the same.
   std::optional<std::uint64_t> factory_job{};
@@ -43,6 +46,7 @@ struct SlotDetail {
   std::optional<std::string> failed_script{};
 
   Ad attributes{};  // What `slot_match` reads, if the slot has a core free.
+  RawAdPtr ad{};    // Null unless it was read: see condor/slot_ads.hpp.
 };
 
 struct Slot {
@@ -64,6 +68,7 @@ struct Slot {
   double memory = 0;
   std::shared_ptr<const SlotDetail> detail{};  // May be null.
 
+  [[nodiscard]] double all_cpus() const { return partitionable ? std::max(total_cpus, cpus) : cpus; }
   [[nodiscard]] bool reports_failure() const { return detail && detail->failed_script; }
 
   /// Whether it will start no more jobs.
@@ -99,6 +104,8 @@ struct Pool {
   std::set<Origin> origins;
   std::vector<std::pair<std::string, Slot>> slots;  // Each name once. Flat, since every group walks them.
   std::map<std::string, ScheddAd> schedds;
+  UnixTime last_heard_at = 0;    // The latest of any ad, and so about the collector's time.
+  AttributeNames read_by_start;  // Of a job, by the pilots' ads.
 
   /// The name of one unreadable slot ad for each origin that has any. An empty `client` or
   /// `entry` stands for any, and an `entry` with no `@` for that name at any Factory.
@@ -109,6 +116,9 @@ struct Pool {
   std::optional<Failure> young;
 };
 using PoolPtr = std::shared_ptr<const Pool>;
+
+/// The name that all slots of one pilot share: the last two parts of `slot1_2@glidein_7@host`.
+std::string_view pilot_of(std::string_view slot_name);
 
 /// The host in `[name@]host[:port]`.
 std::string_view host_of(std::string_view node);

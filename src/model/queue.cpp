@@ -1,8 +1,10 @@
 #include "model/queue.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <ranges>
 #include <stdexcept>
+#include <utility>
 
 namespace glidepath {
 
@@ -13,6 +15,16 @@ JobCounts& JobCounts::operator+=(const JobCounts& other) {
   idle_voms += other.idle_voms;
   running += other.running;
   return *this;
+}
+
+JobCounts JobCounts::take(Count idle_jobs) {
+  JobCounts taken{.running = std::exchange(running, 0)};
+  const auto share = idle > 0 ? std::clamp(static_cast<double>(idle_jobs) / static_cast<double>(idle), 0.0, 1.0) : 0;
+  for (const auto count : {&JobCounts::idle, &JobCounts::idle_10m, &JobCounts::idle_1h, &JobCounts::idle_voms}) {
+    taken.*count = std::llround(share * static_cast<double>(this->*count));
+    this->*count -= taken.*count;
+  }
+  return taken;
 }
 
 std::vector<std::size_t> Queue::columns_of(const AttributeNames& names) const {

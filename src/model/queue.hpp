@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "base/classad/expression.hpp"
+#include "base/classad/raw_ad.hpp"
 #include "config/limits.hpp"
 #include "model/row.hpp"
 
@@ -23,6 +23,15 @@ struct JobCounts {
   Count running = 0;
 
   JobCounts& operator+=(const JobCounts& other);
+
+  /// Takes off so many idle jobs, with their share of the long waits, and all that run.
+  JobCounts take(Count idle_jobs);
+};
+
+/// Idle jobs with the same Requirements, and the same in all that those or the pilots' START read.
+struct JobAd {
+  RawAdPtr ad;
+  Count idle = 0;
 };
 
 /// The jobs of one schedd that agree on every attribute which an expression reads.
@@ -32,12 +41,14 @@ struct JobShape {
   std::string example;             // The id of one of them.
   JobCounts counts;
   std::vector<std::string> running_on;
+  std::vector<JobAd> ads{};  // The most common first. Idle jobs beyond these could not be read.
 };
 
 /// The idle and running jobs of one schedd.
 struct Queue {
   std::vector<std::string> attributes;
   std::vector<JobShape> shapes;
+  AttributeNames read_by_start{};  // A job whose ad lacks one of these does not have it.
   bool over_ssl = false;  // How it was read.
 
   /// Where a shape has each. Throws if the queue was read without one.

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <limits>
+#include <vector>
 
 #include "base/count.hpp"
 
@@ -25,8 +26,17 @@ constexpr std::array amounts{&Resources::cpus, &Resources::memory, &Resources::g
 
 /// What one job takes.
 struct JobSize {
-  Resources request;        // At least one core.
-  bool whole_slot = false;  // Its RequestCpus depends on the slot.
+  Resources request;        // At least one core. If it varies, the least.
+  bool whole_slot = false;  // Its RequestCpus depends on the slot, in a way that is not known.
+
+  /// If it varies with the slot's free cores: what it is at 1, 2 and so on. The last holds for any more.
+  const std::vector<Resources>* by_free_cores = nullptr;
+
+  [[nodiscard]] const Resources& request_at(double free_cores) const {
+    if (by_free_cores == nullptr) return request;
+    const auto cores = std::clamp(free_cores, 1.0, static_cast<double>(by_free_cores->size()));
+    return (*by_free_cores)[static_cast<std::size_t>(cores) - 1];
+  }
 
   auto operator<=>(const JobSize&) const = default;
 };
@@ -38,31 +48,16 @@ struct Room {
   bool divisible = true;  // False for a static slot, which its first job takes whole.
 
   [[nodiscard]] bool fits(const JobSize& job) const {
-    const auto& wanted = job.request;
+    const auto& wanted = job.request_at(free.cpus);
     return wanted.cpus <= free.cpus && wanted.memory <= free.memory && wanted.gpus <= free.gpus &&
            wanted.disk <= free.disk && (untouched || !job.whole_slot);
   }
 
   /// How many such jobs it would run at once.
-  [[nodiscard]] Count holds(const JobSize& job) const {
-    if (!fits(job)) return 0;
-    if (job.whole_slot || !divisible) return 1;
-    double jobs = 1e9;
-    for (const auto amount : amounts) {
-      if (job.request.*amount > 0) jobs = std::min(jobs, free.*amount / job.request.*amount);
-    }
-    return static_cast<Count>(jobs);
-  }
+  [[nodiscard]] Count holds(const JobSize& job) const { return Room(*this).take(job, 1'000'000'000); }
 
   /// Gives room to as many as fit, up to `most`, and returns how many.
-  Count take(const JobSize& job, Count most) {
-    const auto jobs = std::min(holds(job), most);
-    if (jobs <= 0) return 0;
-    for (const auto amount : amounts) free.*amount -= static_cast<double>(jobs) * job.request.*amount;
-    if (job.whole_slot || !divisible) free.cpus = 0;
-    untouched = false;
-    return jobs;
-  }
+  Count take(const JobSize& job, Count most);
 
   bool operator==(const Room&) const = default;
 };

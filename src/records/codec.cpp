@@ -4,6 +4,7 @@
 #include <ranges>
 
 #include "base/json.hpp"
+#include "model/stated_size.hpp"
 #include "records/formats.hpp"
 
 namespace glidepath::records {
@@ -38,8 +39,7 @@ std::string decompress(std::string_view frame) {
 /// The cycle with only those of a Factory's attributes that the planner or the gate reads.
 cycle::Cycle as_read(cycle::Cycle cycle) {
   const auto input = std::make_shared<cycle::CycleInput>(*cycle.input);
-  AttributeNames read{"GLIDEIN_CPUS", "GLIDEIN_ESTIMATED_CPUS", "GLIDEIN_NODES", "GLIDEIN_In_Downtime",
-                      "GLIDEIN_Site"};
+  AttributeNames read{"GLIDEIN_In_Downtime"};
   for (const auto& group : input->setup.config->groups) {
     read.merge(AttributeNames(group.entries.references().own));
     read.merge(AttributeNames(group.match.references().entry));
@@ -50,7 +50,9 @@ cycle::Cycle as_read(cycle::Cycle cycle) {
     kept->clients = ads->clients;
     for (const auto& entry : ads->entries) {
       Ad ad;
-      for (const auto& name : read) ad.set(name, entry->ad[name]);
+      for (const auto& [name, value] : entry->ad) {
+        if (read.contains(name) || describes_pilots(name)) ad.set(name, value);
+      }
       kept->entries.push_back(std::make_shared<Entry>(entry->id, std::move(ad)));
     }
     ads = kept;

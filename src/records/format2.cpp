@@ -39,11 +39,29 @@ void fields(auto& io, auto& ours, RemovalPolicyT& stored) {
 
 void fields(auto& io, auto& ours, CredentialT& stored) { io(ours.security_class, stored.security_class); }
 
-void fields(auto& io, auto& ours, SizingT& stored) { SAME_NAMES(ours, policy, slot_match, eagerness); }
+void fields(auto& io, auto& ours, SizingT& stored) { SAME_NAMES(ours, policy, slot_match, eagerness, requirements); }
+
+void fields(auto& io, auto& ours, AttributeT& stored) {
+  io(ours.first, stored.name);
+  io(ours.second, stored.literal);
+}
+
+using Attributes = std::vector<std::unique_ptr<AttributeT>>;
+
+void attributes(const Writer& write, const Ad& ours, Attributes& stored) { write(ours, stored); }
+
+void attributes(const Reader&, Ad& ours, Attributes& stored) {
+  for (const auto& each : stored) ours.set(each->name, Value::from_literal(each->literal));
+}
+
+void fields(auto& io, auto& ours, PilotSettingsT& stored) {
+  attributes(io, ours.attrs, stored.attrs);
+  io(ours.published, stored.published);
+}
 
 void fields(auto& io, auto& ours, GroupT& stored) {
   SAME_NAMES(ours, name, client_name, security_name, factories, jobs, entries, match, limits, removal,
-             credentials, sizing);
+             credentials, sizing, pilot);
   io(ours.schedds.all, stored.all_schedds);
   io(ours.schedds.names, stored.schedds);
   io(ours.credential_policy.sharing, stored.credential_sharing);
@@ -62,19 +80,6 @@ void fields(auto& io, auto& ours, ConfigT& stored) {
 
 // ---- What the sources said
 
-void fields(auto& io, auto& ours, AttributeT& stored) {
-  io(ours.first, stored.name);
-  io(ours.second, stored.literal);
-}
-
-using Attributes = std::vector<std::unique_ptr<AttributeT>>;
-
-void attributes(const Writer& write, const Ad& ours, Attributes& stored) { write(ours, stored); }
-
-void attributes(const Reader&, Ad& ours, Attributes& stored) {
-  for (const auto& each : stored) ours.set(each->name, Value::from_literal(each->literal));
-}
-
 void fields(auto& io, auto& ours, OriginT& stored) {
   SAME_NAMES(ours, client, entry, credential, factory_host);
 }
@@ -82,7 +87,7 @@ void fields(auto& io, auto& ours, OriginT& stored) {
 void fields(auto& io, auto& ours, FailureReportT& stored) { io(ours, stored.script); }
 
 void fields(auto& io, auto& ours, SlotDetailT& stored) {
-  SAME_NAMES(ours, gpus, disk, total_memory, total_gpus, total_disk, started_at, retires_at, factory_job);
+  SAME_NAMES(ours, gpus, disk, total_memory, total_gpus, total_disk, started_at, retires_at, factory_job, dies_at, heard_at, ad);
   io(ours.failed_script, stored.failure);
   attributes(io, ours.attributes, stored.attributes);
 }
@@ -120,16 +125,18 @@ void link(glidepath::Pool& ours, PoolT& stored) {
 }
 
 void fields(auto& io, auto& ours, PoolT& stored) {
-  SAME_NAMES(ours, origins, slots, schedds, skipped);
+  SAME_NAMES(ours, origins, slots, schedds, skipped, last_heard_at);
   link(ours, stored);
 }
 
+void fields(auto& io, auto& ours, JobAdT& stored) { SAME_NAMES(ours, ad, idle); }
+
 void fields(auto& io, auto& ours, JobShapeT& stored) {
-  SAME_NAMES(ours, cells, unreadable, example, running_on);
+  SAME_NAMES(ours, cells, unreadable, example, running_on, ads);
   SAME_NAMES(ours.counts, idle, idle_10m, idle_1h, idle_voms, running);
 }
 
-void fields(auto& io, auto& ours, QueueT& stored) { SAME_NAMES(ours, attributes, shapes); }
+void fields(auto& io, auto& ours, QueueT& stored) { SAME_NAMES(ours, attributes, shapes, read_by_start); }
 
 void fields(auto& io, auto& ours, ScheddQueueT& stored) {
   io(ours.first, stored.schedd);
@@ -194,11 +201,11 @@ void fields(auto& io, auto& ours, LearnedT& stored) {
   io(ours.second, stored.value);
 }
 
-void as_numbers(const Writer& io, const auto& ours, auto& stored) { io(to_numbers(ours), stored); }
+void as_numbers(const Writer& io, const auto& ours, auto& stored) { io(to_numbers(ours, io.ads), stored); }
 void as_numbers(const Reader& io, auto& ours, auto& stored) {
   NamedNumbers numbers;
   io(numbers, stored);
-  from_numbers(numbers, ours);
+  from_numbers(numbers, io.ads, ours);
 }
 
 void fields(auto& io, auto& ours, ShapeInErrorT& stored) {
@@ -280,6 +287,8 @@ void fields(auto& io, auto& ours, RequestT& stored) {
   SAME_NAMES(ours, entry, idle, max, proposed, permitted, margin, reasons);
 }
 
+void fields(auto& io, auto& ours, RawAdT& stored) { io(ours, stored.attributes); }
+
 void fields(auto& io, auto& ours, GroupRequestsT& stored) { io(ours, stored.requests); }
 
 void fields(auto& io, auto& ours, CycleT& stored) {
@@ -294,11 +303,15 @@ void fields(auto& io, auto& ours, CycleT& stored) {
 namespace glidepath::records {
 
 flatbuffers::DetachedBuffer write_format_2(const cycle::Cycle& cycle) {
-  const Writer write;
+  AdTable ads;
+  const Writer write{ads};
   schema::CycleT stored;
   write(cycle, stored);
   write(cycle.gate.state(), stored.gate);
   write(outcomes_of(*cycle.decisions), stored.requests);
+  auto table = std::move(ads).stored();
+  write(table.ads, stored.ads);
+  stored.ad_attributes = std::move(table.attributes);
   // A buffer that grows is held twice meanwhile, and room that is never used takes no memory.
   constexpr std::size_t ample_for_a_slot = 400;
   const auto& pool = cycle.input->snapshot.pool;
@@ -314,7 +327,10 @@ void read_format_2(std::string& content, Record& record) {
                                  limits);
   if (!schema::VerifyCycleBuffer(verifier)) throw std::range_error("its content does not fit the schema");
   const auto stored = schema::UnPackCycle(content.data());
-  const Reader read;
+  AdTable::Stored table{std::move(stored->ad_attributes), {}};
+  for (const auto& ad : stored->ads) table.ads.push_back(std::move(ad->attributes));
+  const AdTable ads(table);
+  const Reader read{ads};
   safety::Gate::State gate;
   read(record.cycle, *stored);
   read(gate, stored->gate);

@@ -24,10 +24,10 @@ std::string describe(const RecordedRequest* outcome) {
 
 /// Empty unless the two differ only as a rule that changed after the record's release makes them.
 std::string_view newer_rule_between(const RecordedRequest* then, const RecordedRequest* now,
-                                    const Summary& record) {
-  if (record.version != "0.1.0" || then == nullptr || now == nullptr || then->idle != now->idle ||
-      then->max != now->max || then->proposed != now->proposed)
-    return {};
+                                    const Summary& record, const config::Group& group) {
+  if (record.version != "0.1.0" || then == nullptr || now == nullptr) return {};
+  if (then->idle != now->idle || then->max != now->max || then->proposed != now->proposed)
+    return group.sizing.traits().judges_slots ? "the group's policy has changed since this record" : "";
   const auto cites = [](const RecordedRequest* request, Reason::Kind kind) {
     return std::ranges::contains(request->reasons, kind, enum_named<Reason::Kind>);
   };
@@ -63,7 +63,7 @@ std::vector<Difference> compare(const Record& record, const Decisions& replayed)
       if (then != nullptr && now != nullptr && *then == *now) continue;
       found.push_back({fmt::format("group {} at {}: recorded {}; recomputed {}", group.name, entry.name,
                                    describe(then), describe(now)),
-                       newer_rule_between(then, now, record.summary)});
+                       newer_rule_between(then, now, record.summary, group)});
     }
   }
   return found;

@@ -6,6 +6,7 @@
 #include <type_traits>
 
 #include "base/classad/expression.hpp"
+#include "model/ad_table.hpp"
 #include "records/formats.hpp"
 
 /// Copies values between our types and those that flatc makes from a schema.
@@ -24,6 +25,10 @@ template <class T>
 concept Table = requires { typename T::TableType; };
 
 struct Writer {
+  AdTable& ads;
+
+  void operator()(const RawAdPtr& ours, std::uint32_t& stored) const { stored = ads.number_of(ours); }
+
   template <class Ours, class Stored>
   void operator()(const Ours& ours, Stored& stored) const {
     if constexpr (Nullable<Ours>) {
@@ -72,6 +77,10 @@ struct Writer {
 
 /// Throws if a value is one that we could not have written.
 struct Reader {
+  const AdTable& ads;
+
+  void operator()(RawAdPtr& ours, std::uint32_t& stored) const { ours = ads.at(stored); }
+
   template <class Ours, class Stored>
   void operator()(Ours& ours, Stored& stored) const {
     if constexpr (Nullable<Stored>) {

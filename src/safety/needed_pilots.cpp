@@ -12,12 +12,12 @@ namespace {
 /// The pilots that one entry's waiting jobs would fill.
 class Need {
  public:
-  Need(const Ad& entry, Count limit) : size_(entry), nodes_(nodes_of(entry)), limit_(limit) {}
+  Need(const StatedSize& size, Count limit) : size_(size), limit_(limit) {}
 
   void add(const JobSize& size, Count jobs) {
     if (!size_.at_most.fits(size)) return;
-    // A job that fits only if the pilot turns out larger than assumed is taken to fill a node.
-    const auto per_pilot = std::max<Count>(size_.assumed.holds(size), 1) * nodes_;
+    // A job that fits only if the pilot turns out larger than assumed is taken to fill a slot.
+    const auto per_pilot = std::max<Count>(size_.assumed.holds(size), 1) * size_.slots * size_.startds;
     pilots_ += static_cast<double>(jobs) / static_cast<double>(per_pilot);
   }
 
@@ -30,7 +30,6 @@ class Need {
 
  private:
   StatedSize size_;
-  Count nodes_;
   Count limit_;
   double pilots_ = 0;
 };
@@ -57,7 +56,7 @@ std::vector<Count> needed_pilots(const GroupDecision& decision, const Snapshot& 
   for (std::size_t i = 0; i < entries.size(); ++i) {
     const auto& plan = entries[i];
     open[i] = plan.removal.level != Removal::no && !is_operators_word(plan.removal, *decision.group);
-    if (open[i]) needs.try_emplace(i, plan.entry->ad, limit_at(plan, *decision.group, snapshot));
+    if (open[i]) needs.try_emplace(i, StatedSize(plan.entry->ad, decision.group->pilot), limit_at(plan, *decision.group, snapshot));
   }
   for (const auto& [matching, by_size] : decision.plan->waiting) {
     if (!matching.intersects(open)) continue;

@@ -9,13 +9,6 @@ const ClientStatus& status_of(const config::Group& group, const EntryId& entry, 
   return snapshot.factories.at(entry.collector)->client_status(group.client_name, entry.name);
 }
 
-bool share_a_class(const config::Group& a, const config::Group& b) {
-  const auto class_of = &config::Credential::security_class;
-  return a.security_name == b.security_name &&
-         std::ranges::find_first_of(a.credentials, b.credentials, {}, class_of, class_of) !=
-             a.credentials.end();
-}
-
 }  // namespace
 
 Count copies_of_request(const config::Group& group, const EntryId& entry, const Snapshot& snapshot) {
@@ -50,7 +43,7 @@ void cover_other_groups(Decisions& decisions, const Snapshot& snapshot) {
   };
   for (auto& [group, plan, entries] : decisions.groups) {
     for (const auto& other : decisions.config->groups) {
-      if (&other == group || !share_a_class(*group, other)) continue;
+      if (&other == group || !config::share_a_class(*group, other)) continue;
       for (auto& entry : entries) {
         if (entry.permit && entry.plan->removal.cause != Proposal::Cause::drain)
           entry.margin += queued_by(other, entry.id());

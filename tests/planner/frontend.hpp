@@ -24,7 +24,7 @@ class GridFrontend {
   config::ConfigPtr config_;
   std::vector<EntryPtr> entries_;
   Queue kinds_;                                  // Without their counts.
-  std::unordered_map<Count, UnixTime> started_;  // By pilot.
+  std::unordered_map<Count, std::pair<UnixTime, RawAdPtr>> joined_;  // When each pilot did, and its ad.
   std::vector<GroupMemory> memories_;
   std::vector<demand::MatchCache> caches_;
   safety::Gate gate_ = safety::Gate::settled();

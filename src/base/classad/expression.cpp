@@ -4,6 +4,7 @@
 
 #include "base/classad/library.hpp"
 #include "base/classad/source_text.hpp"
+#include "base/classad/syntax.hpp"
 
 namespace glidepath {
 
@@ -21,32 +22,9 @@ struct Expression::Parsed {
 
 namespace {
 
-using classad::ExprTree;
+using namespace syntax;
 
 constexpr int deepest = 5000;
-
-struct Operation {
-  classad::Operation::OpKind kind = classad::Operation::__NO_OP__;
-  std::array<ExprTree*, 3> operands{};
-
-  explicit Operation(const ExprTree& tree) {
-    if (const auto* operation = dynamic_cast<const classad::Operation*>(&tree)) {
-      operation->GetComponents(kind, operands[0], operands[1], operands[2]);
-    }
-  }
-};
-
-struct Reference {
-  ExprTree* scope = nullptr;
-  std::string name;  // Empty if the tree is not a reference.
-
-  explicit Reference(const ExprTree& tree) {
-    bool absolute = false;
-    if (const auto* reference = dynamic_cast<const classad::AttributeReference*>(&tree)) {
-      reference->GetComponents(scope, name, absolute);
-    }
-  }
-};
 
 std::unexpected<std::string> too_deep() {
   return fail(
@@ -73,24 +51,17 @@ class Inspector {
  private:
   /// Returns the children that are still to be visited.
   std::vector<ExprTree*> visit(const ExprTree& tree) {
-    std::vector<ExprTree*> children;
-    if (const Reference reference(tree); !reference.name.empty()) {
-      if (!note(reference)) children.push_back(reference.scope);
-    } else if (const auto* call = dynamic_cast<const classad::FunctionCall*>(&tree)) {
+    if (const Reference reference(tree); !reference.name.empty() && note(reference)) return {};
+    if (const auto* call = dynamic_cast<const classad::FunctionCall*>(&tree)) {
       std::string name;
-      call->GetComponents(name, children);
+      std::vector<ExprTree*> arguments;
+      call->GetComponents(name, arguments);
       if (!call->FunctionIsDefined()) refuse(fmt::format("unknown function '{}'", name));
       if (equal_ignoring_case(name, "eval"))
         refuse("eval() hides which attributes it needs; name them directly");
-      note_call(lower(name), children.size());
-    } else if (const auto* list = dynamic_cast<const classad::ExprList*>(&tree)) {
-      list->GetComponents(children);
-    } else if (const auto* ad = dynamic_cast<const classad::ClassAd*>(&tree)) {
-      for (const auto& attribute : *ad) children.push_back(attribute.second);
-    } else {
-      std::ranges::copy_if(Operation(tree).operands, std::back_inserter(children), std::identity{});
+      note_call(lower(name), arguments.size());
     }
-    return children;
+    return children_of(tree);
   }
 
   AttributeNames* names_in(std::string_view scope) {
@@ -135,32 +106,6 @@ class Inspector {
     if (refusal.empty()) refusal = std::move(reason);
   }
 };
-
-std::string text_of(const ExprTree& tree) {
-  std::string text;
-  classad::ClassAdUnParser{}.Unparse(text, &tree);
-  return text;
-}
-
-const ExprTree* without_parentheses(const ExprTree* tree) {
-  while (Operation(*tree).kind == classad::Operation::PARENTHESES_OP) tree = Operation(*tree).operands[0];
-  return tree;
-}
-
-/// The operands of a chain of one operator, from left to right, however it is bracketed.
-std::vector<ExprTree*> operands_of_chain(const Operation& chain) {
-  std::vector<ExprTree*> operands;
-  for (std::vector left{chain.operands[1], chain.operands[0]}; !left.empty();) {
-    auto* const next = left.back();
-    left.pop_back();
-    if (const Operation inner(*without_parentheses(next)); inner.kind == chain.kind) {
-      left.insert(left.end(), {inner.operands[1], inner.operands[0]});
-    } else {
-      operands.push_back(next);
-    }
-  }
-  return operands;
-}
 
 std::optional<Verdict> verdict_of(const classad::ClassAd& scope, const ExprTree& tree) {
   classad::Value value;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <optional>
+#include <set>
 #include <vector>
 
 #include "base/classad/library.hpp"
@@ -70,13 +71,32 @@ bool split_list(const char*, const ArgumentList& arguments, EvalState& state, cl
   return true;
 }
 
-bool split_user(const char*, const ArgumentList& arguments, EvalState& state, classad::Value& result) {
+bool split_at_sign(const char* name, const ArgumentList& arguments, EvalState& state, classad::Value& result) {
   result.SetErrorValue();
   if (const auto given = strings(arguments, state, 1, 1); given && given->undefined == 0) {
     const std::string_view user = given->values[0];
     const auto at = user.find('@');
-    set_list(result, {user.substr(0, at), at == std::string_view::npos ? "" : user.substr(at + 1)});
+    if (at != std::string_view::npos) {
+      set_list(result, {user.substr(0, at), user.substr(at + 1)});
+    } else {
+      equal_ignoring_case(name, "splitSlotName") ? set_list(result, {"", user}) : set_list(result, {user, ""});
+    }
   }
+  return true;
+}
+
+bool list_subset(const char* name, const ArgumentList& arguments, EvalState& state, classad::Value& result) {
+  result.SetErrorValue();
+  auto given = strings(arguments, state, 2, 3);
+  if (!given) return true;
+  if (equal_ignoring_case(name, "stringListISubsetMatch")) {
+    for (const std::size_t list : {0, 1}) given->values[list] = lower(given->values[list]);
+  }
+  const auto all = given->items(1);
+  const std::set<std::string_view> members(all.begin(), all.end());
+  const auto some = items_of(given->values[0], given->values.size() > 2 ? given->values[2].c_str() : usual_separators);
+  result.SetBooleanValue(std::ranges::all_of(some, [&](std::string_view item) { return members.contains(item); }));
+  if (given->undefined > 1) result.SetUndefinedValue();
   return true;
 }
 
@@ -90,7 +110,25 @@ void register_condor_functions() {
   add("stringListIMember", list_member);
   add("stringListSize", list_size);
   add("split", split_list);
-  add("splitUserName", split_user);
+  add("splitUserName", split_at_sign);
+  add("splitSlotName", split_at_sign);
+  add("stringListSubsetMatch", list_subset);
+  add("stringListISubsetMatch", list_subset);
+}
+
+bool takes_linear_time(const std::string& function) {
+  // clang-format off
+  static const std::set<std::string, LessIgnoringCase> linear{
+    "absTime", "allCompare", "anyCompare", "avg", "bool", "ceil", "ceiling", "floor", "formatTime",
+    "identicalMember", "ifThenElse", "int", "isBoolean", "isClassAd", "isError", "isInteger", "isList", "isReal",
+    "isString", "isUndefined", "log", "max", "member", "min", "pow", "quantize", "random", "real", "relTime", "round",
+    "size", "split", "splitSlotName", "splitUserName", "strcat", "strcmp", "stricmp", "string", "stringListIMember",
+    "stringListISubsetMatch", "stringListMember", "stringListSize", "stringListSubsetMatch", "substr", "sum", "time",
+    "toLower", "toUpper", "version_in_range", "versionCmp", "versionEQ", "versionGE", "versionGT", "versionLE",
+    "versionLT",
+  };
+  // clang-format on
+  return linear.contains(function);
 }
 
 }  // namespace glidepath::library

@@ -25,4 +25,7 @@ void insert(classad::ClassAd& ad, const std::string& name, const Value& value);
 /// Adds the functions that HTCondor has and the bare library lacks.
 void register_condor_functions();
 
+/// Whether the function takes about as long as its arguments are.
+bool takes_linear_time(const std::string& function);
+
 }  // namespace glidepath::library

@@ -36,20 +36,6 @@ struct Cost {
 };
 constexpr Cost unbounded{.steps = std::numeric_limits<double>::infinity()};
 
-/// The functions that take about as long as their arguments are.
-bool is_linear(const std::string& function) {
-  // clang-format off
-  static const AttributeNames linear{
-    "absTime", "allCompare", "anyCompare", "avg", "bool", "ceil", "ceiling", "floor", "identicalMember",
-    "formatTime", "ifThenElse", "int", "quantize", "isBoolean", "isClassAd", "isError", "isInteger", "isList", "isReal", "isString",
-    "isUndefined", "max", "member", "min", "pow", "random", "real", "relTime", "round", "size", "split",
-    "splitUserName", "strcat", "strcmp", "stricmp", "string", "stringListIMember", "stringListMember",
-    "stringListSize", "substr", "sum", "time", "toLower", "toUpper", "versionCmp",
-  };
-  // clang-format on
-  return linear.contains(function);
-}
-
 bool is_literal(const ExprTree* tree) { return dynamic_cast<const classad::Literal*>(tree) != nullptr; }
 
 classad::Value value_of_literal(const ExprTree* tree) {
@@ -134,7 +120,7 @@ class Estimator {
     if (equal_ignoring_case(name, "regexp")) return of_regexp(arguments);
     const bool joins =
         equal_ignoring_case(name, "join") && !arguments.empty() && is_literal(arguments.front());
-    if (!joins && !is_linear(name)) return unbounded;
+    if (!joins && !library::takes_linear_time(name)) return unbounded;
     auto cost = of_all(arguments);
     if (joins) cost.bytes *= of(*arguments.front()).bytes;
     return cost;

@@ -1,7 +1,11 @@
 #include "demand/packing/packer.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <queue>
+#include <ranges>
+
+#include "demand/fair_share.hpp"
 
 namespace glidepath::demand::packing {
 namespace {
@@ -34,48 +38,79 @@ Count rounded_up(double jobs) { return static_cast<Count>(std::ceil(std::max(job
 double waits_for(Count planned) { return 1 + static_cast<double>(planned) / pilots_per_wait; }
 
 /// The part of a pilot's cost that does not depend on the queue.
-double cost_of_waste(const EntrySupply& entry, const JobSize& job, Count jobs) {
-  const auto& pilot = entry.pilot;
-  const auto job_cpus = job.whole_slot || !pilot.slot.divisible ? pilot.slot.free.cpus : job.request.cpus;
-  const auto filled = job_cpus * static_cast<double>(std::clamp<Count>(pilot.holds(job), 1, jobs));
-  const auto drains =
-      pilot.cpus() > job_cpus ? long_life / std::clamp(pilot.life, long_life / 4, long_life) - 1 : 0;
+double cost_of_waste(const PilotVariant& pilot, double life, double chance, const JobSize& job, Count jobs) {
+  const auto& slot = pilot.slot;
+  const auto job_cpus = job.whole_slot || !slot.divisible ? slot.free.cpus : job.request_at(slot.free.cpus).cpus;
+  const auto filled = chance * job_cpus * static_cast<double>(std::clamp<Count>(pilot.holds(job), 1, jobs));
+  const auto drains = pilot.cpus() > job_cpus ? long_life / std::clamp(life, long_life / 4, long_life) - 1 : 0;
   return cost_per_doubling_of_size * std::log2(pilot.cpus() / job_cpus) +
          cost_of_unfilled_cores * (pilot.cpus() / filled - 1) + cost_of_a_short_life * drains +
-         (pilot.slot.free.gpus > 0 && job.request.gpus == 0 ? cost_of_unused_gpus : 0);
+         (slot.free.gpus > 0 && job.request.gpus == 0 ? cost_of_unused_gpus : 0);
 }
 
 }  // namespace
 
-void fill_free_slots(Need& need, std::span<EntrySupply> entries, SlotMatcher& matcher) {
-  for (auto i = need.entries.find_first(); i != EntrySet::npos && need.jobs > 0;
-       i = need.entries.find_next(i)) {
-    const auto placed = entries[i].free_slots->take(*need.kind, rounded_up(need.jobs), matcher);
-    need.jobs -= static_cast<double>(placed);
-    entries[i].jobs_in_free_slots += placed;
+std::vector<Need> joined_where_alike(std::vector<Need> needs) {
+  std::vector<Need> joined;
+  std::map<std::pair<const Prospects*, JobSize>, std::size_t> places;
+  for (auto& need : needs) {
+    if (need.jobs() <= 0) continue;
+    auto outline = need.size;
+    outline.request.memory = std::ilogb(std::max(outline.request.memory - 1, 512.0));
+    outline.request.disk = 0;
+    const auto [place, is_new] = places.try_emplace({need.prospects, outline}, joined.size());
+    if (is_new) {
+      joined.push_back(std::move(need));
+      continue;
+    }
+    // They fit the same pilots, so their mean size does too.
+    auto& all = joined[place->second];
+    for (const auto amount : {&Resources::memory, &Resources::disk})
+      all.size.request.*amount += (need.size.request.*amount - all.size.request.*amount) * need.jobs() / (all.jobs() + need.jobs());
+    all.counts += need.counts;
+    all.waiting += need.waiting;
+    all.expected += need.expected;
   }
+  return joined;
 }
 
-Packer::Packer(std::span<EntrySupply> entries, Count room, double eagerness)
+Packer::Packer(std::span<EntrySupply> entries, Count room, double eagerness, UnixTime now, Seconds patience)
     : entries_(entries),
       room_(room),
       eagerness_(eagerness),
+      now_(now),
+      patience_(patience),
       queues_(entries.size()),
       spares_(entries.size()) {}
 
-void Packer::plan_at_least(EntrySupply& entry, Count planned) {
-  while (entry.planned < planned && has_room(entry))
-    add_pilot(static_cast<std::size_t>(&entry - entries_.data()), {.request = {.cpus = 1}}, 0);
+void Packer::plan_at_least(std::size_t entry, Count planned) {
+  const auto& supply = entries_[entry];
+  while (supply.planned < std::min(planned, supply.most)) add_pilot(entry, supply.variants.front(), {.request = {.cpus = 1}}, 0);
 }
 
-void Packer::plan_for(Need need) {
-  if (need.jobs <= negligible) return;
-  const auto jobs = rounded_up(need.jobs);
-  for_each_in(need.entries, [&](std::size_t i) { queues_[entries_[i].queue].given = 0; });
-  use_spare_room(need, jobs);
-  add_pilots(need, jobs);
-  if (room_ > 0 && need.kind->waiting() > 0 && need.jobs > static_cast<double>(jobs) - 1)
-    try_unknown_size(need);
+void Packer::plan_for(const Need& need) {
+  if (need.jobs() <= negligible || room_ <= 0) return;
+  Task task{need, rounded_up(need.jobs()), need.jobs()};
+  planned_.emplace_back();
+  for (const auto& prospect : *need.prospects) queues_[entries_[prospect.entry].queue].given = 0;
+  use_spare_room(task);
+  add_pilots(task, false);
+  if (task.places < need.waiting) add_pilots(task, true);
+  if (need.waiting > 0) add_probes(task);
+}
+
+void Packer::share_the_room() {
+  const auto claims = std::ranges::to<std::vector<Count>>(planned_ | std::views::transform(std::ranges::ssize));
+  const auto shares = fair_shares(claims, room_);
+  for (const auto& [pilots, share] : std::views::zip(planned_, shares)) {
+    for (const auto entry : pilots | std::views::drop(share)) {
+      auto& supply = entries_[entry];
+      const auto kept = 1 - 1 / static_cast<double>(supply.planned--);
+      supply.jobs_in_new_pilots *= kept;
+      supply.expected_jobs_in_new_pilots *= kept;
+      supply.probes = std::min(supply.probes, supply.planned);
+    }
+  }
 }
 
 double Packer::credit_of_next(const EntrySupply& entry) const {
@@ -83,97 +118,116 @@ double Packer::credit_of_next(const EntrySupply& entry) const {
          std::min(1.0, waits_counted_in_full / eagerness_ / waits_for(queues_[entry.queue].planned));
 }
 
-double Packer::cost_of_next(const EntrySupply& entry, const JobSize& job, Count jobs) const {
+double Packer::cost_of_next(const Prospect& prospect, const Task& task) const {
+  const auto& entry = entries_[prospect.entry];
   const bool on_the_way = entry.planned < entry.reliability.on_the_way;
   return waits_for(queues_[entry.queue].planned) / std::sqrt(entry.reliability.trust) +
-         cost_of_waste(entry, job, jobs) - (on_the_way ? saving_if_on_the_way : 0);
+         cost_of_waste(entry.variants[prospect.variant], entry.life, prospect.chance, task.need.size, task.jobs) -
+         (on_the_way ? saving_if_on_the_way : 0);
 }
 
-void Packer::use_spare_room(Need& need, Count jobs) {
-  const auto& job = need.kind->size;
-  for_each_in(need.entries, [&](std::size_t i) {
-    auto& given = queues_[entries_[i].queue].given;
-    if (need.jobs <= negligible || !spares_[i].largest.may_fit(job)) return;
+void Packer::give(Task& task, std::size_t entry, double places, double credit) {
+  auto& supply = entries_[entry];
+  queues_[supply.queue].given += places;
+  task.left -= credit * places;
+  task.places += supply.reliability.trust * places;
+  supply.jobs_in_new_pilots += places * task.need.waiting / task.need.jobs();
+  supply.expected_jobs_in_new_pilots += places * task.need.expected / task.need.jobs();
+}
+
+void Packer::use_spare_room(Task& task) {
+  const auto& job = task.need.size;
+  for (const auto& prospect : *task.need.prospects) {
+    const auto i = prospect.entry;
+    if (task.left <= negligible || !prospect.is_expected() || !spares_[i].largest.may_fit(job)) continue;
+    const auto lacking = [&] { return rounded_up(static_cast<double>(task.jobs) - queues_[entries_[i].queue].given); };
     for (auto spare : std::exchange(spares_[i], {}).all) {
       const auto credit = spare.credit / static_cast<double>(spare.slots);
-      for (; spare.slots > 0 && need.jobs > negligible && given < jobs && spare.room.fits(job);
-           --spare.slots) {
+      for (; spare.slots > 0 && task.left > negligible && lacking() > 0 && spare.room.fits(job); --spare.slots) {
         auto room = spare.room;
-        const auto placed = room.take(job, jobs - given);
-        given += placed;
-        entries_[i].jobs_in_new_pilots += placed;
-        need.jobs -= credit * static_cast<double>(placed);
+        give(task, i, prospect.chance * static_cast<double>(room.take(job, lacking())), credit);
         spare.credit -= credit;
         keep(i, {room, 1, credit});
       }
       keep(i, spare);
     }
-  });
-}
-
-void Packer::add_pilots(Need& need, Count jobs) {
-  if (need.jobs <= negligible || room_ <= 0) return;
-  const auto& job = need.kind->size;
-  using Offer = std::pair<double, std::size_t>;
-  std::priority_queue<Offer, std::vector<Offer>, std::greater<>> offers;
-  const auto can_take = [&](const EntrySupply& entry) {
-    return has_room(entry) && queues_[entry.queue].given < jobs;
-  };
-  const auto offer = [&](std::size_t i) {
-    if (can_take(entries_[i]) && entries_[i].pilot.slot.fits(job))
-      offers.emplace(cost_of_next(entries_[i], job, jobs), i);
-  };
-  for_each_in(need.entries, offer);
-
-  auto allowance = need.jobs * (1 + hedge * eagerness_) + hedge_for_few_jobs;
-  while (need.jobs > negligible && allowance > 0 && !offers.empty()) {
-    const auto i = offers.top().second;
-    offers.pop();
-    auto& entry = entries_[i];
-    if (!can_take(entry)) continue;
-    const auto credit = credit_of_next(entry);
-    const auto placed = static_cast<double>(add_pilot(i, job, jobs - queues_[entry.queue].given));
-    need.jobs -= credit * placed;
-    allowance -= entry.reliability.trust * placed;
-    offer(i);
   }
 }
 
-/// Where no pilot is known to fit, one is asked for at an entry whose size only a pilot can tell.
-void Packer::try_unknown_size(const Need& need) {
-  const auto& job = need.kind->size;
-  bool fits_somewhere = false;
-  EntrySupply* best = nullptr;
-  const auto merit = [](const EntrySupply& entry) {
-    return std::pair(entry.reliability.trust, entry.planned + entry.reliability.on_the_way > 0);
+/// As a last resort, a slow entry is asked for more than it is trusted with: jobs that have nowhere else are
+/// better off with a place in its queue.
+void Packer::add_pilots(Task& task, bool as_a_last_resort) {
+  const auto wanted = as_a_last_resort ? task.need.waiting : static_cast<double>(task.jobs);
+  const auto lacking = [&](const EntrySupply& entry) { return rounded_up(wanted - queues_[entry.queue].given); };
+  const auto can_take = [&](const EntrySupply& entry) {
+    const bool is_trusted = as_a_last_resort ? entry.reliability.delivers() : entry.planned < entry.reliability.most;
+    return is_trusted && entry.planned < entry.most && lacking(entry) > 0;
   };
-  for_each_in(need.entries, [&](std::size_t i) {
-    auto& entry = entries_[i];
-    if (entry.most == 0) return;
-    fits_somewhere |= entry.pilot.slot.fits(job) && entry.reliability.trouble == Reliability::Trouble::none;
-    if (entry.pilot.slot.fits(job) || !entry.pilot.at_most.fits(job)) return;
-    if (best == nullptr || merit(entry) > merit(*best)) best = &entry;
-  });
-  if (!fits_somewhere && best != nullptr) plan_at_least(*best, 1);
+  using Offer = std::pair<double, const Prospect*>;
+  std::priority_queue<Offer, std::vector<Offer>, std::greater<>> offers;
+  const auto offer = [&](const Prospect& prospect) {
+    if (prospect.is_expected() && can_take(entries_[prospect.entry])) offers.emplace(cost_of_next(prospect, task), &prospect);
+  };
+  if (task.left > negligible) std::ranges::for_each(*task.need.prospects, offer);
+
+  const auto enough = as_a_last_resort ? wanted : task.places + task.left * (1 + hedge * eagerness_) + hedge_for_few_jobs;
+  while (task.left > negligible && task.places < enough && task.pilots < room_ && !offers.empty()) {
+    const auto& prospect = *offers.top().second;
+    offers.pop();
+    const auto& entry = entries_[prospect.entry];
+    if (!can_take(entry)) continue;
+    const auto credit = credit_of_next(entry);
+    const auto placed = add_pilot(prospect.entry, entry.variants[prospect.variant], task.need.size, lacking(entry));
+    give(task, prospect.entry, prospect.chance * static_cast<double>(placed), credit);
+    ++task.pilots;
+    offer(prospect);
+  }
+}
+
+/// Asks for one pilot at a few entries whose pilots may not suit the jobs, to see. The less hope there is for an
+/// entry, the worse off the jobs must be.
+void Packer::add_probes(const Task& task) {
+  using enum Prospect::Outlook;
+  const auto& need = task.need;
+  const bool lacks_places = task.places < need.waiting;
+  std::vector<std::tuple<Prospect::Outlook, bool, bool, UnixTime, std::size_t>> candidates;
+  bool has_a_new_pilot = false;
+  for (const auto& prospect : *need.prospects) {
+    const auto& entry = entries_[prospect.entry];
+    const auto newest_at = entry.after.pilots.newest_at;
+    has_a_new_pilot |= entry.pilots_in_pool > 0 && now_ - newest_at < patience_.count();
+    const bool is_due = prospect.outlook == untried    ? lacks_places || need.counts.idle_10m > 0
+                        : prospect.outlook == doubtful ? lacks_places || need.counts.idle_1h > 0
+                                                       : prospect.outlook == refused && task.places < 1;
+    if (is_due && entry.most > 0) {
+      candidates.emplace_back(prospect.outlook, entry.reliability.trouble == Reliability::Trouble::none,
+                              entry.planned + entry.reliability.on_the_way > 0, -newest_at, prospect.entry);
+    }
+  }
+  std::ranges::sort(candidates, std::greater{});
+  for (Count probes = 0; const auto& [outlook, is_sound, is_asked, age, entry] : candidates) {
+    // A pilot that has just joined has already shown that nothing has changed.
+    if (probes++ >= several_pilots || (outlook == refused && (probes > 1 || has_a_new_pilot))) return;
+    if (entries_[entry].planned == 0) entries_[entry].probes = 1;
+    plan_at_least(entry, 1);
+  }
 }
 
 /// Returns how many of the jobs it holds.
-Count Packer::add_pilot(std::size_t entry, const JobSize& job, Count jobs) {
-  auto& at = entries_[entry];
-  const auto credit = credit_of_next(at);
+Count Packer::add_pilot(std::size_t entry, const PilotVariant& pilot, const JobSize& job, Count jobs) {
+  auto& supply = entries_[entry];
+  const auto credit = credit_of_next(supply);
   Count placed = 0;
-  auto empty = at.pilot.slots;
+  auto empty = pilot.slots;
   for (; empty > 0 && placed < jobs; --empty) {
-    auto room = at.pilot.slot;
+    auto room = pilot.slot;
     placed += room.take(job, jobs - placed);
     keep(entry, {room, 1, credit});
   }
-  keep(entry, {at.pilot.slot, empty, credit * static_cast<double>(empty)});
-  ++at.planned;
-  at.jobs_in_new_pilots += placed;
-  ++queues_[at.queue].planned;
-  queues_[at.queue].given += placed;
-  --room_;
+  keep(entry, {pilot.slot, empty, credit * static_cast<double>(empty)});
+  ++supply.planned;
+  ++queues_[supply.queue].planned;
+  planned_.back().push_back(entry);
   return placed;
 }
 

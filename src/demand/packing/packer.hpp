@@ -3,29 +3,26 @@
 #include <span>
 #include <vector>
 
-#include "demand/packing/entry_supply.hpp"
+#include "demand/packing/need.hpp"
 
 namespace glidepath::demand::packing {
 
-/// One kind of job, and how many of it still need room.
-struct Need {
-  const JobKind* kind;
-  EntrySet entries;  // Where it may be placed.
-  double jobs;
-};
-
-void fill_free_slots(Need& need, std::span<EntrySupply> entries, SlotMatcher& matcher);
+/// Joins needs that differ only a little in size. Each need is hedged, so many small ones would ask for too much.
+std::vector<Need> joined_where_alike(std::vector<Need> needs);
 
 /// Plans pilots for one kind of job after another, and lets later kinds use what earlier ones leave of them.
 class Packer {
  public:
   /// `room` is how many pilots the limits allow at all entries together.
-  Packer(std::span<EntrySupply> entries, Count room, double eagerness);
+  Packer(std::span<EntrySupply> entries, Count room, double eagerness, UnixTime now, Seconds patience);
 
   /// Asks for pilots, whatever the jobs, until the entry has `planned`.
-  void plan_at_least(EntrySupply& entry, Count planned);
+  void plan_at_least(std::size_t entry, Count planned);
 
-  void plan_for(Need need);
+  void plan_for(const Need& need);
+
+  /// If more were planned than there is room for, takes pilots from the needs that have most.
+  void share_the_room();
 
  private:
   /// Slots of planned pilots that have the same room left.
@@ -43,28 +40,37 @@ class Packer {
   /// One batch queue.
   struct Queue {
     Count planned = 0;
-    Count given = 0;  // Jobs of the present kind.
+    double given = 0;  // Jobs of the present need.
   };
 
-  void use_spare_room(Need& need, Count jobs);
-  void add_pilots(Need& need, Count jobs);
-  void try_unknown_size(const Need& need);
-  Count add_pilot(std::size_t entry, const JobSize& job, Count jobs);
-  void keep(std::size_t entry, const Spare& spare);
+  /// The need that is being planned for.
+  struct Task {
+    const Need& need;
+    Count jobs;
+    double left;            // Less each place, by its credit.
+    double places = 0;      // Found so far, each counted in full.
+    Count pilots = 0;
+  };
 
-  [[nodiscard]] bool has_room(const EntrySupply& entry) const {
-    return room_ > 0 && entry.planned < entry.most;
-  }
+  void use_spare_room(Task& task);
+  void add_pilots(Task& task, bool as_a_last_resort);
+  void add_probes(const Task& task);
+  Count add_pilot(std::size_t entry, const PilotVariant& pilot, const JobSize& job, Count jobs);
+  void give(Task& task, std::size_t entry, double places, double credit);
+  void keep(std::size_t entry, const Spare& spare);
 
   /// The share of a job that counts as provided for by a place in the entry's next pilot.
   [[nodiscard]] double credit_of_next(const EntrySupply& entry) const;
-  [[nodiscard]] double cost_of_next(const EntrySupply& entry, const JobSize& job, Count jobs) const;
+  [[nodiscard]] double cost_of_next(const Prospect& prospect, const Task& task) const;
 
   std::span<EntrySupply> entries_;
   Count room_;
   double eagerness_;
+  UnixTime now_;
+  Seconds patience_;
   std::vector<Queue> queues_;
-  std::vector<Spares> spares_;  // By entry.
+  std::vector<Spares> spares_;                     // By entry.
+  std::vector<std::vector<std::size_t>> planned_{1};  // For each need, the entry of each pilot.
 };
 
 }  // namespace glidepath::demand::packing

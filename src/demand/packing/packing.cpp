@@ -1,23 +1,18 @@
-
 #include <algorithm>
 #include <ranges>
 
 #include "demand/packing/forecast.hpp"
+#include "demand/packing/limits.hpp"
 #include "demand/packing/packer.hpp"
-#include "demand/packing/refusals.hpp"
 #include "demand/packing/request.hpp"
+#include "demand/packing/slot_filler.hpp"
 
 namespace glidepath::demand {
 namespace packing {
 namespace {
 
-/// Bounds the packer's work. It delays no pilot: in one cycle a Factory submits at most ReqIdleGlideins.
-constexpr Count most_planned_per_queued = 10;
-
 /// Fewer expected jobs than this are not provided for.
 constexpr double least_need = 0.5;
-
-using LimitChecks = std::array<LimitCheck, 8>;
 
 /// Without removal, a pilot asked for in vain is wasted in full.
 constexpr double eagerness_without_removal = 0.6;
@@ -30,28 +25,38 @@ class PackingCycle {
         input_(view.input),
         pool_pilots_(count_pool_pilots(input_)),
         free_slots_(free_slots(*input_.snapshot.pool, input_.group.client_name, input_.now)),
-        matcher_(input_.group.sizing.slot_match, input_.now),
-        kinds_(gather_kinds(view.matching, input_.group.sizing.slot_match, Including::all_jobs)) {}
+        requests_(input_.now),
+        kinds_(all_kinds(view.matching, input_.group.sizing, requests_)) {}
 
   Sized run() && {
+    const auto& group = input_.group;
     const auto elapsed = time_since_last_view();
     survey_entries(elapsed);
-    auto needs = find_needs(elapsed);
-    for (auto& need : needs) fill_free_slots(need, entries_, matcher_);
+    const Forecast forecast(kinds_, elapsed, view_.learned, sized_.learned);
+    PilotJudge judge(entries_, view_.stated, input_.now);
+    Refusals refusals(entries_, pool_pilots_, input_.now);
+    auto needs = find_needs(judge, refusals, forecast);
 
-    const auto checks = check_limits();
-    count_jobs_without_a_slot(checks);
-    const auto& group = input_.group;
-    Packer packer(entries_, room_under(group.limits.running_glideins_total, pilots_.group, shared_room()),
-                  group.sizing.eagerness * (group.removal.disabled ? eagerness_without_removal : 1));
-    for (auto& entry : entries_)
-      packer.plan_at_least(entry, group.limits.min_running_per_entry - entry.pilots_in_pool);
-    for (auto& need : needs) packer.plan_for(std::move(need));
+    SlotFiller filler(entries_, SlotJudge(group.sizing, free_slots_, input_.now), refusals);
+    for (auto& need : needs) filler.place_waiting(need);
+    for (auto& need : needs) filler.place_expected(need);
+    std::ranges::for_each(entries_, remember_slots_passed_over);
+
+    Limits limits(view_, entries_, count_pilots());
+    for (auto& need : needs) limits.apply_to(need, judge);
+    Packer packer(entries_, limits.room(), group.sizing.eagerness * (group.removal.disabled ? eagerness_without_removal : 1),
+                  input_.now, input_.config.health.patience);
+    for (std::size_t i = 0; i < entries_.size(); ++i)
+      packer.plan_at_least(i, group.limits.min_running_per_entry - entries_[i].pilots_in_pool);
+    for (const auto& need : joined_where_alike(std::move(needs))) packer.plan_for(need);
+    packer.share_the_room();
 
     warn_of_probes();
-    sized_.shared_room = shared_room();
-    for (auto&& [entry, its_checks] : std::views::zip(entries_, checks))
-      sized_.entries.push_back(request_for(std::move(entry), its_checks, group));
+    sized_.shared_room = limits.shared_room();
+    for (std::size_t i = 0; i < entries_.size(); ++i) {
+      const auto checks = limits.checks_at(i);
+      sized_.entries.push_back(request_for(std::move(entries_[i]), checks, group));
+    }
     return std::move(sized_);
   }
 
@@ -76,137 +81,128 @@ class PackingCycle {
     for (const auto& seen : view_.entries) {
       const auto& [id, ad] = *seen.plan.entry;
       const auto& joined = pool_pilots_.by_entry[id.name];
-      auto& entry = entries_.emplace_back();
-      entry.seen = &seen;
+      auto& entry = entries_.emplace_back(&seen, StatedSize(ad, input_.group.pilot));
+      const auto startds = entry.stated.startds;
       entry.free_slots = &free_slots_[id.name];
       entry.queue = queues.try_emplace(id.short_name(), queues.size()).first->second;
-      entry.pilots_in_pool =
-          (at_least_as_before(joined.nodes, entry.before().nodes) + nodes_of(ad) - 1) / nodes_of(ad);
+      entry.pilots_in_pool = (at_least_as_before(std::ssize(joined.startds), entry.before().nodes) + startds - 1) / startds;
+      entry.busy_cpus = joined.busy_cpus;
       entry.takes_requests =
           !seen.plan.down && !seen.drained && !input_.snapshot.skipped.contains({input_.group.name, id});
-      entry.pilot = pilot_size(ad, joined, input_.now, entry.before(), entry.after);
       entry.reliability = reliability_of(
           {seen.plan, joined, entry.pilots_in_pool, input_.now, elapsed, input_.config.health.patience},
           entry.before(), entry.after);
+      learn_pilots(entry, joined, view_.stated.settings_of(entries_.size() - 1));
+      recall_slots_passed_over(entry);
     }
   }
 
-  std::vector<Need> find_needs(Seconds elapsed) {
-    const auto jobs = jobs_needing_room(kinds_, pool_pilots_.staying, elapsed, view_.learned, sized_.learned);
-    const auto refusals = find_refusals(view_, pool_pilots_, kinds_, entries_, matcher_);
-    std::vector<std::pair<Count, Need>> by_choices;
-    for (const auto& [kind, wanting, refusing] : std::views::zip(kinds_, jobs, refusals)) {
-      if (kind.waiting() == 0 && wanting < least_need) continue;
-      Need need{&kind, *kind.entries - refusing, wanting};
-      const auto choices = look_at_entries(need, refusing);
-      if (need.jobs >= least_need) by_choices.emplace_back(choices, std::move(need));
+  void learn_pilots(EntrySupply& entry, const JoinedPilots& joined, Count settings) const {
+    const auto& group = input_.group;
+    auto& seen = entry.after.pilots;
+    seen = with_new_pilots(entry.before().pilots, joined, settings, group.sizing.evaluates_requirements(), input_.now);
+    const auto credible = credible_cores(entry.stated, joined, seen);
+    entry.variants = variants_of(seen, entry.stated, credible);
+    entry.life = positive_number(pilot_setting(entry.seen->plan.entry->ad, group.pilot, "GLIDEIN_Max_Walltime"))
+                     .value_or(unknown_amount);
+    for (auto& slot : entry.free_slots->all()) {
+      if (slot.room.free.cpus > credible) slot.room.free.cpus = entry.variants.front().slot.free.cpus;
     }
-    std::ranges::stable_sort(by_choices, {}, &std::pair<Count, Need>::first);
-    const auto needs = by_choices | std::views::values;
-    return {std::move_iterator(needs.begin()), std::move_iterator(needs.end())};
   }
 
-  /// Returns how many entries can serve the jobs, which may be fewer than they match.
-  Count look_at_entries(Need& need, const EntrySet& refusing) {
-    const auto& kind = *need.kind;
-    bool fits = false;
-    Count serving = 0;
-    Count choices = 0;
-    for_each_in(*kind.entries, [&](std::size_t i) {
-      auto& entry = entries_[i];
-      if (!entry.pilot.at_most.fits(kind.size)) return;
-      fits = true;
-      serving += entry.takes_requests ? 1 : 0;
-      choices += entry.takes_requests && !refusing[i] ? 1 : 0;
-      entry.jobs_that_fit += kind.waiting();
-      if (refusing[i]) entry.jobs_passing_over += kind.waiting();
-    });
-    if (kind.waiting() == 0) return choices;
-    if (!fits) warn_of_size(kind);
-    if (choices > 0 || refusing.none()) return choices;
-    // Every entry refuses these jobs. That may change, so one slot or pilot is kept ready for them.
-    need = {&kind, *kind.entries, 1};
-    for_each_in(refusing, [&](std::size_t i) { entries_[i].jobs_with_nowhere_else += kind.counts.idle; });
-    return serving;
-  }
-
-  /// Counts the starved jobs: those that fit no idle slot at an entry whose idle slots stop its request.
-  void count_jobs_without_a_slot(std::span<const LimitChecks> checks) {
-    EntrySet stopped;
-    for (const auto& of_entry : checks) {
-      stopped.push_back(std::ranges::any_of(of_entry, [](const LimitCheck& check) {
-        return check.counts == TriggeredLimit::Counts::idle && check.count >= check.limit.max;
-      }));
-    }
-    if (stopped.none()) return;
-    auto unfilled = free_slots(*input_.snapshot.pool, input_.group.client_name, input_.now);
-    std::vector<const FreeSlots*> by_entry;
-    by_entry.reserve(entries_.size());
-    for (const auto& entry : entries_) by_entry.push_back(&unfilled[entry.name()]);
+  /// Sorted as they are served: those that the fewest entries can run come first.
+  std::vector<Need> find_needs(PilotJudge& judge, Refusals& refusals, const Forecast& forecast) {
+    static const Prospects none;
+    std::vector<Need> needs;
+    needs.reserve(kinds_.size());
     for (const auto& kind : kinds_) {
-      for_each_in(*kind.entries & stopped, [&](std::size_t i) {
-        if (entries_[i].pilot.at_most.fits(kind.size) && !by_entry[i]->any_fits(kind.size))
-          entries_[i].jobs_without_a_slot += kind.counts.idle;
-      });
+      auto& need = needs.emplace_back(&kind, kind.waiting() > 0 ? &judge.prospects_of(kind) : &none);
+      need.waiting = static_cast<double>(kind.waiting());
+    }
+    count_jobs_that_fit(needs);
+    forecast.apply_to(needs, pool_pilots_.staying, [&](const Need& need) { return share_of_busy_cpus(need); });
+    std::erase_if(needs, [](const Need& need) { return need.jobs() < least_need; });
+
+    std::map<const Prospects*, Count> choices;
+    for (auto& need : needs) {
+      if (need.kind->waiting() == 0) need.prospects = &judge.prospects_of(*need.kind);
+      refusals.recall(need, judge);
+      if (const auto [known, is_new] = choices.try_emplace(need.prospects); is_new) {
+        known->second = std::ranges::count_if(*need.prospects, [&](const Prospect& each) {
+          return each.is_expected() && entries_[each.entry].takes_requests;
+        });
+      }
+      if (choices.at(need.prospects) > 0) continue;
+      for (const auto& prospect : *need.prospects) {
+        auto& entry = entries_[prospect.entry];
+        if (entry.after.refusals.contains(need.kind->id)) entry.jobs_with_nowhere_else += need.counts.idle;
+      }
+    }
+    std::ranges::stable_sort(needs, {}, [&](const Need& need) { return choices.at(need.prospects); });
+    return needs;
+  }
+
+  /// Of the cores that run jobs at the entries which it matches, those that could run it too.
+  [[nodiscard]] double share_of_busy_cpus(const Need& need) const {
+    double all = 0;
+    double usable = 0;
+    for_each_in(*need.kind->entries, [&](std::size_t i) { all += entries_[i].busy_cpus; });
+    for (const auto& each : *need.prospects) usable += each.is_expected() ? each.chance * entries_[each.entry].busy_cpus : 0;
+    return all > 0 ? usable / all : 0;
+  }
+
+  void count_jobs_that_fit(std::span<const Need> needs) {
+    std::map<std::pair<const Prospects*, const EntrySet*>, Count> waiting;
+    for (const auto& need : needs) {
+      if (need.kind->waiting() == 0) continue;
+      waiting[{need.prospects, need.kind->entries}] += need.kind->waiting();
+      warn_of(need);
+    }
+    for (const auto& [where, jobs] : waiting) {
+      for_each_in(*where.second, [&](std::size_t i) { entries_[i].jobs_ruled_out += jobs; });
+      for (const auto& prospect : *where.first) {
+        if (prospect.outlook < Prospect::Outlook::untried) continue;
+        entries_[prospect.entry].jobs_ruled_out -= jobs;
+        entries_[prospect.entry].jobs_that_fit += jobs;
+      }
     }
   }
 
-  /// Sets how many pilots each entry may get.
-  std::vector<LimitChecks> check_limits() {
-    const auto count_pilots = [&](SlotTotals PoolTotals::* level, Count LearnedOfGroup::* kept) {
-      sized_.learned.*kept = (pilots_.*level).total =
-          at_least_as_before((pool_pilots_.pilots.*level).total, view_.learned.*kept);
-      for (auto& [entry, slots] : free_slots_) (pilots_.*level).idle += wanted_pilots(slots);
-    };
-    count_pilots(&PoolTotals::group, &LearnedOfGroup::group_pilots);
-    count_pilots(&PoolTotals::frontend, &LearnedOfGroup::frontend_pilots);
-    count_pilots(&PoolTotals::global, &LearnedOfGroup::global_pilots);
-
-    std::vector<LimitChecks> checks;
-    const auto& limits = input_.group.limits;
-    for (auto& entry : entries_) {
-      checks.push_back(limit_checks({entry.pilots_in_pool, wanted_pilots(*entry.free_slots)}, pilots_,
-                                    input_.group, input_.config.limits));
-      const bool stopped = std::ranges::any_of(
-          checks.back(), [](const auto& check) { return check.count >= check.limit.max; });
-      if (stopped || !entry.takes_requests) continue;
-      entry.most = std::max<Count>(
-          0, std::min({entry.reliability.most,
-                       limits.max_running_per_entry - entry.pilots_in_pool - entry.reliability.lost,
-                       most_planned_per_queued * std::min<Count>(limits.max_idle_per_entry, 10'000)}));
-    }
-    return checks;
+  /// As limits count them.
+  PoolTotals count_pilots() {
+    PoolTotals pilots;
+    for (const auto& [level, kept] : {std::pair(&PoolTotals::group, &LearnedOfGroup::group_pilots),
+                                      std::pair(&PoolTotals::frontend, &LearnedOfGroup::frontend_pilots),
+                                      std::pair(&PoolTotals::global, &LearnedOfGroup::global_pilots)})
+      sized_.learned.*kept = (pilots.*level).total = at_least_as_before((pool_pilots_.pilots.*level).total, view_.learned.*kept);
+    return pilots;
   }
 
-  /// The pilots with a free slot that a waiting job fits. Only these count against the idle limits.
-  static Count wanted_pilots(FreeSlots& slots) {
-    std::set<std::string_view> pilots;
-    for (const auto& slot : slots.all()) {
-      if (slot.wanted) pilots.insert(pilot_of(slot.name));
-    }
-    return std::ssize(pilots);
-  }
-
-  static Count room_under(const config::Limit& limit, const SlotTotals& pilots, Count at_most) {
-    return std::clamp<Count>(limit.max - pilots.total, 0, at_most);
-  }
-
-  [[nodiscard]] Count shared_room() const {
-    const auto& limits = input_.config.limits;
-    return room_under(
-        limits.running_glideins_total, pilots_.frontend,
-        room_under(limits.running_glideins_total_global, pilots_.global, std::numeric_limits<Count>::max()));
-  }
-
-  void warn_of_size(const JobKind& kind) {
+  void warn_of(const Need& need) {
     constexpr std::size_t most = 5;
     if (sized_.warnings.size() >= most) return;
+    const auto& kind = *need.kind;
+    const auto example = [&] { return fmt::format("{} on {}", kind.parts.front().jobs->example, *kind.parts.front().schedd); };
+    if (!kind.ad && input_.group.sizing.evaluates_requirements() && kind.counts.idle_10m > 0) {
+      sized_.warnings.push_back({Warning::Kind::requirements_unreadable,
+                                 "cannot read the Requirements of some jobs like {}, so any entry is tried for them", example()});
+    }
+    if (std::ranges::any_of(*need.prospects, [](const Prospect& each) { return each.outlook >= Prospect::Outlook::untried; }))
+      return;
+    bool fits = false;
+    for_each_in(*kind.entries, [&](std::size_t i) {
+      fits |= std::ranges::any_of(entries_[i].variants, [&](const PilotVariant& pilot) { return pilot.slot.fits(kind.size); });
+    });
     const auto& request = kind.size.request;
-    sized_.warnings.push_back(
-        {Warning::Kind::jobs_too_large,
-         "jobs that ask for {} cores, {} MB, {} GPUs and {} KB of disk fit no pilot of the "
-         "entries that they match",
-         request.cpus, request.memory, request.gpus, request.disk});
+    if (fits) {
+      sized_.warnings.push_back({Warning::Kind::jobs_refused,
+                                 "no entry's pilots and jobs like {} accept each other; see `explain --job`", example()});
+    } else {
+      sized_.warnings.push_back(
+          {Warning::Kind::jobs_too_large,
+           "jobs that ask for {} cores, {} MB, {} GPUs and {} KB of disk fit no pilot of the entries that they match",
+           request.cpus, request.memory, request.gpus, request.disk});
+    }
   }
 
   void warn_of_probes() {
@@ -229,18 +225,14 @@ class PackingCycle {
   const PlanInput& input_;
   PoolPilots pool_pilots_;
   std::map<std::string_view, FreeSlots> free_slots_;
-  SlotMatcher matcher_;
+  VaryingRequests requests_;
   std::vector<JobKind> kinds_;
   std::vector<EntrySupply> entries_;
-  PoolTotals pilots_;  // As limits count them.
   Sized sized_;
 };
 
-/// Where the ad gives no number, any job matches here, and `look_at_entries` goes by the pilots that joined.
-std::optional<Count> most_cpus(const Ad& entry) {
-  const auto cpus = StatedSize(entry).cpus;
-  return cpus ? static_cast<Count>(*cpus) : std::numeric_limits<Count>::max();
-}
+/// Pilots may have more than the ad states, so size is left to the prospects.
+std::optional<Count> most_cpus(const Ad& /*entry*/) { return std::numeric_limits<Count>::max(); }
 
 }  // namespace
 }  // namespace packing

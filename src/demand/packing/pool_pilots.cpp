@@ -2,25 +2,20 @@
 
 #include <boost/unordered/unordered_flat_set.hpp>
 
+#include "demand/free_slots.hpp"
+
 namespace glidepath::demand::packing {
 namespace {
 
 /// A core that falls free within this time of its pilot's retirement is not counted on.
 constexpr UnixTime about_to_retire = 15 * 60;
 
-void add_slot(JoinedPilots& joined, const Slot& slot) {
-  static const SlotDetail nothing;
-  const auto& detail = slot.detail ? *slot.detail : nothing;
-  const auto cpus = slot.partitionable ? std::max(slot.total_cpus, slot.cpus) : slot.cpus;
-  auto& largest = joined.largest_slot;
-  largest.cpus = std::max(largest.cpus, cpus);
-  largest.memory =
-      std::max(largest.memory, detail.total_memory.value_or(slot.partitionable ? 0 : slot.memory));
-  largest.gpus = std::max(largest.gpus, detail.total_gpus.value_or(detail.gpus));
-  largest.disk = std::max(largest.disk, detail.total_disk.value_or(0));
-  joined.cpus += cpus;
-  joined.divisible |= slot.partitionable;
-  joined.newest_start = std::max(joined.newest_start, detail.started_at.value_or(0));
+void add_slot(Startd& startd, const Slot& slot) {
+  const auto cpus = slot.all_cpus();
+  if (cpus > startd.largest->all_cpus()) startd.slots = 0;
+  if (cpus < startd.largest->all_cpus()) return;
+  const auto has_ad = [](const Slot& each) { return each.detail && each.detail->ad; };
+  if (startd.slots++ == 0 || !has_ad(*startd.largest)) startd.largest = &slot;
 }
 
 double busy_cpus(const Slot& slot) {
@@ -46,13 +41,17 @@ PoolPilots count_pool_pilots(const PlanInput& input) {
       continue;
     }
     auto& joined = pool_pilots.by_entry[origin->entry];
-    if (pool_pilots.entry_of_pilot.try_emplace(pilot_of(name), origin->entry).second) ++joined.nodes;
-    add_slot(joined, slot);
+    const auto [place, is_new] = pool_pilots.places.try_emplace(pilot_of(name), origin->entry, joined.startds.size());
+    if (place->second.entry != origin->entry) continue;
+    if (is_new) joined.startds.push_back({pilot_of(name), &slot, 0, is_alive(slot, *input.snapshot.pool, input.now)});
+    add_slot(joined.startds[place->second.startd], slot);
+    if (slot.detail) joined.newest_start = std::max(joined.newest_start, slot.detail->started_at.value_or(0));
+    joined.busy_cpus += busy_cpus(slot);
     busy += busy_cpus(slot);
     if (!slot.has_retired(input.now + about_to_retire)) staying += busy_cpus(slot);
   }
   auto& [group, frontend, global] = pool_pilots.pilots;
-  group.total = std::ssize(pool_pilots.entry_of_pilot);
+  group.total = std::ssize(pool_pilots.places);
   frontend.total += group.total;
   global.total = group.total + std::ssize(others);
   pool_pilots.staying = busy > 0 ? staying / busy : 0;

@@ -8,20 +8,33 @@
 
 namespace glidepath::demand::packing {
 
-/// The group's pilots from one entry that are in the pool. Each node of a pilot counts as one.
+/// One node of a pilot.
+struct Startd {
+  std::string_view name;
+  const Slot* largest;  // Of its slots. Held by the pool.
+  Count slots = 1;      // That have as many cores as that one.
+  bool is_alive = true;
+
+  [[nodiscard]] double cores() const { return largest->all_cpus() * static_cast<double>(slots); }
+};
+
+/// The group's pilots from one entry that are in the pool.
 struct JoinedPilots {
-  Count nodes = 0;
-  double cpus = 0;
-  Resources largest_slot;  // The most of each that any has. Memory and disk are 0 if none says.
-  bool divisible = false;
+  std::vector<Startd> startds;
   UnixTime newest_start = 0;
+  double busy_cpus = 0;
 };
 
 /// The pool, counted in pilots where GlideinWMS counts slot ads.
 struct PoolPilots {
+  struct Place {
+    std::string_view entry;
+    std::size_t startd;
+  };
+
   std::map<std::string_view, JoinedPilots> by_entry;
-  boost::unordered_flat_map<std::string_view, std::string_view> entry_of_pilot;  // The group's.
-  PoolTotals pilots;                                                             // Only each `total`.
+  boost::unordered_flat_map<std::string_view, Place> places;  // Of the group's startds, by name.
+  PoolTotals pilots;                                          // Only each `total`.
 
   /// Of the cores that run the group's jobs, the share whose pilots will take another job.
   double staying = 0;

@@ -1,128 +1,80 @@
 #include "demand/packing/refusals.hpp"
 
 #include <algorithm>
-#include <numeric>
 
 namespace glidepath::demand::packing {
 namespace {
 
-/// Longer than a negotiator takes to come round.
-constexpr Count cycles_to_believe = 6;
 constexpr UnixTime refusal_lasts = 2 * 3600;
 
-/// Bounds the work and the memory. Other kinds count on every slot that fits them.
-constexpr std::size_t most_kinds_watched = 50;
-
-/// Small enough to be stored as a number, and never 0.
-Count tag_of(const FreeSlot& slot) { return static_cast<Count>(stable_hash(slot.name) >> 24U) + 1; }
-
-/// The jobs of one kind that run at each entry. They are counted once, and only if asked for.
-class RunningJobs {
- public:
-  RunningJobs(const JobKind& kind, const PoolPilots& pool_pilots) : kind_(kind), pool_pilots_(pool_pilots) {}
-
-  Count at(const EntrySupply& entry) {
-    if (!by_entry_) count(by_entry_.emplace());
-    return (*by_entry_)[entry.name()];
-  }
-
- private:
-  using ByEntry = boost::unordered_flat_map<std::string_view, Count>;
-
-  void count(ByEntry& by_entry) const {
-    for (const auto& part : kind_.parts) {
-      for (const auto& host : part.jobs->running_on) {
-        const auto found = pool_pilots_.entry_of_pilot.find(pilot_of(host));
-        if (found != pool_pilots_.entry_of_pilot.end()) ++by_entry[found->second];
-      }
-    }
-  }
-
-  const JobKind& kind_;
-  const PoolPilots& pool_pilots_;
-  std::optional<ByEntry> by_entry_;
-};
-
-/// Follows one kind of job at one entry.
-struct Watch {
-  const JobKind& kind;
-
-  EntrySupply& entry;
-  RunningJobs& running_jobs;
-  UnixTime now;
-
-  [[nodiscard]] PassedOver before() const {
-    const auto found = entry.before().passed_over.find(kind.id);
-    return found == entry.before().passed_over.end() ? PassedOver{} : found->second;
-  }
-
-  /// A refusal ends with time, or as soon as one more of the jobs runs there.
-  [[nodiscard]] bool still_refuses() const {
-    const auto until = before().refused_until;
-    if (until <= now) return false;
-    const auto running = running_jobs.at(entry);
-    if (running > before().running) return false;
-    refuse(std::min(until, now + refusal_lasts), running);
-    return true;
-  }
-
-  /// A large entry always has some slot between two jobs, so it must be the same one throughout.
-  [[nodiscard]] bool begins_to_refuse(SlotMatcher& matcher) const {
-    if (!entry.free_slots->may_fit(kind.size)) return false;
-    const auto watched = before().slot;
-    const FreeSlot* roomiest = nullptr;
-    Count cycles = 1;
-    for (auto& slot : entry.free_slots->all()) {
-      if (!slot.room.fits(kind.size)) continue;
-      const bool is_watched = watched != 0 && tag_of(slot) == watched;
-      const bool is_roomier = roomiest == nullptr || slot.room.free.cpus > roomiest->room.free.cpus;
-      if (!(is_watched || is_roomier) || !matcher.accepts(kind, slot)) continue;
-      roomiest = &slot;
-      if (!is_watched) continue;
-      cycles += before().cycles;
-      break;
-    }
-    if (roomiest == nullptr) return false;
-    if (cycles >= cycles_to_believe && kind.counts.idle_10m > 0) {
-      refuse(now + refusal_lasts, running_jobs.at(entry));
-      return true;
-    }
-    entry.after.passed_over[kind.id] = {.slot = tag_of(*roomiest), .cycles = cycles};
-    return false;
-  }
-
-  void refuse(UnixTime until, Count running) const {
-    entry.after.passed_over[kind.id] = {.refused_until = until, .running = running};
-  }
-};
-
-std::vector<std::size_t> kinds_to_watch(std::span<const JobKind> kinds) {
-  std::vector<std::size_t> order(kinds.size());
-  std::iota(order.begin(), order.end(), 0);
-  std::ranges::stable_sort(order, std::greater{}, [&](std::size_t i) {
-    return std::pair(kinds[i].counts.idle, kinds[i].counts.running);
-  });
-  order.resize(std::min(order.size(), most_kinds_watched));
-  return order;
-}
+// These bound the memory of one entry.
+constexpr std::size_t most_slots_watched = 100;
+constexpr std::size_t most_refusals = 50;
 
 }  // namespace
 
-std::vector<EntrySet> find_refusals(const View& view, const PoolPilots& pool_pilots,
-                                    std::span<const JobKind> kinds, std::span<EntrySupply> entries,
-                                    SlotMatcher& matcher) {
-  std::vector<EntrySet> refusals(kinds.size(), EntrySet(entries.size()));
-  for (const auto k : kinds_to_watch(kinds)) {
-    const auto& kind = kinds[k];
+void recall_slots_passed_over(EntrySupply& entry) {
+  const auto& before = entry.before().passed_over;
+  if (before.empty()) return;
+  for (auto& slot : entry.free_slots->all()) {
+    const auto found = before.find(stable_hash(slot.name));
+    // A large entry always has some slot between two jobs, so it must be the same room throughout.
+    if (found != before.end() && found->second.free_cpus == slot.free_cpus)
+      slot.cycles_passed_over = found->second.cycles;
+  }
+  std::ranges::stable_sort(entry.free_slots->all(), std::greater{}, &FreeSlot::cycles_passed_over);
+}
 
-    const bool learns = view.may_learn() && kind.counts.idle > 0;
-    RunningJobs running(kind, pool_pilots);
-    for_each_in(*kind.entries, [&](std::size_t i) {
-      const Watch watch{kind, entries[i], running, view.input.now};
-      refusals[k][i] = watch.still_refuses() || (learns && watch.begins_to_refuse(matcher));
+void remember_slots_passed_over(EntrySupply& entry) {
+  for (const auto& slot : entry.free_slots->all()) {
+    if (!slot.fits_a_long_wait || entry.after.passed_over.size() >= most_slots_watched) continue;
+    entry.after.passed_over[stable_hash(slot.name)] = {slot.cycles_passed_over + 1, slot.free_cpus};
+    entry.slots_passed_over += slot.cycles_passed_over >= cycles_to_discount_a_slot ? 1 : 0;
+  }
+}
+
+Refusals::Refusals(std::span<EntrySupply> entries, const PoolPilots& pool_pilots, UnixTime now)
+    : entries_(entries), pool_pilots_(pool_pilots), now_(now) {
+  for (std::size_t entry = 0; entry < entries.size(); ++entry) {
+    for (const auto& [kind, refusal] : entries[entry].before().refusals) {
+      if (refusal.until > now) refusing_.emplace(kind, entry);
+    }
+  }
+}
+
+void Refusals::recall(Need& need, PilotJudge& judge) {
+  const auto& kind = *need.kind;
+  const auto [first, end] = refusing_.equal_range(kind.id);
+  if (first == end) return;
+  auto prospects = *need.prospects;
+  for (auto each = first; each != end; ++each) {
+    auto& entry = entries_[each->second];
+    const auto& before = entry.before().refusals.at(kind.id);
+    const auto running = running_at(kind, entry);
+    const auto prospect = std::ranges::find(prospects, each->second, &Prospect::entry);
+    if (running > before.running || prospect == prospects.end()) continue;
+    entry.after.refusals[kind.id] = {std::min(before.until, now_ + refusal_lasts), running};
+    entry.jobs_passing_over += kind.waiting();
+    prospect->outlook = Prospect::Outlook::refused;
+  }
+  need.prospects = &judge.keep(std::move(prospects));
+}
+
+void Refusals::note(const Need& need, std::size_t entry) {
+  auto& refusals = entries_[entry].after.refusals;
+  if (refusals.size() < most_refusals)
+    refusals.try_emplace(need.kind->id, now_ + refusal_lasts, running_at(*need.kind, entries_[entry]));
+}
+
+Count Refusals::running_at(const JobKind& kind, const EntrySupply& entry) const {
+  Count running = 0;
+  for (const auto& part : kind.parts) {
+    running += std::ranges::count_if(part.jobs->running_on, [&](const std::string& host) {
+      const auto found = pool_pilots_.places.find(pilot_of(host));
+      return found != pool_pilots_.places.end() && found->second.entry == entry.name();
     });
   }
-  return refusals;
+  return running;
 }
 
 }  // namespace glidepath::demand::packing

@@ -1,18 +1,35 @@
 #pragma once
 
 #include <span>
-#include <vector>
 
-#include "demand/free_slots.hpp"
-#include "demand/packing/entry_supply.hpp"
+#include "demand/packing/need.hpp"
 
+/// The backstop for what a negotiator refuses on grounds of its own, such as a concurrency limit or a filter.
 namespace glidepath::demand::packing {
 
-/// For each kind, the entries whose slots it passes over although they fit, as its Requirements may make it.
-///
-/// Reads each entry's `before`, and writes to its `after`.
-std::vector<EntrySet> find_refusals(const View& view, const PoolPilots& pool_pilots,
-                                    std::span<const JobKind> kinds, std::span<EntrySupply> entries,
-                                    SlotMatcher& matcher);
+/// Longer than a negotiator takes to come round. A slot that jobs pass over for this long stops counting.
+constexpr Count cycles_to_discount_a_slot = 6;
+
+/// Tells each free slot for how long it has been passed over, and puts those first.
+void recall_slots_passed_over(EntrySupply& entry);
+void remember_slots_passed_over(EntrySupply& entry);
+
+/// Follows the kinds of job that pass over several slots of one entry. Such an entry gets only a probe for them.
+class Refusals {
+ public:
+  Refusals(std::span<EntrySupply> entries, const PoolPilots& pool_pilots, UnixTime now);
+
+  /// A refusal ends with time, or as soon as one more of the jobs runs there.
+  void recall(Need& need, PilotJudge& judge);
+  void note(const Need& need, std::size_t entry);
+
+ private:
+  [[nodiscard]] Count running_at(const JobKind& kind, const EntrySupply& entry) const;
+
+  std::span<EntrySupply> entries_;
+  const PoolPilots& pool_pilots_;
+  UnixTime now_;
+  std::multimap<std::uint64_t, std::size_t> refusing_;  // Entries, by JobKind::id.
+};
 
 }  // namespace glidepath::demand::packing

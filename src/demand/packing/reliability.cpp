@@ -15,6 +15,9 @@ constexpr double wait_of_a_dead_site = 2;
 constexpr double wait_that_halves_trust = 10.0 / 3;  // Beyond the usual one.
 constexpr double longest_wait_counted = 24;
 
+/// Likewise, with nothing on the way. A Factory acts on a request within a few of its cycles.
+constexpr double wait_for_a_submission = 0.25;
+
 /// While no pilot is queued or starting, the measured wait shrinks at this rate, so that the entry is
 /// retried.
 constexpr double fading_of_doubt = 0.25;
@@ -67,14 +70,23 @@ bool pilots_fail_to_join(const EntryObservation& observed, bool one_joined, Coun
          (observed.pilots_in_pool == 0 && (reports_failures || missing >= too_many_to_be_starting));
 }
 
+/// Whether the Factory has long been asked for pilots, and has queued none. It need not say why.
+bool factory_submits_nothing(const EntryObservation& observed, bool has_any_coming, const LearnedOfEntry& before,
+                             LearnedOfEntry& after) {
+  const auto patience = static_cast<double>(observed.patience.count());
+  const auto change = static_cast<double>(observed.elapsed.count()) * (before.was_asked ? 1 : -fading_of_doubt);
+  after.seconds_not_submitted = has_any_coming ? 0 : std::clamp(before.seconds_not_submitted + change, 0.0, patience);
+  return after.seconds_not_submitted >= wait_for_a_submission * patience;
+}
+
 }  // namespace
 
 Reliability reliability_of(const EntryObservation& observed, const LearnedOfEntry& before,
                            LearnedOfEntry& after) {
   const auto& joined = observed.joined;
   const auto newest = before.newest_start;
-  const bool one_joined = joined.nodes > before.nodes || joined.newest_start > newest;
-  after.nodes = joined.nodes;
+  const bool one_joined = std::ssize(joined.startds) > before.nodes || joined.newest_start > newest;
+  after.nodes = std::ssize(joined.startds);
   after.newest_start = joined.newest_start;
 
   Reliability reliability;
@@ -103,12 +115,14 @@ Reliability reliability_of(const EntryObservation& observed, const LearnedOfEntr
             ? probe
             : std::max(probe, static_cast<Count>(most_in_full_trust * reliability.trust * reliability.trust));
   }
+  if (factory_submits_nothing(observed, one_joined || reliability.on_the_way > 0, before, after))
+    reliability.trouble = Trouble::not_submitted;
   // Lost pilots say nothing against an entry whose others do join.
   const auto missing = starting + (observed.pilots_in_pool == 0 ? reliability.lost : 0);
   if (pilots_fail_to_join(observed, one_joined, missing, before, after))
     reliability.trouble = Trouble::not_joining;
   if (factory_holds_pilots(observed, one_joined, before, after)) reliability.trouble = Trouble::held;
-  if (reliability.trouble > Trouble::slow) {
+  if (!reliability.delivers()) {
     reliability.trust = trust_in_a_probe;
     reliability.most = probe;
   }

@@ -9,7 +9,7 @@ namespace glidepath::demand::packing {
 /// How far a request to an entry can be counted on, by what became of the earlier ones.
 struct Reliability {
   /// Each is worse than the one before.
-  enum class Trouble : std::uint8_t { none, slow, not_joining, held };
+  enum class Trouble : std::uint8_t { none, slow, not_submitted, not_joining, held };
 
   Trouble trouble = Trouble::none;
   double trust = 1;      // The share of a pilot that the packer expects from asking for one.
@@ -17,6 +17,9 @@ struct Reliability {
   Count on_the_way = 0;  // Queued or starting.
   Count lost = 0;        // Running by the Factory's count, and long missing from the pool.
   Seconds waited{};      // With pilots on the way, since one last joined.
+
+  /// Its pilots may take long, but nothing says that they will not come.
+  [[nodiscard]] bool delivers() const { return trouble <= Trouble::slow; }
 };
 
 struct EntryObservation {

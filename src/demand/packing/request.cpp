@@ -16,20 +16,50 @@ SizingStep::Figure amount(double value) {
 }
 
 void add_supply_steps(const EntrySupply& entry, std::vector<SizingStep>& steps) {
-  const auto& pilot = entry.pilot;
+  const auto& pilot = entry.variants.front();
   steps.push_back({"cores in a pilot",
                    pilot.cpus(),
                    "slots: {}, each with {} MB and {} GPUs",
                    {pilot.slots, amount(pilot.slot.free.memory), pilot.slot.free.gpus}});
-  steps.push_back({"jobs that fit one", entry.jobs_that_fit,
-                   "idle or not yet materialised; the others ask for nothing here"});
+  if (entry.is_known()) {
+    steps.push_back({"pilots seen", entry.after.pilots.count, "kept as {} variants, of which that is the most common",
+                     {std::ssize(entry.variants)}});
+  } else {
+    steps.push_back({"pilots seen", Count{0}, "so a new one is judged by the entry's ad, and by our attrs and start"});
+  }
+  steps.push_back({"jobs that fit one", entry.jobs_that_fit, "idle or not yet materialised"});
+  if (entry.jobs_ruled_out > 0)
+    steps.push_back({"jobs that do not", entry.jobs_ruled_out, "by their size, their Requirements or the pilots' START"});
   if (entry.jobs_passing_over > 0)
     steps.push_back({"left out", entry.jobs_passing_over,
-                     "they keep passing over slots here that fit them; see their Requirements"});
+                     "the negotiator keeps passing over several slots here that accept them"});
   steps.push_back({"placed in free slots",
                    entry.jobs_in_free_slots,
-                   "waiting or expected jobs; {} slots here have a core free and have not retired",
+                   "waiting or expected jobs; {} slots here have a core free, are alive and have not retired",
                    {std::ssize(entry.free_slots->all())}});
+  if (entry.slots_passed_over > 0)
+    steps.push_back({"slots not counted", entry.slots_passed_over, "they stay free while jobs that they accept wait"});
+  if (entry.room_at_factory && entry.planned >= *entry.room_at_factory)
+    steps.push_back({"limited to", *entry.room_at_factory, "new pilots, by the limits in the Factory's ad"});
+}
+
+void add_planning_steps(const EntrySupply& entry, std::vector<SizingStep>& steps) {
+  if (const Count expected = std::llround(entry.expected_jobs_in_new_pilots); expected > 0)
+    steps.push_back({"forecast", expected, "jobs that are not queued yet, expected by the last hour's arrivals"});
+  if (entry.probes > 0) steps.push_back({"probes", entry.probes, "to see whether a pilot here suits jobs that wait"});
+  steps.push_back({"pilots planned",
+                   entry.planned,
+                   "for {} waiting jobs that no free slot takes; the cheapest pilots of all entries come first",
+                   {Count{std::llround(entry.jobs_in_new_pilots)}}});
+}
+
+/// Of each resource, the most that a new pilot's slot may have.
+Resources largest_pilot(const EntrySupply& entry) {
+  auto largest = entry.stated.at_most.free;
+  for (const auto& variant : entry.variants) {
+    for (const auto each : amounts) largest.*each = std::max(largest.*each, variant.slot.free.*each);
+  }
+  return largest;
 }
 
 void add_reliability_steps(const EntrySupply& entry, std::vector<SizingStep>& steps) {
@@ -42,8 +72,10 @@ void add_reliability_steps(const EntrySupply& entry, std::vector<SizingStep>& st
       return steps.push_back(
           {"limited to",
            reliability.most,
-           "no pilot has joined for {} minutes, so each counts for {}%",
+           "no pilot has joined for {} minutes, so each counts for {}%; jobs with nowhere else get more",
            {Count{reliability.waited.count() / 60}, Count{std::llround(100 * reliability.trust)}}});
+    case Reliability::Trouble::not_submitted:
+      return steps.push_back({"limited to", reliability.most, "a probe: the Factory is asked, and queues no pilot"});
     case Reliability::Trouble::not_joining:
       return steps.push_back(
           {"limited to", reliability.most, "a probe: its pilots run, and do not join the pool"});
@@ -92,10 +124,7 @@ SizedEntry request_for(EntrySupply entry, std::span<const LimitCheck> checks, co
     auto& steps = size.steps;
     add_supply_steps(entry, steps);
     add_reliability_steps(entry, steps);
-    steps.push_back({"pilots planned",
-                     entry.planned,
-                     "for {} jobs that no free slot takes; the cheapest pilots of all entries come first",
-                     {entry.jobs_in_new_pilots}});
+    add_planning_steps(entry, steps);
     size.idle = pilots_to_queue(entry, checks, group.limits, size);
     size.growth = entry.planned;
     const auto lost = entry.planned > 0 ? entry.reliability.lost : 0;
@@ -108,13 +137,12 @@ SizedEntry request_for(EntrySupply entry, std::span<const LimitCheck> checks, co
          "{} planned + {} in the pool + {} long missing from it, within running_glideins_per_entry.max",
          {entry.planned, entry.pilots_in_pool, lost}});
   }
-  const auto starved =
-      is_stopped_by_idle_limit(size) ? entry.jobs_without_a_slot : entry.jobs_with_nowhere_else;
   const auto idle = size.idle;
+  entry.after.was_asked = idle > 0 && entry.takes_requests;
   return {.size = std::move(size),
           .removal = proposal_for(plan, idle, group.removal),
-          .starved_jobs = idle == 0 && entry.takes_requests ? starved : 0,
-          .largest_pilot = entry.pilot.at_most.free,
+          .starved_jobs = idle == 0 && entry.takes_requests ? entry.jobs_with_nowhere_else : 0,
+          .largest_pilot = largest_pilot(entry),
           .learned = std::move(entry.after)};
 }
 

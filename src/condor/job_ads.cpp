@@ -1,0 +1,161 @@
+#include "condor/job_ads.hpp"
+
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <ranges>
+#include <unordered_set>
+
+#include "base/classad/evaluator.hpp"
+#include "condor/constraints.hpp"
+
+namespace glidepath::condor {
+namespace {
+
+constexpr Count most_job_ads = 50'000;
+constexpr std::size_t most_autoclusters_named = 8000;
+
+/// A schedd numbers its autoclusters anew when it is restarted or reconfigured.
+constexpr int reads_an_autocluster_lasts = 15;
+
+constexpr const char* is_idle = R"(unparse(JobStatus) == "1")";
+
+/// The tools write a real number differently, so each value goes through our own form.
+std::string key_of(const JobShape& shape) {
+  std::string key;
+  for (const auto& cell : shape.cells) key.append(Value::from_literal(cell).literal()).push_back('\0');
+  return key;
+}
+
+/// The same for a group's ad, whose cells are what the job's attributes give without a slot.
+std::string key_of(const RawAd& job, const Queue& queue, UnixTime now) {
+  static const RawAd nothing;
+  Party own{&job};
+  Party none{&nothing};
+  std::string key;
+  for (const auto& name : queue.attributes) {
+    const auto* const attribute = job.find(name);
+    const auto value = attribute != nullptr ? evaluate(*attribute, own, none, now) : std::nullopt;
+    key.append(value.value_or(Value()).literal()).push_back('\0');
+  }
+  return key;
+}
+
+/// Empty if it has none.
+std::string_view autocluster_of(const Queue& queue, const JobShape& shape) {
+  const auto column = queue.column_of("AutoClusterId");
+  return column && parse_integer(shape.cells[*column]) >= 0 ? shape.cells[*column] : std::string_view();
+}
+
+/// Makes the ads' counts those of the shape, which was read a moment earlier or later. Outside an
+/// autocluster, the jobs that are left over may be unlike all of these.
+void share_out(std::vector<JobAd>& ads, Count idle, bool is_one_autocluster) {
+  std::ranges::sort(ads, {}, [](const JobAd& each) { return std::pair(-each.idle, each.ad->hash()); });
+  auto counted = std::ranges::fold_left(ads | std::views::transform(&JobAd::idle), Count{0}, std::plus{});
+  if (!is_one_autocluster) idle = std::min(idle, counted);
+  for (auto& each : ads) {
+    const auto share = counted > 0 ? (idle * each.idle + counted - 1) / counted : idle;
+    counted -= std::exchange(each.idle, share);
+    idle -= share;
+  }
+}
+
+}  // namespace
+
+Task<QueuePtr> JobAds::add_to(std::shared_ptr<Queue> read, Session session, ScheddAddress address, AttributeNames for_start,
+                      std::string among) {
+  auto& queue = *read;
+  if (for_start != for_start_) known_.clear();
+  queue.read_by_start = for_start_ = std::move(for_start);
+  --reads_until_stale_;
+  if (const auto which = jobs_to_ask_for(queue)) {
+    if (reads_until_stale_ < 0) reads_until_stale_ = reads_an_autocluster_lasts;
+    const auto constraint = fmt::format("({}) =?= true && {}", among, *which);
+    const auto screen = strict_screen_.value_or(Screen(Screen::For::schedd));
+    auto fetched = co_await fetch(queue, {session.with_time_share(2), address, screen}, constraint, false);
+    if (!fetched) {
+      strict_screen_ = screen.after(fetched.error());
+      fetched = co_await fetch(queue, {session, address, *strict_screen_}, constraint, true);
+    } else if (reads_until_stale_ == reads_an_autocluster_lasts && fatal_.empty()) {
+      strict_screen_.reset();
+    }
+    if (fetched) {
+      fetched->merge(known_);
+      known_ = *std::move(fetched);
+    }
+  }
+
+  ByShape kept;
+  for (auto& shape : queue.shapes) {
+    const auto found = shape.unreadable.contains("JobStatus") ? known_.end() : known_.find(key_of(shape));
+    if (found == known_.end()) continue;
+    shape.ads = kept.insert(*found).first->second;
+    share_out(shape.ads, shape.counts.idle, !autocluster_of(queue, shape).empty());
+  }
+  known_ = std::move(kept);
+  co_return read;
+}
+
+/// A constraint, unless all idle jobs are known.
+std::optional<std::string> JobAds::jobs_to_ask_for(const Queue& queue) const {
+  std::vector<std::pair<Count, std::string_view>> unknown;
+  for (const auto& shape : queue.shapes) {
+    if (shape.counts.idle == 0) continue;
+    const auto autocluster = autocluster_of(queue, shape);
+    const auto known = autocluster.empty() || reads_until_stale_ < 0 ? known_.end() : known_.find(key_of(shape));
+    if (known == known_.end() || known->second.size() > 1) unknown.emplace_back(-shape.counts.idle, autocluster);
+  }
+  if (unknown.empty()) return std::nullopt;
+  if (reads_until_stale_ < 0) return "true";
+  std::ranges::sort(unknown);
+  const auto largest =
+      std::ranges::to<std::vector>(unknown | std::views::values | std::views::take(most_autoclusters_named));
+  return is_like_any("AutoClusterId", largest);
+}
+
+Task<SourceResult<JobAds::ByShape>> JobAds::fetch(const Queue& queue, JobQuery query, std::string which,
+                                                  bool searches) {
+  auto for_matching = for_start_;
+  for_matching.insert({"RequestCpus", "RequestMemory", "RequestGPUs", "RequestDisk"});
+  for_matching.erase("Requirements");
+  auto others = for_matching;
+  others.insert(queue.attributes.begin(), queue.attributes.end());
+  others.insert("JobStatus");
+  std::vector<std::string> columns{"ClusterId", "ProcId", "Requirements"};
+  columns.insert(columns.end(), others.begin(), others.end());
+  const auto named = std::span(columns).subspan(2);
+
+  query.gives_up_at = std::nullopt;
+  OddJobs odd_jobs(query, columns, is_idle, fatal_);
+  if (query.screen.is_second_try()) {
+    if (const auto found = co_await odd_jobs.find_costly_ones(searches); !found)
+      co_return std::unexpected(found.error());
+  }
+  // The schedd puts the constraint to each job, and again to each group's ad, which has JobIds and no job id.
+  auto constraint = fmt::format(R"({} && ({} && {} || unparse(JobIds) != "") =?= true && unparse(self) == "" && {} && {})",
+                                is_idle, which, odd_jobs.is_not_set_aside(), query.screen.can_send(named.first(1)),
+                                query.screen.can_send(named.subspan(1)));
+  // Naming an attribute makes the schedd group by it and send it, along with all that it reads.
+  std::vector<std::string> printed{"JobCount", "string(self)",
+                                   fmt::format("size(strcat(unparse({})))", fmt::join(named, "), unparse("))};
+
+  std::vector<std::string_view> roots(for_matching.begin(), for_matching.end());
+  roots.emplace_back("Requirements");
+  ByShape by_shape;
+  std::unordered_set<std::uint64_t> seen;  // A schedd whose reader is slow repeats rows.
+  std::unordered_map<std::uint64_t, RawAdPtr> distinct;
+  const auto now = query.session.now().unix_time;
+  const auto read = co_await query.session.job_groups(
+      query.address, std::move(constraint), std::move(printed), most_job_ads, [&](const Row& row) {
+        const auto jobs = quantity(row[0]);
+        const auto whole = RawAd::parse(row.text(1));
+        if (!jobs || !whole || !seen.insert(whole->hash()).second) return;
+        RawAd kept(whole->reached_from(roots));
+        auto& shared = distinct[kept.hash()];
+        if (!shared || *shared != kept) shared = std::make_shared<RawAd>(std::move(kept));
+        by_shape[key_of(*whole, queue, now)].emplace_back(shared, static_cast<Count>(*jobs));
+      });
+  co_return read.transform([&] { return std::move(by_shape); });
+}
+
+}  // namespace glidepath::condor

@@ -1,0 +1,29 @@
+#include "config/pilot_settings.hpp"
+
+#include <fmt/format.h>
+
+#include "config/staging.hpp"
+
+namespace glidepath::config {
+
+PilotSettings pilot_settings(const Staging& top, const Staging& group) {
+  PilotSettings settings{.attrs = {},
+                         .published = {"Requirements = GLIDECLIENT_Start && GLIDECLIENT_Group_Start",
+                                       "GLIDECLIENT_Start = " + top.start,
+                                       "GLIDECLIENT_Group_Start = " + group.start}};
+  // A later setting replaces an earlier one, and a pilot reads its parameters before any constant.
+  for (const bool parameters : {true, false}) {
+    for (const auto* level : {&top, &group}) {
+      for (const auto& attr : level->attrs) {
+        if (attr.parameter != parameters) continue;
+        settings.attrs.set(attr.name, attr.value);
+        if (!attr.glidein_publish) continue;
+        const auto* const quote = attr.type == Attr::Type::string ? "\"" : "";
+        settings.published.push_back(fmt::format("{0} = {1}{2}{1}", attr.name, quote, attr.value));
+      }
+    }
+  }
+  return settings;
+}
+
+}  // namespace glidepath::config

@@ -1,0 +1,65 @@
+#include "demand/packing/factory_limits.hpp"
+
+#include <algorithm>
+
+namespace glidepath::demand::packing {
+namespace {
+
+/// A queue that is at its limit is refilled as its pilots start, so the limit bounds a rate and not a total.
+constexpr double planned_for_each_queued = 10;
+
+double number_in(const Ad& entry, std::string_view name, double absent) {
+  const auto& value = entry[name];
+  return quantity(value.string() ? Value::from_literal(trim(*value.string())) : value).value_or(absent);
+}
+
+/// A Factory limits each security class of a frontend, by default or in a list such as `vo:class=100,...`.
+double limit_of_our_classes(const Ad& entry, const config::Group& group, std::string_view of_what) {
+  const auto usual = number_in(entry, std::string("GlideinConfigDefaultPerFrontendMax").append(of_what), unknown_amount);
+  const auto listed = entry[std::string("GlideinConfigPerFrontendMax").append(of_what)].string().value_or("");
+  std::map<std::string_view, double> by_class;
+  for (const auto& credential : group.credentials) {
+    if (!credential.security_class.empty()) by_class[credential.security_class] = usual;
+  }
+  double limit = by_class.empty() ? usual : 0;
+  for (auto [security_class, most] : by_class) {
+    for (const auto item : split(listed, ", ")) {
+      const auto fields = split(item, ":=");
+      if (fields.size() == 3 && fields[0] == group.security_name && fields[1] == security_class)
+        most = quantity(Value::from_literal(fields[2])).value_or(most);
+    }
+    limit += most;
+  }
+  return limit;
+}
+
+}  // namespace
+
+std::optional<Count> most_at_factory(const PlanInput& input, const EntryPlan& plan) {
+  const auto& [id, ad] = *plan.entry;
+  const auto ours = plan.pilots.value_or(PilotCounts{});
+  const auto of_others = [&](std::string_view total, Count own) {
+    return std::max(number_in(ad, total, 0) - static_cast<double>(own), 0.0);
+  };
+  const auto others_idle = of_others("GlideinMonitorTotalStatusIdle", ours.idle);
+  const auto others_running = of_others("GlideinMonitorTotalStatusRunning", ours.running);
+
+  PilotCounts siblings;
+  for (const auto& other : input.config.groups) {
+    if (other.name == input.group.name || !config::share_a_class(other, input.group)) continue;
+    const auto& status = input.snapshot.factories.at(id.collector)->client_status(other.client_name, id.name);
+    siblings.idle += status.pilots.value_or(PilotCounts{}).idle;
+    siblings.running += status.pilots.value_or(PilotCounts{}).running;
+  }
+
+  const auto total = std::min(
+      number_in(ad, "GlideinConfigPerEntryMaxGlideins", unknown_amount) - others_idle - others_running,
+      limit_of_our_classes(ad, input.group, "Glideins") - static_cast<double>(siblings.idle + siblings.running));
+  const auto queued = std::min(number_in(ad, "GlideinConfigPerEntryMaxIdle", unknown_amount) - others_idle,
+                               limit_of_our_classes(ad, input.group, "Idle") - static_cast<double>(siblings.idle));
+  const auto most = std::min(total, static_cast<double>(ours.running) + planned_for_each_queued * std::max(queued, 0.0));
+  if (most == unknown_amount) return std::nullopt;
+  return std::max(static_cast<Count>(most), ours.idle + ours.running);
+}
+
+}  // namespace glidepath::demand::packing

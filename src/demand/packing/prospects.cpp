@@ -1,0 +1,108 @@
+#include "demand/packing/prospects.hpp"
+
+#include <algorithm>
+
+namespace glidepath::demand::packing {
+namespace {
+
+using Outlook = Prospect::Outlook;
+
+/// After this long without a new pilot, an entry's no is only a doubt.
+constexpr UnixTime no_is_trusted_for = 24 * 3600;
+
+/// However few of an entry's pilots suit a job, at most four are asked for in place of one.
+constexpr double least_chance = 0.25;
+
+/// An unseen entry is counted on if this share of the seen ones suits the job.
+constexpr double usual_share = 2.0 / 3;
+
+}  // namespace
+
+PilotJudge::PilotJudge(std::span<const EntrySupply> entries, StatedSlots& stated, UnixTime now)
+    : entries_(entries), stated_(stated), now_(now) {
+  std::vector<Matchmaker::Slot> slots;
+  for (const auto& entry : entries) {
+    auto& places = places_.emplace_back();
+    memories_.insert({entry.stated.at_most.free.memory, unknown_amount});
+    disks_.insert(unknown_amount);
+    for (const auto& variant : entry.variants) {
+      places.push_back(slots.size());
+      if (variant.ad != nullptr) slots.push_back({variant.ad});
+      memories_.insert(variant.slot.free.memory);
+      disks_.insert(variant.slot.free.disk);
+    }
+  }
+  if (!slots.empty()) matchmaker_.emplace(slots, now);
+}
+
+const Prospects& PilotJudge::prospects_of(const JobKind& kind) {
+  const Verdicts verdicts{kind.entries, &stated_.judge(kind.written),
+                          matchmaker_ ? &matchmaker_->judge_all(kind.written) : nullptr};
+  auto& known = known_[{verdicts, rounded_to_a_pilots(kind.size)}];
+  if (known != nullptr) return *known;
+  Prospects prospects;
+  for_each_in(*kind.entries, [&](std::size_t entry) {
+    if (const auto prospect = prospect_at(entry, kind.size, verdicts)) prospects.push_back(*prospect);
+  });
+  weigh_unseen_entries(prospects, verdicts);
+  return *(known = &keep(std::move(prospects)));
+}
+
+/// It fits just the same pilots. Thousands of sizes become a few.
+JobSize PilotJudge::rounded_to_a_pilots(JobSize size) const {
+  size.request.memory = *memories_.lower_bound(size.request.memory);
+  size.request.disk = *disks_.lower_bound(size.request.disk);
+  return size;
+}
+
+std::optional<Prospect> PilotJudge::prospect_at(std::size_t entry, const JobSize& size,
+                                                const Verdicts& verdicts) const {
+  const auto& supply = entries_[entry];
+  Prospect prospect{.entry = static_cast<std::uint32_t>(entry)};
+  double share = 0;
+  for (auto i = supply.variants.size(); i-- > 0;) {
+    const auto& variant = supply.variants[i];
+    const bool refuses =
+        variant.ad != nullptr ? verdicts.of_templates->no[places_[entry][i]] : verdicts.of_ads->no[entry];
+    if (refuses || !variant.slot.fits(size)) continue;
+    share += variant.share;
+    prospect.variant = static_cast<std::uint8_t>(i);
+  }
+  prospect.chance = static_cast<float>(std::clamp(share, least_chance, 1.0));
+  if (share > 0) return prospect;
+  if (verdicts.of_ads->no[entry] || !supply.stated.at_most.fits(size)) return std::nullopt;
+
+  const auto& seen = supply.after.pilots;
+  const bool is_firm = seen.count >= several_pilots && now_ - seen.newest_at <= no_is_trusted_for;
+  prospect.outlook = !supply.is_known() ? Outlook::untried : is_firm ? Outlook::refused : Outlook::doubtful;
+  return prospect;
+}
+
+/// An entry with no template cannot tell what its nodes have. If few of the seen entries suit the job, it is
+/// taken to be like most of those. If none does, the unseen ones are the job's best hope.
+void PilotJudge::weigh_unseen_entries(Prospects& prospects, const Verdicts& verdicts) const {
+  const auto is_seen = [&](const Prospect& each) { return entries_[each.entry].is_known(); };
+  double seen = 0;
+  double suiting = 0;
+  bool has_a_usable_one = false;
+  for (const auto& each : prospects) {
+    if (!is_seen(each)) continue;
+    ++seen;
+    suiting += each.is_expected() ? 1 : 0;
+    const auto& supply = entries_[each.entry];
+    has_a_usable_one |= each.is_expected() && supply.takes_requests && supply.reliability.delivers();
+  }
+  const bool is_rare = has_a_usable_one && suiting < usual_share * seen;
+  const auto is_a_guess = [&](const Prospect& each) {
+    return each.is_expected() && !is_seen(each) && !verdicts.of_ads->yes[each.entry];
+  };
+  const bool ads_favour_some = std::ranges::any_of(prospects, [&](const Prospect& each) {
+    return each.is_expected() && !verdicts.of_ads->less_likely[each.entry];
+  });
+  for (auto& each : prospects) {
+    if (is_a_guess(each) && (is_rare || (ads_favour_some && verdicts.of_ads->less_likely[each.entry])))
+      each.outlook = Outlook::untried;
+  }
+}
+
+}  // namespace glidepath::demand::packing

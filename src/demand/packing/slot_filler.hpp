@@ -1,0 +1,27 @@
+#pragma once
+
+#include "demand/matchmaking/slot_judge.hpp"
+#include "demand/packing/refusals.hpp"
+
+namespace glidepath::demand::packing {
+
+/// Places jobs in the free slots that accept them.
+class SlotFiller {
+ public:
+  SlotFiller(std::span<EntrySupply> entries, SlotJudge judge, Refusals& refusals)
+      : entries_(entries), judge_(std::move(judge)), refusals_(refusals) {}
+
+  void place_waiting(Need& need) { place(need, &Need::waiting); }
+  void place_expected(Need& need) { place(need, &Need::expected); }
+
+ private:
+  void place(Need& need, double Need::* jobs);
+  void place_at(std::size_t entry, Need& need, double Need::* jobs);
+
+  std::span<EntrySupply> entries_;
+  SlotJudge judge_;
+  Refusals& refusals_;
+  Count further_tries_ = 200'000;  // For all kinds together.
+};
+
+}  // namespace glidepath::demand::packing
