@@ -1,6 +1,7 @@
 cxx.has_header('doctest/doctest.h', required: true)
 
 unit_sources = files('fuzz/targets.cpp', 'support/plain_matching.cpp', 'unit/corpus_test.cpp')
+subdir('grid')
 subdir('planner')
 subdir('unit/base')
 subdir('unit/condor')
