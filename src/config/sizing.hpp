@@ -31,7 +31,7 @@ struct Sizing {
     AttributeNames job, slot, entry;
   };
 
-  Policy policy = Policy::classic;
+  Policy policy = Policy::packing;
   Expression slot_match = Expression::constant(true);
   double eagerness = 1;  // More buys shorter waits with more waste.
 

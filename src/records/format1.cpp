@@ -86,6 +86,7 @@ void serialize(auto& io, gp::config::Group& group) {
      limits.ignore_down_entries);
   auto& removal = group.removal;
   io(removal.type, removal.disabled, removal.margin, removal.track_requests, removal.wait);
+  gp::records::when_absent(group.sizing);
 }
 
 void serialize(auto& io, gp::config::Config& config) {

@@ -5,10 +5,15 @@
 #include <stdexcept>
 #include <string>
 
+#include "config/glideinwms_policy.hpp"
 #include "records/record.hpp"
 
 /// A record's content, before compression. The readers throw on one that is damaged.
 namespace glidepath::records {
+
+/// What a record means by leaving a value out. That is its default, unless the default has changed since.
+void when_absent(auto& /*ours*/) {}
+inline void when_absent(config::Sizing& sizing) { sizing.policy = config::glideinwms_policy(); }
 
 flatbuffers::DetachedBuffer write_format_2(const cycle::Cycle& cycle);
 

@@ -7,8 +7,9 @@ sources = files(
   'record_store.cpp',
   'recorder.cpp',
 )
-sources += custom_target(
+record_schema = custom_target(
   input: 'format2.fbs',
   output: 'format2_generated.h',
   command: [find_program('flatc'), '--cpp', '--gen-object-api', '--scoped-enums', '-o', '@OUTDIR@', '@INPUT@'],
 )
+sources += record_schema

@@ -75,7 +75,10 @@ struct Reader {
   template <class Ours, class Stored>
   void operator()(Ours& ours, Stored& stored) const {
     if constexpr (Nullable<Stored>) {
-      if (stored) (*this)(ours, *stored);
+      if (stored)
+        (*this)(ours, *stored);
+      else
+        when_absent(ours);
     } else if constexpr (requires { ours.has_value(); }) {
       (*this)(ours.emplace(), stored);
     } else if constexpr (Nullable<Ours>) {

@@ -67,9 +67,7 @@ class Workload:
         no_limit = {"max": 2_000_000, "curb": 1_000_000}
         config["groups"] = {name: {"jobs": "JobUniverse == 5", "entries": entries, "match": MATCH,
                                    "running_glideins_total": dict(no_limit)} for name in self.group_names()}
-        config.pop("policy", None)
-        if self.policy != "classic":  # so that a release from before policies can be measured
-            config["policy"] = self.policy
+        config["policy"] = self.policy
         config.update(interval=f"{self.interval}s", monitor={"ads": True}, safety={"collector_warmup": "1s"},
                       running_glideins_total=no_limit, running_glideins_total_global=dict(no_limit))
         if self.jobs > 500_000:  # the daemons and tools of so large a pool starve each other of two cores

@@ -98,6 +98,7 @@ config::ConfigPtr config_of(const json& scenario) {
   group["entries"] = given.at("factory_query_expr");
   group["match"] = given.at("match_classad");
 
+  top["policy"] = "classic";
   top["name"] = given.at("frontend_name");
   top["groups"][given.at("group_name").get<std::string>()] = group;
   top["pool"] = {{"collectors", "unused"}, {"token_dir", "unused"}, {"schedds", given.at("schedds")}};

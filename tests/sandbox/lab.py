@@ -54,6 +54,7 @@ def _configuration(folder: Path, pool: users.Pool, factories: Sequence[StandInFa
         "security_name": FRONTEND_USER,
         "interval": "1s",
         "state_dir": "state",
+        "policy": "classic",  # most tests expect GlideinWMS's numbers, and its removal settings
         "pool": {
             "collectors": [collector.address for collector in pool.collectors],
             "schedds": [schedd.name for schedd in pool.schedds],

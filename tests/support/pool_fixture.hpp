@@ -20,7 +20,9 @@ factories: {collector: f, identity: gfactory@f, my_identity: vo@f, token_dir: to
 stage: {url: "http://frontend/stage"}
 )";
 
-inline config::ConfigPtr config_from(const std::string& text) {
+/// Most tests expect GlideinWMS's numbers, so the policy is `classic` unless the top level names one.
+inline config::ConfigPtr config_from(std::string text) {
+  if (!text.contains("\npolicy:")) text += "\npolicy: classic\n";
   const auto loaded = config::load("/etc/glidepath.yaml", text);
   if (!loaded.config) throw std::invalid_argument(loaded.errors.front());
   return loaded.config;

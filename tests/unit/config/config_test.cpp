@@ -36,8 +36,17 @@ TEST_CASE("a group has the top level's lists and expressions as well as its own"
   CHECK(gpu.factories.size() == 2);
   CHECK(config->groups.at(0).factories.size() == 1);
   CHECK(gpu.jobs.text() == "(JobUniverse == 5) && ((RequestGPUs ?: 0) > 0)");
-  CHECK(config->job_attributes() ==
-        AttributeNames{"DESIRED_Sites", "JobUniverse", "RequestGPUs", "RequestMemory"});
+  for (const auto* name : {"JobUniverse", "RequestGPUs", "RequestMemory"})
+    CHECK(config->job_attributes().contains(name));
+}
+
+TEST_CASE("the policy is packing, unless the group or else the top level names another") {
+  const auto policy_with = [](const std::string& rest) {
+    return load_with(rest).config->groups.at(0).sizing.policy;
+  };
+  CHECK(policy_with("groups: {main: {}}") == config::Policy::packing);
+  CHECK(policy_with("policy: classic\ngroups: {main: {}}") == config::Policy::classic);
+  CHECK(policy_with("policy: classic\ngroups: {main: {policy: packing}}") == config::Policy::packing);
 }
 
 TEST_CASE("a mistake is reported with its file, line and key, and what was probably meant") {

@@ -1,3 +1,4 @@
 unit_sources += files(
   'records_test.cpp',
 )
+unit_sources += record_schema

@@ -4,6 +4,8 @@
 #include <ranges>
 
 #include "cycle/decide.hpp"
+#include "records/format2_generated.h"
+#include "records/formats.hpp"
 #include "records/recorder.hpp"
 #include "report/explain/explanation.hpp"
 #include "report/last_answer.hpp"
@@ -83,6 +85,7 @@ void check_for(const std::string& text, std::initializer_list<std::string_view> 
 }
 
 void check_scene(const records::Record& record) {
+  CHECK(record.cycle.input->setup.config->groups.at(0).sizing.policy == config::Policy::classic);
   const auto replayed = records::replay(record.cycle);
   CHECK(records::differences(record, *replayed).empty());
   const auto& outcomes = record.outcomes.at(0);
@@ -127,6 +130,20 @@ TEST_CASE("a record of format 1 opens whole, and says where a newer rule decides
 
 TEST_CASE("a record of format 2 opens whole") {
   check_scene(read_file("tests/fixtures/record-format-2", 1U << 20U).and_then(records::decode).value());
+}
+
+TEST_CASE("a record of format 2 that names no policy replays as classic") {
+  const auto written = records::write_format_2(*Scene().cycle());
+  const auto stored = records::schema::UnPackCycle(written.data());
+  stored->input->config->groups.at(0)->sizing.reset();
+  flatbuffers::FlatBufferBuilder builder;
+  builder.Finish(records::schema::Cycle::Pack(builder, stored.get()));
+  std::string content(reinterpret_cast<const char*>(builder.GetBufferPointer()), builder.GetSize());
+
+  records::Record record{};
+  records::read_format_2(content, record);
+  CHECK(record.cycle.input->setup.config->groups.at(0).sizing.policy == config::Policy::classic);
+  CHECK(records::differences(record, *records::replay(record.cycle)).empty());
 }
 
 TEST_CASE("a record says which requests were not sent") {
