@@ -20,6 +20,13 @@ struct Invocation {
   std::optional<config::Policy> policy{};  // If given, `config` has it in every group.
 };
 
+/// A copy with this policy in every group.
+inline config::ConfigPtr under_policy(const config::Config& config, config::Policy policy) {
+  const auto changed = std::make_shared<config::Config>(config);
+  for (auto& group : changed->groups) group.sizing.policy = policy;
+  return changed;
+}
+
 ExitCode run(const Invocation& invocation);
 ExitCode check(const Invocation& invocation, bool offline);
 ExitCode build_stage(const Invocation& invocation);
@@ -48,7 +55,7 @@ struct UsageQuestion {
 ExitCode report_usage(const Invocation& invocation, const UsageQuestion& question);
 
 /// With `watch`, once each interval until it is interrupted or `duration` has passed.
-ExitCode compare_with_python(const Invocation& invocation, bool watch, std::optional<Seconds> duration);
+ExitCode compare_with_python(Invocation invocation, bool watch, std::optional<Seconds> duration);
 
 /// `down`, `up`, `drain` and `ignore`. A drain asks first unless `confirmed`.
 ExitCode give_order(const Invocation& invocation, const cycle::OperatorCommand& command, bool confirmed);

@@ -7,6 +7,7 @@
 #include "cli/commands.hpp"
 #include "cli/compare_output.hpp"
 #include "condor/blocking_runner.hpp"
+#include "config/glideinwms_policy.hpp"
 #include "daemon/dry_run.hpp"
 
 namespace glidepath::cli {
@@ -76,9 +77,23 @@ ExitCode keep_comparing(const Invocation& invocation, std::optional<Seconds> dur
   return agreement.failed_rounds == 0 ? success : runtime_failure;
 }
 
+/// Only the Python Frontend's own arithmetic can show that a configuration was translated rightly.
+void size_like_python(Invocation& invocation) {
+  const auto& groups = invocation.config->groups;
+  const auto other = std::ranges::find_if(
+      groups, [](const config::Group& group) { return !group.sizing.traits().unlike_glideinwms.empty(); });
+  if (other == groups.end()) return;
+  std::cerr << fmt::format(
+      "note: compared under `policy: {0}`, which should give the Python Frontend's numbers.\n"
+      "      The service would use `policy: {1}`; to see those requests, add --policy {1}\n",
+      config::glideinwms_policy(), other->sizing.policy);
+  invocation.config = under_policy(*invocation.config, config::glideinwms_policy());
+}
+
 }  // namespace
 
-ExitCode compare_with_python(const Invocation& invocation, bool watch, std::optional<Seconds> duration) {
+ExitCode compare_with_python(Invocation invocation, bool watch, std::optional<Seconds> duration) {
+  if (!invocation.policy) size_like_python(invocation);
   if (watch) return keep_comparing(invocation, duration);
   compare::Comparer comparer;
   const auto comparison = compare_once(invocation.config, comparer);

@@ -30,7 +30,7 @@ Result<std::string> read_input(const std::string& name) {
 }  // namespace
 
 ExitCode import_file(const ImportRequest& request) {
-  importer::Options options{.plain = request.plain};
+  importer::Options options{.plain = request.plain, .policy = request.policy};
   if (!request.release.empty())
     options.release = request.release == "3.11" ? importer::Release::v3_11 : importer::Release::v3_10;
   if (!request.home.empty()) options.home = std::filesystem::absolute(Path(request.home) / "").parent_path();

@@ -9,6 +9,7 @@ struct ImportRequest {
   std::string release;  // 3.10, 3.11, or empty to infer it.
   std::string home;     // Empty for that of GlideinWMS's packages.
   bool plain = false;
+  config::Policy policy = config::Sizing{}.policy;
 };
 
 /// Prints a frontend.xml as our YAML, and what a person should know of it on standard error.

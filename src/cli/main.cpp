@@ -54,12 +54,6 @@ ExitCode reload(const Invocation& invocation) {
   return success;
 }
 
-config::ConfigPtr under_policy(const config::Config& config, config::Policy policy) {
-  const auto changed = std::make_shared<config::Config>(config);
-  for (auto& group : changed->groups) group.sizing.policy = policy;
-  return changed;
-}
-
 /// How much of the configuration file a command needs.
 enum class Needs : std::uint8_t {
   nothing,
@@ -97,8 +91,10 @@ class CommandLine {
     auto* comparing = with_json(
         add("compare", "Show a live Python Frontend's requests beside ours, publishing nothing",
             Needs::all_and_warnings, [this] { return compare_with_python(call_, watch_, order_.duration); }));
-    with_policy(comparing)->add_flag("--watch", watch_,
-                                     "Compare once each interval, and sum up the agreement at the end");
+    add_policy(comparing,
+               "Size every group's requests by this policy; default classic, whatever the file says",
+               call_.policy);
+    comparing->add_flag("--watch", watch_, "Compare once each interval, and sum up the agreement at the end");
     with_duration(comparing)->get_option("--for")->needs("--watch");
 
     add_orders();
@@ -175,10 +171,8 @@ class CommandLine {
     return command;
   }
 
-  CLI::App* with_policy(CLI::App* command) {
-    add_choice(command, "--policy", "Size every group's requests by this policy", call_.policy,
-               all_values<config::Policy>);
-    return command;
+  static void add_policy(CLI::App* command, const std::string& description, auto& chosen) {
+    add_choice(command, "--policy", description, chosen, all_values<config::Policy>);
   }
 
   template <NamedEnum Value, std::size_t Size>
@@ -193,9 +187,10 @@ class CommandLine {
   }
 
   void add_plan() {
-    with_policy(with_json(add("plan", "Show what one cycle would request, publishing and storing nothing",
-                              Needs::all_and_warnings, [this] { return plan(call_, diff_); })))
-        ->add_flag("--diff", diff_, "Show only what this file would change against the running service");
+    auto* command = with_json(add("plan", "Show what one cycle would request, publishing and storing nothing",
+                                  Needs::all_and_warnings, [this] { return plan(call_, diff_); }));
+    add_policy(command, "Size every group's requests by this policy", call_.policy);
+    command->add_flag("--diff", diff_, "Show only what this file would change against the running service");
   }
 
   void add_status() {
@@ -301,6 +296,9 @@ class CommandLine {
     convert->add_option("--release", import_.release, "The Frontend's release, if the file does not show it")
         ->check(CLI::IsMember({"3.10", "3.11"}));
     convert->add_flag("--plain", import_.plain, "Write common idioms in `match` plainly, and not exactly");
+    add_policy(convert,
+               "How the file sizes requests; default packing, and classic keeps the Frontend's numbers",
+               import_.policy);
     convert->add_option("--home", import_.home, "The home of the Frontend's user, with its keys and tokens")
         ->type_name("DIR");
   }

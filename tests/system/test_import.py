@@ -2,6 +2,7 @@
 
 import gzip
 import os
+import re
 import subprocess
 from pathlib import Path
 
@@ -63,7 +64,7 @@ def test_an_untidy_file_keeps_its_behaviour_and_passes_check(check):
     assert config["pool"]["site_signing_keys"] == PASSWORDS
     assert config["pool"]["pilot_token_lifetime"] == "2d"
     assert "/srv/stage/frontend_myvo" in text and "http://frontend.example.org/stage/frontend_myvo" in text
-    assert "pool.trust_domain must be set" in notes and "`policy: packing`" in notes and "pool.ssl" not in notes
+    assert "pool.trust_domain must be set" in notes and "pool.ssl" not in notes
     assert len(config["factories"]) == 1 and config["idle_vms_total"] == {"curb": 3000}
     assert not {"ramp_up_attenuation", "credential_ids", "entries", "unresolved"} & set(config)
     assert "JobUniverse==5" in config["jobs"] and config["start"] == r'regexp("a\.b", Owner)'
@@ -98,6 +99,23 @@ def test_an_untidy_file_keeps_its_behaviour_and_passes_check(check):
     for comment in ("The pool of the Zürich example.", "the old one", "what sites know us as", "no tests"):
         assert f"# {comment}\n" in text
     assert "# No credential yet.\n  gpu:" in text
+
+
+def test_the_policy_is_packing_with_its_consequences_told_or_else_classic(check):
+    xml = changed(OLD, "<glideins_removal", '<idle_glideins_per_entry max="50" reserve="9"/><glideins_removal')
+    config, text, notes = imported(xml)
+    assert config["policy"] == "packing"
+    comments = " ".join(line.lstrip("# ") for line in text.splitlines() if line.startswith("#"))
+    for words in ("twice as many pilots", "more small ones", "count pilots, and not slot ads", "--policy classic"):
+        assert words in notes and words in comments
+    unused = ["idle_glideins_per_entry.reserve", "removal.track_requests", "removal.type", "removal.wait"]
+    assert sorted(re.findall(rf":{line_of(xml, '<glideins_removal')}: (\S+) has no effect under", notes)) == unused
+    assert f"no effect under this policy: {', '.join(unused)}." in comments
+
+    classic, text, notes = imported(xml, "--policy", "classic")
+    assert classic == {**config, "policy": "classic"} and check(text).returncode == 0
+    assert not re.search("no effect under|twice as many|count pilots", text + notes)
+    assert run_import(xml, "--policy", "other")[:2] == (2, "")
     assert f"-:{line_of(OLD, '{{')}: text inside <schedds>" in notes
     for words in ("acted as true", "listed twice", "no credential", "../tools", "above its max", "GSI", "3.11 Factory"):
         assert words in notes

@@ -1,6 +1,7 @@
 """`compare` beside a stand-in for the Python Frontend, the switch from it, and the way back."""
 
 import json
+import re
 import signal
 import subprocess
 
@@ -88,6 +89,12 @@ def test_compare_explains_differences_and_sums_them_up_over_time(lab, service, f
     (row,) = (" ".join(line.split()) for line in table.stdout.splitlines() if line.startswith("SiteA@"))
     assert "6/24 NO 10/35 NO" in row and row.endswith("other_counts: 20 idle jobs there and 30 here")
     assert "2 compared: 1 with the same numbers" in table.stdout
+    assert "note:" not in table.stderr
+    service.configure(policy=None)
+    by_default = service.command("compare")
+    assert by_default.returncode == 0 and re.search("6/24 NO +10/35 NO", by_default.stdout)
+    assert "compared under `policy: classic`" in by_default.stderr and "--policy packing" in by_default.stderr
+    service.configure(policy="classic")
     packed = json.loads(service.command("compare", "--policy", "packing", "--json").stdout)
     assert "policy" in reasons(packed)["SiteA"]
     planned = json.loads(service.command("plan", "--policy", "packing", "--json").stdout)["groups"][0]["entries"][0]

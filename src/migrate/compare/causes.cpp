@@ -86,8 +86,9 @@ Cause cause_of_counts(const Case& at, const std::string& counts) {
 std::optional<Cause> cause_of_policy(const config::Sizing& sizing) {
   const auto difference = sizing.traits().unlike_glideinwms;
   if (difference.empty()) return std::nullopt;
-  return Cause{"policy", fmt::format("this group has `policy: {}`, which {}", sizing.policy, difference),
-               "expected; `glidepath explain --entry` shows its steps, and `policy: classic` asks as before"};
+  return Cause{
+      "policy", fmt::format("ours is sized by `policy: {}`, which {}", sizing.policy, difference),
+      "expected; leave out --policy to check the translation, or set `policy: classic` to ask as before"};
 }
 
 Cause cause_from(const Reason& reason) {

@@ -57,6 +57,8 @@ struct Frontend {
   Release release = Release::v3_10;
   bool expands = false;
   bool plain = false;
+  config::Policy policy;
+  std::set<std::string> unused_keys{};  // Written, although the policy does not read them.
   Notes notes{};
 
   /// The top level, then the groups.
@@ -83,7 +85,7 @@ void import_pool(Frontend& frontend, yaml::Node pilot_token);
 void import_stage(Frontend& frontend);
 void import_sources(Frontend& frontend);
 void import_expressions(Frontend& frontend);
-void import_limits(Frontend& frontend);
+void import_limits(Frontend& frontend);  // And the policy, which decides what they mean.
 void import_credentials(Frontend& frontend);
 void import_attrs(Frontend& frontend);
 void import_files(Frontend& frontend);

@@ -74,14 +74,6 @@ void mention_downtimes(Frontend& frontend) {
                       (Path(work) / file.value).string());
 }
 
-void mention_policy(Frontend& frontend) {
-  constexpr std::string_view advice =
-      "requests are sized as in GlideinWMS (`policy: classic`). To try `policy: packing`, add that line to a "
-      "copy of the running file and give the copy to `glidepath plan --diff`";
-  frontend.notes.add(Note::Weight::note, frontend.top.xml.line, advice);
-  frontend.top.keys.remark({wrapped(fmt::format("Here {}.", advice))});
-}
-
 void add_groups(Frontend& frontend) {
   auto groups = yaml::mapping();
   for (auto& group : frontend.groups) {
@@ -117,7 +109,8 @@ Result<Imported> import_frontend(std::string_view xml, const Options& options) {
   if (!root) return std::unexpected(root.error());
   if (root->name != "frontend") return fail("{}: the root is <{}>, not <frontend>", root->line, root->name);
 
-  Frontend frontend{.top = {.xml = *root}, .home = options.home, .plain = options.plain};
+  Frontend frontend{
+      .top = {.xml = *root}, .home = options.home, .plain = options.plain, .policy = options.policy};
   auto document = yaml::mapping();
   document.remark(root->take_comments());
   add_name(frontend);
@@ -142,7 +135,6 @@ Result<Imported> import_frontend(std::string_view xml, const Options& options) {
   import_sources(frontend);
   import_credentials(frontend);
   import_expressions(frontend);
-  mention_policy(frontend);
   import_limits(frontend);
   import_attrs(frontend);
   import_files(frontend);

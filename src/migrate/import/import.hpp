@@ -8,6 +8,7 @@
 
 #include "base/enum.hpp"
 #include "base/result.hpp"
+#include "config/sizing.hpp"
 
 /// Turns a GlideinWMS Frontend's frontend.xml into our configuration. docs/reference/import.md is the
 /// reference.
@@ -19,6 +20,7 @@ struct Options {
   std::optional<Release> release{};             // Inferred from the file if not given.
   std::string home = "/var/lib/gwms-frontend";  // Of the Frontend's user, where its keys and tokens lie.
   bool plain = false;  // Whether `match` gets the plain form of common idioms, and not the exact one.
+  config::Policy policy = config::Sizing{}.policy;
 };
 
 struct Note {

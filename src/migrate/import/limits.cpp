@@ -1,10 +1,14 @@
-// The `config` element of both levels.
+// The `config` element of both levels, and the policy.
+
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <array>
 #include <charconv>
 
+#include "config/glideinwms_policy.hpp"
 #include "migrate/import/frontend.hpp"
+#include "migrate/import/layout.hpp"
 
 namespace glidepath::importer {
 namespace {
@@ -29,6 +33,18 @@ constexpr std::array limits{
     Limit{"partitionable_glidein", Where::group, "min_memory 2500"},
 };
 
+bool keeps_numbers(const Frontend& frontend) {
+  return config::Sizing{.policy = frontend.policy}.traits().unlike_glideinwms.empty();
+}
+
+/// For a key that only GlideinWMS's arithmetic reads. It is written all the same, since `compare` needs it.
+void note_if_unused(Frontend& frontend, int line, const std::string& key) {
+  if (keeps_numbers(frontend)) return;
+  frontend.unused_keys.insert(key);
+  frontend.notes.note(line, "{} has no effect under `policy: {}`; it is kept for `compare` and `policy: {}`",
+                      key, frontend.policy, config::glideinwms_policy());
+}
+
 /// In its shortest form, or nothing if it is no number.
 std::optional<std::string> real(Frontend& frontend, const Setting& setting) {
   const auto text = trim(setting.value);
@@ -52,7 +68,10 @@ void add_limit(Frontend& frontend, Level& level, const Limit& limit) {
                            : (counts[setting.name] = frontend.count(setting)).transform([](auto n) {
                                return std::to_string(n);
                              });
-    if (value && value != words[i + 1]) values.add(setting.name, yaml::word(*value));
+    if (!value || value == words[i + 1]) continue;
+    values.add(setting.name, yaml::word(*value));
+    if (std::ranges::contains(split("relative_to_queue reserve min_memory", " "), setting.name))
+      note_if_unused(frontend, setting.line, fmt::format("{}.{}", limit.element, setting.name));
   }
   if (counts["max"] && xml.get("curb") && counts["curb"] > counts["max"])
     frontend.notes.warn(xml.line, "the curb of {} is above its max, so it has no effect", limit.element);
@@ -84,6 +103,10 @@ void add_removal(Frontend& frontend, Level& group) {
                         matters ? "that is kept as track_requests: true, under which `wait` has no effect"
                                 : "here it makes no difference, so it is left out");
   }
+  for (const auto& each : removal.children) {
+    if (each.key != "margin" && each.value != "disable")
+      note_if_unused(frontend, xml.line, "removal." + each.key);
+  }
   group.keys.add("removal", removal, xml.take_all_comments());
 }
 
@@ -93,6 +116,7 @@ void add_switches(Frontend& frontend, Level& level) {
   if (const auto value = real(frontend, attenuation); value && value != "3") {
     if (level.is_group()) {
       level.keys.add("ramp_up_attenuation", yaml::word(*value));
+      note_if_unused(frontend, attenuation.line, "ramp_up_attenuation");
     } else {
       frontend.notes.note(attenuation.line,
                           "GlideinWMS never used the top level's ramp_up_attenuation, so it is left out; "
@@ -110,6 +134,38 @@ void add_switches(Frontend& frontend, Level& level) {
                         ignoring.value);
 }
 
+/// What the operator must know of the policy before switching.
+std::vector<std::string> consequences(const Frontend& frontend) {
+  if (keeps_numbers(frontend)) {
+    return {
+        fmt::format("requests are sized as in GlideinWMS, where idle slots that fit no job hold back pilots; "
+                    "`glidepath plan --policy {}` shows what the default policy would ask",
+                    config::Sizing{}.policy)};
+  }
+  return {
+      fmt::format("requests are sized by `policy: {0}`, and not as in GlideinWMS. `glidepath compare` checks "
+                  "the translation under `policy: {1}`, and `import --policy {1}` keeps the old numbers",
+                  frontend.policy, config::glideinwms_policy()),
+      "a Factory will submit about twice as many pilots, remove many of them from its queues again, and "
+      "start more small ones. Tell its operators before you switch",
+      "the running_glideins and idle_vms limits now count pilots, and not slot ads. A pilot of 8 cores "
+      "was up to 9 ads, so lower any limit that is meant to bind"};
+}
+
+void add_policy(Frontend& frontend) {
+  Comments comments;
+  for (auto& text : consequences(frontend)) {
+    frontend.notes.add(Note::Weight::note, frontend.top.xml.line, text);
+    text.front() = static_cast<char>(std::toupper(text.front()));
+    comments.push_back(wrapped(text + '.'));
+  }
+  if (!frontend.unused_keys.empty()) {
+    comments.push_back(wrapped(fmt::format("These keys have no effect under this policy: {}.",
+                                           fmt::join(frontend.unused_keys, ", "))));
+  }
+  frontend.top.keys.add("policy", yaml::word(std::string(to_string(frontend.policy))), std::move(comments));
+}
+
 }  // namespace
 
 void import_limits(Frontend& frontend) {
@@ -122,6 +178,7 @@ void import_limits(Frontend& frontend) {
     if (level->is_group()) add_removal(frontend, *level);
     level->keys.remark(level->xml["config"].take_all_comments());
   }
+  add_policy(frontend);
 }
 
 }  // namespace glidepath::importer
