@@ -26,6 +26,7 @@ stage:
 
 attrs:
   GLIDEIN_Report_Failed: ALWAYS # a pilot that fails validation tells the pool which script failed
+  SLOTS_LAYOUT: {value: partitionable, parameter: false} # jobs of any size can share a pilot
 
 groups:
   main:

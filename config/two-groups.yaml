@@ -43,17 +43,18 @@ running_glideins_total_global: {max: 450000, curb: 420000}
 # What stands here applies to every group, together with the group's own.
 jobs: JobUniverse == 5
 entries: stringListMember("MYVO", GLIDEIN_Supported_VOs)
-match: isUndefined(job.DESIRED_Sites) || stringListMember(entry.GLIDEIN_Site, job.DESIRED_Sites)
+start: isUndefined(TARGET.DESIRED_Sites) || stringListMember(MY.GLIDEIN_Site, TARGET.DESIRED_Sites)
 attrs:
   GLIDEIN_Max_Idle: 1200
+  SLOTS_LAYOUT: {value: partitionable, parameter: false}
 
 groups:
   main:
     jobs: RequestGPUs is undefined || RequestGPUs == 0
     running_glideins_total: {max: 400000, curb: 380000}
-    idle_glideins_per_entry: {max: 200, reserve: 10}
+    idle_glideins_per_entry: {max: 200}
     # Keep the Factory's queue close to what we ask for, give or take five pilots.
-    removal: {type: idle, track_requests: true, margin: 5}
+    removal: {margin: 5}
 
   gpu:
     schedds: [gpu-ap.example.org]
@@ -63,6 +64,5 @@ groups:
         my_identity: myvo@gpu-factory.example.org
         token_dir: /etc/glidepath/tokens/gpu-factory
     jobs: '(RequestGPUs ?: 0) > 0'
-    match: job.RequestGPUs <= entry.GLIDEIN_GPUS
     start: TARGET.RequestGPUs > 0
     idle_glideins_per_entry: {max: 10}

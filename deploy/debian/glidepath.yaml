@@ -30,13 +30,17 @@
 #  url: http://frontend.example.org:8319/stage
 #  listen: 0.0.0.0:8319
 
+## Lets jobs of any size share a pilot. Most entries would cut it into slots of one core.
+#attrs:
+#  SLOTS_LAYOUT: {value: partitionable, parameter: false}
+
 ## The status page, /metrics and the health checks. They have no authentication.
 #monitor:
 #  listen: 127.0.0.1:9319
 
-## Each group asks for pilots for its jobs, at those of its entries that match them.
+## Each group asks for pilots for its jobs, at those of its entries whose pilots could run them.
 #groups:
 #  main:
 #    jobs: JobUniverse == 5
 #    entries: stringListMember("MYVO", GLIDEIN_Supported_VOs)
-#    match: isUndefined(job.DESIRED_Sites) || stringListMember(entry.GLIDEIN_Site, job.DESIRED_Sites)
+#    start: isUndefined(TARGET.DESIRED_Sites) || stringListMember(MY.GLIDEIN_Site, TARGET.DESIRED_Sites)

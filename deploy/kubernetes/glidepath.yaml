@@ -22,6 +22,8 @@ data:
     stage:
       url: http://frontend.example.org:8319/stage # the address of the Service glidepath-stage
       listen: 0.0.0.0:8319
+    attrs:
+      SLOTS_LAYOUT: {value: partitionable, parameter: false}
     monitor:
       listen: 0.0.0.0:9319
     groups:

@@ -51,11 +51,10 @@ stage:
   url: {stage_url}
   listen: 0.0.0.0:{stage_port}
 
-# Sizes requests by how jobs fit into pilots. `classic` is the GlideinWMS Frontend's arithmetic.
-policy: packing
-
 attrs:
   GLIDEIN_Report_Failed: ALWAYS # A pilot that fails validation tells the pool which script failed.
+  # Lets jobs of any size share a pilot. Most entries would cut it into slots of one core.
+  SLOTS_LAYOUT: {{value: partitionable, parameter: false}}
 
 # The status page, /metrics and the health checks. They have no authentication.
 monitor:
@@ -65,7 +64,8 @@ groups:
   main:
     jobs: JobUniverse == 5
     entries: {entries}
-    match: isUndefined(job.DESIRED_Sites) || stringListMember(entry.GLIDEIN_Site, job.DESIRED_Sites)
+    # Pilots take only such jobs, and are asked for only where this and a job's Requirements can hold.
+    start: isUndefined(TARGET.DESIRED_Sites) || stringListMember(MY.GLIDEIN_Site, TARGET.DESIRED_Sites)
 )";
 
 constexpr std::uint16_t default_stage_port = 8319;

@@ -19,6 +19,7 @@ from sandbox.installing import admit, desk, paste, project_volume, steps_left
 from sandbox.lab import POOL_TOKEN
 from sandbox.ports import reserve_port
 from sandbox.service import Service, find_binary
+from sandbox.standin.stage import PilotSetup
 from sandbox.waiting import wait_for
 
 DEPLOY = Path(__file__).parents[2] / "deploy"
@@ -32,7 +33,7 @@ def glidepath(*arguments, **host_settings):
 
 def test_init_and_the_commands_that_check_lists_lead_to_a_request(lab, factory, schedd, request):
     admit(lab, "myvo@lab")
-    schedd.submit(5)
+    schedd.submit(5, DESIRED_Sites="SiteA")
     folder = lab.folder / "it's new"
     made = glidepath("init", "--config", folder / "glidepath.yaml", "--name", "myvo", "--make-key",
                      "--factory", factory.collector.address, "--factory-identity", factory.identity,
@@ -43,6 +44,7 @@ def test_init_and_the_commands_that_check_lists_lead_to_a_request(lab, factory, 
     assert (folder / "keys/FRONTEND").stat().st_mode & 0o777 == 0o600
     service = Service(folder, yaml.safe_load((folder / "glidepath.yaml").read_text()))
     request.addfinalizer(service.close)
+    assert "policy" not in service.config and "match" not in service.config["groups"]["main"]
     service.configure(interval="1s", safety=lab.service.config["safety"], monitor={"listen": None})
 
     first = service.command("check")
@@ -57,6 +59,17 @@ def test_init_and_the_commands_that_check_lists_lead_to_a_request(lab, factory, 
     service.start()
     wait_for("the Factory to queue pilots", lambda: factory.entry.idle)
     wait_for("the monitoring ads, which need the token's DAEMON scope", lambda: lab.pool.collector.query("glide.*"))
+
+    def requested(*options):
+        return json.loads(service.command("plan", "--json", *options).stdout)["groups"][0]["entries"][0]["request"]
+
+    assert requested()["idle"] == requested("--policy", "packing")["idle"] != requested("--policy", "classic")["idle"]
+
+    sent = factory.entry.requests["myvo.main"]
+    pilot = PilotSetup(lab.folder / "pilot", sent.ad, sent.parameters)
+    # GlideinWMS's manual forbids this one as a parameter.
+    assert pilot.config["SLOTS_LAYOUT"] == "partitionable" and "SLOTS_LAYOUT" not in sent.parameters
+    assert "TARGET.DESIRED_Sites" in pilot.config["GLIDECLIENT_Group_Start"]
 
 
 def test_init_replaces_no_setting_and_no_key(tmp_path):
