@@ -51,6 +51,15 @@ class Pool:
         self.daemons.append(schedd)
         return schedd
 
+    def start_startd(self, name: str, settings: Mapping[str, str]) -> Daemon:
+        """One of the pool's own, which no Factory has sent."""
+        startd = Daemon("condor_startd", self.folder / name, {
+            **self.domain.daemon_settings(), **self._member, "STARTD_NAME": name,
+            "ALLOW_DAEMON": "condor@lab submit-side@matchsession", **settings})
+        self.daemons.append(startd)
+        startd.start()
+        return startd
+
     def start(self) -> None:
         for daemon in self.daemons:
             daemon.start()

@@ -11,17 +11,29 @@ from ..tokens import read_jwt
 from .requests import Rejected, Request
 from .stage import PilotSetup
 
+# No probe of the host, which would take time and differ from one to the next.
+BARE_STARTD = {
+    "RUNBENCHMARKS": "false",
+    "STARTD_DETECT_GPUS": "",
+    "MOUNT_UNDER_SCRATCH": "",
+    "ENABLE_URL_TRANSFERS": "false",
+    "JAVA": "",
+    "DOCKER": "",
+    "SINGULARITY": "",
+}
 
-def start_startd(folder: Path, request: Request, identity: Mapping[str, object]) -> Daemon:
-    """`identity` holds the slot attributes by which a Frontend knows its pilots."""
+
+def start_startd(folder: Path, request: Request, published: Mapping[str, object]) -> Daemon:
+    """`published` holds the node's slot attributes, and those by which a Frontend knows its pilots."""
     if not (token := request.pilot_token):
         raise Rejected("the pilot has no IDTOKEN to join the pool with")
     write_file(folder / "tokens" / "pilot", token + "\n")
     setup = PilotSetup(folder / "stage", request.ad, request.parameters)
     config = setup.config
-    attributes = {**setup.slot_attributes(), **{name: literal(value) for name, value in identity.items()}}
+    attributes = {**setup.slot_attributes(), **{name: literal(value) for name, value in published.items()}}
     startd = Daemon("condor_startd", folder, {
         **token_settings(folder / "tokens", make_folder(folder / "no-keys")),
+        **BARE_STARTD,
         **attributes,
         "STARTD_ATTRS": " ".join(attributes),
         "STARTD_NAME": folder.name,
@@ -38,13 +50,6 @@ def start_startd(folder: Path, request: Request, identity: Mapping[str, object])
         "SLOT_TYPE_1": "100%",
         "SLOT_TYPE_1_PARTITIONABLE": "false",
         "UPDATE_INTERVAL": "2",
-        "RUNBENCHMARKS": "false",
-        "STARTD_DETECT_GPUS": "",
-        "MOUNT_UNDER_SCRATCH": "",
-        "ENABLE_URL_TRANSFERS": "false",
-        "JAVA": "",
-        "DOCKER": "",
-        "SINGULARITY": "",
     })
     startd.start()
     return startd
