@@ -1,4 +1,4 @@
-"""Runs Glidepath on a private pool, then tries to drain the pool with a wrong token.
+"""Runs Glidepath on a private pool, tries to drain it with a wrong token, then gives it jobs that are hard to place.
 
 Every number printed is read from the daemons, and every step is checked before it is told.
 """
@@ -15,6 +15,8 @@ from .lab import Lab, open_lab
 from .pool import FRONTEND_USER
 from .removal import is_revoked, lease_end, removal
 from .schedd import RUNNING, Schedd
+from .service import Status
+from .standin.entry import Entry
 from .standin.stage import BadStage
 from .waiting import DidNotHappen, wait_for
 
@@ -23,6 +25,7 @@ SITE_CAPACITY = 3
 QUEUED_PILOTS = 6
 LARGE_JOB_MB = 5500
 LARGE_PILOT_MB = 8192
+CVMFS_JOBS = 3
 SETTLE_SECONDS = 5
 BLIND_CYCLES = 12  # a Frontend that reads failure as an empty pool asks for ALL in its eleventh
 TIME_LIMIT_SECONDS = 170
@@ -46,6 +49,7 @@ class Demo:
         self.lose_sight()
         self.regain_sight()
         self.serve_a_starved_job()
+        self.find_the_only_site()
         self.finish()
 
     def grow(self) -> None:
@@ -59,7 +63,7 @@ class Demo:
         self.say(f"{len(self.queue())} jobs wait on {len(lab.pool.schedds)} schedds")
 
         lab.service.configure(
-            safety={"settle": f"{SETTLE_SECONDS}s", "lease": "60s"},
+            policy="classic", safety={"settle": f"{SETTLE_SECONDS}s", "lease": "60s"},
             groups={"main": {"removal": {"track_requests": False}, "idle_glideins_per_entry": {"max": QUEUED_PILOTS}}})
         lab.service.start()
         wait_for("the Factory to accept a request for pilots", lambda: site.pilots)
@@ -140,6 +144,34 @@ class Demo:
         schedd.let_finish(job)
         wait_for("the job to complete", lambda: len(self.completed()) == self.jobs + 1)
 
+    def find_the_only_site(self) -> None:
+        lab, schedd = self.lab, self.lab.pool.schedds[0]
+        self.heading("5. Jobs need CVMFS, which one of three sites has, and no entry's ad tells which")
+        able = Entry("SiteB", capacity=1, node={"HAS_CVMFS": True})
+        unable = Entry("SiteC", {"GLIDEIN_Max_Walltime": 4 * 3600}, capacity=1, node={"HAS_CVMFS": False})
+        with lab.factory.lock:
+            lab.factory.entries += [able, unable]
+        for site in (able, unable):
+            schedd.submit(1, f'requirements = TARGET.GLIDEIN_Site == "{site.name}"')
+        wait_for("a job to run at each new site", lambda: len(schedd.jobs(RUNNING)) == 2)
+
+        # From here on cycles begin only on demand, so that the first to see the jobs cannot be missed.
+        lab.service.configure(interval="10m", safety={"lease": "30m"}, groups={"main": {"match": None}})
+        lab.service.run_cycles_until("Glidepath to see the pilots", lambda status: not self.asked(status) and all(
+            status.entry(site.name).get("busy_slots") for site in (able, unable)))
+        schedd.submit(CVMFS_JOBS, "requirements = TARGET.HAS_CVMFS =?= true")
+        asked = self.asked(lab.service.run_cycles_until(
+            "the jobs to be seen", lambda status: status.entry(able.name).get("idle_jobs") == CVMFS_JOBS))
+        require(list(asked) == [able.name], f"the first cycle asked for {asked}")
+        self.say(f"Glidepath has seen a pilot of each; its first cycle asks {able.name} for {asked[able.name]} pilots, "
+                 f"and {self.site.name} and {unable.name} for none")
+
+        with lab.factory.lock:
+            able.capacity += CVMFS_JOBS
+        wait_for("the jobs to run", lambda: sum(
+            f"_{able.name}_" in job["RemoteHost"] for job in schedd.jobs(RUNNING)) == 1 + CVMFS_JOBS)
+        self.say(f"all {CVMFS_JOBS} jobs run at {able.name}, and the configuration has no `match`")
+
     def finish(self) -> None:
         seconds = self.lab.service.stop()
         wait_for("the requests to be withdrawn", lambda: not self.lab.factory.requests())
@@ -150,6 +182,11 @@ class Demo:
         requests = self.lab.factory.requests()
         require(len(requests) == 1, f"the Factory has {len(requests)} requests")
         return requests[0]
+
+    def asked(self, status: Status) -> dict[str, int]:
+        """How many pilots are to be queued, at the sites where any are."""
+        requests = {site.name: status.entry(site.name).get("request", {}) for site in self.lab.factory.entries}
+        return {name: request["idle"] for name, request in requests.items() if request.get("idle")}
 
     def queue(self) -> list[tuple[Schedd, Ad]]:
         return [(schedd, job) for schedd in self.lab.pool.schedds for job in schedd.jobs()]

@@ -47,7 +47,8 @@ def test_demo_tells_its_story_in_a_screenful(start_demo):
     story, errors = demo.communicate(timeout=200)
     assert (demo.returncode, errors) == (0, ""), story + errors
     assert "stand-in" in story and "24 of 24 jobs" in story and "submits 1 pilot" in story
-    assert len(story.splitlines()) <= 30
+    assert "first cycle asks SiteB for" in story and "SiteA and SiteC for none" in story
+    assert len(story.splitlines()) <= 35
 
 
 def test_demo_cleans_up_after_ctrl_c(start_demo):

@@ -50,6 +50,7 @@ class Entry:
     capacity: int = 0  # the site runs this many pilots, and is too busy for the rest
     trouble: Trouble | None = None
     max_held: int = 1000
+    node: Mapping[str, object] = field(default_factory=dict)  # what its pilots publish, and its ad does not
     pilots: list[Pilot] = field(default_factory=list)
     removed: list[Pilot] = field(default_factory=list)
     requests: dict[str, Request] = field(default_factory=dict)  # the last accepted from each client

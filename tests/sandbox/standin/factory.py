@@ -167,7 +167,7 @@ class StandInFactory:
         folder = self.folder / f"glidein_{entry.name}_{pilot.number}"
         identity = self.slot_identity(entry, pilot.request)
         if entry.trouble is None:
-            pilot.startd = start_startd(folder, pilot.request, identity)
+            pilot.startd = start_startd(folder, pilot.request, {**entry.node, **identity})
         elif entry.trouble is Trouble.FAILS_VALIDATION and self.advertise_in_pool:
             self.advertise_in_pool([{
                 **identity, "Name": f"{folder.name}@node", "State": "Drained", "Activity": "Retiring", "Cpus": 1,
