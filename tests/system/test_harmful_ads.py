@@ -8,59 +8,21 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
-from arranging import add_slots, configure_group, wrap_tool
+from arranging import add_slots, configure_group
+from harming import ACCOMPLICES, ENDLESS, ENDLESS_AD, HARMFUL, LONG_SUM, SLOW_AD, SLOW_CHAIN, SLOW_EVAL
 from observing import await_idle_jobs, await_removal, await_revocation
 
 from sandbox.ads import Expression
 from sandbox.lab import PILOT_SCITOKEN
-from sandbox.processes import family
 from sandbox.service import Status
 from sandbox.standin.factory import FACTORY_USER, OTHER_USER
 from sandbox.standin.python_frontend import StandInPythonFrontend
 from sandbox.waiting import wait_for
 
-ENDLESS = {"A": Expression("{member(1, A)}")}
-ENDLESS_AD = "[a = {member(1, a)}; b = member(1, a)].b"
-SLOW_AD = f"[a0 = 1; {'; '.join(f'a{n + 1} = a{n} + a{n}' for n in range(50))}].a50"
-SLOW_EVAL = f'eval("{SLOW_AD}")'
-SLOW_CHAIN = {"A0": 1, **{f"A{n + 1}": Expression(f"A{n} + A{n}") for n in range(50)}}
-LONG_SUM = "+".join(["1"] * 30000)
+pytestmark = pytest.mark.usefixtures("no_daemon_is_harmed")
+
 MEGABYTE = {"B0": "x" * 1024, **{f"B{n + 1}": Expression(f"strcat(B{n}, B{n})") for n in range(10)}}
 USUAL_MEMORY = "ifThenElse(MemoryUsage =!= undefined, MemoryUsage, (ImageSize + 1023) / 1024)"
-
-# With these attributes beside it, each of the values below harms a daemon or a tool that is asked for it.
-ACCOMPLICES = {**ENDLESS, **SLOW_CHAIN, "E": Expression("A50"), "Slow": Expression(SLOW_EVAL)}
-HARMFUL = [SLOW_AD, "A50", "E", "MY.A50", "{A50}", "member(1, A)", ENDLESS_AD, SLOW_EVAL, "Slow", "Slow.a",
-           f'regexp("(a+)+b", "{"a" * 5000}c")', "string({" * 50 + '"x"' + "})" * 50, LONG_SUM]
-
-
-@pytest.fixture(autouse=True)
-def no_daemon_is_harmed(lab):
-    """The daemons fork for queries, as in a real pool. In the end each must answer, and have no worker left."""
-    collectors = [lab.pool.collector, lab.factory.collector]
-    for collector in collectors:
-        collector.reconfigure(COLLECTOR_QUERY_WORKERS="2")
-    lab.pool.schedds[0].reconfigure(SCHEDD_QUERY_WORKERS="2")
-    lab.service.configure(safety={"query_timeout": "50s"})  # Odd jobs take dozens of calls, on a busy machine too.
-    yield
-    lab.service.close()
-    for daemon in (*collectors, *lab.pool.schedds):
-        wait_for(f"the workers of {daemon.program} to end",
-                 lambda pid=daemon.pid: [each.pid for each in family(pid) if not each.zombie] == [pid])
-    for collector in collectors:
-        wait_for("the collector to answer", lambda each=collector: each.query("Collector"))
-    assert "Total for all users" in lab.pool.schedds[0].run("condor_q", "-totals")
-
-
-@pytest.fixture
-def deaths(service):
-    """The file in which each call of a tool that failed leaves a line."""
-    file = service.folder / "deaths"
-    file.touch()
-    for tool in ("condor_q", "condor_status"):
-        wrap_tool(service, tool, f'{tool} "$@" && exit\ncode=$?; echo {tool} >>{file}\n'
-                                 '((code > 128)) && kill -KILL $$; exit $code').inject()
-    return file
 
 
 def megabytes(service, kind):
