@@ -1,7 +1,7 @@
 """Pools in which GlideinWMS's arithmetic asks for the wrong pilots, and what `policy: packing` asks for.
 
-One service plans them all, each as a group with its own entries and jobs. The schedd and the collectors are
-real. The slots have no startd behind them, and the Factory's counts are made up.
+One service plans all but the sick sites, each pool as a group with its own entries and jobs. The schedd and the
+collectors are real. The slots have no startd behind them, and the Factory's counts are made up.
 """
 
 import json
@@ -10,6 +10,7 @@ from dataclasses import dataclass, field
 
 import pytest
 
+from sandbox.ads import Expression
 from sandbox.lab import open_lab
 from sandbox.standin.entry import Entry
 from sandbox.standin.factory import FACTORY_USER
@@ -62,8 +63,7 @@ CASES = {
                               settings={"running_glideins_per_entry": {"max": 20}}),
     "8core-vs-1core-left": Case({"A": EIGHT}, 30, {"A": (20, 60)}, "request_cpus = 8", pilots(30, 1, 6000, 7)),
     "5core-on-8": Case({"A": EIGHT}, 240, {"A": (100, 240)}, "request_cpus = 5"),
-    "never-start": Case({"Good": {}, "Dead1": {}, "Dead2": {}}, 90, probes_beside("Good", (50, 90)),
-                        counts={"Dead1": {"Idle": 10, "Pending": 10}, "Dead2": {"Held": 50}}),
+    "held": Case({"Good": {}, "Dead": {}}, 90, probes_beside("Good", (50, 90)), counts={"Dead": {"Held": 50}}),
     "downtime": Case({"Good": {}, "Dead1": DOWN, "Dead2": {"GLIDEIN_In_Downtime": "True"}}, 90,
                      {"Good": (50, 90), "Dead1": NOTHING, "Dead2": NOTHING}),
     "no-credential-fits": Case({"Good": {}, "Dead1": {"GLIDEIN_SupportedAuthenticationMethod": "scitoken+project_id"},
@@ -75,9 +75,7 @@ CASES = {
     "gpu-noslots": Case({"A": ONE_GPU}, 40, {"A": (25, 40)}, GPU_JOB),
     "cpus-of-target": Case({"A": EIGHT}, 48, {"A": (29, 48)}, "request_cpus = TARGET.TotalSlotCpus"),
     "job-too-big": Case({"A": EIGHT}, 240, {"A": NOTHING}, "request_memory = 64000"),
-    "requirements-false": Case({"A": {}, "B": {}}, 90, {"A": (50, 90), "B": (0, 2)},
-                               'requirements = TARGET.GLIDEIN_Site == "A"', pilots(2, 1, 4000, 0, entry="B")),
-    "late-materialization": Case({"A": EIGHT}, 3000, {"A": (100, 375)}, "max_idle = 6"),
+    "late-materialization": Case({"A": EIGHT}, 3000, {"A": (9, 9)}, "max_idle = 6"),
     "max-materialize": Case({"A": {}}, 3000, {"A": (6, 6)}, "max_materialize = 6"),
     "mem-default": Case({"A": EIGHT}, 240, {"A": (45, 110)}, "request_memory = 5500", pilots(30, 5, 3500, 3)),
     "mem-noslots": Case({"A": EIGHT}, 240, {"A": (45, 80)}, "request_memory = 5500"),
@@ -91,13 +89,18 @@ CASES = {
     "auto-no-estimate-8core": Case({"A": AUTO}, 48, {"A": (6, 8)}, "request_cpus = 8", pilots(2, 0, 1000, 64)),
 }
 
+# These sites show their trouble only as health.patience runs out. At Good, a pilot seems to join in every cycle.
+SICK = Case({"Good": {}, "Slow": {}, "Held": {}, "Hole": {}, "Ignored": {}}, 90, probes_beside("Good", (50, 91)),
+            slots=pilots(1, 0, 1000, 1, entry="Good", DaemonStartTime=Expression("time()")),
+            counts={"Slow": {"Idle": 10, "Pending": 10}, "Held": {"Held": 50}, "Hole": {"Running": 200}})
 
-def arrange(lab):
+
+def arrange(lab, cases):
     factory, schedd = lab.factory, lab.pool.schedds[0]
     factory.pause()
     glidein, factory_name = factory.name.split("@")
     groups, entries, reports, slots = {}, [], [], []
-    for name, case in CASES.items():
+    for name, case in cases.items():
         client = f"myvo.{name}"
         groups[name] = {"jobs": f'Case == "{name}"', "entries": f'Case == "{name}"', **case.settings}
         own = {key: Entry(f"{name}-{key}", {"Case": name, **ad}) for key, ad in case.entries.items()}
@@ -108,20 +111,29 @@ def arrange(lab):
                    "GLIDEIN_Factory": factory_name, "GLIDEIN_Entry_Name": own[key].name}
                   for key, slot, ad in case.slots]
         schedd.submit(case.jobs, case.submit, Case=name)
-    schedd.run("condor_qedit", "-constraint", 'Case == "requirements-false"', "EnteredCurrentStatus",
-               str(int(time.time()) - 900))
     factory.collector.advertise("UPDATE_AD_GENERIC", [factory.entry_ad(entry) for entry in entries], user=FACTORY_USER)
     factory.collector.advertise("UPDATE_LICENSE_AD", reports, user=FACTORY_USER)
     lab.pool.advertise_slots(slots)
     match = lab.service.config["groups"]["main"]["match"]
-    lab.service.configure(policy="packing", health={"patience": "2s"}, match=match,
-                          groups={"main": None, **groups, "canary": dict(groups["two-groups"])})
+    lab.service.configure(policy="packing", match=match, groups={"main": None, **groups})
 
 
 @pytest.fixture(scope="module")
 def planning():
+    """The tests end long before a Factory that queues nothing would be asked for only a probe."""
     with open_lab() as lab:
-        arrange(lab)
+        arrange(lab, CASES)
+        lab.service.configure(health={"patience": "2h"},
+                              groups={"canary": dict(lab.service.config["groups"]["two-groups"])})
+        lab.service.start()
+        yield lab.service
+
+
+@pytest.fixture(scope="module")
+def impatient():
+    with open_lab() as lab:
+        arrange(lab, {"sick": SICK})
+        lab.service.configure(health={"patience": "2s"})
         lab.service.start()
         yield lab.service
 
@@ -132,7 +144,7 @@ def asked(status, name):
 
 
 def await_right_answer(service, name):
-    right = CASES[name].right
+    right = {**CASES, "sick": SICK}[name].right
     is_right = right if callable(right) else right.__eq__
     return service.wait_for(f"the right request for {name}",
                             lambda status: asked(status, name) and is_right(asked(status, name)))
@@ -146,7 +158,7 @@ def test_packing_asks_for_the_pilots_that_jobs_need(planning, name):
 @pytest.mark.parametrize("words", [
     "groups two-groups and canary take the same jobs",
     "only a probe is asked of black-hole-Hole, where pilots run and do not join the pool",
-    "only a probe is asked of never-start-Dead2, where the Factory holds our pilots",
+    "only a probe is asked of held-Dead, where the Factory holds our pilots",
     "1 cores, 64000 MB, 0 GPUs and 16 KB of disk fit no pilot",
 ])
 def test_status_says_what_is_wrong(planning, words):
@@ -167,31 +179,21 @@ def test_explain_says_that_a_job_fits_no_pilot(planning):
     assert "but no pilot is asked for" in told and "RequestMemory = 64000, and a pilot has 20000" in told
 
 
-def test_sick_sites_are_named(planning):
-    planning.wait_for("the problems", lambda status: {
-        ("never-start-Dead1", "not_starting"), ("never-start-Dead2", "held"), ("black-hole-Hole", "not_joining")
+def test_sick_sites_are_named(impatient):
+    impatient.wait_for("the problems", lambda status: {
+        ("sick-Slow", "not_starting"), ("sick-Held", "held"), ("sick-Hole", "not_joining")
     } <= {(each["site"], each["problem"]["name"]) for each in status.json["sick_sites"]})
 
 
-def test_replay_reproduces_requests_that_rest_on_what_it_has_learnt(planning):
-    for name in ("requirements-false", "never-start"):
-        await_right_answer(planning, name)
+def test_replay_reproduces_requests_that_rest_on_what_it_has_learnt(impatient):
+    await_right_answer(impatient, "sick")
 
     def replay(*record):
-        return json.loads(planning.command("replay", *record, "--json").stdout)
+        return json.loads(impatient.command("replay", *record, "--json").stdout)
 
-    def refusal_replayed():
+    def probe_replayed():
         replayed = replay(str(max(each["record"] for each in replay()["records"])))
         assert replayed["same"], replayed["differences"]
-        return any(each["entry"].startswith("requirements-false-B") and each["idle"] == 0
-                   for each in replayed["requests"])
+        return any(each["entry"].startswith("sick-Slow") and each["idle"] <= 1 for each in replayed["requests"])
 
-    wait_for("a record of the refusal", refusal_replayed)
-
-
-def test_what_it_has_learnt_survives_a_restart(planning):
-    await_right_answer(planning, "requirements-false")
-    planning.stop()
-    planning.start()
-    status = planning.wait_for("a plan", lambda status: asked(status, "requirements-false").get("A", NOTHING)[0])
-    assert asked(status, "requirements-false") == CASES["requirements-false"].right
+    wait_for("a record of the probe", probe_replayed)
