@@ -33,7 +33,7 @@ struct Ping : Message {};
 /// Reads the source whole. Cancels an earlier read.
 struct Read : Message {
   config::ConfigPtr config;
-  ScheddAddress address;  // For a schedd.
+  ScheddAddress address;         // For a schedd.
   AttributeNames read_by_start;  // Likewise: what the pilots' ads read of a job.
   Duration timeout;
 };

@@ -41,7 +41,8 @@ struct ScheddSource {
 
   auto read(const process::Context& context, const Read& read) {
     const auto session = condor::Session::for_pool(context, *read.config).within(read.timeout);
-    return condor::read_queue(session, name, read.address, read.config->job_attributes(), memory, read_by_start(*read.config, name, read.read_by_start));
+    return condor::read_queue(session, name, read.address, read.config->job_attributes(), memory,
+                              read_by_start(*read.config, name, read.read_by_start));
   }
 };
 

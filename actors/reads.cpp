@@ -61,7 +61,11 @@ void Reads::start_due() {
         read.source.kind == SourceId::Kind::schedd ? controller.address_of(read.source.name) : nullptr;
     supervision_.children.ask<SourceActor, safety::SourceReply>(
         read.source,
-        Read{{}, controller.config(), address != nullptr ? *address : ScheddAddress{}, controller.read_by_start(), read.timeout},
+        Read{{},
+             controller.config(),
+             address != nullptr ? *address : ScheddAddress{},
+             controller.read_by_start(),
+             read.timeout},
         read.timeout, std::bind_front(&Reads::on_answer, this, read));
   }
 }

@@ -10,9 +10,9 @@
 #include "cli/tables.hpp"
 #include "condor/blocking_runner.hpp"
 #include "condor/reads.hpp"
-#include "model/slot_ad.hpp"
 #include "daemon/control_protocol.hpp"
 #include "daemon/dry_run.hpp"
+#include "model/slot_ad.hpp"
 #include "records/record_store.hpp"
 #include "report/explain/explanation.hpp"
 
@@ -84,7 +84,7 @@ QueuePtr recorded_job(const QueuePtr& queue, const std::string& id) {
   if (!queue) return nullptr;
   const auto shape = std::ranges::find(queue->shapes, id, &JobShape::example);
   if (shape == queue->shapes.end()) return nullptr;
-  return std::make_shared<Queue>(queue->attributes, std::vector{*shape});
+  return std::make_shared<Queue>(queue->attributes, std::vector{*shape}, queue->read_by_start);
 }
 
 explain::FoundJobs find_job(const config::ConfigPtr& live, const Question& question,
@@ -115,9 +115,13 @@ explain::FoundJobs find_job(const config::ConfigPtr& live, const Question& quest
   std::vector<Task<SourceResult<QueuePtr>>> reads;
   for (const auto& schedd : to_ask) {
     const auto ad = (*pool)->schedds.find(schedd);
-    reads.push_back(condor::read_job(session(),
-                                     ad == (*pool)->schedds.end() ? ScheddAddress{} : ad->second.address,
-                                     seen.setup.config->job_attributes(), read_by_start(*seen.setup.config, schedd, (*pool)->read_by_start), question.job));
+    auto of_pilots = (*pool)->read_by_start;
+    if (const auto& queue = seen.snapshot.queues.at(schedd))
+      of_pilots.merge(AttributeNames(queue->read_by_start));
+    reads.push_back(
+        condor::read_job(session(), ad == (*pool)->schedds.end() ? ScheddAddress{} : ad->second.address,
+                         seen.setup.config->job_attributes(),
+                         read_by_start(*seen.setup.config, schedd, std::move(of_pilots)), question.job));
   }
   for (const auto& [schedd, queue] : std::views::zip(to_ask, runner.run_all(std::move(reads))))
     found.add(schedd, queue);

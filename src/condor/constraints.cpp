@@ -25,7 +25,8 @@ std::string is_like_any(std::string_view attribute, std::span<const std::string_
     std::ranges::copy_if(text, std::back_inserter(members), [](char c) { return is_name({&c, 1}, ""); });
     members += "=1";
   }
-  return fmt::format(R"([{}][strcat("_",replaceAll("[^A-Za-z0-9]+",substr(unparse({}),0,1000),""))] =?= 1)", members, attribute);
+  return fmt::format(R"([{}][strcat("_",replaceAll("[^A-Za-z0-9]+",substr(unparse({}),0,1000),""))] =?= 1)",
+                     members, attribute);
 }
 
 std::string is_from(std::string_view identity) {

@@ -17,8 +17,8 @@ std::string is_written_as(std::string_view attribute, std::string_view text);
 /// The attribute is absent, or a number, a truth value or a string of moderate length.
 std::string is_simple(std::string_view attribute);
 
-/// The attribute's text has the same letters and digits as one of `texts`. It is one lookup, however many they
-/// are.
+/// The attribute's text has the same letters and digits as one of `texts`. It is one lookup, however many
+/// they are.
 std::string is_like_any(std::string_view attribute, std::span<const std::string_view> texts);
 
 /// Goes first in a constraint, so that the rest is put to no other sender's ads.

@@ -20,6 +20,21 @@ constexpr int reads_an_autocluster_lasts = 15;
 
 constexpr const char* is_idle = R"(unparse(JobStatus) == "1")";
 
+/// A job can set this itself, until the schedd does.
+constexpr const char* has_plain_autocluster_attrs =
+    R"(size(unparse(AutoClusterAttrs)) < 20000 && !regexp("[^\\w,]", substr(unparse(AutoClusterAttrs), 1, -1)))";
+
+/// A negotiator has jobs told apart by what the slots in the pool read, and a template may read more.
+bool autocluster_covers(const RawAd& job, const AttributeNames& for_start) {
+  const auto* const listed = job.find("AutoClusterAttrs");
+  if (listed == nullptr) return true;  // It has no autocluster, and is asked for each time.
+  const auto words = split(listed->expression(), "\",");
+  const AttributeNames covered(words.begin(), words.end());
+  return std::ranges::all_of(for_start, [&](const std::string& name) {
+    return covered.contains(name) || name.starts_with("GLIDEIN_");  // Those are the pilot's own.
+  });
+}
+
 /// The tools write a real number differently, so each value goes through our own form.
 std::string key_of(const JobShape& shape) {
   std::string key;
@@ -62,21 +77,22 @@ void share_out(std::vector<JobAd>& ads, Count idle, bool is_one_autocluster) {
 
 }  // namespace
 
-Task<QueuePtr> JobAds::add_to(std::shared_ptr<Queue> read, Session session, ScheddAddress address, AttributeNames for_start,
-                      std::string among) {
+Task<QueuePtr> JobAds::add_to(std::shared_ptr<Queue> read, Session session, ScheddAddress address,
+                              AttributeNames for_start, std::string among) {
   auto& queue = *read;
   if (for_start != for_start_) known_.clear();
   queue.read_by_start = for_start_ = std::move(for_start);
   --reads_until_stale_;
   if (const auto which = jobs_to_ask_for(queue)) {
-    if (reads_until_stale_ < 0) reads_until_stale_ = reads_an_autocluster_lasts;
+    const bool asks_for_all = reads_until_stale_ < 0;
+    if (asks_for_all) reads_until_stale_ = reads_an_autocluster_lasts;
     const auto constraint = fmt::format("({}) =?= true && {}", among, *which);
     const auto screen = strict_screen_.value_or(Screen(Screen::For::schedd));
     auto fetched = co_await fetch(queue, {session.with_time_share(2), address, screen}, constraint, false);
     if (!fetched) {
       strict_screen_ = screen.after(fetched.error());
       fetched = co_await fetch(queue, {session, address, *strict_screen_}, constraint, true);
-    } else if (reads_until_stale_ == reads_an_autocluster_lasts && fatal_.empty()) {
+    } else if (asks_for_all && fatal_.empty()) {
       strict_screen_.reset();
     }
     if (fetched) {
@@ -102,8 +118,10 @@ std::optional<std::string> JobAds::jobs_to_ask_for(const Queue& queue) const {
   for (const auto& shape : queue.shapes) {
     if (shape.counts.idle == 0) continue;
     const auto autocluster = autocluster_of(queue, shape);
-    const auto known = autocluster.empty() || reads_until_stale_ < 0 ? known_.end() : known_.find(key_of(shape));
-    if (known == known_.end() || known->second.size() > 1) unknown.emplace_back(-shape.counts.idle, autocluster);
+    const auto known =
+        autocluster.empty() || reads_until_stale_ < 0 ? known_.end() : known_.find(key_of(shape));
+    if (known == known_.end() || known->second.size() > 1)
+      unknown.emplace_back(-shape.counts.idle, autocluster);
   }
   if (unknown.empty()) return std::nullopt;
   if (reads_until_stale_ < 0) return "true";
@@ -132,11 +150,12 @@ Task<SourceResult<JobAds::ByShape>> JobAds::fetch(const Queue& queue, JobQuery q
       co_return std::unexpected(found.error());
   }
   // The schedd puts the constraint to each job, and again to each group's ad, which has JobIds and no job id.
-  auto constraint = fmt::format(R"({} && ({} && {} || unparse(JobIds) != "") =?= true && unparse(self) == "" && {} && {})",
-                                is_idle, which, odd_jobs.is_not_set_aside(), query.screen.can_send(named.first(1)),
-                                query.screen.can_send(named.subspan(1)));
+  auto constraint = fmt::format(
+      R"({} && ({} && {} || unparse(JobIds) != "") =?= true && unparse(self) == "" && {} && {} && {})",
+      is_idle, which, odd_jobs.is_not_set_aside(), has_plain_autocluster_attrs,
+      query.screen.can_group_by(named.first(1)), query.screen.can_group_by(named.subspan(1)));
   // Naming an attribute makes the schedd group by it and send it, along with all that it reads.
-  std::vector<std::string> printed{"JobCount", "string(self)",
+  std::vector<std::string> printed{"JobCount", "string(self)", "size(AutoClusterAttrs)",
                                    fmt::format("size(strcat(unparse({})))", fmt::join(named, "), unparse("))};
 
   std::vector<std::string_view> roots(for_matching.begin(), for_matching.end());
@@ -150,6 +169,7 @@ Task<SourceResult<JobAds::ByShape>> JobAds::fetch(const Queue& queue, JobQuery q
         const auto jobs = quantity(row[0]);
         const auto whole = RawAd::parse(row.text(1));
         if (!jobs || !whole || !seen.insert(whole->hash()).second) return;
+        if (!autocluster_covers(*whole, for_start_)) reads_until_stale_ = 0;
         RawAd kept(whole->reached_from(roots));
         auto& shared = distinct[kept.hash()];
         if (!shared || *shared != kept) shared = std::make_shared<RawAd>(std::move(kept));

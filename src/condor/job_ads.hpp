@@ -12,12 +12,13 @@ namespace glidepath::condor {
 /// The Requirements of one schedd's idle jobs, with all that they and the pilots' START read.
 ///
 /// This is a query of its own, in which the schedd groups the jobs. It only says how the jobs of each shape
-/// divide, so no count depends on it. Jobs of one autocluster are alike, and are not asked for again soon.
+/// divide, so no count depends on it. Where the jobs of an autocluster are alike, they are not asked for
+/// again soon.
 class JobAds {
  public:
   /// Returns the queue. A shape whose ads cannot be fetched now keeps its last ones, or has none.
-  Task<QueuePtr> add_to(std::shared_ptr<Queue> read, Session session, ScheddAddress address, AttributeNames for_start,
-                std::string among);
+  Task<QueuePtr> add_to(std::shared_ptr<Queue> read, Session session, ScheddAddress address,
+                        AttributeNames for_start, std::string among);
 
  private:
   using ByShape = std::unordered_map<std::string, std::vector<JobAd>>;

@@ -98,7 +98,8 @@ Task<SourceResult<>> OddJobs::find_costly_ones(bool fatal_too) {
   if (fatal_too) {
     const auto all = co_await ids_of(among_, std::nullopt);
     if (!all) co_return std::unexpected(all.error());
-    if (const auto found = co_await find_fatal(*all, query_.session.with_time_share(2)); !found) co_return found;
+    if (const auto found = co_await find_fatal(*all, query_.session.with_time_share(2)); !found)
+      co_return found;
   }
   co_return co_await find_oversized();
 }

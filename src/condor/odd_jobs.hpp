@@ -35,7 +35,8 @@ class OddJobs {
   /// Returns whether there is any odd job.
   Task<SourceResult<bool>> set_costly_ones_aside();
 
-  /// The same, without first asking whether there are any. Looking for fatal ones crashes a worker at each step.
+  /// The same, without first asking whether there are any. Looking for fatal ones crashes a worker at each
+  /// step.
   Task<SourceResult<>> find_costly_ones(bool fatal_too);
   [[nodiscard]] std::string is_not_set_aside() const;
 

@@ -126,7 +126,8 @@ AttributeNames PoolBuilder::of_a_dynamic_slot() {
 
 void PoolBuilder::add(const Row& ad) {
   const auto type = ad.text(my_type);
-  pool_->last_heard_at = std::max(pool_->last_heard_at, time_in(for_a_policy(ad, "LastHeardFrom")).value_or(0));
+  pool_->last_heard_at =
+      std::max(pool_->last_heard_at, time_in(for_a_policy(ad, "LastHeardFrom")).value_or(0));
   if (equal_ignoring_case(type, "Scheduler")) add_schedd(ad);
   if (equal_ignoring_case(type, "Machine") || equal_ignoring_case(type, "Slot")) add_slot(ad);
 }
@@ -176,9 +177,9 @@ std::shared_ptr<const SlotDetail> PoolBuilder::detail_of(const Row& ad, const Sl
                     .total_disk = amount(value("TotalSlotDisk")),
                     .started_at = time_in(value("DaemonStartTime")),
                     .retires_at = time_in(ad[to_retire]),
-.dies_at = time_in(value("GLIDEIN_ToDie")),
-.heard_at = time_in(value("LastHeardFrom")),
-.updates = value("UpdatesTotal").integer().value_or(0)};
+                    .dies_at = time_in(value("GLIDEIN_ToDie")),
+                    .heard_at = time_in(value("LastHeardFrom")),
+                    .updates = value("UpdatesTotal").integer().value_or(0)};
   if (!ad[factory_cluster].is_absent()) {
     const auto cells = ad.cells();
     detail.factory_job = stable_hash(

@@ -354,7 +354,7 @@ MutableQueue queue_of(JobLister& jobs, bool over_ssl) {
 }
 
 Task<SourceResult<MutableQueue>> read_grouped(const JobQuery& query, const AttributeNames& wanted, Now began,
-                                          double idle_jobs, ScheddMemory& memory) {
+                                              double idle_jobs, ScheddMemory& memory) {
   auto& grouping = memory.grouping;
   // Trying EnteredCurrentStatus can double the cost of a read, so schedds do not all try it in one cycle.
   if (!std::exchange(grouping.has_begun, true))
@@ -376,7 +376,7 @@ Task<SourceResult<MutableQueue>> read_grouped(const JobQuery& query, const Attri
 
 /// Groups the idle jobs of a long queue. If that fails, other than by a timeout, it lists every job.
 Task<SourceResult<MutableQueue>> read_jobs(JobQuery query, const AttributeNames& wanted, const Ad& schedd_ad,
-                                       ScheddMemory& memory) {
+                                           ScheddMemory& memory) {
   auto& grouping = memory.grouping;
   const Now began{query.session.now().instant,
                   std::min(schedd_ad["MyCurrentTime"].integer().value_or(0), UnixTime{1} << 40U)};
@@ -398,8 +398,8 @@ Task<SourceResult<MutableQueue>> read_jobs(JobQuery query, const AttributeNames&
 }
 
 Task<SourceResult<MutableQueue>> read_once(Session session, const std::string& schedd,
-                                       const ScheddAddress& address, const AttributeNames& wanted,
-                                       Screen screen, ScheddMemory& memory) {
+                                           const ScheddAddress& address, const AttributeNames& wanted,
+                                           Screen screen, ScheddMemory& memory) {
   const auto schedd_ad = co_await authenticate(session, address, memory.over_ssl);
   if (!schedd_ad) co_return std::unexpected(schedd_ad.error());
   if (!equal_ignoring_case(schedd_ad->text("Name"), schedd))
@@ -414,7 +414,7 @@ Task<SourceResult<MutableQueue>> read_once(Session session, const std::string& s
 }
 
 Task<SourceResult<MutableQueue>> read_one_job(JobQuery query, const AttributeNames& wanted, std::string which,
-                                          bool over_ssl) {
+                                              bool over_ssl) {
   ScheddMemory none;
   JobLister jobs(query, wanted, none, which);
   auto read = co_await jobs.add_expected_odd_jobs();
@@ -439,18 +439,21 @@ Task<SourceResult<QueuePtr>> with_ads(SourceResult<MutableQueue> queue, JobAds& 
                                       ScheddAddress address, std::optional<AttributeNames> for_start,
                                       std::string among) {
   if (!queue || !for_start) co_return queue;
-  if ((*queue)->over_ssl) session = session.over_ssl().value_or(session);
-  co_return co_await ads.add_to(*queue, session.with_time_share(2), address, *std::move(for_start), std::move(among));
+  const auto accepted = (*queue)->over_ssl ? session.over_ssl().value_or(session) : session;
+  co_return co_await ads.add_to(*queue, accepted.with_time_share(2), address, *std::move(for_start),
+                                std::move(among));
 }
 
 }  // namespace
 
 Task<SourceResult<QueuePtr>> read_queue(Session session, std::string schedd, ScheddAddress address,
-                                        AttributeNames wanted, ScheddMemory& memory, std::optional<AttributeNames> for_start) {
+                                        AttributeNames wanted, ScheddMemory& memory,
+                                        std::optional<AttributeNames> for_start) {
   if (!is_usable(address)) co_return unusable_address();
   auto queue = co_await with_screens(
       session, [&](Screen screen) { return read_once(session, schedd, address, wanted, screen, memory); });
-  co_return co_await with_ads(std::move(queue), memory.job_ads, session, address, std::move(for_start), "true");
+  co_return co_await with_ads(std::move(queue), memory.job_ads, session, address, std::move(for_start),
+                              "true");
 }
 
 Task<SourceResult<QueuePtr>> read_job(Session session, ScheddAddress address, AttributeNames wanted,

@@ -44,7 +44,8 @@ struct ScheddMemory {
 /// The idle and running jobs of one schedd, with the attributes that are `wanted`. With `for_start`, it also
 /// has the ads of the idle ones, for matchmaking.
 Task<SourceResult<QueuePtr>> read_queue(Session session, std::string schedd, ScheddAddress address,
-                                        AttributeNames wanted, ScheddMemory& memory, std::optional<AttributeNames> for_start = {});
+                                        AttributeNames wanted, ScheddMemory& memory,
+                                        std::optional<AttributeNames> for_start = {});
 
 /// A queue of just the job with this CLUSTER.PROCESS. It is empty unless that is idle or running there.
 Task<SourceResult<QueuePtr>> read_job(Session session, ScheddAddress address, AttributeNames wanted,

@@ -21,12 +21,14 @@ namespace {
 constexpr int most_levels = 8;
 constexpr std::size_t longest_outside_strings = 2000;
 constexpr std::size_t longest_referenced = 16000;
-constexpr std::size_t longest_lookup = 6000;  // Enough for about 70 references.
+constexpr std::size_t longest_lookup = 6000;            // Enough for about 70 references.
+constexpr std::size_t longest_lookup_of_words = 50000;  // About 500.
 
 /// For when the ads that passed were too much for one reply.
 constexpr std::size_t longest_of_too_many = 2000;
 
 constexpr std::string_view keyword = "(?:true|false|undefined|error|is|isnt)";
+constexpr std::string_view whole_ad = "(?:my|target|self|parent|root|toplevel)";
 
 /// Functions whose work and result grow no faster than their arguments. A list that is made into a string
 /// has its quotes escaped, which could double it at each step, so only `max` and `min` get any but constants.
@@ -101,20 +103,33 @@ std::string is_short() { return fmt::format(R"(size(unparse(\1))<{})", longest_r
 
 std::string any_name() { return fmt::format(R"(\b(?!{}\b)([a-z_]\w*+))", keyword); }
 
-/// Whether the references in `text` come to an end, with nothing on the way that is not `allowed`.
-std::string references_end(std::string text, std::string_view allowed, std::string_view fit,
-                           std::size_t longest) {
+/// Finds the names in a text that has only what is `allowed`, and otherwise gives an empty group.
+std::string names_among(std::string_view allowed) {
   // No nested ad, no other dot than a number's, and no name for a whole ad.
-  const auto names =
-      fmt::format(R"((?|\A().{{{},}}|\G(?:{}|\d++(?:\.\d++)?(?:E[-+]\d)?|(?<=[<>!])=|==|{}\b)*+)"
-                  R"((?|(?!(?:my|target|self|parent|root|toplevel)\b)([a-z_]\w*+)(?!\()|().+)))",
-                  longest_outside_strings, allowed, keyword);
+  return fmt::format(R"((?|\A().{{{},}}|\G(?:{}|\d++(?:\.\d++)?(?:E[-+]\d)?|(?<=[<>!])=|==|{}\b)*+)"
+                     R"((?|(?!{}\b)([a-z_]\w*+)(?!\()|().+)))",
+                     longest_outside_strings, allowed, keyword, whole_ad);
+}
+
+/// The same for a text with host names, versions and patterns in its strings, which cannot be told from the
+/// rest. Every word counts as a name, unless it touches a quote, is called, or is the TARGET's. The second
+/// group has the dot after it, if any. A nested ad, or a dot after a bracket, gives an empty group.
+std::string words_in_any_text() {
+  return fmt::format(R"((?|\A()().{{{0},}}|()()(?:[)\]}}]\.|\[\s|(?:\x27|\bmy\.){1}\b)|)"
+                     R"(\b(?:target\.\w++(?!\.)|my\.|{1}\b)(*SKIP)(*F)|)"
+                     R"((?<![\w\x22])(?|()(){2}\b(?!\x22)|([a-z_]\w*+)(?![(\x22])(\.?))))",
+                     longest_value - 1, keyword, whole_ad);
+}
+
+/// Whether the references in `text` come to an end, with nothing on the way that is not `fit`.
+std::string references_end(std::string text, std::string_view names, std::string_view fit,
+                           std::size_t longest, std::size_t lookup) {
   for (int level = 0; level < most_levels; ++level) {
     // From the first doubtful place on, strings stay and are judged as expressions.
     const auto without_strings = fmt::format(
         R"(replaceAll("(?:\A(?=.{{{}}})|[a-z]\.)(*COMMIT)(*F)|\x22[^\x22\x5c(]*+(*COMMIT)\x22",{},"","is"))",
         longest, text);
-    text = next_level(without_strings, names, fit);
+    text = next_level(without_strings, names, fit, lookup);
   }
   return fmt::format("isUndefined({})", text);
 }
@@ -137,32 +152,46 @@ Screen Screen::after(const Failure& failure) const {
   return next;
 }
 
-std::string Screen::passes(Attributes attributes, std::string_view allowed,
-                           std::string_view condition) const {
+Screen::Grammar Screen::only(std::string_view allowed) const {
   // A schedd takes only plain names for attributes, so there the name after a dot is what it seems.
-  const auto tokens = fmt::format("{}{}", allowed, daemon_ == For::schedd ? R"(|(?:my|target)\.)" : "");
+  return {names_among(fmt::format("{}{}", allowed, daemon_ == For::schedd ? R"(|(?:my|target)\.)" : "")),
+          is_short(), longest_lookup};
+}
+
+std::string Screen::passes(Attributes attributes, const Grammar& grammar, std::string_view condition) const {
   const auto text = text_of(attributes);
-  auto test = fmt::format(R"({} || {}strcat(unparse(MY),unparse(TARGET))=="" && {})",
-                          has_only_constants(text_of(attributes, unparsed_past_the_usual), longest_),
-                          condition, references_end(text, tokens, is_short(), longest_));
+  auto test =
+      fmt::format(R"({} || {}strcat(unparse(MY),unparse(TARGET))=="" && {})",
+                  has_only_constants(text_of(attributes, unparsed_past_the_usual), longest_), condition,
+                  references_end(text, grammar.names, grammar.fit, longest_, grammar.longest_lookup));
   if (!checks_syntax_) return fmt::format("(({}) =?= true)", test);
 
   test = fmt::format("({})", test);
   for (const auto& attribute : attributes) test += " && " + parses(attribute, "\"");
   // Constants may be longer than this can follow, and read nothing.
-  return fmt::format("(({} && ({} || {})) =?= true)", test, has_only_constants(text, longest_),
-                     references_end(text, tokens, parses(R"(\1)", R"(\")"), longest_));
+  return fmt::format(
+      "(({} && ({} || {})) =?= true)", test, has_only_constants(text, longest_),
+      references_end(text, grammar.names, parses(R"(\1)", R"(\")"), longest_, grammar.longest_lookup));
 }
 
-std::string Screen::can_evaluate(Attributes attributes) const { return passes(attributes, for_a_tool, ""); }
+std::string Screen::can_evaluate(Attributes attributes) const {
+  return passes(attributes, only(for_a_tool), "");
+}
 
 std::string Screen::can_send(Attributes attributes) const {
   // condor_q evaluates these two of its own accord, if it gets them.
-  auto test = passes(attributes, for_a_daemon,
+  auto test = passes(attributes, only(for_a_daemon),
                      fmt::format("{} && {} && ", is_simple("JobStatus"), is_simple("JobUniverse")));
   if (attributes.size() > 1) return test;
   return fmt::format("({} || ({} && {}) =?= true)", test, is_inert_string(attributes.front()),
                      parses(attributes.front(), "\""));
+}
+
+std::string Screen::can_group_by(Attributes attributes) const {
+  // A schedd evaluates a name that stands before a dot, so the job must lack it.
+  const auto fit = fmt::format(R"(size(unparse(\1))<(\"\2\"==\"\"?{}:1))", longest_referenced);
+  return passes(attributes, {words_in_any_text(), fit, longest_lookup_of_words},
+                R"(!regexp("[^\d]",strcat(unparse(JobStatus),unparse(JobUniverse))) && )");
 }
 
 std::string Screen::is_oversized(Attributes attributes) {

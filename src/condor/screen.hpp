@@ -32,11 +32,22 @@ class Screen {
   /// The daemon can send them. They may call any function.
   [[nodiscard]] std::string can_send(Attributes attributes) const;
 
+  /// A schedd can send them, and group by them. Their strings may have dots and brackets, as in Requirements.
+  [[nodiscard]] std::string can_group_by(Attributes attributes) const;
+
   /// They, or what they read, are so long that even screening them takes time.
   [[nodiscard]] static std::string is_oversized(Attributes attributes);
 
  private:
-  [[nodiscard]] std::string passes(Attributes attributes, std::string_view allowed,
+  /// What may stand in an attribute's text.
+  struct Grammar {
+    std::string names;  // A pattern that finds those that it reads.
+    std::string fit;    // A test of each.
+    std::size_t longest_lookup;
+  };
+
+  [[nodiscard]] Grammar only(std::string_view allowed) const;
+  [[nodiscard]] std::string passes(Attributes attributes, const Grammar& grammar,
                                    std::string_view condition) const;
 
   For daemon_;

@@ -181,8 +181,8 @@ Task<SourceResult<>> Session::sample_jobs(ScheddAddress schedd, std::string cons
 }
 
 Task<SourceResult<std::string>> Session::whole_ads(std::string collector, std::string constraint) const {
-  return output_of(
-      to_collector(collector, {"condor_status", "-any", "-sort", "false", "-constraint", std::move(constraint), "-long:new"}));
+  return output_of(to_collector(collector, {"condor_status", "-any", "-sort", "false", "-constraint",
+                                            std::move(constraint), "-long:new"}));
 }
 
 Task<SourceResult<Ad>> Session::schedd_ad(ScheddAddress schedd) const {

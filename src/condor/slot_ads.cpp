@@ -65,7 +65,8 @@ std::vector<std::pair<std::string, Slot>*> slots_to_judge(Pool& pool, const conf
 
 }  // namespace
 
-Task<std::shared_ptr<Pool>> SlotAds::add_to(std::shared_ptr<Pool> pool, Session session, std::string collector, const config::Config& config) {
+Task<std::shared_ptr<Pool>> SlotAds::add_to(std::shared_ptr<Pool> pool, Session session,
+                                            std::string collector, const config::Config& config) {
   const auto wanted = slots_to_judge(*pool, config);
   ++reads_;
   failures_left_ = most_failed_queries;
@@ -107,18 +108,20 @@ std::vector<const SlotAds::NamedSlot*> SlotAds::due_among(std::span<NamedSlot* c
     }
   }
   std::ranges::sort(changed);
-  std::ranges::copy(changed | std::views::take(most_repeated_reads) | std::views::values, std::back_inserter(due));
+  std::ranges::copy(changed | std::views::take(most_repeated_reads) | std::views::values,
+                    std::back_inserter(due));
   return due;
 }
 
 /// A query for whole ads makes the collector follow no reference, so it needs no screen.
 Task<bool> SlotAds::fetch(std::span<const NamedSlot* const> slots, const Session& session,
-                      const std::string& collector) {
+                          const std::string& collector) {
   std::vector<std::string_view> names;
   for (const auto* each : slots) names.push_back(std::string_view(each->first).substr(0, longest_slot_name));
   const auto output = co_await session.whole_ads(
-      collector, fmt::format(R"(!({}) && {} && unparse(self) == "" && size(string(self)) < {})",
-                             is_written_as("SlotType", "Dynamic"), is_like_any("Name", names), longest_slot_ad));
+      collector,
+      fmt::format(R"(!({}) && {} && unparse(self) == "" && size(string(self)) < {})",
+                  is_written_as("SlotType", "Dynamic"), is_like_any("Name", names), longest_slot_ad));
   if (!output && (--failures_left_ <= 0 || session.time_left() <= Duration::zero())) co_return false;
   if (!output && slots.size() > 1) {
     if (!co_await fetch(slots.first(slots.size() / 2), session, collector)) co_return false;
@@ -134,8 +137,8 @@ Task<bool> SlotAds::fetch(std::span<const NamedSlot* const> slots, const Session
   }
   for (const auto* each : slots) {
     const auto& ad = ads[Value(each->first).literal()];
-    held_[each->first] = {ad ? ad : unreadable_slot_ad(), version_of(each->second), has_a_core_free(each->second),
-                          reads_};
+    held_[each->first] = {ad ? ad : unreadable_slot_ad(), version_of(each->second),
+                          has_a_core_free(each->second), reads_};
   }
   co_return true;
 }

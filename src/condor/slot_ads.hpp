@@ -13,7 +13,8 @@ namespace glidepath::condor {
 class SlotAds {
  public:
   /// Returns the pool. A slot whose ad cannot be fetched now keeps its last one, or has none.
-  Task<std::shared_ptr<Pool>> add_to(std::shared_ptr<Pool> pool, Session session, std::string collector, const config::Config& config);
+  Task<std::shared_ptr<Pool>> add_to(std::shared_ptr<Pool> pool, Session session, std::string collector,
+                                     const config::Config& config);
 
  private:
   using NamedSlot = std::pair<std::string, Slot>;
@@ -27,7 +28,8 @@ class SlotAds {
 
   [[nodiscard]] std::vector<const NamedSlot*> due_among(std::span<NamedSlot* const> wanted) const;
   /// Returns whether there is time and hope for another query.
-  Task<bool> fetch(std::span<const NamedSlot* const> slots, const Session& session, const std::string& collector);
+  Task<bool> fetch(std::span<const NamedSlot* const> slots, const Session& session,
+                   const std::string& collector);
 
   std::unordered_map<std::string, Held> held_;  // By the slot's name.
   Count reads_ = 0;

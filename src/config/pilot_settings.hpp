@@ -11,7 +11,7 @@ struct Staging;
 
 /// What a group's `attrs` and `start`, with the top level's, make of its pilots.
 struct PilotSettings {
-  Ad attrs;                            // Each as text.
+  Ad attrs;                            // As text. Only a hash, unless it sets the pilot's size or life.
   std::vector<std::string> published;  // In the slot's ad, as `Name = expression`. Has a Requirements.
 };
 

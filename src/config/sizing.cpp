@@ -39,12 +39,14 @@ PolicyTraits Sizing::traits() const {
               .of_jobs =
                   "RequestDisk AutoClusterId TotalSubmitProcs JobMaterializeDigestFile "
                   "JobMaterializeNextProcId JobMaterializeLimit JobMaterializePaused JobMaterializeMaxIdle",
-              .of_slots = "Disk TotalSlotMemory TotalSlotGPUs TotalSlotDisk DaemonStartTime GLIDEIN_ToDie "
- "LastHeardFrom UpdatesTotal",
-              .of_entries = "GlideinConfigPerEntryMaxGlideins GlideinConfigPerEntryMaxIdle "
- "GlideinConfigDefaultPerFrontendMaxGlideins GlideinConfigDefaultPerFrontendMaxIdle "
- "GlideinConfigPerFrontendMaxGlideins GlideinConfigPerFrontendMaxIdle "
- "GlideinMonitorTotalStatusIdle GlideinMonitorTotalStatusRunning"};
+              .of_slots =
+                  "Disk TotalSlotMemory TotalSlotGPUs TotalSlotDisk DaemonStartTime GLIDEIN_ToDie "
+                  "LastHeardFrom UpdatesTotal",
+              .of_entries =
+                  "GlideinConfigPerEntryMaxGlideins GlideinConfigPerEntryMaxIdle "
+                  "GlideinConfigDefaultPerFrontendMaxGlideins GlideinConfigDefaultPerFrontendMaxIdle "
+                  "GlideinConfigPerFrontendMaxGlideins GlideinConfigPerFrontendMaxIdle "
+                  "GlideinMonitorTotalStatusIdle GlideinMonitorTotalStatusRunning"};
   }
   std::unreachable();
 }

@@ -15,8 +15,8 @@ NAMED_ENUM(Requirements, obey, ignore)
 /// All that the code outside demand/ may know of a policy. demand/policy.hpp has the policies themselves.
 struct PolicyTraits {
   Unit unit;
-  bool follows_removal_type = false;  // Otherwise it decides for itself what is surplus.
-  bool judges_slots = false;  // By `slot_match`, and by Requirements unless told to ignore them.
+  bool follows_removal_type = false;     // Otherwise it decides for itself what is surplus.
+  bool judges_slots = false;             // By `slot_match`, and by Requirements unless told to ignore them.
   bool shares_limits = false;            // Its maximums add up to no more than each running_glideins_total.
   bool sends_probes = false;             // It asks for one pilot at a time where pilots do not join.
   bool trusts_entry_name = false;        // A pilot is an entry's by name, whatever its GLIDEIN_Schedd.

@@ -18,8 +18,8 @@ std::optional<std::string> why_withheld(const CycleInput& input, const GroupPlan
 }  // namespace
 
 demand::PlanInput plan_input(const CycleInput& input, const config::Group& group, demand::MatchCache* cache) {
-  return {*input.setup.config, group, input.snapshot,    input.orders,
-          input.now.unix_time, cache, input.adds_history};
+  return {*input.setup.config, group, input.snapshot,     input.orders,
+          input.now.unix_time, cache, input.adds_history, !input.asleep};
 }
 
 Decisions decide(const CycleInput& input, std::vector<GroupPlanPtr> plans, safety::Gate& gate, Instant now) {

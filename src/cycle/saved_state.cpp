@@ -260,7 +260,8 @@ std::string encode(const State& state) {
   json["ad_attributes"] = stored.attributes;
   auto others = dump(json);
   others.pop_back();  // The closing brace.
-  return fmt::format("{},\"entries\":[{}],\"pilot_ids\":[{}],\"ads\":{}}}\n", others, entries, pilot_ids, stored.ads);
+  return fmt::format("{},\"entries\":[{}],\"pilot_ids\":[{}],\"ads\":{}}}\n", others, entries, pilot_ids,
+                     stored.ads);
 }
 
 Result<State> decode_state(std::string_view text) {

@@ -21,7 +21,8 @@ Task<explain::FoundJobs> ask_each_schedd(process::Context context, cycle::CycleI
       continue;
     }
     found.add(schedd, co_await condor::read_job(condor::Session::for_pool(context, config),
-                                                ad->second.address, config.job_attributes(), read_by_start(config, schedd, queue->read_by_start), id));
+                                                ad->second.address, config.job_attributes(),
+                                                read_by_start(config, schedd, queue->read_by_start), id));
   }
   co_return found;
 }

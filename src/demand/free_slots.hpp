@@ -17,7 +17,7 @@ struct FreeSlot {
   const SlotDetail* detail;  // Held by the pool.
   Room room;
   double free_cpus = room.free.cpus;  // Before any job was placed.
-  std::size_t number = 0;     // With the SlotJudge.
+  std::size_t number = 0;             // With the SlotJudge.
   Count cycles_passed_over = 0;
   bool fits_a_long_wait = false;  // It accepts a job that has waited ten minutes, and was counted on for it.
 };

@@ -38,7 +38,7 @@ std::optional<LateCluster> JobColumns::late_cluster_of(const JobShape& jobs) con
   return LateCluster{.digest = cell(jobs, digest),
                      .left = amount(jobs, submitted) - amount(jobs, materialized),
                      .room = amount(jobs, most_at_once, 1e9),
-.most_idle = amount(jobs, most_idle, 1e9)};
+                     .most_idle = amount(jobs, most_idle, 1e9)};
 }
 
 }  // namespace glidepath::demand

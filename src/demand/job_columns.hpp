@@ -36,7 +36,8 @@ struct JobColumns {
   [[nodiscard]] JobSize size_of(const JobShape& jobs) const;
   [[nodiscard]] std::optional<LateCluster> late_cluster_of(const JobShape& jobs) const;
 
-  Column cpus, memory, gpus, disk, autocluster, digest, submitted, materialized, most_at_once, most_idle, paused;
+  Column cpus, memory, gpus, disk, autocluster, digest, submitted, materialized, most_at_once, most_idle,
+      paused;
 };
 
 }  // namespace glidepath::demand

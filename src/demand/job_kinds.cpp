@@ -41,7 +41,8 @@ class KindGatherer {
     for (const auto column : {columns.cpus, columns.memory, columns.gpus, columns.disk})
       append(Columns::cell(jobs, column));
     for (const auto& [name, column] : columns.for_slot_match) append(Columns::cell(jobs, column));
-    // The negotiator treats the jobs of one autocluster alike. An AutoClusterId is unique only within its schedd.
+    // The negotiator treats the jobs of one autocluster alike. An AutoClusterId is unique only within its
+    // schedd.
     if (const auto autocluster = Columns::cell(jobs, columns.autocluster);
         autocluster != Columns::undefined) {
       append(*part.schedd);
@@ -88,8 +89,8 @@ class KindGatherer {
   void append(std::string_view text) { key_.append(1, '\0').append(text); }
 
   /// To the kind that `key_` names. Returns its place.
-  std::size_t add_to_kind(const EntrySet& entries, ShapeId shape, const Shape::Part& part, const Columns& columns,
-                          const RawAdPtr& ad, const JobCounts& counts) {
+  std::size_t add_to_kind(const EntrySet& entries, ShapeId shape, const Shape::Part& part,
+                          const Columns& columns, const RawAdPtr& ad, const JobCounts& counts) {
     const auto& jobs = *part.jobs;
     const auto [place, is_new] = places_.try_emplace(key_, kinds_.size());
     auto& kind = is_new ? kinds_.emplace_back() : kinds_[place->second];
@@ -129,8 +130,8 @@ class KindGatherer {
   std::string key_;  // Kept for its capacity.
 };
 
-std::vector<JobKind> gather_kinds(const Matching& matching, const Expression& slot_match, VaryingRequests* requests,
-                                  Count least_idle) {
+std::vector<JobKind> gather_kinds(const Matching& matching, const Expression& slot_match,
+                                  VaryingRequests* requests, Count least_idle) {
   KindGatherer gatherer(slot_match, requests, matching.shapes.size());
   for (const auto& [entries, shapes] : matching.matched) {
     for (const auto& shape : shapes) {
@@ -150,7 +151,8 @@ std::vector<JobKind> idle_kinds(const Matching& matching) {
   return gather_kinds(matching, Expression::constant(true), nullptr, 1);
 }
 
-std::vector<JobKind> all_kinds(const Matching& matching, const config::Sizing& sizing, VaryingRequests& requests) {
+std::vector<JobKind> all_kinds(const Matching& matching, const config::Sizing& sizing,
+                               VaryingRequests& requests) {
   return gather_kinds(matching, sizing.slot_match, sizing.evaluates_requirements() ? &requests : nullptr, 0);
 }
 

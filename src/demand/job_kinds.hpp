@@ -29,7 +29,9 @@ JobSize size_of(const Queue& queue, const JobShape& jobs);
 /// Of the idle jobs alone, by size and whatever their Requirements.
 std::vector<JobKind> idle_kinds(const Matching& matching);
 
-/// Sorted as they are served: the kinds that match the fewest entries first, and among those the largest jobs.
-std::vector<JobKind> all_kinds(const Matching& matching, const config::Sizing& sizing, VaryingRequests& requests);
+/// Sorted as they are served: the kinds that match the fewest entries first, and among those the largest
+/// jobs.
+std::vector<JobKind> all_kinds(const Matching& matching, const config::Sizing& sizing,
+                               VaryingRequests& requests);
 
 }  // namespace glidepath::demand

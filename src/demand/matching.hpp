@@ -39,6 +39,7 @@ struct Matching {
 
 /// Matches each of the group's job shapes against each entry. `snapshot.pool` must not be null.
 Matching match_jobs(const config::Group& group, const Snapshot& snapshot,
-                    std::span<const Candidate> candidates, MatchCache* cache = nullptr, StatedSlots* stated = nullptr);
+                    std::span<const Candidate> candidates, MatchCache* cache = nullptr,
+                    StatedSlots* stated = nullptr);
 
 }  // namespace glidepath::demand

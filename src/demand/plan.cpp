@@ -196,6 +196,7 @@ void apply_sizing(const View& view, SizedEntry sized, bool only_to_drain, GroupM
   if (plan.removal.cause == Proposal::Cause::drain) plan.removal.cause = Proposal::Cause::automatic;
   plan.starved_jobs = sized.starved_jobs;
   plan.largest_pilot = sized.largest_pilot;
+  plan.refusal = std::move(sized.refusal);
   plan.size.why_no_pilot = why_no_pilot(plan);
   if (view.visibility != Visibility::full) keep_maximum(plan.size, last_max(view.input, id, memory));
   if (plan.down) plan.size = while_down(plan);
@@ -277,7 +278,8 @@ GroupPlan plan_with_clock_stopped(const PlanInput& input, GroupMemory memory) {
 
   auto slot_counts = count_slots(*input.snapshot.pool, input.config, input.group, input.now);
   const auto entries = std::ranges::to<std::vector>(candidates | std::views::transform(&Candidate::entry));
-  StatedSlots stated(input.group, entries, input.now, input.cache != nullptr ? input.cache->stated_slots : StatedSlots::Cache());
+  StatedSlots stated(input.group, entries, input.now,
+                     input.cache != nullptr ? input.cache->stated_slots : StatedSlots::Cache());
   auto matching = match_jobs(input.group, input.snapshot, candidates, input.cache, &stated);
   if (input.cache != nullptr) input.cache->stated_slots = stated.cache();
   plan.slots = slot_counts.totals;
@@ -322,9 +324,9 @@ config::Group with_clock_stopped(config::Group group, UnixTime now) {
 
 GroupPlan plan_group(const PlanInput& input, GroupMemory memory) {
   const auto group = with_clock_stopped(input.group, input.now);
-  return plan_with_clock_stopped(
-      {input.config, group, input.snapshot, input.orders, input.now, input.cache, input.adds_history},
-      std::move(memory));
+  return plan_with_clock_stopped({input.config, group, input.snapshot, input.orders, input.now, input.cache,
+                                  input.adds_history, input.is_sent, input.explains},
+                                 std::move(memory));
 }
 
 GroupPlan held(const GroupPlan& last) {

@@ -16,6 +16,8 @@ struct PlanInput {
   UnixTime now;
   MatchCache* cache = nullptr;
   bool adds_history = true;  // False for a cycle that a reload brought forward (rule R4).
+  bool is_sent = true;       // False on a standby that is asleep.
+  bool explains = false;  // The snapshot has one job, and the plan is to give each entry's `refusal` of it.
 };
 
 /// What one group asks of each entry. Depends on its arguments alone.

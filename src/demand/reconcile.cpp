@@ -23,17 +23,19 @@ void cut(RequestSize& size, Count pilots, std::string_view limit) {
 }
 
 /// Returns the part of `excess` that is left.
-Count cut_the_largest(std::span<const std::vector<RequestSize*>> groups, Count RequestSize::* part, Count excess,
-                      std::string_view limit) {
+Count cut_the_largest(std::span<const std::vector<RequestSize*>> groups, Count RequestSize::* part,
+                      Count excess, std::string_view limit) {
   if (excess <= 0) return 0;
   std::vector<std::vector<Count>> claims;
   std::vector<Count> totals;
   for (const auto& sizes : groups)
-    totals.push_back(sum_of(claims.emplace_back(std::ranges::to<std::vector>(sizes | std::views::transform(part)))));
+    totals.push_back(
+        sum_of(claims.emplace_back(std::ranges::to<std::vector>(sizes | std::views::transform(part)))));
   const auto rooms = fair_shares(totals, sum_of(totals) - excess);
   for (const auto& [sizes, of_group, room] : std::views::zip(groups, claims, rooms)) {
     const auto shares = fair_shares(of_group, room);
-    for (const auto& [size, claim, share] : std::views::zip(sizes, of_group, shares)) cut(*size, claim - share, limit);
+    for (const auto& [size, claim, share] : std::views::zip(sizes, of_group, shares))
+      cut(*size, claim - share, limit);
   }
   return excess - sum_of(totals);
 }
@@ -41,7 +43,8 @@ Count cut_the_largest(std::span<const std::vector<RequestSize*>> groups, Count R
 }  // namespace
 
 void cut_back(std::span<const std::vector<RequestSize*>> groups, Count excess, std::string_view limit) {
-  cut_the_largest(groups, &RequestSize::max, cut_the_largest(groups, &RequestSize::growth, excess, limit), limit);
+  cut_the_largest(groups, &RequestSize::max, cut_the_largest(groups, &RequestSize::growth, excess, limit),
+                  limit);
 }
 
 std::vector<GroupPlanPtr> reconcile(const config::Config& config, std::vector<GroupPlanPtr> plans) {

@@ -17,7 +17,7 @@ std::vector<GroupPlanPtr> reconcile(const config::Config& config, std::vector<Gr
 /// One for each pair of groups that take the same jobs.
 Warnings warnings_of_shared_jobs(const config::Config& config, std::span<const GroupPlanPtr> plans);
 
-/// Takes `excess` off these maximums, in proportion, and from pilots that have yet to join before others.
+/// Takes `excess` off these maximums: from the largest groups and entries, and first from pilots yet to join.
 /// `limit` is a literal.
 void cut_back(std::span<const std::vector<RequestSize*>> groups, Count excess, std::string_view limit);
 

@@ -40,6 +40,7 @@ void entry_fields(auto& learned, auto io) {
   io("held_until", learned.held_until);
   io("asked", learned.was_asked);
   io("not_submitted_for", learned.seconds_not_submitted);
+  io("usual_delay", learned.usual_delay);
   io("needed_at", learned.needed_at);
   io("slot_seen_at", learned.pilots.newest_at);
   io("pilots_seen", learned.pilots.count);
@@ -105,6 +106,20 @@ auto reader_of(const NamedNumbers& numbers, const AdTable& ads) {
   };
 }
 
+/// An entry then had one pilot's size, and watched one free slot for each kind of job.
+void read_before_format_4(const NamedNumbers& numbers, auto read, LearnedOfEntry& learned) {
+  if (numbers.contains("slot_cpus")) {
+    size_fields(learned.pilots.templates.emplace_back(PilotTemplate{.weight = 1}), "", read);
+    learned.pilots.count = 1;
+  }
+  for (const auto& [name, number] : numbers) {
+    if (!name.starts_with("passed/") || !name.ends_with("/slot")) continue;
+    std::uint64_t slot = 0;
+    read(name, slot);
+    read(name.substr(0, name.rfind('/')) + "/cycles", learned.passed_over[slot].cycles);
+  }
+}
+
 }  // namespace
 
 NamedNumbers to_numbers(const LearnedOfEntry& learned, AdTable& ads) {
@@ -123,13 +138,11 @@ void from_numbers(const NamedNumbers& numbers, const AdTable& ads, LearnedOfEntr
   for (const auto& [name, number] : numbers) {
     std::uint64_t id = 0;
     if (std::sscanf(name.c_str(), "free/%" SCNx64, &id) == 1) learned.passed_over.try_emplace(id);
-    if (std::sscanf(name.c_str(), "passed/%" SCNx64, &id) == 1 && name.ends_with("/until")) learned.refusals.try_emplace(id);
+    if (std::sscanf(name.c_str(), "passed/%" SCNx64, &id) == 1 && name.ends_with("/until"))
+      learned.refusals.try_emplace(id);
   }
   entry_fields(learned, reader_of(numbers, ads));
-  if (numbers.contains("slot_cpus")) {  // Before state format 4, an entry had only its last pilot's size.
-    size_fields(learned.pilots.templates.emplace_back(PilotTemplate{.weight = 1}), "", reader_of(numbers, ads));
-    learned.pilots.count = 1;
-  }
+  read_before_format_4(numbers, reader_of(numbers, ads), learned);
 }
 
 void from_numbers(const NamedNumbers& numbers, const AdTable& ads, LearnedOfGroup& learned) {

@@ -29,9 +29,9 @@ struct PilotTemplate {
 struct SeenPilots {
   std::vector<PilotTemplate> templates{};
   Count count = 0;
-  UnixTime newest_at = 0;      // When we last saw a new one.
-  std::vector<Count> tags{};   // Of the last few, so that each is counted once.
-  Count settings = 0;          // A hash of the entry's and of ours, under which they ran.
+  UnixTime newest_at = 0;     // When we last saw a new one.
+  std::vector<Count> tags{};  // Of the last few, so that each is counted once.
+  Count settings = 0;         // A hash of the entry's and of ours, under which they ran.
   UnixTime settings_since = 0;
 
   bool operator==(const SeenPilots&) const = default;
@@ -64,6 +64,7 @@ struct LearnedOfEntry {
   UnixTime held_until = 0;
   bool was_asked = false;  // For a pilot, in the last cycle.
   double seconds_not_submitted = 0;
+  double usual_delay = 0;  // In seconds: of late, the longest that a pilot was awaited before one joined.
   UnixTime needed_at = 0;  // When jobs last waited that could run nowhere else.
   SeenPilots pilots{};
   std::map<std::uint64_t, PassedOver> passed_over{};  // By a hash of the slot's name.

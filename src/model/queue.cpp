@@ -19,8 +19,10 @@ JobCounts& JobCounts::operator+=(const JobCounts& other) {
 
 JobCounts JobCounts::take(Count idle_jobs) {
   JobCounts taken{.running = std::exchange(running, 0)};
-  const auto share = idle > 0 ? std::clamp(static_cast<double>(idle_jobs) / static_cast<double>(idle), 0.0, 1.0) : 0;
-  for (const auto count : {&JobCounts::idle, &JobCounts::idle_10m, &JobCounts::idle_1h, &JobCounts::idle_voms}) {
+  const auto share =
+      idle > 0 ? std::clamp(static_cast<double>(idle_jobs) / static_cast<double>(idle), 0.0, 1.0) : 0;
+  for (const auto count :
+       {&JobCounts::idle, &JobCounts::idle_10m, &JobCounts::idle_1h, &JobCounts::idle_voms}) {
     taken.*count = std::llround(share * static_cast<double>(this->*count));
     this->*count -= taken.*count;
   }

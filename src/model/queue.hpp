@@ -49,7 +49,7 @@ struct Queue {
   std::vector<std::string> attributes;
   std::vector<JobShape> shapes;
   AttributeNames read_by_start{};  // A job whose ad lacks one of these does not have it.
-  bool over_ssl = false;  // How it was read.
+  bool over_ssl = false;           // How it was read.
 
   /// Where a shape has each. Throws if the queue was read without one.
   [[nodiscard]] std::vector<std::size_t> columns_of(const AttributeNames& names) const;

@@ -23,7 +23,8 @@ Count Room::take(const JobSize& job, Count most) {
     const auto given = as_given(wanted);
     auto jobs = static_cast<double>(most - taken);
     for (const auto amount : amounts) {
-      if (wanted.*amount > 0) jobs = std::min(jobs, std::floor((free.*amount - wanted.*amount) / given.*amount) + 1);
+      if (wanted.*amount > 0)
+        jobs = std::min(jobs, std::floor((free.*amount - wanted.*amount) / given.*amount) + 1);
     }
     if (job.by_free_cores != nullptr) {
       const auto cores_beyond = free.cpus - static_cast<double>(job.by_free_cores->size());

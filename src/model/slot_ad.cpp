@@ -8,10 +8,25 @@
 namespace glidepath {
 
 bool is_bookkeeping(std::string_view attribute) {
-  static constexpr std::array<std::string_view, 19> prefixes{
-      "AddressV1",    "Child",     "DaemonCore", "DaemonLast", "DaemonShutdown",     "ExpectedMachine", "GLIDEIN_PS_LAST",
-      "Hibernation",  "IsWake",    "LastFetch",  "LastHeard",  "LastUpdate",         "MJF_L",           "MonitorSelf",
-      "NumDynamicSlotsTime", "Recent", "StarterAbilityList", "TotalTime", "Update"};
+  static constexpr std::array<std::string_view, 19> prefixes{"AddressV1",
+                                                             "Child",
+                                                             "DaemonCore",
+                                                             "DaemonLast",
+                                                             "DaemonShutdown",
+                                                             "ExpectedMachine",
+                                                             "GLIDEIN_PS_LAST",
+                                                             "Hibernation",
+                                                             "IsWake",
+                                                             "LastFetch",
+                                                             "LastHeard",
+                                                             "LastUpdate",
+                                                             "MJF_L",
+                                                             "MonitorSelf",
+                                                             "NumDynamicSlotsTime",
+                                                             "Recent",
+                                                             "StarterAbilityList",
+                                                             "TotalTime",
+                                                             "Update"};
   const auto starts_with = [&](std::string_view prefix) {
     return equal_ignoring_case(attribute.substr(0, prefix.size()), prefix);
   };
@@ -21,12 +36,14 @@ bool is_bookkeeping(std::string_view attribute) {
 
 RawAd without_bookkeeping(const RawAd& slot) {
   auto kept = slot.reached_from({"Requirements"});
-  std::ranges::remove_copy_if(slot.attributes(), std::back_inserter(kept), is_bookkeeping, &RawAttribute::name);
+  std::ranges::remove_copy_if(slot.attributes(), std::back_inserter(kept), is_bookkeeping,
+                              &RawAttribute::name);
   return RawAd(std::move(kept));
 }
 
 const RawAdPtr& unreadable_slot_ad() {
-  static const RawAdPtr ad = std::make_shared<RawAd>(std::vector{RawAttribute("Requirements", unknown_expression)});
+  static const RawAdPtr ad =
+      std::make_shared<RawAd>(std::vector{RawAttribute("Requirements", unknown_expression)});
   return ad;
 }
 
@@ -38,8 +55,9 @@ AttributeNames read_by_start(std::span<const RawAd* const> slots) {
   constexpr std::size_t longest_name = 100;
   constexpr Count one_slot_in = 500;
   // These differ in every job, or a schedd gives them other values in a group's ad.
-  static const AttributeNames never{"CurrentTime", "GlobalJobId", "Id",   "JobCount",   "JobIds", "MY",      "parent",
-                                    "ProcId",      "root",        "self", "ServerTime", "TARGET", "toplevel"};
+  static const AttributeNames never{"CurrentTime", "GlobalJobId", "Id",      "JobCount", "JobIds",
+                                    "MY",          "parent",      "ProcId",  "root",     "self",
+                                    "ServerTime",  "TARGET",      "toplevel"};
 
   std::map<std::string_view, Count, LessIgnoringCase> readers;
   Count looked_at = 0;
@@ -55,8 +73,10 @@ AttributeNames read_by_start(std::span<const RawAd* const> slots) {
   }
   std::vector<std::pair<Count, std::string_view>> ranked;
   for (const auto& [name, count] : readers) {
-    const bool is_plain = is_name(name, "_") && name.size() <= longest_name && !parse_integer(name.substr(0, 1));
-    if (is_plain && count * one_slot_in >= looked_at && !never.contains(name)) ranked.emplace_back(-count, name);
+    const bool is_plain =
+        is_name(name, "_") && name.size() <= longest_name && !parse_integer(name.substr(0, 1));
+    if (is_plain && count * one_slot_in >= looked_at && !never.contains(name))
+      ranked.emplace_back(-count, name);
   }
   std::ranges::sort(ranked);
   AttributeNames names;

@@ -25,7 +25,8 @@ AttributeNames read_by_start(std::span<const RawAd* const> slots);
 /// The attributes that `attrs` and `start` give the group's slots.
 RawAd published_by(const config::Group& group);
 
-/// Adds to `of_pilots` what our own `start` expressions read. Nothing unless a group judges the schedd's jobs.
+/// Adds to `of_pilots` what our own `start` expressions read. Nothing unless a group judges the schedd's
+/// jobs.
 std::optional<AttributeNames> read_by_start(const config::Config& config, const std::string& schedd,
                                             AttributeNames of_pilots);
 

@@ -42,12 +42,21 @@ Count nodes_of(const Ad& entry) {
 }
 
 bool describes_pilots(std::string_view attribute) {
-  static const AttributeNames others{"AuthenticatedIdentity", "AuthenticationMethod", "DaemonStartTime",
-                                     "GLIDEIN_Downtime_Comment", "GLIDEIN_In_Downtime", "LastHeardFrom", "MyAddress",
-                                     "MyCurrentTime", "MyType", "Name", "SupportedSignTypes", "TargetType"};
+  static const AttributeNames others{"AuthenticatedIdentity",
+                                     "AuthenticationMethod",
+                                     "DaemonStartTime",
+                                     "GLIDEIN_Downtime_Comment",
+                                     "GLIDEIN_In_Downtime",
+                                     "LastHeardFrom",
+                                     "MyAddress",
+                                     "MyCurrentTime",
+                                     "MyType",
+                                     "Name",
+                                     "SupportedSignTypes",
+                                     "TargetType"};
   if (attribute.starts_with("Glidein")) return attribute.starts_with("GlideinParam");
-  return !attribute.starts_with("Web") && !attribute.starts_with("PubKey") && !attribute.starts_with("Update") &&
-         !others.contains(attribute);
+  return !attribute.starts_with("Web") && !attribute.starts_with("PubKey") &&
+         !attribute.starts_with("Update") && !others.contains(attribute);
 }
 
 const Value& pilot_setting(const Ad& entry, const config::PilotSettings& ours, const std::string& name) {
@@ -59,7 +68,8 @@ const Value& pilot_setting(const Ad& entry, const config::PilotSettings& ours, c
 StatedSize::StatedSize(const Ad& entry, const config::PilotSettings& ours) {
   const auto setting = [&](const char* name) -> const Value& { return pilot_setting(entry, ours, name); };
   const auto count = [](const Value& value) {
-    return positive_number(value).transform([](double number) { return std::clamp(std::round(number), 1.0, 1e6); });
+    return positive_number(value).transform(
+        [](double number) { return std::clamp(std::round(number), 1.0, 1e6); });
   };
   const auto cpus = count(setting("GLIDEIN_CPUS"));
   const auto estimate = count(setting("GLIDEIN_ESTIMATED_CPUS"));
@@ -71,10 +81,12 @@ StatedSize::StatedSize(const Ad& entry, const config::PilotSettings& ours) {
 
   const auto memory = positive_number(setting("GLIDEIN_MaxMemMBs")).value_or(unknown_amount);
   at_most = {{cpus.value_or(unknown_amount), memory, gpus, unknown_amount}};
-  assumed = {{cpus.value_or(estimate.value_or(1)), memory, gpus == unknown_amount ? 1 : gpus, unknown_amount}};
+  assumed = {
+      {cpus.value_or(estimate.value_or(1)), memory, gpus == unknown_amount ? 1 : gpus, unknown_amount}};
 
   // A pilot whose main slot has further resources makes that partitionable, whatever the layout.
-  const auto layout = setting("SLOTS_LAYOUT").string().or_else([&] { return entry["GLIDEIN_SlotsLayout"].string(); });
+  const auto layout =
+      setting("SLOTS_LAYOUT").string().or_else([&] { return entry["GLIDEIN_SlotsLayout"].string(); });
   if (layout != "fixed" || resources.contains("main")) return;
   slots = static_cast<Count>(assumed.free.cpus);
   assumed.free.memory /= assumed.free.cpus;

@@ -23,10 +23,10 @@ const Value& pilot_setting(const Ad& entry, const config::PilotSettings& ours, c
 struct StatedSize {
   StatedSize(const Ad& entry, const config::PilotSettings& ours);
 
-  Room at_most;  // A job that does not fit this is ruled out.
-  Room assumed;  // What to count on until a pilot has shown more.
-  Count slots = 1;    // Of one startd.
-  Count startds = 1;  // Of one pilot.
+  Room at_most;                 // A job that does not fit this is ruled out.
+  Room assumed;                 // What to count on until a pilot has shown more.
+  Count slots = 1;              // Of one startd.
+  Count startds = 1;            // Of one pilot.
   bool cores_are_open = false;  // The pilot is to take what it finds, and there is no estimate.
 
   [[nodiscard]] double cores_of_a_startd() const { return assumed.free.cpus * static_cast<double>(slots); }

@@ -39,7 +39,9 @@ void fields(auto& io, auto& ours, RemovalPolicyT& stored) {
 
 void fields(auto& io, auto& ours, CredentialT& stored) { io(ours.security_class, stored.security_class); }
 
-void fields(auto& io, auto& ours, SizingT& stored) { SAME_NAMES(ours, policy, slot_match, eagerness, requirements); }
+void fields(auto& io, auto& ours, SizingT& stored) {
+  SAME_NAMES(ours, policy, slot_match, eagerness, requirements);
+}
 
 void fields(auto& io, auto& ours, AttributeT& stored) {
   io(ours.first, stored.name);
@@ -87,7 +89,8 @@ void fields(auto& io, auto& ours, OriginT& stored) {
 void fields(auto& io, auto& ours, FailureReportT& stored) { io(ours, stored.script); }
 
 void fields(auto& io, auto& ours, SlotDetailT& stored) {
-  SAME_NAMES(ours, gpus, disk, total_memory, total_gpus, total_disk, started_at, retires_at, factory_job, dies_at, heard_at, ad);
+  SAME_NAMES(ours, gpus, disk, total_memory, total_gpus, total_disk, started_at, retires_at, factory_job,
+             dies_at, heard_at, ad);
   io(ours.failed_script, stored.failure);
   attributes(io, ours.attributes, stored.attributes);
 }

@@ -56,7 +56,9 @@ std::vector<Count> needed_pilots(const GroupDecision& decision, const Snapshot& 
   for (std::size_t i = 0; i < entries.size(); ++i) {
     const auto& plan = entries[i];
     open[i] = plan.removal.level != Removal::no && !is_operators_word(plan.removal, *decision.group);
-    if (open[i]) needs.try_emplace(i, StatedSize(plan.entry->ad, decision.group->pilot), limit_at(plan, *decision.group, snapshot));
+    if (open[i])
+      needs.try_emplace(i, StatedSize(plan.entry->ad, decision.group->pilot),
+                        limit_at(plan, *decision.group, snapshot));
   }
   for (const auto& [matching, by_size] : decision.plan->waiting) {
     if (!matching.intersects(open)) continue;

@@ -90,6 +90,7 @@ match: job.RequestCpus <= entry.GLIDEIN_CPUS
 policy: packing
 slot_match: slot.Cpus > 0
 eagerness: 1.5
+requirements: obey
 running_glideins_total: {max: 100, curb: 90}
 running_glideins_total_global: {max: 100, curb: 90}
 idle_vms_total: {max: 100, curb: 90}
@@ -120,6 +121,7 @@ groups:
     policy: classic
     slot_match: slot.Memory > 0
     eagerness: 1
+    requirements: ignore
     start: TARGET.RequestMemory > 0
     attrs: {}
     files: []

@@ -41,8 +41,8 @@ EntryPtr entry_of(const GridEntry& entry, std::size_t number) {
         {"GLIDEIN_CPUS", std::to_string(entry.advertised.cpus)},
         {"GLIDEIN_Resource_Slots", fmt::format("GPUs,{},type=main", entry.advertised.gpus)},
         {"GLIDEIN_Max_Walltime", 60 * entry.walltime},
-{"GlideinConfigDefaultPerFrontendMaxIdle", entry.max_idle},
-{"GlideinConfigDefaultPerFrontendMaxGlideins", entry.max_pilots}};
+        {"GlideinConfigDefaultPerFrontendMaxIdle", entry.max_idle},
+        {"GlideinConfigDefaultPerFrontendMaxGlideins", entry.max_pilots}};
   if (entry.advertised.memory > 0) ad.set("GLIDEIN_MaxMemMBs", entry.advertised.memory);
   return std::make_shared<Entry>(EntryId{"f", fmt::format("e{:04}@g@f", number)}, std::move(ad));
 }
@@ -60,8 +60,9 @@ Ad job_of(const GridJobs& jobs, std::size_t number) {
 
 /// Each kind needs a feature of its own, which a pilot has if it takes that kind.
 RawAdPtr written_job_of(const GridJobs& jobs, std::size_t number) {
-  return std::make_shared<RawAd>(std::vector<RawAttribute>{{"Requirements", fmt::format("TARGET.Has{}", number)},
-                                                           {"Lifetime", std::to_string(60 * jobs.lifetime)}});
+  return std::make_shared<RawAd>(
+      std::vector<RawAttribute>{{"Requirements", fmt::format("TARGET.Has{}", number)},
+                                {"Lifetime", std::to_string(60 * jobs.lifetime)}});
 }
 
 RawAdPtr slot_ad_of(const GridPilot& pilot, std::size_t kinds) {

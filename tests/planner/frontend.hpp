@@ -23,7 +23,7 @@ class GridFrontend {
 
   config::ConfigPtr config_;
   std::vector<EntryPtr> entries_;
-  Queue kinds_;                                  // Without their counts.
+  Queue kinds_;                                                      // Without their counts.
   std::unordered_map<Count, std::pair<UnixTime, RawAdPtr>> joined_;  // When each pilot did, and its ad.
   std::vector<GroupMemory> memories_;
   std::vector<demand::MatchCache> caches_;

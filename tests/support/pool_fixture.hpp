@@ -7,6 +7,7 @@
 #include "condor/parse_queue.hpp"
 #include "config/load.hpp"
 #include "demand/plan.hpp"
+#include "model/slot_ad.hpp"
 
 /// Small pools for tests, built through the product's own readers.
 namespace glidepath::testing {
@@ -49,6 +50,32 @@ struct PoolFixture {
   std::vector<Ad> collector_ads;
   std::vector<Ad> entries;
   std::vector<Ad> client_status;
+  std::vector<RawAdPtr> job_ads;             // By AutoClusterId, less `first_autocluster`.
+  std::map<std::string, RawAdPtr> slot_ads;  // By name.
+  static constexpr std::size_t first_autocluster = 1000;
+
+  /// Jobs whose ad is read too, for matchmaking.
+  void add_written_jobs(int count, const std::string& attributes) {
+    const auto all = "RequestCpus = 1; RequestMemory = 1024; RequestDisk = 1024;" + attributes;
+    add_jobs(count, fmt::format("AutoClusterId = {}; {}", first_autocluster + job_ads.size(), all));
+    job_ads.push_back(std::make_shared<RawAd>(RawAd::parse('[' + all + ']').value()));
+  }
+
+  /// Likewise: partitionable slots of eight cores, which are full unless the attributes say otherwise.
+  void add_pilots(int count, const std::string& entry, const std::string& attributes = "") {
+    const auto all =
+        "PartitionableSlot = true; TotalSlotCpus = 8; TotalSlotMemory = 16384; TotalSlotDisk = 1e8; Cpus = 0;"
+        "Memory = 16384; Disk = 100000000; START = true; Requirements = START && (WithinResourceLimits);"
+        "WithinResourceLimits = (MY.Cpus > 0 && TARGET.RequestCpus <= MY.Cpus);" +
+        attributes;
+    for (; count > 0; --count) {
+      add_slots(1, entry, all);
+      const auto name = fmt::format("pilot_{}@node", slot_ads.size());
+      collector_ads.back().set("Name", name);
+      slot_ads[name] =
+          std::make_shared<RawAd>(RawAd::parse(fmt::format(R"([Machine = "node"; {}])", all)).value());
+    }
+  }
 
   void add_jobs(int count, const std::string& attributes = "", const std::string& schedd = "s1") {
     jobs[schedd].insert(jobs[schedd].end(), static_cast<std::size_t>(count),
@@ -88,11 +115,20 @@ struct PoolFixture {
     Snapshot snapshot;
     condor::PoolBuilder pool(config);
     for (const auto& ad : collector_ads) as_row(ad, pool.columns(), [&](const Row& row) { pool.add(row); });
-    snapshot.pool = std::move(pool).finish();
+    const auto read = std::move(pool).finish();
+    std::vector<const RawAd*> whole_ads;
+    for (auto& [name, slot] : read->slots) {
+      if (!slot_ads.contains(name)) continue;
+      auto detail = *slot.detail;
+      whole_ads.push_back((detail.ad = slot_ads.at(name)).get());
+      slot.detail = std::make_shared<SlotDetail>(std::move(detail));
+    }
+    snapshot.pool = read;
     for (const auto& [schedd, ads] : jobs) {
       condor::QueueBuilder queue(config.job_attributes());
       for (const auto& ad : ads) as_row(ad, queue.columns(), [&](const Row& row) { queue.add(row); });
-      snapshot.queues[schedd] = std::move(queue).finish();
+      snapshot.queues[schedd] =
+          with_ads(std::move(queue).finish(), read_by_start(config, schedd, read_by_start(whole_ads)));
     }
     condor::FactoryAdsBuilder factory_ads(config, config.factories.front());
     for (const auto& ad : entries) factory_ads.add_ad(ad);
@@ -101,6 +137,19 @@ struct PoolFixture {
              [&](const Row& row) { factory_ads.add_client_row(row); });
     snapshot.factories["f"] = std::move(factory_ads).finish();
     return snapshot;
+  }
+
+ private:
+  [[nodiscard]] QueuePtr with_ads(const std::shared_ptr<Queue>& queue,
+                                  const std::optional<AttributeNames>& for_start) const {
+    if (!for_start) return queue;
+    queue->read_by_start = *for_start;
+    for (auto& shape : queue->shapes) {
+      const auto id = queue->ad_of(shape)["AutoClusterId"].integer().value_or(0);
+      if (const auto place = static_cast<std::size_t>(id) - first_autocluster; place < job_ads.size())
+        shape.ads.push_back({job_ads[place], shape.counts.idle});
+    }
+    return queue;
   }
 };
 

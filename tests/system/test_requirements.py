@@ -196,7 +196,6 @@ def test_edited_jobs_are_judged_anew_in_the_next_cycle(lab, service, factory, sc
     assert any("jobs like 1.0" in warning and "accept each other" in warning for warning in status.warnings)
 
 
-@pytest.mark.xfail(reason="the cache takes the jobs of one autocluster to be alike in all that a template reads")
 def test_jobs_of_one_autocluster_differ_in_what_only_a_template_reads(lab, service, factory, schedd):
     """An autocluster goes by what the slots in the pool read, and none of those reads Project."""
     offer(factory, "SiteB")
@@ -212,11 +211,7 @@ def test_jobs_of_one_autocluster_differ_in_what_only_a_template_reads(lab, servi
         assert asked(service.run_cycle()) == sites
 
 
-@pytest.mark.parametrize("source", [
-    "pool",
-    pytest.param("templates", marks=pytest.mark.xfail(reason="explain fetches only what slots in the pool read")),
-    pytest.param("record", marks=pytest.mark.xfail(reason="a recorded job loses its queue's read_by_start")),
-])
+@pytest.mark.parametrize("source", ["pool", "templates", "record"])
 def test_explain_names_the_clause_that_fails(lab, service, factory, schedd, source):
     offer(factory, "SiteB", "SiteC", "Unseen")
     list_slots(lab, [*pilots(lab, "SiteA"), *pilots(lab, "SiteB", HAS_CVMFS=True),

@@ -55,7 +55,8 @@ class PatternTrial {
   /// Whether libclassad can be left to apply it to `text`. It also refuses a faulty pattern quickly.
   bool is_cheap_for(std::string_view text) {
     if (!code_) return status_ != PCRE2_ERROR_PATTERN_TOO_LARGE;
-    const auto found = pcre2_match(code_.get(), as_units(text), text.size(), 0, 0, data_.get(), context_.get());
+    const auto found =
+        pcre2_match(code_.get(), as_units(text), text.size(), 0, 0, data_.get(), context_.get());
     return found >= 0 || found == PCRE2_ERROR_NOMATCH;
   }
 
@@ -124,7 +125,8 @@ std::optional<classad::Value> any_item_matches(std::span<const classad::Value> a
     return result;
   }
   std::vector<classad::Value> items;
-  for (const auto item : items_of(string_in(arguments[1]), arguments.size() > 2 ? string_in(arguments[2]) : ", "))
+  for (const auto item :
+       items_of(string_in(arguments[1]), arguments.size() > 2 ? string_in(arguments[2]) : ", "))
     items.emplace_back().SetStringValue(std::string(item));
   if (items.empty()) return result;
   std::vector rewritten{arguments[0], list_of(items).value_or(result)};

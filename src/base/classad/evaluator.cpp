@@ -134,7 +134,8 @@ class Evaluation {
     for (; scope.nested != nullptr; scope.nested = scope.nested->GetParentScope()) {
       if (const auto* const tree = scope.nested->Lookup(name)) return Placed{tree, scope};
     }
-    if (const auto* const found = parties_.at(scope.party)->ad->find(name)) return Placed{found->tree(), scope};
+    if (const auto* const found = parties_.at(scope.party)->ad->find(name))
+      return Placed{found->tree(), scope};
     if (equal_ignoring_case(name, "CurrentTime")) return Placed{clock_tree(), scope};
     return std::nullopt;
   }
@@ -179,7 +180,8 @@ class Evaluation {
     };
     if (is("time", 0)) return integer(now_);
     if (is("debug", 1)) return value_of({arguments[0], scope});
-    if (is("ifThenElse", 3)) return choice(value_of({arguments[0], scope}), arguments[1], arguments[2], scope);
+    if (is("ifThenElse", 3))
+      return choice(value_of({arguments[0], scope}), arguments[1], arguments[2], scope);
     if (is("countMatches", 2) || is("evalInEachContext", 2))
       return in_each_ad(is("countMatches", 2), {arguments[0], scope}, resolve({arguments[1], scope}));
 

@@ -71,7 +71,8 @@ bool split_list(const char*, const ArgumentList& arguments, EvalState& state, cl
   return true;
 }
 
-bool split_at_sign(const char* name, const ArgumentList& arguments, EvalState& state, classad::Value& result) {
+bool split_at_sign(const char* name, const ArgumentList& arguments, EvalState& state,
+                   classad::Value& result) {
   result.SetErrorValue();
   if (const auto given = strings(arguments, state, 1, 1); given && given->undefined == 0) {
     const std::string_view user = given->values[0];
@@ -79,7 +80,8 @@ bool split_at_sign(const char* name, const ArgumentList& arguments, EvalState& s
     if (at != std::string_view::npos) {
       set_list(result, {user.substr(0, at), user.substr(at + 1)});
     } else {
-      equal_ignoring_case(name, "splitSlotName") ? set_list(result, {"", user}) : set_list(result, {user, ""});
+      equal_ignoring_case(name, "splitSlotName") ? set_list(result, {"", user})
+                                                 : set_list(result, {user, ""});
     }
   }
   return true;
@@ -94,8 +96,10 @@ bool list_subset(const char* name, const ArgumentList& arguments, EvalState& sta
   }
   const auto all = given->items(1);
   const std::set<std::string_view> members(all.begin(), all.end());
-  const auto some = items_of(given->values[0], given->values.size() > 2 ? given->values[2].c_str() : usual_separators);
-  result.SetBooleanValue(std::ranges::all_of(some, [&](std::string_view item) { return members.contains(item); }));
+  const auto some =
+      items_of(given->values[0], given->values.size() > 2 ? given->values[2].c_str() : usual_separators);
+  result.SetBooleanValue(
+      std::ranges::all_of(some, [&](std::string_view item) { return members.contains(item); }));
   if (given->undefined > 1) result.SetUndefinedValue();
   return true;
 }

@@ -16,11 +16,13 @@ constexpr std::size_t most_distinct_jobs = 50'000;
 constexpr std::size_t most_partitions = 2000;
 constexpr std::size_t most_names_in_a_clause = 500;
 
-/// The steps that the jobs, or the slots, may take in one cycle. Each ad may take a hundredth of what is left,
-/// and always enough for an ordinary expression. So costly ads run out, and the others do not.
+/// The steps that the jobs, or the slots, may take in one cycle. Each ad may take a hundredth of what is
+/// left, and always enough for an ordinary expression. So costly ads run out, and the others do not.
 class Allowance {
  public:
-  [[nodiscard]] bool admits(const Party& party) const { return party.steps < std::max<Count>(left_ / 100, 4000); }
+  [[nodiscard]] bool admits(const Party& party) const {
+    return party.steps < std::max<Count>(left_ / 100, 4000);
+  }
   void spend(Count steps) { left_ -= steps; }
 
  private:
@@ -89,7 +91,8 @@ class Matchmaker::State {
     for (const auto& [ad, is_partial] : slots) {
       reach_.add_slot(*ad);
       auto& slot = slots_.emplace_back(
-          Party{ad, [is_partial](std::string_view name) { return is_partial || is_bookkeeping(name); }}, is_partial);
+          Party{ad, [is_partial](std::string_view name) { return is_partial || is_bookkeeping(name); }},
+          is_partial);
       for (const auto* clause : clauses_of(*ad)) {
         const auto [place, is_new] = places.try_emplace(clause->identity(), slot_clauses_.size());
         if (is_new) slot_clauses_.emplace_back(clause, compares_size(*clause));
@@ -109,12 +112,15 @@ class Matchmaker::State {
     auto* const job = job_for(written);
     if (job == nullptr) return {Answer::unknown, nullptr};
     auto worst = Answer::yes;
-    const auto refuses = [&](Term& term) { return (worst = std::min(worst, answer(term, *job, slot))) == Answer::no; };
+    const auto refuses = [&](Term& term) {
+      return (worst = std::min(worst, answer(term, *job, slot))) == Answer::no;
+    };
     for (auto* term : job->own_terms) {
       if (refuses(*term)) return {worst, term->clause};
     }
     for (const auto clause : slots_[slot].clauses) {
-      if (auto* const term = slot_term(*job, clause); term != nullptr && refuses(*term)) return {worst, term->clause};
+      if (auto* const term = slot_term(*job, clause); term != nullptr && refuses(*term))
+        return {worst, term->clause};
     }
     return {worst, nullptr};
   }
@@ -148,7 +154,8 @@ class Matchmaker::State {
     if (written == last_written_) return last_job_;
     last_written_ = written;
     auto clauses = clauses_of(*written.ad);
-    if (written.has_plain_size) std::erase_if(clauses, [](const auto* clause) { return compares_size(*clause); });
+    if (written.has_plain_size)
+      std::erase_if(clauses, [](const auto* clause) { return compares_size(*clause); });
 
     auto names = read_by_slots_;
     for (const auto* clause : clauses) std::ranges::copy(reach_.of(*clause), std::back_inserter(names));
@@ -244,7 +251,8 @@ class Matchmaker::State {
   Key key_;  // Kept for its capacity.
 };
 
-Matchmaker::Matchmaker(const std::vector<Slot>& slots, UnixTime now) : state_(std::make_unique<State>(slots, now)) {}
+Matchmaker::Matchmaker(const std::vector<Slot>& slots, UnixTime now)
+    : state_(std::make_unique<State>(slots, now)) {}
 Matchmaker::Matchmaker(Matchmaker&&) noexcept = default;
 Matchmaker& Matchmaker::operator=(Matchmaker&&) noexcept = default;
 Matchmaker::~Matchmaker() = default;

@@ -10,7 +10,8 @@ namespace glidepath::demand {
 namespace {
 
 /// In the order of `amounts`.
-const std::vector<std::string_view> request_names{"RequestCpus", "RequestMemory", "RequestGPUs", "RequestDisk"};
+const std::vector<std::string_view> request_names{"RequestCpus", "RequestMemory", "RequestGPUs",
+                                                  "RequestDisk"};
 
 /// A request that still grows at this many free cores is taken to want the whole slot.
 constexpr int most_cores_tried = 64;
@@ -29,7 +30,8 @@ WrittenJob written_job(const Queue& queue, const JobColumns& columns, const JobS
     return Value::from_literal(JobColumns::cell(jobs, column)).number().has_value();
   };
   const bool is_plain = ad != nullptr && is_number(columns.cpus) && is_number(columns.memory) &&
-                        is_number(columns.disk) && (is_number(columns.gpus) || ad->find("RequestGPUs") == nullptr) &&
+                        is_number(columns.disk) &&
+                        (is_number(columns.gpus) || ad->find("RequestGPUs") == nullptr) &&
                         std::ranges::none_of(ad->reached_from(request_names), reads_the_slot);
   return {ad, &queue.read_by_start, is_plain};
 }
@@ -58,7 +60,8 @@ std::vector<Resources> VaryingRequests::by_free_cores(const RawAd& requests, con
     auto& request = table.emplace_back(plain);
     for (const auto& [name, amount] : std::views::zip(request_names, amounts)) {
       const auto* const attribute = requests.find(name);
-      const auto value = attribute != nullptr ? evaluate(*attribute, job, machine, now_).and_then(quantity) : std::nullopt;
+      const auto value =
+          attribute != nullptr ? evaluate(*attribute, job, machine, now_).and_then(quantity) : std::nullopt;
       steps_left_ -= std::exchange(job.steps, 0);
       if (!value && amount == &Resources::cpus) return {};
       request.*amount = std::ceil(value.value_or(request.*amount));

@@ -12,7 +12,8 @@ bool is_whole(const RawAd& slot) { return slot.find("Requirements") != nullptr; 
 
 }  // namespace
 
-SlotJudge::SlotJudge(const config::Sizing& sizing, std::map<std::string_view, FreeSlots>& slots, UnixTime now) {
+SlotJudge::SlotJudge(const config::Sizing& sizing, std::map<std::string_view, FreeSlots>& slots,
+                     UnixTime now) {
   if (sizing.slot_match.text() != "true") slot_match_ = sizing.slot_match.at(now);
   if (!sizing.evaluates_requirements()) return;
   std::vector<Matchmaker::Slot> ads;
@@ -36,7 +37,8 @@ Answer SlotJudge::judge(const JobKind& kind, const FreeSlot& slot) {
 bool SlotJudge::passes_slot_match(const JobKind& kind, const FreeSlot& slot) {
   if (!slot_match_) return true;
   const auto operand = [&](const Ad& ad) { return operands_.try_emplace(&ad, ad).first->second; };
-  return matcher_.test(*slot_match_, operand(kind.for_slot_match), operand(slot.detail->attributes)) == Verdict::yes;
+  return matcher_.test(*slot_match_, operand(kind.for_slot_match), operand(slot.detail->attributes)) ==
+         Verdict::yes;
 }
 
 }  // namespace glidepath::demand

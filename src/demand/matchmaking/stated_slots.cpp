@@ -23,7 +23,8 @@ RawAttribute as_attribute(std::string_view name, const Value& value, bool string
   return {name, Value(boost::replace_all_copy(std::string(*text), "\\", "\\\\")).literal()};
 }
 
-RawAdPtr stated_ad(const Entry& entry, const config::Group& group, const RawAd& ours, bool strings_are_values) {
+RawAdPtr stated_ad(const Entry& entry, const config::Group& group, const RawAd& ours,
+                   bool strings_are_values) {
   // Our attrs replace the entry's default parameters, and its constants replace those.
   constexpr std::string_view parameter = "GlideinParam";
   std::vector<RawAttribute> attributes;
@@ -39,7 +40,8 @@ RawAdPtr stated_ad(const Entry& entry, const config::Group& group, const RawAd& 
   attributes.push_back(*ours.find("Requirements"));
   attributes.push_back(as_attribute("GLIDEIN_Entry_Name", entry.id.short_name(), false));
   if (const auto walltime = positive_number(pilot_setting(entry.ad, group.pilot, "GLIDEIN_Max_Walltime")))
-    attributes.emplace_back("GLIDEIN_ToDie", fmt::format("time() + {:.0f}", *walltime - walltime_left_unused));
+    attributes.emplace_back("GLIDEIN_ToDie",
+                            fmt::format("time() + {:.0f}", *walltime - walltime_left_unused));
   return std::make_shared<RawAd>(std::move(attributes));
 }
 
@@ -56,7 +58,8 @@ Count hash_of_settings(const Ad& entry, const config::PilotSettings& ours) {
     }
   }
   std::ranges::for_each(ours.published, add);
-  return static_cast<Count>(hash % 999'999'999'999'989) + 1;  // The state keeps it as a number, and 0 is none.
+  return static_cast<Count>(hash % 999'999'999'999'989) +
+         1;  // The state keeps it as a number, and 0 is none.
 }
 
 StatedSlots::StatedSlots(const config::Group& group, std::span<const EntryPtr> entries, UnixTime now,
@@ -89,7 +92,8 @@ const StatedSlots::Answers& StatedSlots::judge(const WrittenJob& job) {
     const auto best = of_ads != nullptr ? std::max((*of_ads)[first], (*of_ads)[first + 1]) : Answer::yes;
     answers.no.push_back(best == Answer::no);
     answers.yes.push_back(best == Answer::yes);
-    answers.less_likely.push_back(of_ads != nullptr && of_ads->less_likely[first] && of_ads->less_likely[first + 1]);
+    answers.less_likely.push_back(of_ads != nullptr && of_ads->less_likely[first] &&
+                                  of_ads->less_likely[first + 1]);
   }
   return answers;
 }

@@ -15,8 +15,8 @@ Count hash_of_settings(const Ad& entry, const config::PilotSettings& ours);
 /// What each entry's ad, and our `attrs` and `start`, say of a pilot's slot there before any has been seen.
 class StatedSlots {
  public:
-  /// A Factory publishes most attributes as strings, whatever their type in the slot. So an entry has two ads:
-  /// one takes "True" and "8" as strings, and the other as values. Only a no from both is a no.
+  /// A Factory publishes most attributes as strings, whatever their type in the slot. So an entry has two
+  /// ads: one takes "True" and "8" as strings, and the other as values. Only a no from both is a no.
   using Readings = std::array<RawAdPtr, 2>;
 
   /// The last cycle's ads, by `hash_of_settings`. It saves work, and never changes an answer.
@@ -27,7 +27,8 @@ class StatedSlots {
     EntrySet no, yes, less_likely;
   };
 
-  StatedSlots(const config::Group& group, std::span<const EntryPtr> entries, UnixTime now, const Cache& earlier = {});
+  StatedSlots(const config::Group& group, std::span<const EntryPtr> entries, UnixTime now,
+              const Cache& earlier = {});
 
   [[nodiscard]] const Cache& cache() const { return ads_; }
   [[nodiscard]] Count settings_of(std::size_t entry) const { return settings_[entry]; }

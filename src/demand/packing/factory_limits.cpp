@@ -15,7 +15,8 @@ double number_in(const Ad& entry, std::string_view name, double absent) {
 
 /// A Factory limits each security class of a frontend, by default or in a list such as `vo:class=100,...`.
 double limit_of_our_classes(const Ad& entry, const config::Group& group, std::string_view of_what) {
-  const auto usual = number_in(entry, std::string("GlideinConfigDefaultPerFrontendMax").append(of_what), unknown_amount);
+  const auto usual =
+      number_in(entry, std::string("GlideinConfigDefaultPerFrontendMax").append(of_what), unknown_amount);
   const auto listed = entry[std::string("GlideinConfigPerFrontendMax").append(of_what)].string().value_or("");
   std::map<std::string_view, double> by_class;
   for (const auto& credential : group.credentials) {
@@ -54,10 +55,13 @@ std::optional<Count> most_at_factory(const PlanInput& input, const EntryPlan& pl
 
   const auto total = std::min(
       number_in(ad, "GlideinConfigPerEntryMaxGlideins", unknown_amount) - others_idle - others_running,
-      limit_of_our_classes(ad, input.group, "Glideins") - static_cast<double>(siblings.idle + siblings.running));
-  const auto queued = std::min(number_in(ad, "GlideinConfigPerEntryMaxIdle", unknown_amount) - others_idle,
-                               limit_of_our_classes(ad, input.group, "Idle") - static_cast<double>(siblings.idle));
-  const auto most = std::min(total, static_cast<double>(ours.running) + planned_for_each_queued * std::max(queued, 0.0));
+      limit_of_our_classes(ad, input.group, "Glideins") -
+          static_cast<double>(siblings.idle + siblings.running));
+  const auto queued =
+      std::min(number_in(ad, "GlideinConfigPerEntryMaxIdle", unknown_amount) - others_idle,
+               limit_of_our_classes(ad, input.group, "Idle") - static_cast<double>(siblings.idle));
+  const auto most =
+      std::min(total, static_cast<double>(ours.running) + planned_for_each_queued * std::max(queued, 0.0));
   if (most == unknown_amount) return std::nullopt;
   return std::max(static_cast<Count>(most), ours.idle + ours.running);
 }

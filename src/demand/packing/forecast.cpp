@@ -10,14 +10,14 @@ namespace {
 
 // In minutes: how far ahead each rate is counted on, and over how long both are averaged.
 constexpr double arrivals_ahead = 15;
-constexpr double endings_ahead = 25;
+constexpr double endings_ahead = 33;
 constexpr double averaged_over = 60;
 
 /// Spare room for a burst of arrivals, in minutes of the usual rate. At a high rate it grows only with the
 /// square root, as random variation does. A reserve in proportion to the rate would stand idle in a large
 /// pool.
 constexpr double reserve_in_minutes = 20;
-constexpr double reserve_per_root_of_rate = 30;
+constexpr double reserve_per_root_of_rate = 32;
 
 /// One large condor_submit must not pass for a steady rate. So a cycle counts at most this many arrivals,
 /// plus five times what the rate so far would bring.
@@ -32,7 +32,8 @@ constexpr std::size_t most_streams = 200;
 
 constexpr std::size_t most_usual_ads = 8;
 
-/// A rate is slow to fall, so the jobs expected are at most this share of those that wait or run now, and two more.
+/// A rate is slow to fall, so the jobs expected are at most this share of those that wait or run now, and two
+/// more.
 constexpr double most_growth = 0.5;
 constexpr double growth_of_few_jobs = 2;
 
@@ -62,7 +63,8 @@ std::vector<Arrivals> usual_ads(std::span<const Arrivals> before, std::span<cons
                                 std::span<const JobKind> kinds, Seconds elapsed) {
   std::map<std::uint64_t, Arrivals> by_ad;
   for (const auto i : in_stream) {
-    if (kinds[i].ad) by_ad.try_emplace(kinds[i].ad->hash(), kinds[i].ad).first->second.idle += kinds[i].counts.idle;
+    if (kinds[i].ad)
+      by_ad.try_emplace(kinds[i].ad->hash(), kinds[i].ad).first->second.idle += kinds[i].counts.idle;
   }
   for (auto& each : by_ad | std::views::values) each.weight = static_cast<double>(each.idle);
   const auto kept = std::exp(-static_cast<double>(elapsed.count()) / 60 / averaged_over);
@@ -80,7 +82,8 @@ std::vector<Arrivals> usual_ads(std::span<const Arrivals> before, std::span<cons
 
 }  // namespace
 
-Forecast::Forecast(std::vector<JobKind>& kinds, Seconds elapsed, const LearnedOfGroup& before, LearnedOfGroup& after)
+Forecast::Forecast(std::vector<JobKind>& kinds, Seconds elapsed, const LearnedOfGroup& before,
+                   LearnedOfGroup& after)
     : streams_(streams_of(kinds, before)) {
   for (auto& [id, stream] : streams_) {
     const auto found = before.streams.find(id);
@@ -112,7 +115,8 @@ std::map<JobStreamId, Forecast::Stream> Forecast::streams_of(std::span<const Job
     found->second.kinds.push_back(i);
     found->second.running += kinds[i].counts.running;
   }
-  for (auto& stream : streams | std::views::values) std::ranges::stable_sort(stream.kinds, std::greater{}, length);
+  for (auto& stream : streams | std::views::values)
+    std::ranges::stable_sort(stream.kinds, std::greater{}, length);
   for (const auto& id : before.streams | std::views::keys) {
     if (streams.size() < most_streams) streams.try_emplace(id);
   }
@@ -120,11 +124,14 @@ std::map<JobStreamId, Forecast::Stream> Forecast::streams_of(std::span<const Job
 }
 
 /// Jobs to come are taken to be like the most common ones, with the ads that have lately come.
-void Forecast::share_out_arrivals(Stream& stream, std::span<const Arrivals> usual, std::vector<JobKind>& kinds) {
-  const auto weights = std::ranges::fold_left(usual | std::views::transform(&Arrivals::weight), 0.0, std::plus{});
+void Forecast::share_out_arrivals(Stream& stream, std::span<const Arrivals> usual,
+                                  std::vector<JobKind>& kinds) {
+  const auto weights =
+      std::ranges::fold_left(usual | std::views::transform(&Arrivals::weight), 0.0, std::plus{});
   if (usual.empty()) stream.to_come.emplace_back(stream.kinds.front(), 1);
   for (const auto& each : usual) {
-    const auto found = std::ranges::find_if(stream.kinds, [&](auto i) { return kinds[i].ad && *kinds[i].ad == *each.ad; });
+    const auto found =
+        std::ranges::find_if(stream.kinds, [&](auto i) { return kinds[i].ad && *kinds[i].ad == *each.ad; });
     stream.to_come.emplace_back(found != stream.kinds.end() ? *found : kinds.size(), each.weight / weights);
     if (found != stream.kinds.end()) continue;
     const auto& common = kinds[stream.kinds.front()];
@@ -140,13 +147,16 @@ void Forecast::share_out_arrivals(Stream& stream, std::span<const Arrivals> usua
   }
 }
 
-void Forecast::apply_to(std::span<Need> needs, double staying, const std::function<double(const Need&)>& usable) const {
+void Forecast::apply_to(std::span<Need> needs, double staying,
+                        const std::function<double(const Need&)>& usable) const {
   for (const auto& stream : streams_ | std::views::values) {
-    const auto reserve = std::min(reserve_in_minutes * stream.arrivals, reserve_per_root_of_rate * std::sqrt(stream.arrivals));
+    const auto reserve =
+        std::min(reserve_in_minutes * stream.arrivals, reserve_per_root_of_rate * std::sqrt(stream.arrivals));
     // Jobs that were removed look like jobs that ended, but only a running one can leave room.
-    const auto change = std::clamp(arrivals_ahead * stream.arrivals + reserve - endings_ahead * stream.endings * staying,
-                                   -static_cast<double>(stream.running),
-                                   most_growth * static_cast<double>(stream.jobs) + growth_of_few_jobs);
+    const auto change =
+        std::clamp(arrivals_ahead * stream.arrivals + reserve - endings_ahead * stream.endings * staying,
+                   -static_cast<double>(stream.running),
+                   most_growth * static_cast<double>(stream.jobs) + growth_of_few_jobs);
     if (change > 0) {
       for (const auto& [i, share] : stream.to_come) needs[i].expected += change * share;
       continue;

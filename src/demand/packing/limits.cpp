@@ -36,7 +36,8 @@ Limits::Limits(const View& view, std::span<EntrySupply> entries, const PoolTotal
 }
 
 void Limits::apply_to(Need& need, PilotJudge& judge) {
-  if (need.jobs() <= 0 || (need.idle_pilots.empty() && !without_idle_pilots_.insert(need.prospects).second)) return;
+  if (need.jobs() <= 0 || (need.idle_pilots.empty() && !without_idle_pilots_.insert(need.prospects).second))
+    return;
   const auto in_all = std::ranges::fold_left(need.idle_pilots | std::views::values, Count{0}, std::plus{});
   Prospects open;
   for (const auto& prospect : *need.prospects) {
@@ -44,7 +45,8 @@ void Limits::apply_to(Need& need, PilotJudge& judge) {
     const IdlePilots idle{found != need.idle_pilots.end() ? found->second : 0, in_all};
     auto& fewest = fewest_idle_[prospect.entry];
     if (prospect.is_expected())
-      fewest = {std::min(idle.at_entry, fewest.value_or(idle).at_entry), std::min(in_all, fewest.value_or(idle).in_all)};
+      fewest = {std::min(idle.at_entry, fewest.value_or(idle).at_entry),
+                std::min(in_all, fewest.value_or(idle).in_all)};
     if (in_all == 0 || !stop(prospect.entry, idle)) open.push_back(prospect);
   }
   if (open.size() < need.prospects->size()) need.prospects = &judge.keep(std::move(open));
@@ -67,11 +69,13 @@ std::array<LimitCheck, 8> Limits::checks_at(std::size_t entry) const {
 std::array<LimitCheck, 8> Limits::checks_with(std::size_t entry, IdlePilots idle) const {
   auto pilots = pilots_;
   pilots.group.idle = pilots.frontend.idle = pilots.global.idle = idle.in_all;
-  return limit_checks({entries_[entry].pilots_in_pool, idle.at_entry}, pilots, input_.group, input_.config.limits);
+  return limit_checks({entries_[entry].pilots_in_pool, idle.at_entry}, pilots, input_.group,
+                      input_.config.limits);
 }
 
 bool Limits::stop(std::size_t entry, IdlePilots idle) const {
-  return std::ranges::any_of(checks_with(entry, idle), [](const LimitCheck& check) { return check.count >= check.limit.max; });
+  return std::ranges::any_of(checks_with(entry, idle),
+                             [](const LimitCheck& check) { return check.count >= check.limit.max; });
 }
 
 }  // namespace glidepath::demand::packing

@@ -13,7 +13,8 @@ class Limits {
   /// Sets how many pilots each entry may get. Only each `total` of `pilots` is read.
   Limits(const View& view, std::span<EntrySupply> entries, const PoolTotals& pilots);
 
-  /// An idle limit stops only those jobs that could use the idle slots. Takes such entries from their prospects.
+  /// An idle limit stops only those jobs that could use the idle slots. Takes such entries from their
+  /// prospects.
   void apply_to(Need& need, PilotJudge& judge);
 
   /// For new pilots at all entries together: the group's, and what it shares with other groups.

@@ -13,7 +13,8 @@ struct Need {
   double waiting = 0;
   double expected = 0;  // By the forecast.
 
-  /// At each entry that has any, the pilots with a free slot that these jobs can use. The idle limits count those.
+  /// At each entry that has any, the pilots with a free slot that these jobs can use. The idle limits count
+  /// those.
   std::map<std::size_t, Count> idle_pilots{};
 
   [[nodiscard]] double jobs() const { return waiting + expected; }

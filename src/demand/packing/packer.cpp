@@ -22,15 +22,15 @@ constexpr double waits_counted_in_full = 1.6;
 
 /// Pilots are asked for at several entries in case one is slow, but for no more than this share of further
 /// jobs.
-constexpr double hedge = 0.5;
+constexpr double hedge = 0.8;
 constexpr double hedge_for_few_jobs = 2;
 
 // What makes a pilot cost more or less, in units of one wait.
-constexpr double cost_per_doubling_of_size = 3;  // A large pilot ends with many cores idle.
-constexpr double cost_of_unfilled_cores = 5;     // When as many stay empty as are filled.
-constexpr double cost_of_a_short_life = 4;       // At half of `long_life`, where it drains twice as often.
+constexpr double cost_per_doubling_of_size = 3.5;  // A large pilot ends with many cores idle.
+constexpr double cost_of_unfilled_cores = 5;       // When as many stay empty as are filled.
+constexpr double cost_of_a_short_life = 9;         // At half of `long_life`, where it drains twice as often.
 constexpr double cost_of_unused_gpus = 20;
-constexpr double saving_if_on_the_way = 3;
+constexpr double saving_if_on_the_way = 2;
 constexpr double long_life = 48 * 3600;
 
 Count rounded_up(double jobs) { return static_cast<Count>(std::ceil(std::max(jobs, 0.0))); }
@@ -40,9 +40,11 @@ double waits_for(Count planned) { return 1 + static_cast<double>(planned) / pilo
 /// The part of a pilot's cost that does not depend on the queue.
 double cost_of_waste(const PilotVariant& pilot, double life, double chance, const JobSize& job, Count jobs) {
   const auto& slot = pilot.slot;
-  const auto job_cpus = job.whole_slot || !slot.divisible ? slot.free.cpus : job.request_at(slot.free.cpus).cpus;
+  const auto job_cpus =
+      job.whole_slot || !slot.divisible ? slot.free.cpus : job.request_at(slot.free.cpus).cpus;
   const auto filled = chance * job_cpus * static_cast<double>(std::clamp<Count>(pilot.holds(job), 1, jobs));
-  const auto drains = pilot.cpus() > job_cpus ? long_life / std::clamp(life, long_life / 4, long_life) - 1 : 0;
+  const auto drains =
+      pilot.cpus() > job_cpus ? long_life / std::clamp(life, long_life / 4, long_life) - 1 : 0;
   return cost_per_doubling_of_size * std::log2(pilot.cpus() / job_cpus) +
          cost_of_unfilled_cores * (pilot.cpus() / filled - 1) + cost_of_a_short_life * drains +
          (slot.free.gpus > 0 && job.request.gpus == 0 ? cost_of_unused_gpus : 0);
@@ -66,7 +68,8 @@ std::vector<Need> joined_where_alike(std::vector<Need> needs) {
     // They fit the same pilots, so their mean size does too.
     auto& all = joined[place->second];
     for (const auto amount : {&Resources::memory, &Resources::disk})
-      all.size.request.*amount += (need.size.request.*amount - all.size.request.*amount) * need.jobs() / (all.jobs() + need.jobs());
+      all.size.request.*amount +=
+          (need.size.request.*amount - all.size.request.*amount) * need.jobs() / (all.jobs() + need.jobs());
     all.counts += need.counts;
     all.waiting += need.waiting;
     all.expected += need.expected;
@@ -85,7 +88,8 @@ Packer::Packer(std::span<EntrySupply> entries, Count room, double eagerness, Uni
 
 void Packer::plan_at_least(std::size_t entry, Count planned) {
   const auto& supply = entries_[entry];
-  while (supply.planned < std::min(planned, supply.most)) add_pilot(entry, supply.variants.front(), {.request = {.cpus = 1}}, 0);
+  while (supply.planned < std::min(planned, supply.most))
+    add_pilot(entry, supply.variants.front(), {.request = {.cpus = 1}}, 0);
 }
 
 void Packer::plan_for(const Need& need) {
@@ -100,7 +104,8 @@ void Packer::plan_for(const Need& need) {
 }
 
 void Packer::share_the_room() {
-  const auto claims = std::ranges::to<std::vector<Count>>(planned_ | std::views::transform(std::ranges::ssize));
+  const auto claims =
+      std::ranges::to<std::vector<Count>>(planned_ | std::views::transform(std::ranges::ssize));
   const auto shares = fair_shares(claims, room_);
   for (const auto& [pilots, share] : std::views::zip(planned_, shares)) {
     for (const auto entry : pilots | std::views::drop(share)) {
@@ -109,6 +114,7 @@ void Packer::share_the_room() {
       supply.jobs_in_new_pilots *= kept;
       supply.expected_jobs_in_new_pilots *= kept;
       supply.probes = std::min(supply.probes, supply.planned);
+      supply.places_kept = std::min(supply.places_kept, supply.planned);
     }
   }
 }
@@ -122,7 +128,8 @@ double Packer::cost_of_next(const Prospect& prospect, const Task& task) const {
   const auto& entry = entries_[prospect.entry];
   const bool on_the_way = entry.planned < entry.reliability.on_the_way;
   return waits_for(queues_[entry.queue].planned) / std::sqrt(entry.reliability.trust) +
-         cost_of_waste(entry.variants[prospect.variant], entry.life, prospect.chance, task.need.size, task.jobs) -
+         cost_of_waste(entry.variants[prospect.variant], entry.life, prospect.chance, task.need.size,
+                       task.jobs) -
          (on_the_way ? saving_if_on_the_way : 0);
 }
 
@@ -140,10 +147,13 @@ void Packer::use_spare_room(Task& task) {
   for (const auto& prospect : *task.need.prospects) {
     const auto i = prospect.entry;
     if (task.left <= negligible || !prospect.is_expected() || !spares_[i].largest.may_fit(job)) continue;
-    const auto lacking = [&] { return rounded_up(static_cast<double>(task.jobs) - queues_[entries_[i].queue].given); };
+    const auto lacking = [&] {
+      return rounded_up(static_cast<double>(task.jobs) - queues_[entries_[i].queue].given);
+    };
     for (auto spare : std::exchange(spares_[i], {}).all) {
       const auto credit = spare.credit / static_cast<double>(spare.slots);
-      for (; spare.slots > 0 && task.left > negligible && lacking() > 0 && spare.room.fits(job); --spare.slots) {
+      for (; spare.slots > 0 && task.left > negligible && lacking() > 0 && spare.room.fits(job);
+           --spare.slots) {
         auto room = spare.room;
         give(task, i, prospect.chance * static_cast<double>(room.take(job, lacking())), credit);
         spare.credit -= credit;
@@ -158,34 +168,40 @@ void Packer::use_spare_room(Task& task) {
 /// better off with a place in its queue.
 void Packer::add_pilots(Task& task, bool as_a_last_resort) {
   const auto wanted = as_a_last_resort ? task.need.waiting : static_cast<double>(task.jobs);
-  const auto lacking = [&](const EntrySupply& entry) { return rounded_up(wanted - queues_[entry.queue].given); };
+  const auto lacking = [&](const EntrySupply& entry) {
+    return rounded_up(wanted - queues_[entry.queue].given);
+  };
   const auto can_take = [&](const EntrySupply& entry) {
-    const bool is_trusted = as_a_last_resort ? entry.reliability.delivers() : entry.planned < entry.reliability.most;
+    const bool is_trusted =
+        as_a_last_resort ? entry.reliability.delivers() : entry.planned < entry.reliability.most;
     return is_trusted && entry.planned < entry.most && lacking(entry) > 0;
   };
   using Offer = std::pair<double, const Prospect*>;
   std::priority_queue<Offer, std::vector<Offer>, std::greater<>> offers;
   const auto offer = [&](const Prospect& prospect) {
-    if (prospect.is_expected() && can_take(entries_[prospect.entry])) offers.emplace(cost_of_next(prospect, task), &prospect);
+    if (prospect.is_expected() && can_take(entries_[prospect.entry]))
+      offers.emplace(cost_of_next(prospect, task), &prospect);
   };
   if (task.left > negligible) std::ranges::for_each(*task.need.prospects, offer);
 
-  const auto enough = as_a_last_resort ? wanted : task.places + task.left * (1 + hedge * eagerness_) + hedge_for_few_jobs;
+  const auto enough =
+      as_a_last_resort ? wanted : task.places + task.left * (1 + hedge * eagerness_) + hedge_for_few_jobs;
   while (task.left > negligible && task.places < enough && task.pilots < room_ && !offers.empty()) {
     const auto& prospect = *offers.top().second;
     offers.pop();
     const auto& entry = entries_[prospect.entry];
     if (!can_take(entry)) continue;
     const auto credit = credit_of_next(entry);
-    const auto placed = add_pilot(prospect.entry, entry.variants[prospect.variant], task.need.size, lacking(entry));
+    const auto placed =
+        add_pilot(prospect.entry, entry.variants[prospect.variant], task.need.size, lacking(entry));
     give(task, prospect.entry, prospect.chance * static_cast<double>(placed), credit);
     ++task.pilots;
     offer(prospect);
   }
 }
 
-/// Asks for one pilot at a few entries whose pilots may not suit the jobs, to see. The less hope there is for an
-/// entry, the worse off the jobs must be.
+/// Asks for one pilot at a few entries whose pilots may not suit the jobs, to see. The less hope there is for
+/// an entry, the worse off the jobs must be.
 void Packer::add_probes(const Task& task) {
   using enum Prospect::Outlook;
   const auto& need = task.need;

@@ -7,7 +7,8 @@
 
 namespace glidepath::demand::packing {
 
-/// Joins needs that differ only a little in size. Each need is hedged, so many small ones would ask for too much.
+/// Joins needs that differ only a little in size. Each need is hedged, so many small ones would ask for too
+/// much.
 std::vector<Need> joined_where_alike(std::vector<Need> needs);
 
 /// Plans pilots for one kind of job after another, and lets later kinds use what earlier ones leave of them.
@@ -47,8 +48,8 @@ class Packer {
   struct Task {
     const Need& need;
     Count jobs;
-    double left;            // Less each place, by its credit.
-    double places = 0;      // Found so far, each counted in full.
+    double left;        // Less each place, by its credit.
+    double places = 0;  // Found so far, each counted in full.
     Count pilots = 0;
   };
 
@@ -69,7 +70,7 @@ class Packer {
   UnixTime now_;
   Seconds patience_;
   std::vector<Queue> queues_;
-  std::vector<Spares> spares_;                     // By entry.
+  std::vector<Spares> spares_;                        // By entry.
   std::vector<std::vector<std::size_t>> planned_{1};  // For each need, the entry of each pilot.
 };
 

@@ -44,18 +44,31 @@ class PackingCycle {
 
     Limits limits(view_, entries_, count_pilots());
     for (auto& need : needs) limits.apply_to(need, judge);
-    Packer packer(entries_, limits.room(), group.sizing.eagerness * (group.removal.disabled ? eagerness_without_removal : 1),
+    Packer packer(entries_, limits.room(),
+                  group.sizing.eagerness * (group.removal.disabled ? eagerness_without_removal : 1),
                   input_.now, input_.config.health.patience);
     for (std::size_t i = 0; i < entries_.size(); ++i)
       packer.plan_at_least(i, group.limits.min_running_per_entry - entries_[i].pilots_in_pool);
     for (const auto& need : joined_where_alike(std::move(needs))) packer.plan_for(need);
+    for (std::size_t i = 0; i < entries_.size(); ++i) {
+      auto& entry = entries_[i];
+      const auto for_jobs = entry.planned;
+      packer.plan_at_least(
+          i, places_to_keep(entry.reliability, entry.after, input_.now, input_.config.health.patience));
+      entry.places_kept = entry.planned - for_jobs;
+    }
     packer.share_the_room();
 
     warn_of_probes();
     sized_.shared_room = limits.shared_room();
+    auto reasons = input_.explains && !kinds_.empty() ? judge.refusals_of(kinds_.front())
+                                                      : std::vector<std::string>(entries_.size());
     for (std::size_t i = 0; i < entries_.size(); ++i) {
       const auto checks = limits.checks_at(i);
-      sized_.entries.push_back(request_for(std::move(entries_[i]), checks, group));
+      const bool is_sent = input_.is_sent && entries_[i].takes_requests;
+      auto& sized = sized_.entries.emplace_back(request_for(std::move(entries_[i]), checks, group));
+      sized.learned.was_asked = is_sent && sized.size.idle > 0;
+      sized.refusal = std::move(reasons[i]);
     }
     return std::move(sized_);
   }
@@ -85,13 +98,15 @@ class PackingCycle {
       const auto startds = entry.stated.startds;
       entry.free_slots = &free_slots_[id.name];
       entry.queue = queues.try_emplace(id.short_name(), queues.size()).first->second;
-      entry.pilots_in_pool = (at_least_as_before(std::ssize(joined.startds), entry.before().nodes) + startds - 1) / startds;
+      entry.pilots_in_pool =
+          (at_least_as_before(std::ssize(joined.startds), entry.before().nodes) + startds - 1) / startds;
       entry.busy_cpus = joined.busy_cpus;
       entry.takes_requests =
           !seen.plan.down && !seen.drained && !input_.snapshot.skipped.contains({input_.group.name, id});
       entry.reliability = reliability_of(
           {seen.plan, joined, entry.pilots_in_pool, input_.now, elapsed, input_.config.health.patience},
           entry.before(), entry.after);
+      entry.after.needed_at = entry.before().needed_at;
       learn_pilots(entry, joined, view_.stated.settings_of(entries_.size() - 1));
       recall_slots_passed_over(entry);
     }
@@ -100,11 +115,13 @@ class PackingCycle {
   void learn_pilots(EntrySupply& entry, const JoinedPilots& joined, Count settings) const {
     const auto& group = input_.group;
     auto& seen = entry.after.pilots;
-    seen = with_new_pilots(entry.before().pilots, joined, settings, group.sizing.evaluates_requirements(), input_.now);
+    seen = with_new_pilots(entry.before().pilots, joined, settings, group.sizing.evaluates_requirements(),
+                           input_.now);
     const auto credible = credible_cores(entry.stated, joined, seen);
     entry.variants = variants_of(seen, entry.stated, credible);
-    entry.life = positive_number(pilot_setting(entry.seen->plan.entry->ad, group.pilot, "GLIDEIN_Max_Walltime"))
-                     .value_or(unknown_amount);
+    entry.life =
+        positive_number(pilot_setting(entry.seen->plan.entry->ad, group.pilot, "GLIDEIN_Max_Walltime"))
+            .value_or(unknown_amount);
     for (auto& slot : entry.free_slots->all()) {
       if (slot.room.free.cpus > credible) slot.room.free.cpus = entry.variants.front().slot.free.cpus;
     }
@@ -120,7 +137,8 @@ class PackingCycle {
       need.waiting = static_cast<double>(kind.waiting());
     }
     count_jobs_that_fit(needs);
-    forecast.apply_to(needs, pool_pilots_.staying, [&](const Need& need) { return share_of_busy_cpus(need); });
+    forecast.apply_to(needs, pool_pilots_.staying,
+                      [&](const Need& need) { return share_of_busy_cpus(need); });
     std::erase_if(needs, [](const Need& need) { return need.jobs() < least_need; });
 
     std::map<const Prospects*, Count> choices;
@@ -132,9 +150,11 @@ class PackingCycle {
           return each.is_expected() && entries_[each.entry].takes_requests;
         });
       }
-      if (choices.at(need.prospects) > 0) continue;
+      if (choices.at(need.prospects) > 1) continue;
       for (const auto& prospect : *need.prospects) {
         auto& entry = entries_[prospect.entry];
+        if (prospect.is_expected() && need.counts.idle > 0) entry.after.needed_at = input_.now;
+        if (choices.at(need.prospects) > 0) continue;
         if (entry.after.refusals.contains(need.kind->id)) entry.jobs_with_nowhere_else += need.counts.idle;
       }
     }
@@ -147,7 +167,8 @@ class PackingCycle {
     double all = 0;
     double usable = 0;
     for_each_in(*need.kind->entries, [&](std::size_t i) { all += entries_[i].busy_cpus; });
-    for (const auto& each : *need.prospects) usable += each.is_expected() ? each.chance * entries_[each.entry].busy_cpus : 0;
+    for (const auto& each : *need.prospects)
+      usable += each.is_expected() ? each.chance * entries_[each.entry].busy_cpus : 0;
     return all > 0 ? usable / all : 0;
   }
 
@@ -174,7 +195,8 @@ class PackingCycle {
     for (const auto& [level, kept] : {std::pair(&PoolTotals::group, &LearnedOfGroup::group_pilots),
                                       std::pair(&PoolTotals::frontend, &LearnedOfGroup::frontend_pilots),
                                       std::pair(&PoolTotals::global, &LearnedOfGroup::global_pilots)})
-      sized_.learned.*kept = (pilots.*level).total = at_least_as_before((pool_pilots_.pilots.*level).total, view_.learned.*kept);
+      sized_.learned.*kept = (pilots.*level).total =
+          at_least_as_before((pool_pilots_.pilots.*level).total, view_.learned.*kept);
     return pilots;
   }
 
@@ -182,26 +204,32 @@ class PackingCycle {
     constexpr std::size_t most = 5;
     if (sized_.warnings.size() >= most) return;
     const auto& kind = *need.kind;
-    const auto example = [&] { return fmt::format("{} on {}", kind.parts.front().jobs->example, *kind.parts.front().schedd); };
+    const auto example = [&] {
+      return fmt::format("{} on {}", kind.parts.front().jobs->example, *kind.parts.front().schedd);
+    };
     if (!kind.ad && input_.group.sizing.evaluates_requirements() && kind.counts.idle_10m > 0) {
-      sized_.warnings.push_back({Warning::Kind::requirements_unreadable,
-                                 "cannot read the Requirements of some jobs like {}, so any entry is tried for them", example()});
+      sized_.warnings.push_back(
+          {Warning::Kind::requirements_unreadable,
+           "cannot read the Requirements of some jobs like {}, so any entry is tried for them", example()});
     }
-    if (std::ranges::any_of(*need.prospects, [](const Prospect& each) { return each.outlook >= Prospect::Outlook::untried; }))
+    if (std::ranges::any_of(*need.prospects,
+                            [](const Prospect& each) { return each.outlook >= Prospect::Outlook::untried; }))
       return;
     bool fits = false;
     for_each_in(*kind.entries, [&](std::size_t i) {
-      fits |= std::ranges::any_of(entries_[i].variants, [&](const PilotVariant& pilot) { return pilot.slot.fits(kind.size); });
+      fits |= std::ranges::any_of(entries_[i].variants,
+                                  [&](const PilotVariant& pilot) { return pilot.slot.fits(kind.size); });
     });
     const auto& request = kind.size.request;
     if (fits) {
       sized_.warnings.push_back({Warning::Kind::jobs_refused,
-                                 "no entry's pilots and jobs like {} accept each other; see `explain --job`", example()});
+                                 "no entry's pilots and jobs like {} accept each other; see `explain --job`",
+                                 example()});
     } else {
-      sized_.warnings.push_back(
-          {Warning::Kind::jobs_too_large,
-           "jobs that ask for {} cores, {} MB, {} GPUs and {} KB of disk fit no pilot of the entries that they match",
-           request.cpus, request.memory, request.gpus, request.disk});
+      sized_.warnings.push_back({Warning::Kind::jobs_too_large,
+                                 "jobs that ask for {} cores, {} MB, {} GPUs and {} KB of disk fit no pilot "
+                                 "of the entries that they match",
+                                 request.cpus, request.memory, request.gpus, request.disk});
     }
   }
 

@@ -41,9 +41,11 @@ PoolPilots count_pool_pilots(const PlanInput& input) {
       continue;
     }
     auto& joined = pool_pilots.by_entry[origin->entry];
-    const auto [place, is_new] = pool_pilots.places.try_emplace(pilot_of(name), origin->entry, joined.startds.size());
+    const auto [place, is_new] =
+        pool_pilots.places.try_emplace(pilot_of(name), origin->entry, joined.startds.size());
     if (place->second.entry != origin->entry) continue;
-    if (is_new) joined.startds.push_back({pilot_of(name), &slot, 0, is_alive(slot, *input.snapshot.pool, input.now)});
+    if (is_new)
+      joined.startds.push_back({pilot_of(name), &slot, 0, is_alive(slot, *input.snapshot.pool, input.now)});
     add_slot(joined.startds[place->second.startd], slot);
     if (slot.detail) joined.newest_start = std::max(joined.newest_start, slot.detail->started_at.value_or(0));
     joined.busy_cpus += busy_cpus(slot);

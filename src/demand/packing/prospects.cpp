@@ -1,5 +1,7 @@
 #include "demand/packing/prospects.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 
 namespace glidepath::demand::packing {
@@ -15,6 +17,8 @@ constexpr double least_chance = 0.25;
 
 /// An unseen entry is counted on if this share of the seen ones suits the job.
 constexpr double usual_share = 2.0 / 3;
+
+constexpr std::size_t longest_clause_shown = 500;
 
 }  // namespace
 
@@ -48,6 +52,24 @@ const Prospects& PilotJudge::prospects_of(const JobKind& kind) {
   return *(known = &keep(std::move(prospects)));
 }
 
+std::vector<std::string> PilotJudge::refusals_of(const JobKind& kind) {
+  std::vector<std::string> refusals(entries_.size());
+  auto refusing = *kind.entries;
+  for (const auto& prospect : prospects_of(kind))
+    refusing[prospect.entry] = prospect.outlook < Outlook::untried;
+  for_each_in(refusing, [&](std::size_t entry) {
+    const auto& pilot = entries_[entry].variants.front();
+    const auto* const grounds = pilot.is_seen ? "the pilots seen there" : "the entry's ad and our settings";
+    const auto clause = pilot.ad != nullptr
+                            ? matchmaker_->failing_clause(kind.written, places_[entry].front())
+                            : stated_.failing_clause(kind.written, entry);
+    refusals[entry] = clause ? fmt::format("by {}, `{}` does not hold", grounds,
+                                           printable(clause->substr(0, longest_clause_shown)))
+                             : fmt::format("by {}, it is too large", grounds);
+  });
+  return refusals;
+}
+
 /// It fits just the same pilots. Thousands of sizes become a few.
 JobSize PilotJudge::rounded_to_a_pilots(JobSize size) const {
   size.request.memory = *memories_.lower_bound(size.request.memory);
@@ -60,20 +82,26 @@ std::optional<Prospect> PilotJudge::prospect_at(std::size_t entry, const JobSize
   const auto& supply = entries_[entry];
   Prospect prospect{.entry = static_cast<std::uint32_t>(entry)};
   double share = 0;
+  bool any_suits = false;
   for (auto i = supply.variants.size(); i-- > 0;) {
     const auto& variant = supply.variants[i];
     const bool refuses =
         variant.ad != nullptr ? verdicts.of_templates->no[places_[entry][i]] : verdicts.of_ads->no[entry];
     if (refuses || !variant.slot.fits(size)) continue;
     share += variant.share;
+    any_suits = true;
     prospect.variant = static_cast<std::uint8_t>(i);
   }
-  prospect.chance = static_cast<float>(std::clamp(share, least_chance, 1.0));
-  if (share > 0) return prospect;
+  if (share > 0) {
+    prospect.chance = static_cast<float>(std::clamp(share, least_chance, 1.0));
+    return prospect;
+  }
+  const auto& seen = supply.after.pilots;
+  if (any_suits && seen.count < several_pilots) return prospect;  // Until then the ad's size is believed.
   if (verdicts.of_ads->no[entry] || !supply.stated.at_most.fits(size)) return std::nullopt;
 
-  const auto& seen = supply.after.pilots;
-  const bool is_firm = seen.count >= several_pilots && now_ - seen.newest_at <= no_is_trusted_for;
+  const bool is_firm =
+      !any_suits && seen.count >= several_pilots && now_ - seen.newest_at <= no_is_trusted_for;
   prospect.outlook = !supply.is_known() ? Outlook::untried : is_firm ? Outlook::refused : Outlook::doubtful;
   return prospect;
 }

@@ -15,7 +15,7 @@ struct Prospect {
   /// Each is more hopeful than the one before. Where the entry's ad says no too, there is no prospect at all.
   enum class Outlook : std::uint8_t {
     refused,   // None of several recent pilots would have.
-    doubtful,  // None of its pilots would have, but they were few or long ago.
+    doubtful,  // None of its pilots would have, but they were few, long ago, or smaller than its ad states.
     untried,   // None has been seen, and other entries are likelier.
     expected,
   };
@@ -39,6 +39,9 @@ class PilotJudge {
   const Prospects& prospects_of(const JobKind& kind);
   const Prospects& keep(Prospects prospects) { return *distinct_.insert(std::move(prospects)).first; }
 
+  /// For each entry, why its pilots would not run the job. Empty where they may.
+  std::vector<std::string> refusals_of(const JobKind& kind);
+
  private:
   struct Verdicts {
     const EntrySet* entries;
@@ -49,7 +52,8 @@ class PilotJudge {
   };
 
   [[nodiscard]] JobSize rounded_to_a_pilots(JobSize size) const;
-  [[nodiscard]] std::optional<Prospect> prospect_at(std::size_t entry, const JobSize& size, const Verdicts& verdicts) const;
+  [[nodiscard]] std::optional<Prospect> prospect_at(std::size_t entry, const JobSize& size,
+                                                    const Verdicts& verdicts) const;
   void weigh_unseen_entries(Prospects& prospects, const Verdicts& verdicts) const;
 
   std::span<const EntrySupply> entries_;

@@ -11,15 +11,18 @@ constexpr UnixTime refusal_lasts = 2 * 3600;
 constexpr std::size_t most_slots_watched = 100;
 constexpr std::size_t most_refusals = 50;
 
+/// Small enough to be stored as a number, and never 0.
+std::uint64_t tag_of(const FreeSlot& slot) { return (stable_hash(slot.name) >> 24U) + 1; }
+
 }  // namespace
 
 void recall_slots_passed_over(EntrySupply& entry) {
   const auto& before = entry.before().passed_over;
   if (before.empty()) return;
   for (auto& slot : entry.free_slots->all()) {
-    const auto found = before.find(stable_hash(slot.name));
-    // A large entry always has some slot between two jobs, so it must be the same room throughout.
-    if (found != before.end() && found->second.free_cpus == slot.free_cpus)
+    const auto found = before.find(tag_of(slot));
+    // A large entry always has some slot between two jobs, so the count begins anew when a job starts in it.
+    if (found != before.end() && found->second.free_cpus <= slot.free_cpus)
       slot.cycles_passed_over = found->second.cycles;
   }
   std::ranges::stable_sort(entry.free_slots->all(), std::greater{}, &FreeSlot::cycles_passed_over);
@@ -28,7 +31,7 @@ void recall_slots_passed_over(EntrySupply& entry) {
 void remember_slots_passed_over(EntrySupply& entry) {
   for (const auto& slot : entry.free_slots->all()) {
     if (!slot.fits_a_long_wait || entry.after.passed_over.size() >= most_slots_watched) continue;
-    entry.after.passed_over[stable_hash(slot.name)] = {slot.cycles_passed_over + 1, slot.free_cpus};
+    entry.after.passed_over[tag_of(slot)] = {slot.cycles_passed_over + 1, slot.free_cpus};
     entry.slots_passed_over += slot.cycles_passed_over >= cycles_to_discount_a_slot ? 1 : 0;
   }
 }

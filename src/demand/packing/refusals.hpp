@@ -14,7 +14,8 @@ constexpr Count cycles_to_discount_a_slot = 6;
 void recall_slots_passed_over(EntrySupply& entry);
 void remember_slots_passed_over(EntrySupply& entry);
 
-/// Follows the kinds of job that pass over several slots of one entry. Such an entry gets only a probe for them.
+/// Follows the kinds of job that pass over several slots of one entry. Such an entry gets only a probe for
+/// them.
 class Refusals {
  public:
   Refusals(std::span<EntrySupply> entries, const PoolPilots& pool_pilots, UnixTime now);

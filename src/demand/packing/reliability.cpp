@@ -1,5 +1,7 @@
 #include "demand/packing/reliability.hpp"
 
+#include <cmath>
+
 namespace glidepath::demand::packing {
 namespace {
 
@@ -13,6 +15,7 @@ constexpr double most_in_full_trust = 100;
 constexpr double usual_wait = 2.0 / 3;
 constexpr double wait_of_a_dead_site = 2;
 constexpr double wait_that_halves_trust = 10.0 / 3;  // Beyond the usual one.
+constexpr double delay_of_a_slow_queue = 2;
 constexpr double longest_wait_counted = 24;
 
 /// Likewise, with nothing on the way. A Factory acts on a request within a few of its cycles.
@@ -21,6 +24,10 @@ constexpr double wait_for_a_submission = 0.25;
 /// While no pilot is queued or starting, the measured wait shrinks at this rate, so that the entry is
 /// retried.
 constexpr double fading_of_doubt = 0.25;
+
+constexpr auto delay_remembered_for = std::chrono::hours{24};
+constexpr double delays_a_place_is_kept = 2;
+constexpr Count most_places_kept = 3;
 
 constexpr Count several_unseen = 5;
 constexpr Count too_many_to_be_starting = 50;  // With none at all in the pool.
@@ -71,11 +78,13 @@ bool pilots_fail_to_join(const EntryObservation& observed, bool one_joined, Coun
 }
 
 /// Whether the Factory has long been asked for pilots, and has queued none. It need not say why.
-bool factory_submits_nothing(const EntryObservation& observed, bool has_any_coming, const LearnedOfEntry& before,
-                             LearnedOfEntry& after) {
+bool factory_submits_nothing(const EntryObservation& observed, bool has_any_coming,
+                             const LearnedOfEntry& before, LearnedOfEntry& after) {
   const auto patience = static_cast<double>(observed.patience.count());
-  const auto change = static_cast<double>(observed.elapsed.count()) * (before.was_asked ? 1 : -fading_of_doubt);
-  after.seconds_not_submitted = has_any_coming ? 0 : std::clamp(before.seconds_not_submitted + change, 0.0, patience);
+  const auto change =
+      static_cast<double>(observed.elapsed.count()) * (before.was_asked ? 1 : -fading_of_doubt);
+  after.seconds_not_submitted =
+      has_any_coming ? 0 : std::clamp(before.seconds_not_submitted + change, 0.0, patience);
   return after.seconds_not_submitted >= wait_for_a_submission * patience;
 }
 
@@ -101,6 +110,8 @@ Reliability reliability_of(const EntryObservation& observed, const LearnedOfEntr
   }
   waited = std::clamp<decltype(waited)>(waited, {}, longest_wait_counted * observed.patience);
   after.seconds_without_a_join = waited.count();
+  const auto fading = std::exp(-std::chrono::duration<double>(observed.elapsed) / delay_remembered_for);
+  after.usual_delay = std::max(one_joined ? before.seconds_without_a_join : 0, fading * before.usual_delay);
   reliability.waited = std::chrono::floor<Seconds>(waited);
 
   const auto patiences = waited / observed.patience;
@@ -127,6 +138,15 @@ Reliability reliability_of(const EntryObservation& observed, const LearnedOfEntr
     reliability.most = probe;
   }
   return reliability;
+}
+
+Count places_to_keep(const Reliability& reliability, const LearnedOfEntry& learned, UnixTime now,
+                     Seconds patience) {
+  const bool is_slow = learned.usual_delay > delay_of_a_slow_queue * static_cast<double>(patience.count());
+  const bool is_needed =
+      static_cast<double>(now - learned.needed_at) < delays_a_place_is_kept * learned.usual_delay;
+  return is_slow && is_needed && reliability.delivers() ? std::min(reliability.on_the_way, most_places_kept)
+                                                        : 0;
 }
 
 }  // namespace glidepath::demand::packing

@@ -34,4 +34,9 @@ struct EntryObservation {
 Reliability reliability_of(const EntryObservation& observed, const LearnedOfEntry& before,
                            LearnedOfEntry& after);
 
+/// The queued pilots to keep although no job waits for them. Jobs that can run only behind a queue of hours
+/// would otherwise wait all of it for each batch.
+Count places_to_keep(const Reliability& reliability, const LearnedOfEntry& learned, UnixTime now,
+                     Seconds patience);
+
 }  // namespace glidepath::demand::packing

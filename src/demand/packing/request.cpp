@@ -9,7 +9,7 @@ using Effect = TriggeredLimit::Effect;
 
 /// Beyond this many, only half of the planned pilots are queued at once. The Factory replaces each that
 /// starts, and a shorter queue leaves less to remove when the jobs have gone elsewhere.
-constexpr Count queued_in_full = 10;
+constexpr Count queued_in_full = 16;
 
 SizingStep::Figure amount(double value) {
   return value == unknown_amount ? SizingStep::Figure("unknown") : SizingStep::Figure(value);
@@ -22,14 +22,18 @@ void add_supply_steps(const EntrySupply& entry, std::vector<SizingStep>& steps) 
                    "slots: {}, each with {} MB and {} GPUs",
                    {pilot.slots, amount(pilot.slot.free.memory), pilot.slot.free.gpus}});
   if (entry.is_known()) {
-    steps.push_back({"pilots seen", entry.after.pilots.count, "kept as {} variants, of which that is the most common",
-                     {std::ssize(entry.variants)}});
+    steps.push_back({"pilots seen",
+                     entry.after.pilots.count,
+                     "that is the most common of their variants, of which we keep {}",
+                     {std::ssize(entry.variants) - 1}});
   } else {
-    steps.push_back({"pilots seen", Count{0}, "so a new one is judged by the entry's ad, and by our attrs and start"});
+    steps.push_back(
+        {"pilots seen", Count{0}, "so a new one is judged by the entry's ad, and by our attrs and start"});
   }
   steps.push_back({"jobs that fit one", entry.jobs_that_fit, "idle or not yet materialised"});
   if (entry.jobs_ruled_out > 0)
-    steps.push_back({"jobs that do not", entry.jobs_ruled_out, "by their size, their Requirements or the pilots' START"});
+    steps.push_back(
+        {"jobs that do not", entry.jobs_ruled_out, "by their size, their Requirements or the pilots' START"});
   if (entry.jobs_passing_over > 0)
     steps.push_back({"left out", entry.jobs_passing_over,
                      "the negotiator keeps passing over several slots here that accept them"});
@@ -38,19 +42,29 @@ void add_supply_steps(const EntrySupply& entry, std::vector<SizingStep>& steps) 
                    "waiting or expected jobs; {} slots here have a core free, are alive and have not retired",
                    {std::ssize(entry.free_slots->all())}});
   if (entry.slots_passed_over > 0)
-    steps.push_back({"slots not counted", entry.slots_passed_over, "they stay free while jobs that they accept wait"});
+    steps.push_back(
+        {"slots not counted", entry.slots_passed_over, "they stay free while jobs that they accept wait"});
   if (entry.room_at_factory && entry.planned >= *entry.room_at_factory)
     steps.push_back({"limited to", *entry.room_at_factory, "new pilots, by the limits in the Factory's ad"});
 }
 
 void add_planning_steps(const EntrySupply& entry, std::vector<SizingStep>& steps) {
   if (const Count expected = std::llround(entry.expected_jobs_in_new_pilots); expected > 0)
-    steps.push_back({"forecast", expected, "jobs that are not queued yet, expected by the last hour's arrivals"});
-  if (entry.probes > 0) steps.push_back({"probes", entry.probes, "to see whether a pilot here suits jobs that wait"});
-  steps.push_back({"pilots planned",
-                   entry.planned,
-                   "for {} waiting jobs that no free slot takes; the cheapest pilots of all entries come first",
-                   {Count{std::llround(entry.jobs_in_new_pilots)}}});
+    steps.push_back(
+        {"forecast", expected, "jobs that are not queued yet, expected by the last hour's arrivals"});
+  if (entry.probes > 0)
+    steps.push_back({"probes", entry.probes, "to see whether a pilot here suits jobs that wait"});
+  if (entry.places_kept > 0) {
+    steps.push_back({"places kept",
+                     entry.places_kept,
+                     "its queue takes {} minutes, and recent jobs could run nowhere else",
+                     {Count{std::llround(entry.after.usual_delay / 60)}}});
+  }
+  steps.push_back(
+      {"pilots planned",
+       entry.planned,
+       "for {} waiting jobs that no free slot takes; the cheapest pilots of all entries come first",
+       {Count{std::llround(entry.jobs_in_new_pilots)}}});
 }
 
 /// Of each resource, the most that a new pilot's slot may have.
@@ -75,7 +89,8 @@ void add_reliability_steps(const EntrySupply& entry, std::vector<SizingStep>& st
            "no pilot has joined for {} minutes, so each counts for {}%; jobs with nowhere else get more",
            {Count{reliability.waited.count() / 60}, Count{std::llround(100 * reliability.trust)}}});
     case Reliability::Trouble::not_submitted:
-      return steps.push_back({"limited to", reliability.most, "a probe: the Factory is asked, and queues no pilot"});
+      return steps.push_back(
+          {"limited to", reliability.most, "a probe: the Factory is asked, and queues no pilot"});
     case Reliability::Trouble::not_joining:
       return steps.push_back(
           {"limited to", reliability.most, "a probe: its pilots run, and do not join the pool"});
@@ -105,10 +120,14 @@ Count pilots_to_queue(const EntrySupply& entry, std::span<const LimitCheck> chec
   return idle;
 }
 
-Proposal proposal_for(const EntryPlan& plan, Count idle, const config::RemovalPolicy& removal) {
+Proposal proposal_for(const EntrySupply& entry, Count idle, const config::RemovalPolicy& removal) {
+  const auto& plan = entry.seen->plan;
   if (removal.disabled) return {.why = "removal.type is disable"};
   if (plan.pilots && plan.pilots->idle <= idle + removal.margin)
     return {.why = "no more are queued than the request and its margin"};
+  // A Factory that is late to see a pilot start could remove it as a queued one.
+  if (plan.pilots && plan.pilots->idle + plan.pilots->running - entry.pilots_in_pool <= idle + removal.margin)
+    return {.why = "some that the Factory counts as queued have joined the pool"};
   return {.level = Removal::idle,
           .margin = removal.margin,
           .why = plan.pilots ? "more are queued than the request and its margin"
@@ -138,9 +157,8 @@ SizedEntry request_for(EntrySupply entry, std::span<const LimitCheck> checks, co
          {entry.planned, entry.pilots_in_pool, lost}});
   }
   const auto idle = size.idle;
-  entry.after.was_asked = idle > 0 && entry.takes_requests;
   return {.size = std::move(size),
-          .removal = proposal_for(plan, idle, group.removal),
+          .removal = proposal_for(entry, idle, group.removal),
           .starved_jobs = idle == 0 && entry.takes_requests ? entry.jobs_with_nowhere_else : 0,
           .largest_pilot = largest_pilot(entry),
           .learned = std::move(entry.after)};

@@ -5,18 +5,18 @@
 namespace glidepath::demand::packing {
 namespace {
 
-/// Once the further tries are used up, a kind gives up on an entry after so many slots in a row refuse it. So
-/// the work never grows with jobs times slots, and a slot that is missed costs at most a pilot too many.
+/// Where the entry's ad rules it out, or once the further tries are used up, a kind gives up on an entry
+/// after so many slots in a row refuse it. So the work never grows with jobs times slots, and a slot that is
+/// missed costs at most a pilot too many.
 constexpr Count tries_of_its_own = 8;
 
 }  // namespace
 
 void SlotFiller::place(Need& need, double Need::* jobs) {
-  for (const auto& prospect : *need.prospects) {
-    if (need.*jobs <= 0) return;
-    const auto& entry = entries_[prospect.entry];
-    if (entry.free_slots->may_fit(need.size) && !entry.after.refusals.contains(need.kind->id))
-      place_at(prospect.entry, need, jobs);
+  const auto& matching = *need.kind->entries;
+  for (auto i = matching.find_first(); i != EntrySet::npos && need.*jobs > 0; i = matching.find_next(i)) {
+    if (entries_[i].free_slots->may_fit(need.size) && !entries_[i].after.refusals.contains(need.kind->id))
+      place_at(i, need, jobs);
   }
 }
 
@@ -24,6 +24,7 @@ void SlotFiller::place_at(std::size_t entry, Need& need, double Need::* jobs) {
   auto& supply = entries_[entry];
   const bool are_waiting = jobs == &Need::waiting;
   const bool has_waited_long = are_waiting && need.counts.idle_10m > 0;
+  const bool is_hopeful = std::ranges::binary_search(*need.prospects, entry, {}, &Prospect::entry);
   Count refused = 0;
   std::set<std::string_view> pilots;
   std::set<std::string_view> long_passed_over;
@@ -33,11 +34,12 @@ void SlotFiller::place_at(std::size_t entry, Need& need, double Need::* jobs) {
     if (!slot.room.fits(need.size)) continue;
     const auto answer = judge_.judge(*need.kind, slot);
     slot.fits_a_long_wait |= has_waited_long && answer != Answer::no;
-    if (slot.fits_a_long_wait && answer != Answer::no && slot.cycles_passed_over >= 2 * cycles_to_discount_a_slot)
+    if (slot.fits_a_long_wait && answer != Answer::no &&
+        slot.cycles_passed_over >= 2 * cycles_to_discount_a_slot)
       long_passed_over.insert(pilot_of(slot.name));
     // Doubt stops no growth for a job that waits, but a forecast is not worth more pilots.
     const bool counts = answer == Answer::yes || (answer == Answer::unknown && !are_waiting);
-    if (!counts && ++refused >= tries_of_its_own && --further_tries_ < 0) break;
+    if (!counts && ++refused >= tries_of_its_own && (!is_hopeful || --further_tries_ < 0)) break;
     if (!counts) continue;
     refused = 0;
     if (are_waiting) pilots.insert(pilot_of(slot.name));

@@ -27,7 +27,29 @@ constexpr double cores_of_a_large_node = 256;
 
 /// These differ a little in every pilot.
 bool always_differs(std::string_view name) {
-  static const AttributeNames names{"Disk", "GLIDEIN_ToDie", "GLIDEIN_ToRetire", "TotalDisk", "TotalSlotDisk"};
+  static const AttributeNames names{"ActivationRequests",
+                                    "ClaimRequests",
+                                    "ClockDay",
+                                    "ClockMin",
+                                    "CondorLoadAvg",
+                                    "ConsoleIdle",
+                                    "Disk",
+                                    "GLIDEIN_ClusterId",
+                                    "GLIDEIN_CONDOR_TOKEN",
+                                    "GLIDEIN_PARENT_PID",
+                                    "GLIDEIN_ProcId",
+                                    "GLIDEIN_SiteWMS_JobId",
+                                    "GLIDEIN_SiteWMS_Slot",
+                                    "GLIDEIN_Tmp_Dir",
+                                    "GLIDEIN_ToDie",
+                                    "GLIDEIN_ToRetire",
+                                    "KeyboardIdle",
+                                    "LoadAvg",
+                                    "TotalCondorLoadAvg",
+                                    "TotalDisk",
+                                    "TotalLoadAvg",
+                                    "TotalSlotDisk",
+                                    "TotalSlots"};
   return names.contains(name);
 }
 
@@ -53,16 +75,20 @@ RawAdPtr as_new(const Slot& slot, UnixTime now) {
   };
   constexpr std::string_view total = "TotalSlot";
   for (const auto& attribute : detail.ad->attributes()) {
-    if (attribute.name().starts_with(total)) replace(attribute.name().substr(total.size()), attribute.expression());
+    if (attribute.name().starts_with(total))
+      replace(attribute.name().substr(total.size()), attribute.expression());
   }
   // AvailableGPUs names the nested ads of only those GPUs that are free.
   const bool shows_all_gpus = std::ssize(gpus) >= std::llround(size_when_empty(slot).gpus);
   if (slot.partitionable && detail.gpus < size_when_empty(slot).gpus)
-    replace("AvailableGPUs", shows_all_gpus ? fmt::format("{{{}}}", fmt::join(gpus, ",")) : unknown_expression);
+    replace("AvailableGPUs",
+            shows_all_gpus ? fmt::format("{{{}}}", fmt::join(gpus, ",")) : unknown_expression);
 
+  if (slot.partitionable) replace("TotalSlots", "1");
   for (const auto* name : {"Name", "Machine", "MyAddress", "StartdIpAddr", "GLIDEIN_MASTER_NAME"})
     replace(name, unknown_expression);
-  for (const auto* name : {"DaemonStartTime", "MyCurrentTime", "EnteredCurrentActivity", "EnteredCurrentState"})
+  for (const auto* name :
+       {"DaemonStartTime", "MyCurrentTime", "EnteredCurrentActivity", "EnteredCurrentState"})
     replace(name, "time()");
   for (const auto& [name, time] :
        {std::pair("GLIDEIN_ToDie", detail.dies_at), std::pair("GLIDEIN_ToRetire", detail.retires_at)}) {
@@ -70,9 +96,10 @@ RawAdPtr as_new(const Slot& slot, UnixTime now) {
     if (time) replace(name, fmt::format("time() + {}", (*time - detail.started_at.value_or(now)) / 60 * 60));
   }
   for (const auto& [name, value] :
-       {std::pair("State", R"("Unclaimed")"), std::pair("Activity", R"("Idle")"), std::pair("NumDynamicSlots", "0"),
-        std::pair("JobStarts", "0"), std::pair("SiteWMS_WN_Draining", "false"),
-        std::pair("SiteWMS_WN_Preempt", "false"), std::pair("GLIDEIN_BLACKHOLE", "false")})
+       {std::pair("State", R"("Unclaimed")"), std::pair("Activity", R"("Idle")"),
+        std::pair("NumDynamicSlots", "0"), std::pair("JobStarts", "0"),
+        std::pair("SiteWMS_WN_Draining", "false"), std::pair("SiteWMS_WN_Preempt", "false"),
+        std::pair("GLIDEIN_BLACKHOLE", "false")})
     replace(name, value);
   return std::make_shared<RawAd>(std::move(ad));
 }
@@ -126,13 +153,15 @@ bool can_learn_from(const Startd& startd, const SeenPilots& seen, bool needs_ads
 
 double credible_cores(const StatedSize& stated, const JoinedPilots& joined, const SeenPilots& seen) {
   std::array<double, 2> largest{};
-  std::ranges::partial_sort_copy(joined.startds | std::views::transform(&Startd::cores), largest, std::greater{});
+  std::ranges::partial_sort_copy(joined.startds | std::views::transform(&Startd::cores), largest,
+                                 std::greater{});
   auto usual = std::max(stated.cores_of_a_startd(), largest[1]);
   for (const auto& each : seen.templates) {
     const bool has_a_twin = std::ranges::any_of(seen.templates, [&](const PilotTemplate& other) {
       return &other != &each && other.size.cpus >= each.size.cpus;
     });
-    if (each.weight > 1 || has_a_twin) usual = std::max(usual, each.size.cpus * static_cast<double>(each.slots));
+    if (each.weight > 1 || has_a_twin)
+      usual = std::max(usual, each.size.cpus * static_cast<double>(each.slots));
   }
   const bool is_stated = !stated.cores_are_open && stated.at_most.free.cpus != unknown_amount;
   return std::clamp(2 * usual, is_stated ? 0 : cores_of_a_large_node, most_cores_on_a_node);
@@ -148,7 +177,8 @@ SeenPilots with_new_pilots(SeenPilots seen, const JoinedPilots& joined, Count se
   std::vector<std::tuple<UnixTime, Count, const Startd*>> newest;
   for (const auto& startd : joined.startds) {
     if (can_learn_from(startd, seen, needs_ads))
-      newest.emplace_back(startd.largest->detail->started_at.value_or(0), stable_hash(startd.name) >> 24U, &startd);
+      newest.emplace_back(startd.largest->detail->started_at.value_or(0), stable_hash(startd.name) >> 24U,
+                          &startd);
   }
   const auto count = std::min(newest.size(), newest_looked_at);
   std::ranges::partial_sort(newest, newest.begin() + static_cast<std::ptrdiff_t>(count), std::greater{});
@@ -170,12 +200,15 @@ SeenPilots with_new_pilots(SeenPilots seen, const JoinedPilots& joined, Count se
   return seen;
 }
 
-std::vector<PilotVariant> variants_of(const SeenPilots& seen, const StatedSize& stated, double credible_cores) {
+std::vector<PilotVariant> variants_of(const SeenPilots& seen, const StatedSize& stated,
+                                      double credible_cores) {
   std::vector<PilotVariant> variants;
   double weights = 0;
   for (const auto& each : seen.templates | std::views::reverse) {
     const auto slots = std::clamp<Count>(each.slots, 1, static_cast<Count>(most_cores_on_a_node));
-    if (each.size.cpus < 1 || each.weight <= 0 || each.size.cpus * static_cast<double>(slots) > credible_cores) continue;
+    if (each.size.cpus < 1 || each.weight <= 0 ||
+        each.size.cpus * static_cast<double>(slots) > credible_cores)
+      continue;
     Room slot{.free = each.size, .divisible = !each.is_static};
     if (slot.free.memory <= 0) slot.free.memory = stated.assumed.free.memory;
     if (slot.free.disk <= 0) slot.free.disk = unknown_amount;
@@ -185,6 +218,12 @@ std::vector<PilotVariant> variants_of(const SeenPilots& seen, const StatedSize& 
   if (variants.empty()) return {{stated.assumed, stated.slots * stated.startds}};
   for (auto& variant : variants) variant.share /= weights;
   std::ranges::stable_sort(variants, std::greater{}, &PilotVariant::share);
+  const auto common = variants.front();
+  auto& as_stated = variants.emplace_back(stated.assumed, stated.slots * stated.startds, 0, common.ad);
+  for (const auto amount : amounts) {
+    if (seen.count >= several_pilots && as_stated.slot.free.*amount == unknown_amount)
+      as_stated.slot.free.*amount = common.slot.free.*amount;
+  }
   return variants;
 }
 

@@ -12,8 +12,8 @@ constexpr Count several_pilots = 3;
 /// pilot has too.
 double credible_cores(const StatedSize& stated, const JoinedPilots& joined, const SeenPilots& seen);
 
-/// Adds the pilots that are new in the pool. Forgets all if `settings` has changed, or none has come for a week.
-/// With `needs_ads`, a pilot counts only once its whole ad has been read.
+/// Adds the pilots that are new in the pool. Forgets all if `settings` has changed, or none has come for a
+/// week. With `needs_ads`, a pilot counts only once its whole ad has been read.
 SeenPilots with_new_pilots(SeenPilots seen, const JoinedPilots& joined, Count settings, bool needs_ads,
                            UnixTime now);
 
@@ -29,7 +29,8 @@ struct PilotVariant {
   [[nodiscard]] double cpus() const { return static_cast<double>(slots) * slot.free.cpus; }
 };
 
-/// The most common first. With no pilot seen, the one that the ad states.
-std::vector<PilotVariant> variants_of(const SeenPilots& seen, const StatedSize& stated, double credible_cores);
+/// The most common first. The last has the size that the ad states, and no share once a pilot has been seen.
+std::vector<PilotVariant> variants_of(const SeenPilots& seen, const StatedSize& stated,
+                                      double credible_cores);
 
 }  // namespace glidepath::demand::packing

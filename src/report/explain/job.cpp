@@ -60,6 +60,14 @@ std::string why_no_pilot(const RequestSize& size) {
   std::unreachable();
 }
 
+std::string remark_on_requirements(const config::Config& config) {
+  if (std::ranges::all_of(config.groups,
+                          [](const auto& group) { return group.sizing.evaluates_requirements(); }))
+    return "A new pilot is judged here. For the slots that the pool has now, see `condor_q -better-analyze`.";
+  return "Only `jobs` and `match` are judged in a group that does not evaluate Requirements. The job's "
+         "Requirements and the pilots' `start` can still keep it off a slot; see `condor_q -better-analyze`.";
+}
+
 /// Runs each group's planner on one job alone to see what it matches, and looks up what the cycle asked
 /// there.
 class JobExplainer {
@@ -103,8 +111,9 @@ class JobExplainer {
       explanation.summary = "does not read schedd " + schedd_;
       return;
     }
-    const auto plan =
-        demand::plan_group({*input_.setup.config, group, snapshot_, input_.orders, input_.now.unix_time}, {});
+    demand::PlanInput alone{*input_.setup.config, group, snapshot_, input_.orders, input_.now.unix_time};
+    alone.explains = true;
+    const auto plan = demand::plan_group(alone, decided.plan->memory);
     if (plan.visibility == Visibility::blind) {
       unseen_ = true;
       explanation.summary = "is blind: the pool collector is failing";
@@ -143,8 +152,8 @@ class JobExplainer {
     const auto decision = std::ranges::find(decided.entries, alone.entry->id, &EntryDecision::id);
     if (decision == decided.entries.end()) return {"but the group was blind in that cycle", {}};
     const auto& plan = *decision->plan;
-    if (auto found = plan.largest_pilot ? misfit(size_, *plan.largest_pilot) : std::nullopt)
-      return *std::move(found);
+    if (!alone.refusal.empty())
+      return misfit(size_, alone.largest_pilot.value()).value_or(Mismatch{"but " + alone.refusal, {}});
     if (alone.counts->jobs.idle_on_curbed_schedds > 0)
       return {"but its schedd is curbed, so it asks for no pilot", {}};
     if (decision->not_sent) return {"but no request is sent there: " + *decision->not_sent, {}};
@@ -200,9 +209,7 @@ Answer job(const cycle::Cycle& cycle, const Scope& scope, const std::string& id,
           ? fmt::format(
                 "no schedd that was asked has a job {} that is idle or running; no other job asks for pilots",
                 id)
-          : "Only `jobs` and `match` are judged here. The job's Requirements and the pilots' `start` are "
-            "not, "
-            "and can still keep it off a slot; see `condor_q -better-analyze`.";
+          : remark_on_requirements(*cycle.decisions->config);
   return answer;
 }
 

@@ -87,9 +87,8 @@ Symptom starved(const EntryPlan& plan) {
     return {State::present,
             fmt::format("no pilot is asked for because of idle slots, in which the {} waiting do not start",
                         counted(plan.starved_jobs, "job")),
-            "see `glidepath explain --entry`: either an `idle_vms` limit stops the request, or the jobs pass "
-            "over "
-            "slots that fit, and `condor_q -better-analyze` says why"};
+            "the negotiator passes over slots that accept the jobs: look at quotas and concurrency limits, "
+            "and at `condor_q -better-analyze`"};
   }
   return {State::present,
           fmt::format("no pilot is asked for because of {}, which cannot run the {} waiting",

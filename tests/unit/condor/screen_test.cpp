@@ -51,6 +51,7 @@ TEST_CASE("ordinary attributes pass the screen") {
     for (const auto& screen : {schedd, schedd.after(condor::no_own_ad().error())}) {
       CHECK(meets(ad, screen.can_evaluate(x)));
       CHECK(meets(ad, screen.can_send(x)));
+      CHECK(meets(ad, screen.can_group_by(x)));
     }
     CHECK_FALSE(meets(ad, Screen::is_oversized(x)));
   }
@@ -63,6 +64,26 @@ TEST_CASE("what a tool must not evaluate may still be sent") {
     CHECK_FALSE(meets(ad, schedd.can_evaluate(x)));
     CHECK(meets(ad, schedd.can_send(x)));
   }
+}
+
+TEST_CASE("Requirements as people write them can be grouped by") {
+  std::string sites = "A";
+  for (int site = 0; site < 300; ++site) sites += fmt::format(",T2_US_Site{}", site);
+  for (const auto& clause :
+       {R"(TARGET.Machine != "node-1.example.org")"s,
+        R"(versionGE(split(TARGET.CondorVersion)[1], "25.12.0"))"s,
+        R"x(regexp("^(cms|osg)-[0-9]+\\.site\\..*", Machine))x"s,
+        R"(stringListIMember("root", TARGET.Methods))"s, R"(TARGET.Subject == "/DC=org/CN=Jo's")"s,
+        fmt::format(R"(stringListMember(GLIDEIN_Site, "{}"))", sites),
+        "countMatches(MY.RequireGPUs, TARGET.AvailableGPUs) >= 1; RequireGPUs = Capability >= 7.5"s}) {
+    CAPTURE(clause.substr(0, 80));
+    const auto ad = R"(JobStatus = 1; X = TARGET.Arch == "X86_64" && )" + clause;
+    CHECK(meets(ad, schedd.can_group_by(x)));
+    CHECK(meets(ad, schedd.after(condor::no_own_ad().error()).can_group_by(x)));
+  }
+  for (const auto* ad :
+       {"X = TARGET.A && root", "X = MY.'true'", "X = {Y}[0].a", "X = TARGET.A.B", "X = 1; X = Y; Y = X"})
+    CHECK_MESSAGE(!meets(ad, schedd.can_group_by(x)), std::string(ad));
 }
 
 TEST_CASE("nothing passes that a daemon would take long to follow") {
@@ -79,6 +100,7 @@ TEST_CASE("nothing passes that a daemon would take long to follow") {
     CAPTURE(ad.substr(ad.size() - std::min<std::size_t>(ad.size(), 50)));
     CHECK_FALSE(meets(ad, schedd.can_evaluate(x)));
     CHECK_FALSE(meets(ad, schedd.can_send(x)));
+    CHECK_FALSE(meets(ad, schedd.can_group_by(x)));
     CHECK_FALSE(meets(ad, condor::is_simple("X") + " =?= true"));
     CHECK_FALSE(meets(ad, Screen::is_oversized(x)));
   }

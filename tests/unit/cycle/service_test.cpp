@@ -13,6 +13,26 @@ using namespace glidepath::testing;
 using Kind = SourceId::Kind;
 using Verb = cycle::OperatorCommand::Verb;
 
+namespace {
+
+/// The fixtures of formats 2 and 3 have learnt the same, which format 4 keeps under other names.
+nlohmann::json in_the_latest_format(const std::string& text) {
+  auto state = nlohmann::json::parse(text);
+  state["format"] = cycle::State::format;
+  state["ads"] = state["ad_attributes"] = nlohmann::json::array();
+  auto& learned = state["entries"][0]["learned"];
+  for (const std::string name :
+       {"slot_cpus", "slot_memory", "slot_gpus", "slot_disk", "slots", "slot_is_static"}) {
+    learned["templates/0/" + name] = learned.at(name);
+    learned.erase(name);
+  }
+  learned.update({{"templates", 1}, {"templates/0/weight", 1}, {"pilots_seen", 1}, {"free/4d/cycles", 4}});
+  for (const auto* name : {"passed/a1/slot", "passed/a1/cycles"}) learned.erase(name);
+  return state;
+}
+
+}  // namespace
+
 TEST_CASE("state of format 1 opens whole") {
   const auto text = read_file("tests/fixtures/state-format-1.json", 4096).value();
   const auto state = cycle::decode_state(text).value();
@@ -37,13 +57,14 @@ TEST_CASE("state of format 2 opens whole") {
   CHECK(state.groups.at("main").last_slots.global == SlotTotals{900, 30});
   const auto& learned = state.groups.at("main").entries.begin()->second.learned;
   CHECK(learned.seconds_without_a_join == 0.25);
-  CHECK(learned.passed_over.at(0xa1) == PassedOver{.slot = 77, .cycles = 4});
+  CHECK(learned.passed_over.at(77).cycles == 4);
+  CHECK(learned.refusals.at(0xffffffffffffffff) == Refusal{1800007200, 1});
+  CHECK(learned.pilots.templates == std::vector{PilotTemplate{nullptr, {8, 16000, 1, 1000000}, 2, true, 1}});
   CHECK(state.groups.at("main").learned.streams.at({0xb2, 10, 0}).arrivals == 1.5);
   CHECK(state.optional_schedds.set_aside() == std::set{"s3"s});
 
   // It is written back with nothing lost. An ignored name stood for both kinds of source.
-  auto expected = nlohmann::json::parse(text);
-  expected["format"] = cycle::State::format;
+  auto expected = in_the_latest_format(text);
   expected["ignored"].push_back(expected["ignored"][0]);
   expected["ignored"][0]["kind"] = "schedd";
   expected["ignored"][1]["kind"] = "factory";
@@ -65,7 +86,19 @@ TEST_CASE("state of format 3 opens whole") {
   const auto state = cycle::decode_state(text).value();
   CHECK(state.removing.begin()->second == 12);
   CHECK(state.pilot_ids.begin()->second.at(0).without_queue == Seconds{120});
+  CHECK(nlohmann::json::parse(cycle::encode(state)) == in_the_latest_format(text));
+}
+
+TEST_CASE("state of format 4 opens whole") {
+  auto text = read_file("tests/fixtures/state-format-4.json", 65536).value();
+  const auto state = cycle::decode_state(text).value();
+  const auto& pilot = state.groups.at("main").entries.begin()->second.learned.pilots.templates.at(0);
+  CHECK(pilot.ad->find("HAS_CVMFS")->expression() == "true");
   CHECK(nlohmann::json::parse(cycle::encode(state)) == nlohmann::json::parse(text));
+
+  auto damaged = nlohmann::json::parse(text);
+  damaged["ad_attributes"].erase(0);
+  CHECK(cycle::decode_state(damaged.dump()).error().contains("damaged"));
 }
 
 TEST_CASE("a missing state is empty, and any other that cannot be read is a failure") {

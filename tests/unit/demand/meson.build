@@ -2,7 +2,9 @@ unit_sources += files(
   '../../planner/frontend.cpp',
   'closed_loop_test.cpp',
   'matching_test.cpp',
+  'matchmaking_test.cpp',
   'packing_test.cpp',
   'planner_test.cpp',
   'reasons_test.cpp',
+  'supply_test.cpp',
 )

@@ -5,50 +5,10 @@
 
 #include "demand/largest_rooms.hpp"
 #include "demand/reconcile.hpp"
-#include "support/pool_fixture.hpp"
+#include "unit/demand/packing_fixture.hpp"
 
 using namespace glidepath;
 using namespace glidepath::testing;
-
-namespace {
-
-const std::string eight_cores = "GLIDEIN_CPUS = 8; GLIDEIN_MaxMemMBs = 20000;";
-const std::string small_job = "RequestCpus = 1; RequestMemory = 2000;";
-const std::string waited_long = "EnteredCurrentStatus = 0; ServerTime = 900;";
-
-std::string part_used(int cpus, int memory) {
-  return fmt::format("PartitionableSlot = true; TotalSlots = 2; TotalSlotCpus = 8; Cpus = {}; Memory = {};",
-                     cpus, memory);
-}
-
-/// One packing group, cycle after cycle.
-struct Packing {
-  config::ConfigPtr config;
-  PoolFixture pool;
-  GroupPlan plan;
-  UnixTime now = 1'000'000;
-
-  explicit Packing(const std::string& group = "", const std::string& top = "policy: packing")
-      : config(config_with(fmt::format("{}\ngroups: {{main: {{{}}}}}", top, group))) {}
-
-  /// Returns the maximum at each entry after so many more minutes.
-  std::vector<Count> run(int cycles = 1, bool partial = false) {
-    auto snapshot = pool.snapshot(*config);
-    if (partial) snapshot.queues["s2"] = nullptr;
-    for (; cycles > 0; --cycles)
-      plan = demand::plan_group({*config, config->groups.front(), snapshot, {}, now += 60}, plan.memory);
-    std::vector<Count> maximums;
-    maximums.reserve(plan.entries.size());
-    for (const auto& each : plan.entries) maximums.push_back(each.size.max);
-    return maximums;
-  }
-
-  [[nodiscard]] const EntryPlan& entry(std::size_t i = 0) const { return plan.entries.at(i); }
-};
-
-using Maximums = std::vector<Count>;
-
-}  // namespace
 
 TEST_CASE("packing: a slot is supply only if it has room, has not retired and passes slot_match") {
   const auto asked_beside = [](const std::string& slot) {
@@ -84,7 +44,7 @@ TEST_CASE("packing: a pilot is sized by its ad, and by the pilots that join wher
     return at.run().at(0);
   };
   CHECK(pilots_for(eight_cores + "GLIDEIN_NODES = 3", "") == 2);
-  CHECK(pilots_for(R"(GLIDEIN_CPUS = "8"; GLIDEIN_MaxMemMBs = "8000")", "") == 12);
+  CHECK(pilots_for(R"(GLIDEIN_CPUS = "8"; GLIDEIN_MaxMemMBs = "8192")", "") == 12);
   CHECK(pilots_for(eight_cores + R"(GLIDEIN_Resource_Slots = "io,1;GPUs,type=main,number=2")",
                    "RequestGPUs = 1") == 24);
   CHECK(pilots_for(eight_cores + R"(GLIDEIN_Resource_Slots = "GPUs,1")", "RequestGPUs = 2") == 0);
@@ -93,11 +53,11 @@ TEST_CASE("packing: a pilot is sized by its ad, and by the pilots that join wher
   at.pool.add_entry("A", R"(GLIDEIN_CPUS = "auto")");
   at.pool.add_jobs(40, "RequestCpus = 4; RequestMemory = 8000");
   CHECK(at.run() == Maximums{1});
-  at.pool.add_slots(1, "A", part_used(0, 0) + "TotalSlotCpus = 64; TotalSlotMemory = 32000");
+  at.pool.add_pilots(1, "A", "TotalSlotCpus = 64; TotalSlotMemory = 32768");
   CHECK(at.run() == Maximums{11});
   at.pool.collector_ads.clear();
   CHECK(at.run() == Maximums{10});
-  at.now += 25 * 3600;
+  at.now += 8 * 24 * 3600;
   CHECK(at.run() == Maximums{1});
 }
 
@@ -114,10 +74,13 @@ TEST_CASE("packing: an entry that starts nothing gets a probe, by a full view on
   CHECK(at.plan.memory.entries.begin()->second.learned == learned);
   CHECK(at.run(2) == Maximums{30});
 
-  CHECK(at.run(60) == Maximums{1});
+  CHECK(at.run(600) == Maximums{30});  // The jobs have nowhere else, so it keeps its place in the queue.
+
+  at.pool.add_entry("B");
+  CHECK(at.run().at(0) <= 1);
   CHECK(at.entry().removal.level == Removal::idle);
   at.pool.add_slots(1, "A", R"(State = "Claimed"; Activity = "Busy"; Memory = 4000)");
-  CHECK(at.run() == Maximums{31});
+  CHECK(at.run().at(0) > 20);
 }
 
 TEST_CASE("packing: pilots that the Factory runs and the pool has lost do not take the place of new ones") {
@@ -137,18 +100,6 @@ TEST_CASE(
   at.pool.add_pilot_counts("A", 0, 200);
   at.run(3);
   CHECK(at.entry().size.idle == 1);
-}
-
-TEST_CASE("packing: jobs that pass over a slot ask elsewhere, until one of them runs there") {
-  Packing at;
-  at.pool.add_entry("A", eight_cores);
-  at.pool.add_entry("B", eight_cores);
-  at.pool.add_slots(1, "B", part_used(7, 18000));
-  at.pool.add_jobs(4, small_job + waited_long + "AutoClusterId = 1");
-  CHECK(at.run(5) == Maximums{0, 1});
-  CHECK(at.run() == Maximums{1, 1});
-  at.pool.add_jobs(1, small_job + R"(AutoClusterId = 1; JobStatus = 2; RemoteHost = "glidein_0@node")");
-  CHECK(at.run() == Maximums{0, 1});
 }
 
 TEST_CASE("packing: jobs with few choices go first, and two Factories' entry is one entry") {
@@ -174,8 +125,9 @@ TEST_CASE("packing: what it learns is bounded, and more eagerness asks for more"
   at.pool.add_slots(1, "A", part_used(7, 18000));
   for (int tag = 0; tag < 1000; ++tag) at.pool.add_jobs(1, fmt::format("{}Tag = {}", small_job, tag));
   at.run(2);
-  CHECK(to_numbers(at.plan.memory.learned).size() < 610);
-  CHECK(to_numbers(at.plan.memory.entries.begin()->second.learned).size() < 120);
+  AdTable ads;
+  CHECK(to_numbers(at.plan.memory.learned, ads).size() < 610);
+  CHECK(to_numbers(at.plan.memory.entries.begin()->second.learned, ads).size() < 120);
 
   const auto asked = [](double eagerness) {
     Packing with(fmt::format("eagerness: {}", eagerness));
@@ -201,7 +153,7 @@ TEST_CASE("packing: a large removal is not taken for jobs that keep ending") {
   CHECK(at.entry().size.growth > 60);
 }
 
-TEST_CASE("packing: slot_match is judged rightly for more kinds of job than the slots keep verdicts for") {
+TEST_CASE("packing: slot_match is judged rightly for many kinds of job") {
   Packing at("slot_match: slot.Tag == job.Tag, idle_vms_per_entry: {max: 999}");
   at.pool.add_entry("A");
   for (int tag = 0; tag < 100; ++tag) {

@@ -82,7 +82,7 @@ TEST_CASE("warnings about different attributes are not summed up as one") {
 
 TEST_CASE("a request that a shared limit cuts to nothing says so") {
   RequestSize size{.idle = 3, .max = 3, .growth = 3, .why_no_pilot = NoPilot::supply_suffices};
-  demand::cut_back(std::array{&size}, 3, "a limit");
+  demand::cut_back(std::array{std::vector<RequestSize*>{&size}}, 3, "a limit");
   CHECK(size.idle == 0);
   CHECK(size.why_no_pilot == NoPilot::shared_limit);
 }

@@ -41,7 +41,7 @@ groups:
 
   Scene() {
     for (const auto* entry : {"A", "B", "C", "D"})
-      pool.add_entry(entry, R"(GLIDEIN_CPUS = 2; Note = "entry-secret")");
+      pool.add_entry(entry, R"(GLIDEIN_CPUS = 2; WebURL = "unread")");
     pool.add_jobs(
         120, R"(Universe = 5; Sites = "A,B"; Deadline = 1001; EnteredCurrentStatus = 0; ServerTime = 1000)");
     pool.add_jobs(40, R"(Universe = 5; Sites = "A"; Deadline = 1001; Token = "job-secret")", "s2");
@@ -106,8 +106,9 @@ TEST_CASE("a record replays to the same decisions, and holds nothing that the pl
 
   const auto& seen = *record.cycle.input;
   CHECK(seen.setup.config->staging == nullptr);
+  CHECK(seen.setup.config->groups.at(0).pilot.attrs["PASSWORD"] != Value("pilot-secret"s));
   CHECK(seen.setup.config->pool.token_dir.empty());
-  CHECK(seen.snapshot.factories.at("f")->entries.at(0)->ad["Note"].is_undefined());
+  CHECK(seen.snapshot.factories.at("f")->entries.at(0)->ad["WebURL"].is_undefined());
   CHECK_FALSE(std::ranges::contains(seen.snapshot.queues.at("s2")->attributes, "Token"));
 
   record.outcomes.at(0).at(0).max += 1;

@@ -164,15 +164,13 @@ TEST_CASE_FIXTURE(Site, "a site where no pilot joins stays sick while packing on
   SUBCASE("or none has run for a while") { CHECK(after(11).empty()); }
 }
 
-TEST_CASE_FIXTURE(Site, "under packing, an idle limit starves the jobs that fit no free slot") {
+TEST_CASE_FIXTURE(Site, "under packing, an idle limit starves no job that fits no free slot") {
   config = config_with("policy: packing\ngroups: {main: {idle_vms_per_entry: {max: 1, curb: 1}}}");
   entries[0].set("GLIDEIN_MaxMemMBs", std::int64_t{8000});
   add_slots(2, "A", "Memory = 2000");
   add_jobs(3, "RequestCpus = 1; RequestMemory = 4000");
-  CHECK(after(31).empty());
   add_jobs(1, "RequestCpus = 1; RequestMemory = 1000");
-  CHECK(after(31) == Names{"starved"});
-  CHECK(problem().detail.contains("the 3 jobs waiting"));
+  CHECK(after(31).empty());
 }
 
 TEST_CASE_FIXTURE(Site, "blindness starts no problem") {

@@ -78,6 +78,8 @@ TEST_CASE_FIXTURE(Queued, "R13: jobs count unless the match or the entry's ad ru
   }
   SUBCASE("GPUs") {
     wait(6, "RequestGPUs = 2");
+    CHECK(spared() == 0);
+    ad.set("GLIDEIN_Resource_Slots", "GPUs,type=main"s);
     CHECK(spared() == 6);
     ad.set("GLIDEIN_Resource_Slots", "GPUs,4,type=main"s);
     CHECK(spared() == 3);
@@ -143,7 +145,9 @@ TEST_CASE_FIXTURE(Queued, "R13: what makes packing ask for less does not cost th
     pool.add_slots(1, "A", R"(State = "Drained"; Activity = "Retiring"; GLIDEIN_Failed = true)");
   }
   SUBCASE("a request that could not be sent") { skipped[{"main", {"f", "A@g@f"}}] = "its token is missing"; }
-  SUBCASE("a queue that does not move") {}
+  SUBCASE("a queue that does not move, beside another entry") {
+    pool.add_entry("Other", "GLIDEIN_CPUS = 64");
+  }
   for (int minutes = 0; minutes < 90; ++minutes) {
     unix_time += 60;
     REQUIRE(spared() == 100);
