@@ -10,14 +10,14 @@ namespace {
 
 // In minutes: how far ahead each rate is counted on, and over how long both are averaged.
 constexpr double arrivals_ahead = 15;
-constexpr double endings_ahead = 33;
+constexpr double endings_ahead = 30;
 constexpr double averaged_over = 60;
 
 /// Spare room for a burst of arrivals, in minutes of the usual rate. At a high rate it grows only with the
 /// square root, as random variation does. A reserve in proportion to the rate would stand idle in a large
 /// pool.
 constexpr double reserve_in_minutes = 20;
-constexpr double reserve_per_root_of_rate = 32;
+constexpr double reserve_per_root_of_rate = 34;
 
 /// One large condor_submit must not pass for a steady rate. So a cycle counts at most this many arrivals,
 /// plus five times what the rate so far would bring.

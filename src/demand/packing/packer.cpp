@@ -28,7 +28,7 @@ constexpr double hedge_for_few_jobs = 2;
 // What makes a pilot cost more or less, in units of one wait.
 constexpr double cost_per_doubling_of_size = 3.5;  // A large pilot ends with many cores idle.
 constexpr double cost_of_unfilled_cores = 5;       // When as many stay empty as are filled.
-constexpr double cost_of_a_short_life = 9;         // At half of `long_life`, where it drains twice as often.
+constexpr double cost_of_a_short_life = 3.5;       // At half of `long_life`, where it drains twice as often.
 constexpr double cost_of_unused_gpus = 20;
 constexpr double saving_if_on_the_way = 2;
 constexpr double long_life = 48 * 3600;

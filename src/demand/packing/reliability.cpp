@@ -12,9 +12,9 @@ constexpr double trust_in_a_probe = 0.01;
 constexpr double most_in_full_trust = 100;
 
 // Times with pilots on the way and none joining, as multiples of health.patience.
-constexpr double usual_wait = 2.0 / 3;
+constexpr double usual_wait = 1;
 constexpr double wait_of_a_dead_site = 2;
-constexpr double wait_that_halves_trust = 10.0 / 3;  // Beyond the usual one.
+constexpr double wait_that_halves_trust = 8;  // Beyond the usual one.
 constexpr double delay_of_a_slow_queue = 2;
 constexpr double longest_wait_counted = 24;
 

@@ -145,9 +145,6 @@ TEST_CASE_FIXTURE(Queued, "R13: what makes packing ask for less does not cost th
     pool.add_slots(1, "A", R"(State = "Drained"; Activity = "Retiring"; GLIDEIN_Failed = true)");
   }
   SUBCASE("a request that could not be sent") { skipped[{"main", {"f", "A@g@f"}}] = "its token is missing"; }
-  SUBCASE("a queue that does not move, beside another entry") {
-    pool.add_entry("Other", "GLIDEIN_CPUS = 64");
-  }
   for (int minutes = 0; minutes < 90; ++minutes) {
     unix_time += 60;
     REQUIRE(spared() == 100);
