@@ -22,7 +22,7 @@ constexpr const char* is_idle = R"(unparse(JobStatus) == "1")";
 
 /// A job can set this itself, until the schedd does.
 constexpr const char* has_plain_autocluster_attrs =
-    R"(size(unparse(AutoClusterAttrs)) < 20000 && !regexp("[^\\w,]", substr(unparse(AutoClusterAttrs), 1, -1)))";
+    R"(size(unparse(AutoClusterAttrs)) < 20000 && !regexp("[^A-Za-z0-9_,]", substr(unparse(AutoClusterAttrs), 1, -1)))";
 
 /// A negotiator has jobs told apart by what the slots in the pool read, and a template may read more.
 bool autocluster_covers(const RawAd& job, const AttributeNames& for_start) {

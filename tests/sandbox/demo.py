@@ -139,7 +139,8 @@ class Demo:
         submitted = site.submitted
         lab.service.reload(policy="packing", attrs={"GLIDEIN_MaxMemMBs": LARGE_PILOT_MB})
         (job,) = wait_for("the job to run", lambda: schedd.jobs(RUNNING))
-        self.say(f"after a reload with `policy: packing` the Factory submits {site.submitted - submitted} pilot "
+        new = site.submitted - submitted
+        self.say(f"after a reload with `policy: packing` the Factory submits {new} pilot{'' if new == 1 else 's'} "
                  f"of {LARGE_PILOT_MB} MB, and the job runs")
         schedd.let_finish(job)
         wait_for("the job to complete", lambda: len(self.completed()) == self.jobs + 1)

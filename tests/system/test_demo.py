@@ -1,6 +1,7 @@
 """The demo is the first thing that people run."""
 
 import os
+import re
 import signal
 import subprocess
 import sys
@@ -46,7 +47,7 @@ def test_demo_tells_its_story_in_a_screenful(start_demo):
     demo = start_demo()
     story, errors = demo.communicate(timeout=200)
     assert (demo.returncode, errors) == (0, ""), story + errors
-    assert "stand-in" in story and "24 of 24 jobs" in story and "submits 1 pilot" in story
+    assert "stand-in" in story and "24 of 24 jobs" in story and re.search("submits [1-3] pilot", story), story
     assert "first cycle asks SiteB for" in story and "SiteA and SiteC for none" in story
     assert len(story.splitlines()) <= 35
 

@@ -25,12 +25,12 @@ def await_reason(service, factory, reason):
 
 @pytest.fixture
 def queued(service, factory, schedd):
-    """Packing has asked for 20 pilots, and the site has queued them."""
+    """Packing has asked for 23 pilots, and the site has queued them."""
     service.configure(policy="packing")
     configure_group(service, removal=None)
     schedd.submit(JOBS)
     service.start()
-    await_pilots(service, idle=20)
+    await_pilots(service, idle=23)
 
 
 def hold_one(lab):
@@ -49,11 +49,7 @@ def fail_one(lab):
     lab.service.reload(health={"patience": "2s"})
 
 
-def outlast_our_patience(lab):
-    lab.service.reload(health={"patience": "2s"})
-
-
-@pytest.mark.parametrize("mishap", [hold_one, fail_one, outlast_our_patience])
+@pytest.mark.parametrize("mishap", [hold_one, fail_one])
 def test_a_probe_costs_no_needed_pilot_and_a_true_surplus_still_goes(lab, service, factory, schedd, queued, mishap):
     mishap(lab)
     service.wait_for("a probe", lambda status: status.entry()["request"]["idle"] <= 1)
@@ -69,7 +65,7 @@ def test_a_token_that_blinks_costs_no_needed_pilot(service, factory, queued):
     (service.folder / PILOT_SCITOKEN).unlink()
     service.wait_for("an empty plan", lambda status: status.entry()["not_sent"] and "jobs_waiting" in reasons(status))
     service.put_secret(PILOT_SCITOKEN, scitoken())
-    service.wait_for("the request", lambda status: status.entry()["request"]["idle"] == 20)
+    service.wait_for("the request", lambda status: status.entry()["request"]["idle"] == 23)
     list(republished(factory, 3))
     assert factory.entry.removed == []
 

@@ -32,7 +32,7 @@ def test_idle_history_survives_a_restart(service, factory):
     service.start()
     service.wait_for("six idle cycles", lambda status: status.entry().get("proposed", "NO") != "NO")
     service.stop()
-    assert json.loads(service.state_file.read_text())["format"] == 3
+    assert json.loads(service.state_file.read_text())["format"] == 4
 
     assert proposal_of_one_cycle(service) != "NO"
     service.state_file.unlink()
@@ -84,7 +84,7 @@ def test_unwritable_state_closes_the_gate(service, factory):
         await_revocation(factory)
         await_failure(service, "state", "storage")
         assert_stays_revoked(factory)
-        assert json.loads(service.state_file.read_text())["format"] == 3
+        assert json.loads(service.state_file.read_text())["format"] == 4
     finally:
         folder.chmod(0o700)
     await_removal(factory)

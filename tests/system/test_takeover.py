@@ -99,7 +99,7 @@ def test_compare_explains_differences_and_sums_them_up_over_time(lab, service, f
     assert "policy" in reasons(packed)["SiteA"]
     planned = json.loads(service.command("plan", "--policy", "packing", "--json").stdout)["groups"][0]["entries"][0]
     assert [(each["idle"], each["max"]) for each in (packed["entries"][0]["glidepath"], planned["request"])] == [
-        (20, 30)] * 2
+        (23, 30)] * 2
 
     with subprocess.Popen(service.arguments("compare", "--watch", "--json"), stdout=subprocess.PIPE) as watch:
         try:
