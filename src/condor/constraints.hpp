@@ -11,6 +11,9 @@ namespace glidepath::condor {
 /// as a string may be a call of a function whose name begins with a quote.
 constexpr std::string_view hides_no_call = R"((?![^(]*+\([^)]*+\)[^.]*+\.))";
 
+/// Through `unparse`, since a job's owner can make JobStatus an expression.
+constexpr const char* is_idle = R"(unparse(JobStatus) == "1")";
+
 /// The attribute is written as exactly this string, which must have no quote or backslash.
 std::string is_written_as(std::string_view attribute, std::string_view text);
 

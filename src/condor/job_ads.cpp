@@ -18,8 +18,6 @@ constexpr std::size_t most_autoclusters_named = 8000;
 /// A schedd numbers its autoclusters anew when it is restarted or reconfigured.
 constexpr int reads_an_autocluster_lasts = 15;
 
-constexpr const char* is_idle = R"(unparse(JobStatus) == "1")";
-
 /// A job can set this itself, until the schedd does.
 constexpr const char* has_plain_autocluster_attrs =
     R"(size(unparse(AutoClusterAttrs)) < 20000 && !regexp("[^A-Za-z0-9_,]", substr(unparse(AutoClusterAttrs), 1, -1)))";

@@ -5,6 +5,7 @@
 #include <cmath>
 #include <unordered_set>
 
+#include "condor/constraints.hpp"
 #include "condor/diagnosis.hpp"
 #include "condor/odd_jobs.hpp"
 #include "condor/parse_queue.hpp"
@@ -228,10 +229,10 @@ class GroupedRead {
   [[nodiscard]] bool has_too_many_timestamps() const { return rows_ >= most_by_timestamp_; }
 
  private:
-  /// Through `unparse`, since a job's owner can make EnteredCurrentStatus or JobStatus an expression.
+  /// Through `unparse`, since a job's owner can make EnteredCurrentStatus an expression.
   static constexpr std::string_view entered = "int(unparse(EnteredCurrentStatus))";
   static std::string idle_before(UnixTime time) {
-    return fmt::format(R"(unparse(JobStatus) == "1" && {} < {})", entered, time);
+    return fmt::format("{} && {} < {}", is_idle, entered, time);
   }
 
   /// Counts the jobs that the groups should hold. The screen's constraint costs the schedd much, so it is
@@ -279,9 +280,8 @@ class GroupedRead {
   /// A group's ad has attributes of its own, which would hide a job's of the same name.
   Task<SourceResult<>> rule_out_hidden_attributes() const {
     // Never evaluated, since a job's owner wrote them.
-    const auto totals =
-        co_await lister_.totals_of(fmt::format(R"(unparse(JobStatus) == "1" && (unparse({}) != ""))",
-                                               fmt::join(group_ad_attributes, R"() != "" || unparse()")));
+    const auto totals = co_await lister_.totals_of(fmt::format(
+        R"({} && (unparse({}) != ""))", is_idle, fmt::join(group_ad_attributes, R"() != "" || unparse()")));
     const auto jobs = totals.and_then(jobs_sent);
     if (jobs && *jobs > 0) co_return unproven("a job has an attribute that its group would hide");
     co_return jobs.transform([](double) {});
@@ -345,6 +345,11 @@ Task<SourceResult<Ad>> authenticate(Session session, ScheddAddress address, bool
                 by_token.remedy);
 }
 
+/// By the method that `authenticate` has found to work.
+Session as_accepted(const Session& session, bool over_ssl) {
+  return over_ssl ? session.over_ssl().value_or(session) : session;
+}
+
 using MutableQueue = std::shared_ptr<Queue>;
 
 MutableQueue queue_of(JobLister& jobs, bool over_ssl) {
@@ -406,7 +411,7 @@ Task<SourceResult<MutableQueue>> read_once(Session session, const std::string& s
     co_return unproven(
         fmt::format("its address {} is answered by '{}'", address.sinful, schedd_ad->text("Name")));
 
-  const auto accepted = memory.over_ssl ? session.over_ssl().value_or(session) : session;
+  const auto accepted = as_accepted(session, memory.over_ssl);
   const bool expected_odd_jobs = memory.expects_odd_jobs;
   auto queue = co_await read_jobs({accepted, address, screen}, wanted, *schedd_ad, memory);
   if (!queue && !expected_odd_jobs) memory.expects_odd_jobs = true;
@@ -439,7 +444,7 @@ Task<SourceResult<QueuePtr>> with_ads(SourceResult<MutableQueue> queue, JobAds& 
                                       ScheddAddress address, std::optional<AttributeNames> for_start,
                                       std::string among) {
   if (!queue || !for_start) co_return queue;
-  const auto accepted = (*queue)->over_ssl ? session.over_ssl().value_or(session) : session;
+  const auto accepted = as_accepted(session, (*queue)->over_ssl);
   co_return co_await ads.add_to(*queue, accepted.with_time_share(2), address, *std::move(for_start),
                                 std::move(among));
 }
@@ -468,7 +473,7 @@ Task<SourceResult<QueuePtr>> read_job(Session session, ScheddAddress address, At
     if (const auto schedd_ad = co_await authenticate(session, address, over_ssl); !schedd_ad)
       co_return std::unexpected(schedd_ad.error());
   }
-  const auto accepted = over_ssl ? session.over_ssl().value_or(session) : session;
+  const auto accepted = as_accepted(session, over_ssl);
   auto queue = co_await with_screens(session, [&](Screen screen) {
     return read_one_job({accepted, address, screen}, wanted, constraint, over_ssl);
   });

@@ -5,9 +5,6 @@
 namespace glidepath::demand::packing {
 namespace {
 
-/// A queue that is at its limit is refilled as its pilots start, so the limit bounds a rate and not a total.
-constexpr double planned_for_each_queued = 10;
-
 double number_in(const Ad& entry, std::string_view name, double absent) {
   const auto& value = entry[name];
   return quantity(value.string() ? Value::from_literal(trim(*value.string())) : value).value_or(absent);
@@ -60,8 +57,8 @@ std::optional<Count> most_at_factory(const PlanInput& input, const EntryPlan& pl
   const auto queued =
       std::min(number_in(ad, "GlideinConfigPerEntryMaxIdle", unknown_amount) - others_idle,
                limit_of_our_classes(ad, input.group, "Idle") - static_cast<double>(siblings.idle));
-  const auto most =
-      std::min(total, static_cast<double>(ours.running) + planned_for_each_queued * std::max(queued, 0.0));
+  const auto most = std::min(total, static_cast<double>(ours.running) +
+                                        static_cast<double>(most_planned_per_queued) * std::max(queued, 0.0));
   if (most == unknown_amount) return std::nullopt;
   return std::max(static_cast<Count>(most), ours.idle + ours.running);
 }

@@ -8,9 +8,6 @@
 namespace glidepath::demand::packing {
 namespace {
 
-/// Bounds the packer's work. It delays no pilot: in one cycle a Factory submits at most ReqIdleGlideins.
-constexpr Count most_planned_per_queued = 10;
-
 Count room_under(const config::Limit& limit, const SlotTotals& pilots) {
   return std::max<Count>(limit.max - pilots.total, 0);
 }
