@@ -80,6 +80,8 @@ bool pilots_fail_to_join(const EntryObservation& observed, bool one_joined, Coun
 /// Whether the Factory has long been asked for pilots, and has queued none. It need not say why.
 bool factory_submits_nothing(const EntryObservation& observed, bool has_any_coming,
                              const LearnedOfEntry& before, LearnedOfEntry& after) {
+  // A count that could not be read is no sign of an empty queue.
+  has_any_coming |= !observed.plan.pilots && !observed.plan.counts.value().skipped_ad.empty();
   const auto patience = static_cast<double>(observed.patience.count());
   const auto change =
       static_cast<double>(observed.elapsed.count()) * (before.was_asked ? 1 : -fading_of_doubt);

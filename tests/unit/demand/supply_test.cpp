@@ -155,6 +155,16 @@ TEST_CASE("supply: demand goes only where the Factory may and does submit") {
   CHECK(beside_a_large_entry("", 10, 4).at(0) == 4);
 }
 
+TEST_CASE("supply: a Factory's count that cannot be read does not pass for an empty queue") {
+  Packing at;
+  at.pool.add_entry("A");
+  at.pool.add_written_jobs(20, "");
+  at.pool.add_pilot_counts("A", 0, 0);
+  CHECK(at.growth(10) == Maximums{1});
+  at.pool.client_status.front().set("GlideinMonitorStatusIdle", "many"s);
+  CHECK(at.growth(10) == Maximums{20});
+}
+
 TEST_CASE("supply: a slow queue keeps its place between the batches that can run nowhere else") {
   const auto kept_after_a_delay_of = [](int minutes, int minutes_later, bool has_a_rival = false) {
     Packing at;
