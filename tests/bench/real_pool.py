@@ -118,7 +118,7 @@ def _queue_log(clusters: list[Cluster], schedd: str) -> Iterator[str]:
             own["Managed"] = "External"  # or the schedd would look for the job's shadow, and make it idle
         yield from ad(f"0{number}.-1", ClusterId=number, Owner=ACCOUNT.pw_name, User=f"{ACCOUNT.pw_name}@lab",
                       Cmd="/usr/bin/true", Iwd="/tmp", QDate=now, JobPrio=0, ImageSize=1, RequestMemory=2000,
-                      RequestDisk=1, MinHosts=1, MaxHosts=1, CurrentHosts=0, Requirements=False,
+                      RequestDisk=1, MinHosts=1, MaxHosts=1, CurrentHosts=0, Requirements=True,
                       **cluster.attributes, **own)
         for process in range(cluster.count):
             job = f"{number}.{process}"
