@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <ranges>
+#include <unordered_map>
 #include <unordered_set>
 
 #include "base/classad/evaluator.hpp"
@@ -34,42 +35,89 @@ bool autocluster_covers(const RawAd& job, const AttributeNames& for_start) {
 }
 
 /// The tools write a real number differently, so each value goes through our own form.
-std::string key_of(const JobShape& shape) {
-  std::string key;
-  for (const auto& cell : shape.cells) key.append(Value::from_literal(cell).literal()).push_back('\0');
-  return key;
-}
-
-/// The same for a group's ad, whose cells are what the job's attributes give without a slot.
-std::string key_of(const RawAd& job, const Queue& queue, UnixTime now) {
-  static const RawAd nothing;
-  Party own{&job};
-  Party none{&nothing};
-  std::string key;
-  for (const auto& name : queue.attributes) {
-    const auto* const attribute = job.find(name);
-    const auto value = attribute != nullptr ? evaluate(*attribute, own, none, now) : std::nullopt;
-    key.append(value.value_or(Value()).literal()).push_back('\0');
+template <class ValueOf>
+JobAds::Key key_from(const Queue& queue, ValueOf value_of) {
+  JobAds::Key key;
+  const auto autocluster = queue.column_of("AutoClusterId");
+  for (std::size_t column = 0; column < queue.attributes.size(); ++column) {
+    const Value value = value_of(column);
+    if (column != autocluster) {
+      key.cells.append(value.literal()).push_back('\0');
+    } else if (value.integer() >= 0) {
+      key.autocluster = value.literal();
+    }
   }
   return key;
 }
 
-/// Empty if it has none.
-std::string_view autocluster_of(const Queue& queue, const JobShape& shape) {
-  const auto column = queue.column_of("AutoClusterId");
-  return column && parse_integer(shape.cells[*column]) >= 0 ? shape.cells[*column] : std::string_view();
+JobAds::Key key_of(const JobShape& shape, const Queue& queue) {
+  return key_from(queue, [&](std::size_t column) { return Value::from_literal(shape.cells[column]); });
+}
+
+/// The same for a group's ad, whose cells are what the job's attributes give without a slot.
+JobAds::Key key_of(const RawAd& job, const Queue& queue, UnixTime now) {
+  static const RawAd nothing;
+  Party own{&job};
+  Party none{&nothing};
+  return key_from(queue, [&](std::size_t column) {
+    const auto* const attribute = job.find(queue.attributes[column]);
+    return (attribute != nullptr ? evaluate(*attribute, own, none, now) : std::nullopt).value_or(Value());
+  });
+}
+
+Count jobs_in(const std::vector<JobAd>& ads) {
+  return std::ranges::fold_left(ads | std::views::transform(&JobAd::idle), Count{0}, std::plus{});
+}
+
+std::map<JobAds::Key, Count> idle_jobs_by_key(const Queue& queue) {
+  std::map<JobAds::Key, Count> idle;
+  for (const auto& shape : queue.shapes) {
+    if (shape.counts.idle > 0 && !shape.unreadable.contains("JobStatus"))
+      idle[key_of(shape, queue)] += shape.counts.idle;
+  }
+  return idle;
 }
 
 /// Makes the ads' counts those of the shape, which was read a moment earlier or later. Outside an
 /// autocluster, the jobs that are left over may be unlike all of these.
 void share_out(std::vector<JobAd>& ads, Count idle, bool is_one_autocluster) {
   std::ranges::sort(ads, {}, [](const JobAd& each) { return std::pair(-each.idle, each.ad->hash()); });
-  auto counted = std::ranges::fold_left(ads | std::views::transform(&JobAd::idle), Count{0}, std::plus{});
+  auto counted = jobs_in(ads);
   if (!is_one_autocluster) idle = std::min(idle, counted);
   for (auto& each : ads) {
     const auto share = counted > 0 ? (idle * each.idle + counted - 1) / counted : idle;
     counted -= std::exchange(each.idle, share);
     idle -= share;
+  }
+}
+
+/// Of the jobs that were counted outside any autocluster, those that `fetched` lacks.
+Count unnumbered_jobs_missing(const JobAds::ByShape& fetched, const Queue& queue) {
+  Count missing = 0;
+  for (const auto& [key, idle] : idle_jobs_by_key(queue)) {
+    const auto found = fetched.find(key);
+    if (key.autocluster.empty())
+      missing += std::max<Count>(0, idle - (found == fetched.end() ? 0 : jobs_in(found->second)));
+  }
+  return missing;
+}
+
+/// A submission wakes the negotiator, so new jobs often get their autocluster just after they were counted.
+/// What an autocluster has gained since then also stands for the like jobs that had none.
+void follow_into_autoclusters(JobAds::ByShape& fetched, const Queue& queue) {
+  for (const auto idle = idle_jobs_by_key(queue); const auto& [key, jobs] : idle) {
+    if (!key.autocluster.empty()) continue;
+    auto& ads = fetched[key];
+    if (jobs_in(ads) >= jobs) continue;
+    for (auto each = fetched.upper_bound(key); each != fetched.end() && each->first.cells == key.cells;
+         ++each) {
+      const auto before = idle.find(each->first);
+      const auto gained = jobs_in(each->second) - (before == idle.end() ? 0 : before->second);
+      if (gained <= 0) continue;
+      auto newcomers = each->second;
+      share_out(newcomers, gained, true);
+      ads.insert(ads.end(), newcomers.begin(), newcomers.end());
+    }
   }
 }
 
@@ -83,17 +131,15 @@ Task<QueuePtr> JobAds::add_to(std::shared_ptr<Queue> read, Session session, Sche
   --reads_until_stale_;
   if (const auto which = jobs_to_ask_for(queue)) {
     const bool asks_for_all = reads_until_stale_ < 0;
-    if (asks_for_all) reads_until_stale_ = reads_an_autocluster_lasts;
-    const auto constraint = fmt::format("({}) =?= true && {}", among, *which);
-    const auto screen = strict_screen_.value_or(Screen(Screen::For::schedd));
-    auto fetched = co_await fetch(queue, {session.with_time_share(2), address, screen}, constraint, false);
-    if (!fetched) {
-      strict_screen_ = screen.after(fetched.error());
-      fetched = co_await fetch(queue, {session, address, *strict_screen_}, constraint, true);
-    } else if (asks_for_all && fatal_.empty()) {
-      strict_screen_.reset();
+    auto fetched = co_await fetch_safely(queue, session, address, among, *which);
+    const auto missing = fetched ? unnumbered_jobs_missing(*fetched, queue) : 0;
+    if (!asks_for_all && missing > unreadable_jobs_) {
+      reads_until_stale_ = -1;
+      if (auto all = co_await fetch_safely(queue, session, address, among, "true")) fetched = std::move(all);
     }
     if (fetched) {
+      if (missing > 0) follow_into_autoclusters(*fetched, queue);
+      unreadable_jobs_ = unnumbered_jobs_missing(*fetched, queue);
       fetched->merge(known_);
       known_ = *std::move(fetched);
     }
@@ -101,10 +147,11 @@ Task<QueuePtr> JobAds::add_to(std::shared_ptr<Queue> read, Session session, Sche
 
   ByShape kept;
   for (auto& shape : queue.shapes) {
-    const auto found = shape.unreadable.contains("JobStatus") ? known_.end() : known_.find(key_of(shape));
+    const auto found =
+        shape.unreadable.contains("JobStatus") ? known_.end() : known_.find(key_of(shape, queue));
     if (found == known_.end()) continue;
     shape.ads = kept.insert(*found).first->second;
-    share_out(shape.ads, shape.counts.idle, !autocluster_of(queue, shape).empty());
+    share_out(shape.ads, shape.counts.idle, !found->first.autocluster.empty());
   }
   known_ = std::move(kept);
   co_return read;
@@ -112,14 +159,11 @@ Task<QueuePtr> JobAds::add_to(std::shared_ptr<Queue> read, Session session, Sche
 
 /// A constraint, unless all idle jobs are known.
 std::optional<std::string> JobAds::jobs_to_ask_for(const Queue& queue) const {
+  const auto idle = idle_jobs_by_key(queue);
   std::vector<std::pair<Count, std::string_view>> unknown;
-  for (const auto& shape : queue.shapes) {
-    if (shape.counts.idle == 0) continue;
-    const auto autocluster = autocluster_of(queue, shape);
-    const auto known =
-        autocluster.empty() || reads_until_stale_ < 0 ? known_.end() : known_.find(key_of(shape));
-    if (known == known_.end() || known->second.size() > 1)
-      unknown.emplace_back(-shape.counts.idle, autocluster);
+  for (const auto& [key, jobs] : idle) {
+    const auto known = key.autocluster.empty() || reads_until_stale_ < 0 ? known_.end() : known_.find(key);
+    if (known == known_.end() || known->second.size() > 1) unknown.emplace_back(-jobs, key.autocluster);
   }
   if (unknown.empty()) return std::nullopt;
   if (reads_until_stale_ < 0) return "true";
@@ -127,6 +171,23 @@ std::optional<std::string> JobAds::jobs_to_ask_for(const Queue& queue) const {
   const auto largest =
       std::ranges::to<std::vector>(unknown | std::views::values | std::views::take(most_autoclusters_named));
   return is_like_any("AutoClusterId", largest);
+}
+
+/// Tries again with a stricter screen, in case a job's expression failed the query.
+Task<SourceResult<JobAds::ByShape>> JobAds::fetch_safely(const Queue& queue, Session session,
+                                                         ScheddAddress address, std::string among,
+                                                         std::string which) {
+  const bool asks_for_all = reads_until_stale_ < 0;
+  if (asks_for_all) reads_until_stale_ = reads_an_autocluster_lasts;
+  const auto constraint = fmt::format("({}) =?= true && {}", among, which);
+  const auto screen = strict_screen_.value_or(Screen(Screen::For::schedd));
+  auto fetched = co_await fetch(queue, {session.with_time_share(2), address, screen}, constraint, false);
+  if (!fetched) {
+    strict_screen_ = screen.after(fetched.error());
+    co_return co_await fetch(queue, {session, address, *strict_screen_}, constraint, true);
+  }
+  if (asks_for_all && fatal_.empty()) strict_screen_.reset();
+  co_return fetched;
 }
 
 Task<SourceResult<JobAds::ByShape>> JobAds::fetch(const Queue& queue, JobQuery query, std::string which,

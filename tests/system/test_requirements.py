@@ -196,6 +196,34 @@ def test_edited_jobs_are_judged_anew_in_the_next_cycle(lab, service, factory, sc
     assert any("jobs like 1.0" in warning and "accept each other" in warning for warning in status.warnings)
 
 
+@pytest.mark.parametrize("is_first_read", [True, False])
+def test_new_jobs_get_their_autocluster_between_two_queries(lab, service, factory, schedd, is_first_read):
+    """A submission wakes the negotiator, so this is likely for any new job."""
+    offer(factory, "SiteB", "SiteC")
+    list_slots(lab, [*pilots(lab, "SiteA"), *pilots(lab, "SiteB", HAS_CVMFS=True), *pilots(lab, "SiteC", Release=9)])
+    reached, go_on = service.folder / "reached", service.folder / "go_on"
+    pause = wrap_tool(service, "condor_q", f"""
+        [[ $* == *"string(self)"* ]] && touch {reached} && until [ -e {go_on} ]; do sleep 0.05; done
+        exec condor_q "$@" """)
+    schedd.submit(1, "requirements = false", RequestMemory=1)
+    cycle = learn_the_pilots(service).cycle
+    schedd.submit(3, NEEDS_CVMFS)
+    schedd.submit(2, "requirements = TARGET.Release =?= 9")
+    pause.inject()
+    if is_first_read:
+        service.stop()
+        service.start()
+    else:
+        service.reload()
+    wait_for("the query for the jobs' ads", reached.exists)
+    lab.pool.start_negotiator()
+    await_autoclusters(schedd)
+    go_on.touch()
+
+    status = service.wait_for("the cycle", lambda status: status.cycle > (0 if is_first_read else cycle))
+    assert {site: status.entry(site)["request"]["idle"] for site in asked(status)} == {"SiteB": 3, "SiteC": 2}
+
+
 def test_jobs_of_one_autocluster_differ_in_what_only_a_template_reads(lab, service, factory, schedd):
     """An autocluster goes by what the slots in the pool read, and none of those reads Project."""
     offer(factory, "SiteB")
