@@ -69,8 +69,8 @@ Count jobs_in(const std::vector<JobAd>& ads) {
   return std::ranges::fold_left(ads | std::views::transform(&JobAd::idle), Count{0}, std::plus{});
 }
 
-std::map<JobAds::Key, Count> idle_jobs_by_key(const Queue& queue) {
-  std::map<JobAds::Key, Count> idle;
+JobAds::IdleJobs idle_jobs_by_key(const Queue& queue) {
+  JobAds::IdleJobs idle;
   for (const auto& shape : queue.shapes) {
     if (shape.counts.idle > 0 && !shape.unreadable.contains("JobStatus"))
       idle[key_of(shape, queue)] += shape.counts.idle;
@@ -92,20 +92,20 @@ void share_out(std::vector<JobAd>& ads, Count idle, bool is_one_autocluster) {
 }
 
 /// Of the jobs that were counted outside any autocluster, those that `fetched` lacks.
-Count unnumbered_jobs_missing(const JobAds::ByShape& fetched, const Queue& queue) {
+Count unnumbered_jobs_missing(const JobAds::ByShape& fetched, const JobAds::IdleJobs& idle) {
   Count missing = 0;
-  for (const auto& [key, idle] : idle_jobs_by_key(queue)) {
+  for (const auto& [key, jobs] : idle) {
+    if (!key.autocluster.empty()) continue;
     const auto found = fetched.find(key);
-    if (key.autocluster.empty())
-      missing += std::max<Count>(0, idle - (found == fetched.end() ? 0 : jobs_in(found->second)));
+    missing += std::max<Count>(0, jobs - (found == fetched.end() ? 0 : jobs_in(found->second)));
   }
   return missing;
 }
 
 /// A submission wakes the negotiator, so new jobs often get their autocluster just after they were counted.
 /// What an autocluster has gained since then also stands for the like jobs that had none.
-void follow_into_autoclusters(JobAds::ByShape& fetched, const Queue& queue) {
-  for (const auto idle = idle_jobs_by_key(queue); const auto& [key, jobs] : idle) {
+void follow_into_autoclusters(JobAds::ByShape& fetched, const JobAds::IdleJobs& idle) {
+  for (const auto& [key, jobs] : idle) {
     if (!key.autocluster.empty()) continue;
     auto& ads = fetched[key];
     if (jobs_in(ads) >= jobs) continue;
@@ -129,17 +129,18 @@ Task<QueuePtr> JobAds::add_to(std::shared_ptr<Queue> read, Session session, Sche
   if (for_start != for_start_) known_.clear();
   queue.read_by_start = for_start_ = std::move(for_start);
   --reads_until_stale_;
-  if (const auto which = jobs_to_ask_for(queue)) {
+  const auto idle = idle_jobs_by_key(queue);
+  if (const auto which = jobs_to_ask_for(idle)) {
     const bool asks_for_all = reads_until_stale_ < 0;
     auto fetched = co_await fetch_safely(queue, session, address, among, *which);
-    const auto missing = fetched ? unnumbered_jobs_missing(*fetched, queue) : 0;
+    const auto missing = fetched ? unnumbered_jobs_missing(*fetched, idle) : 0;
     if (!asks_for_all && missing > unreadable_jobs_) {
       reads_until_stale_ = -1;
       if (auto all = co_await fetch_safely(queue, session, address, among, "true")) fetched = std::move(all);
     }
     if (fetched) {
-      if (missing > 0) follow_into_autoclusters(*fetched, queue);
-      unreadable_jobs_ = unnumbered_jobs_missing(*fetched, queue);
+      if (missing > 0) follow_into_autoclusters(*fetched, idle);
+      unreadable_jobs_ = unnumbered_jobs_missing(*fetched, idle);
       fetched->merge(known_);
       known_ = *std::move(fetched);
     }
@@ -158,8 +159,7 @@ Task<QueuePtr> JobAds::add_to(std::shared_ptr<Queue> read, Session session, Sche
 }
 
 /// A constraint, unless all idle jobs are known.
-std::optional<std::string> JobAds::jobs_to_ask_for(const Queue& queue) const {
-  const auto idle = idle_jobs_by_key(queue);
+std::optional<std::string> JobAds::jobs_to_ask_for(const IdleJobs& idle) const {
   std::vector<std::pair<Count, std::string_view>> unknown;
   for (const auto& [key, jobs] : idle) {
     const auto known = key.autocluster.empty() || reads_until_stale_ < 0 ? known_.end() : known_.find(key);

@@ -24,13 +24,14 @@ class JobAds {
     auto operator<=>(const Key&) const = default;
   };
   using ByShape = std::map<Key, std::vector<JobAd>>;
+  using IdleJobs = std::map<Key, Count>;
 
   /// Returns the queue. A shape whose ads cannot be fetched now keeps its last ones, or has none.
   Task<QueuePtr> add_to(std::shared_ptr<Queue> read, Session session, ScheddAddress address,
                         AttributeNames for_start, std::string among);
 
  private:
-  [[nodiscard]] std::optional<std::string> jobs_to_ask_for(const Queue& queue) const;
+  [[nodiscard]] std::optional<std::string> jobs_to_ask_for(const IdleJobs& idle) const;
   Task<SourceResult<ByShape>> fetch_safely(const Queue& queue, Session session, ScheddAddress address,
                                            std::string among, std::string which);
   Task<SourceResult<ByShape>> fetch(const Queue& queue, JobQuery query, std::string which, bool searches);

@@ -58,8 +58,8 @@ Count hash_of_settings(const Ad& entry, const config::PilotSettings& ours) {
     }
   }
   std::ranges::for_each(ours.published, add);
-  return static_cast<Count>(hash % 999'999'999'999'989) +
-         1;  // The state keeps it as a number, and 0 is none.
+  // The state keeps it as a number, and 0 is none.
+  return static_cast<Count>(hash % 999'999'999'999'989) + 1;
 }
 
 StatedSlots::StatedSlots(const config::Group& group, std::span<const EntryPtr> entries, UnixTime now,
