@@ -13,7 +13,8 @@
 namespace glidepath::health {
 
 /// docs/reference/monitoring.md defines each. They are listed in this order.
-NAMED_ENUM(ProblemKind, failing_validation, held, not_joining, starved, stranded, not_starting, not_sent)
+NAMED_ENUM(ProblemKind, not_submitted, failing_validation, held, not_joining, starved, stranded, not_starting,
+           not_sent)
 
 struct Problem {
   ProblemKind name;
