@@ -70,10 +70,6 @@ std::optional<double> amount(const Value& value) {
   return value.number().transform([](double number) { return std::clamp(number, 0.0, 1e15); });
 }
 
-std::optional<UnixTime> time_in(const Value& value) {
-  return amount(value).transform([](double time) { return static_cast<UnixTime>(time); });
-}
-
 bool nearly_reaches(const Value& count, const Value& limit) {
   return count.number() && limit.number() && *count.number() >= std::trunc(*limit.number() * 0.95 + 0.5);
 }

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <ranges>
 
 namespace glidepath::condor {
@@ -19,11 +20,13 @@ bool is_usable(std::string_view name, const Value& value) {
   return is_readable(value);
 }
 
-JobCounts idle_jobs(Count jobs, std::chrono::duration<double> waited, const Value& proxy_group) {
-  return {.idle = jobs,
-          .idle_10m = waited >= long_wait ? jobs : 0,
-          .idle_1h = waited >= very_long_wait ? jobs : 0,
-          .idle_voms = proxy_group.is_absent() ? 0 : jobs};
+void add_idle_jobs(JobShape& shape, Count jobs, IdleSince since, UnixTime now, const Value& proxy_group) {
+  const Seconds waited{now - since.time};
+  shape.counts += {.idle = jobs,
+                   .idle_10m = waited >= long_wait ? jobs : 0,
+                   .idle_1h = waited >= very_long_wait ? jobs : 0,
+                   .idle_voms = proxy_group.is_absent() ? 0 : jobs};
+  shape.idle_since.include(since);
 }
 
 }  // namespace
@@ -37,15 +40,13 @@ QueueBuilder::QueueBuilder(AttributeNames wanted)
 }
 
 /// Adds the cells to what the caller has put into `key_`.
-template <class Example>
-JobShape& QueueBuilder::shape_of(const Row& row, Example example) {
+JobShape& QueueBuilder::shape_of(const Row& row) {
   const auto cells = row.cells().last(queue_.attributes.size());
   for (const auto cell : cells) key_.append(cell).push_back('\0');
   const auto [found, is_new] = shape_index_.try_emplace(key_, queue_.shapes.size());
   if (!is_new) return queue_.shapes[found->second];
 
   auto& shape = queue_.shapes.emplace_back();
-  shape.example = example();
   shape.cells.reserve(cells.size());
   for (const auto& [name, cell] : std::views::zip(queue_.attributes, cells)) {
     const bool readable = is_usable(name, Value::from_literal(cell));
@@ -59,8 +60,9 @@ void QueueBuilder::add(const Row& job) {
   const auto number = job[status].number();
   const bool has_odd_status = number != idle_status && number != running_status;
   key_ = has_odd_status ? "?" : "";  // Or the jobs that are otherwise like it would be skipped with it.
-  auto& shape =
-      shape_of(job, [&] { return fmt::format("{}.{}", job.cells()[cluster], job.cells()[process]); });
+  auto& shape = shape_of(job);
+  if (shape.example.empty() || (number != running_status && shape.counts.idle == 0))
+    shape.example = fmt::format("{}.{}", job.cells()[cluster], job.cells()[process]);
   if (number == running_status) {
     ++shape.counts.running;
     if (auto host = job.text(remote_host); !host.empty() && is_plain_text(host))
@@ -68,9 +70,9 @@ void QueueBuilder::add(const Row& job) {
     return;
   }
   if (has_odd_status) shape.unreadable.insert("JobStatus");
-  const auto since = job[entered].number();
-  const auto now = job[server_time].number();
-  shape.counts += idle_jobs(1, std::chrono::duration<double>(since && now ? *now - *since : 0), job[fqan]);
+  const auto now = time_in(job[server_time]).value_or(0);
+  const auto since = time_in(job[entered]);
+  add_idle_jobs(shape, 1, {std::min(since.value_or(now), now), !since}, now, job[fqan]);
 }
 
 std::vector<std::string> QueueBuilder::group_columns() const {
@@ -79,15 +81,16 @@ std::vector<std::string> QueueBuilder::group_columns() const {
   return columns;
 }
 
-std::optional<Count> QueueBuilder::add_group(const Row& group, Seconds idle_for) {
+std::optional<Count> QueueBuilder::add_group(const Row& group, IdleSince since, UnixTime now) {
   const auto jobs = group[job_count].integer();
   if (!jobs || !quantity(*jobs)) return std::nullopt;
   key_.clear();
-  auto& shape = shape_of(group, [&] {
+  auto& shape = shape_of(group);
+  if (shape.counts.idle == 0) {
     const auto ids = group.text(job_ids);
-    return ids.substr(0, ids.find(' '));
-  });
-  shape.counts += idle_jobs(*jobs, idle_for, group[group_fqan]);
+    shape.example = ids.substr(0, ids.find(' '));
+  }
+  add_idle_jobs(shape, *jobs, since, now, group[group_fqan]);
   return jobs;
 }
 

@@ -17,16 +17,15 @@ class QueueBuilder {
   [[nodiscard]] const std::vector<std::string>& columns() const { return columns_; }
   void add(const Row& job);
 
-  /// The same for idle jobs that the schedd has grouped, and that have all waited `idle_for` or more.
-  /// Returns how many they are, or nothing if the row does not say.
+  /// The same for idle jobs that the schedd has grouped, at `now` by its clock. Returns how many they are, or
+  /// nothing if the row does not say.
   [[nodiscard]] std::vector<std::string> group_columns() const;
-  std::optional<Count> add_group(const Row& group, Seconds idle_for);
+  std::optional<Count> add_group(const Row& group, IdleSince since, UnixTime now);
 
   std::shared_ptr<Queue> finish() && { return std::make_shared<Queue>(std::move(queue_)); }
 
  private:
-  template <class Example>
-  JobShape& shape_of(const Row& row, Example example);
+  JobShape& shape_of(const Row& row);
 
   std::vector<std::string> columns_;
   std::unordered_map<std::string, std::size_t> shape_index_;

@@ -267,10 +267,10 @@ class GroupedRead {
           if (!seen.insert(stable_hash(fmt::to_string(fmt::join(row.cells(), " ")))).second) return;
           const auto whole_ad = lower(row.cells()[usual]);
           comparable &= whole_ad.starts_with("\"[") && !whole_ad.contains(server_time_attribute);
-          const auto since = wait ? 0 : std::clamp(std::ceil(row[usual + 1].number().value_or(0)), 0.0, 1e12);
-          const auto waited = wait.value_or(Seconds{began_ - static_cast<UnixTime>(since)});
+          const auto since =
+              wait ? IdleSince{began_ - wait->count(), true} : IdleSince{time_in(row[usual + 1]).value_or(0)};
           jobs_ += static_cast<double>(
-              lister_.builder.add_group(Row(row.cells().first(usual)), waited).value_or(0));
+              lister_.builder.add_group(Row(row.cells().first(usual)), since, began_).value_or(0));
           ++groups_;
         });
     if (read && !comparable) co_return unproven("a job reads an attribute that its group lacks");

@@ -44,7 +44,7 @@ Schedds Config::schedds() const {
 }
 
 AttributeNames Config::job_attributes() const {
-  AttributeNames names;
+  AttributeNames names{"Owner"};
   for (const auto& group : groups) {
     names.merge(AttributeNames(group.jobs.references().own));
     names.merge(AttributeNames(group.match.references().job));

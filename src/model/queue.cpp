@@ -29,6 +29,11 @@ JobCounts JobCounts::take(Count idle_jobs) {
   return taken;
 }
 
+void IdleSince::include(const IdleSince& other) {
+  if (other.time != 0 && (time == 0 || other.time < time)) time = other.time;
+  or_earlier |= other.or_earlier || other.time == 0;
+}
+
 std::vector<std::size_t> Queue::columns_of(const AttributeNames& names) const {
   std::vector<std::size_t> columns;
   for (const auto& name : names) {

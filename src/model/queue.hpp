@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "base/classad/raw_ad.hpp"
+#include "base/time.hpp"
 #include "config/limits.hpp"
 #include "model/row.hpp"
 
@@ -28,6 +29,14 @@ struct JobCounts {
   JobCounts take(Count idle_jobs);
 };
 
+/// Since when the longest-waiting of some jobs has been idle, by its schedd's clock.
+struct IdleSince {
+  UnixTime time = 0;        // 0 if nothing is known.
+  bool or_earlier = false;  // A long queue is read by ranges of age.
+
+  void include(const IdleSince& other);
+};
+
 /// Idle jobs with the same Requirements, and the same in all that those or the pilots' START read.
 struct JobAd {
   RawAdPtr ad;
@@ -38,10 +47,11 @@ struct JobAd {
 struct JobShape {
   std::vector<std::string> cells;  // A literal for each of the queue's attributes.
   AttributeNames unreadable;       // If any, these jobs are skipped.
-  std::string example;             // The id of one of them.
+  std::string example;             // The id of one of them: an idle one, if there is any.
   JobCounts counts;
   std::vector<std::string> running_on;
   std::vector<JobAd> ads{};  // The most common first. Idle jobs beyond these could not be read.
+  IdleSince idle_since{};
 };
 
 /// The idle and running jobs of one schedd.

@@ -1,11 +1,14 @@
 #pragma once
 
+#include <algorithm>
+#include <cmath>
 #include <optional>
 #include <span>
 #include <string_view>
 
 #include "base/classad/untrusted.hpp"
 #include "base/classad/value.hpp"
+#include "base/time.hpp"
 
 namespace glidepath {
 
@@ -43,6 +46,12 @@ inline bool is_list_or_error(const Value& value) {
 inline std::optional<double> quantity(const Value& value) {
   const auto number = value.number();
   return number && *number >= 0 && *number <= 1e9 ? number : std::nullopt;
+}
+
+/// A time that is safe to subtract from another.
+inline std::optional<UnixTime> time_in(const Value& value) {
+  return value.number().transform(
+      [](double time) { return static_cast<UnixTime>(std::clamp(std::ceil(time), 0.0, 1e15)); });
 }
 
 }  // namespace glidepath

@@ -137,6 +137,8 @@ void fields(auto& io, auto& ours, JobAdT& stored) { SAME_NAMES(ours, ad, idle); 
 void fields(auto& io, auto& ours, JobShapeT& stored) {
   SAME_NAMES(ours, cells, unreadable, example, running_on, ads);
   SAME_NAMES(ours.counts, idle, idle_10m, idle_1h, idle_voms, running);
+  io(ours.idle_since.time, stored.idle_since);
+  io(ours.idle_since.or_earlier, stored.or_earlier);
 }
 
 void fields(auto& io, auto& ours, QueueT& stored) { SAME_NAMES(ours, attributes, shapes, read_by_start); }
