@@ -6,6 +6,7 @@
 #include "base/log_format.hpp"
 #include "config/load.hpp"
 #include "cycle/operator_command.hpp"
+#include "report/accounting/usage_report.hpp"
 
 namespace glidepath::cli {
 
@@ -43,16 +44,7 @@ struct RowFilter {
 
 ExitCode status(const Invocation& invocation, const RowFilter& filter);
 
-struct UsageQuestion {
-  NESTED_NAMED_ENUM(By, both, site, group)
-
-  Seconds since = std::chrono::days{7};
-  Scope scope;
-  By by = By::both;
-  bool csv = false;
-};
-
-ExitCode report_usage(const Invocation& invocation, const UsageQuestion& question);
+ExitCode report_usage(const Invocation& invocation, const accounting::UsageQuestion& question, bool csv);
 
 /// With `watch`, once each interval until it is interrupted or `duration` has passed.
 ExitCode compare_with_python(Invocation invocation, bool watch, std::optional<Seconds> duration);

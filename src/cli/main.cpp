@@ -204,18 +204,18 @@ class CommandLine {
   }
 
   void add_report() {
-    using By = UsageQuestion::By;
-    auto* command =
-        with_scope(with_json(add("report", "Show the core-hours that were used and wasted, by site and group",
-                                 Needs::state_dir, [this] {
-                                   usage_.scope = order_.scope;
-                                   return report_usage(call_, usage_);
-                                 })));
+    using By = accounting::UsageQuestion::By;
+    auto* command = with_scope(
+        with_json(add("report", "Show the core-hours that were used and wasted, and how long jobs waited",
+                      Needs::state_dir, [this] {
+                        usage_.scope = order_.scope;
+                        return report_usage(call_, usage_, csv_);
+                      })));
     command->remove_option(command->get_option("--entry"));
     add_duration(command, "--since", "How far back; default 7d", usage_.since);
-    add_choice(command, "--by", "One row for each site, or for each group", usage_.by,
-               std::array{By::site, By::group});
-    command->add_flag("--csv", usage_.csv, "Print CSV")->excludes("--json");
+    add_choice(command, "--by", "One row for each site or group, or for each day or hour of a group",
+               usage_.by, std::array{By::site, By::group, By::day, By::hour});
+    command->add_flag("--csv", csv_, "Print CSV")->excludes("--json");
   }
 
   void add_orders() {
@@ -383,7 +383,8 @@ class CommandLine {
   Invocation call_{.config_file = default_config_file(), .config = nullptr, .state_dir = {}};
   bool diff_ = false;
   RowFilter rows_;
-  UsageQuestion usage_;
+  accounting::UsageQuestion usage_;
+  bool csv_ = false;
   InitOptions init_;
   ImportRequest import_;
   cycle::OperatorCommand order_;

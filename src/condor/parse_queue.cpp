@@ -3,16 +3,32 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <boost/container_hash/hash.hpp>
 #include <ranges>
 
 namespace glidepath::condor {
 namespace {
 
-enum JobColumn : std::uint8_t { cluster, process, status, entered, server_time, remote_host, fqan };
+enum JobColumn : std::uint8_t {
+  cluster,
+  process,
+  status,
+  entered,
+  server_time,
+  remote_host,
+  fqan,
+  queued,
+  holds,
+  last_start,
+  last_run_time
+};
 enum GroupColumn : std::uint8_t { job_count, job_ids, group_fqan };
 constexpr const char* fqan_name = "x509UserProxyFirstFQAN";
 constexpr Count idle_status = 1;
 constexpr Count running_status = 2;
+
+/// A job's owner can edit its dates, and one wait of years would be all that a mean shows.
+constexpr std::chrono::days longest_believable_wait{90};
 
 bool is_usable(std::string_view name, const Value& value) {
   if (value.is_absent()) return true;
@@ -29,11 +45,40 @@ void add_idle_jobs(JobShape& shape, Count jobs, IdleSince since, UnixTime now, c
   shape.idle_since.include(since);
 }
 
+/// When a running job last became idle. Its start has overwritten EnteredCurrentStatus, and LastVacateTime
+/// misses a job that exited and was put back.
+std::optional<UnixTime> became_idle(const Row& job) {
+  // No attribute dates a release.
+  if (const auto held = job[holds]; !held.is_absent() && held.number() != 0) return std::nullopt;
+  if (job[last_start].is_absent()) return time_in(job[queued]);
+  const auto began = time_in(job[last_start]);
+  const auto ran = quantity(job[last_run_time]);
+  return began && ran ? std::optional(*began + static_cast<UnixTime>(*ran)) : std::nullopt;
+}
+
+JobRun run_of(const Row& job) {
+  JobRun run{.started = time_in(job[entered]).value_or(0), .waited = std::nullopt};
+  for (const auto column : {cluster, process, last_start}) boost::hash_combine(run.id, job.cells()[column]);
+  const auto since = became_idle(job);
+  if (!since || *since > run.started || run.started > time_in(job[server_time])) return run;
+  if (const Seconds waited{run.started - *since}; waited <= longest_believable_wait) run.waited = waited;
+  return run;
+}
+
 }  // namespace
 
 QueueBuilder::QueueBuilder(AttributeNames wanted)
-    : columns_{"ClusterId",  "ProcId",     "JobStatus", "EnteredCurrentStatus",
-               "ServerTime", "RemoteHost", fqan_name} {
+    : columns_{"ClusterId",
+               "ProcId",
+               "JobStatus",
+               "EnteredCurrentStatus",
+               "ServerTime",
+               "RemoteHost",
+               fqan_name,
+               "QDate",
+               "NumHolds",
+               "JobLastStartDate",
+               "LastRemoteWallClockTime"} {
   wanted.insert("RequestCpus");
   queue_.attributes.assign(wanted.begin(), wanted.end());
   columns_.insert(columns_.end(), wanted.begin(), wanted.end());
@@ -65,6 +110,7 @@ void QueueBuilder::add(const Row& job) {
     shape.example = fmt::format("{}.{}", job.cells()[cluster], job.cells()[process]);
   if (number == running_status) {
     ++shape.counts.running;
+    shape.runs.push_back(run_of(job));
     if (auto host = job.text(remote_host); !host.empty() && is_plain_text(host))
       shape.running_on.push_back(std::move(host));
     return;

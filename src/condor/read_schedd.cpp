@@ -414,6 +414,7 @@ Task<SourceResult<MutableQueue>> read_once(Session session, const std::string& s
   const auto accepted = as_accepted(session, memory.over_ssl);
   const bool expected_odd_jobs = memory.expects_odd_jobs;
   auto queue = co_await read_jobs({accepted, address, screen}, wanted, *schedd_ad, memory);
+  if (queue) (*queue)->read_at = time_in((*schedd_ad)["MyCurrentTime"]).value_or(0);
   if (!queue && !expected_odd_jobs) memory.expects_odd_jobs = true;
   co_return queue;
 }

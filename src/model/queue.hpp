@@ -43,6 +43,13 @@ struct JobAd {
   Count idle = 0;
 };
 
+/// A job's present stay in a slot.
+struct JobRun {
+  std::uint64_t id = 0;           // Differs for each start of each job of a schedd.
+  UnixTime started = 0;           // By the schedd's clock.
+  std::optional<Seconds> waited;  // Idle, just before it. Nothing if the job's ad does not tell.
+};
+
 /// The jobs of one schedd that agree on every attribute which an expression reads.
 struct JobShape {
   std::vector<std::string> cells;  // A literal for each of the queue's attributes.
@@ -52,6 +59,7 @@ struct JobShape {
   std::vector<std::string> running_on;
   std::vector<JobAd> ads{};  // The most common first. Idle jobs beyond these could not be read.
   IdleSince idle_since{};
+  std::vector<JobRun> runs{};  // No decision reads them, so they are not recorded.
 };
 
 /// The idle and running jobs of one schedd.
@@ -60,6 +68,7 @@ struct Queue {
   std::vector<JobShape> shapes;
   AttributeNames read_by_start{};  // A job whose ad lacks one of these does not have it.
   bool over_ssl = false;           // How it was read.
+  UnixTime read_at = 0;            // When that began, by the schedd's clock.
 
   /// Where a shape has each. Throws if the queue was read without one.
   [[nodiscard]] std::vector<std::size_t> columns_of(const AttributeNames& names) const;

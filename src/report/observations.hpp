@@ -19,10 +19,11 @@ struct Observations {
   };
 
   health::Problems problems;
-  std::map<std::string, LastAnswer> last_answers;  // Of the latest cycle in which each Factory answered.
-  accounting::Usage usage;                         // Since the start.
-  Count unknown_seconds = 0;                       // Likewise.
-  std::optional<std::string> reload_error{};       // Of the latest reload.
+  std::map<std::string, LastAnswer> last_answers;       // Of the latest cycle in which each Factory answered.
+  accounting::Usage usage;                              // Since the start.
+  Count unknown_seconds = 0;                            // Likewise.
+  std::map<std::string, Count> unknown_wait_seconds{};  // Likewise, by group.
+  std::optional<std::string> reload_error{};            // Of the latest reload.
 };
 using ObservationsPtr = std::shared_ptr<const Observations>;
 

@@ -83,10 +83,13 @@ void Observer::observe(const cycle::Cycle& cycle) {
   const auto& decisions = cycle.decisions;
   const auto pool = pool_use(input.snapshot, *input.setup.config, now);
   tracker_.update(input, *decisions, pool);
-  const auto hours = meter_.advance(input, pool);
+  auto hours = meter_.advance(input, pool);
+  for (auto& [hour, waits] : wait_meter_.advance(input, *decisions)) hours[hour].waits = std::move(waits);
 
   const auto before = observations();
   Observations latest{tracker_.problems(), {}, meter_.total(), meter_.unknown_seconds()};
+  latest.usage.waits = wait_meter_.total();
+  latest.unknown_wait_seconds = wait_meter_.unknown_seconds();
   for (const auto& factory : input.setup.config->factories) {
     if (input.snapshot.factories.contains(factory.collector)) {
       latest.last_answers[factory.collector] = {decisions, now};

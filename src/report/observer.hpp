@@ -8,6 +8,7 @@
 #include "base/waiting.hpp"
 #include "cycle/status.hpp"
 #include "report/accounting/usage_store.hpp"
+#include "report/accounting/wait_meter.hpp"
 #include "report/health/problem_log.hpp"
 #include "report/health/problem_tracker.hpp"
 #include "report/monitor/history.hpp"
@@ -49,6 +50,7 @@ class Observer {
   health::ProblemTracker tracker_;
   health::ProblemLog problem_log_;
   accounting::Meter meter_;
+  accounting::WaitMeter wait_meter_;
   accounting::UsageStore usage_store_{state_dir_};
   std::set<std::string> looked_up_;  // Factory collectors whose last answer was sought in the records.
   Instant next_save_{};

@@ -72,7 +72,8 @@ def test_each_harmful_job_costs_only_itself(service, factory, schedd, deaths):
 
 @pytest.mark.parametrize("sound", [5, 2100], ids=["listed", "grouped"])
 def test_attributes_that_every_read_asks_for(lab, service, schedd, deaths, sound):
-    attributes = ["EnteredCurrentStatus", "RemoteHost", "ServerTime", "JobStatus", "JobUniverse", "self", "MY"]
+    attributes = ["EnteredCurrentStatus", "RemoteHost", "ServerTime", "JobStatus", "JobUniverse", "self", "MY",
+                  "QDate", "NumHolds", "JobLastStartDate", "LastRemoteWallClockTime"]
     schedd.submit(sound)
     schedd.submit(len(attributes), **SLOW_CHAIN, Later=1)
     for job, attribute in enumerate(attributes):
@@ -83,7 +84,7 @@ def test_attributes_that_every_read_asks_for(lab, service, schedd, deaths, sound
     wait_for("the schedd to count its jobs", lambda: lab.pool.collector.query("Scheduler", f"TotalIdleJobs > {sound}"))
 
     status = plan(service)
-    assert status.entry()["idle_jobs"] == sound + 4
+    assert status.entry()["idle_jobs"] == sound + 8
     assert skipped_jobs(status).items() > {"JobStatus": 1, "JobUniverse": 1, "DESIRED_Sites": 1}.items()
     assert deaths.read_text() == ""
 

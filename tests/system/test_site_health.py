@@ -7,7 +7,7 @@ import re
 
 import pytest
 from arranging import BUSY, add_slots, change_entry, configure_group
-from watching import CHECKOUT, Monitor, documented, prometheus_on
+from watching import Monitor, dashboard_queries, documented, prometheus_on
 
 from sandbox.lab import PILOT_SCITOKEN
 from sandbox.standin.entry import Trouble
@@ -88,12 +88,10 @@ def test_wasted_core_hours_reach_the_report_and_the_dashboard(lab, service, fact
 
     wait_for("some use", row)
     service.put_secret(PILOT_SCITOKEN, scitoken(lifetime=-5))  # so that the table of problems has a row
-    dashboard = json.loads((CHECKOUT / "deploy/grafana/glidepath.json").read_text())
     with prometheus_on(monitor, tmp_path) as query:
-        for expression in (target["expr"] for panel in dashboard["panels"] for target in panel["targets"]):
+        for expression in (each for queries in dashboard_queries().values() for each in queries):
             assert set(re.findall(r"glidepath_(\w+)", expression)) <= documented("Metrics")
-            filled = re.sub(r"\$\w+", ".*", re.sub(r"\$__\w+", "1m", expression))
-            wait_for(f"a result of {filled}", lambda: query(filled))
+            wait_for(f"a result of {expression}", lambda: query(expression))
 
     service.stop()
     before = row()

@@ -30,6 +30,13 @@ def documented(heading):
     return names
 
 
+def dashboard_queries():
+    """Each panel's, by its title, for all instances, groups and sites over the last five minutes."""
+    panels = json.loads((CHECKOUT / "deploy/grafana/glidepath.json").read_text())["panels"]
+    return {panel["title"]: [re.sub(r"\$\w+", ".*", re.sub(r"\$__\w+", "5m", target["expr"]))
+                             for target in panel["targets"]] for panel in panels}
+
+
 def fields_of(value, path=""):
     if isinstance(value, dict):
         return {field for key, item in value.items() for field in fields_of(item, f"{path}.{key}".lstrip("."))}

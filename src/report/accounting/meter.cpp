@@ -9,11 +9,6 @@ namespace {
 constexpr std::string_view unlisted = "(other)";
 constexpr std::size_t longest_site = 200;
 
-/// A longer wait for the next cycle is a stall, in which the slots may have done anything.
-UnixTime longest_gap(const config::Config& config) {
-  return (3 * config.interval + config.safety.query_timeout).count();
-}
-
 }  // namespace
 
 void Meter::learn_sites(const cycle::CycleInput& input, const std::optional<report::PoolUse>& pool) {
@@ -44,23 +39,19 @@ Meter::Cores Meter::by_site(const report::PoolUse& pool, const config::Config& c
 std::map<UnixTime, Usage> Meter::advance(const cycle::CycleInput& input,
                                          const std::optional<report::PoolUse>& pool) {
   const auto& config = *input.setup.config;
-  const auto now = input.now.unix_time;
   learn_sites(input, pool);
-  const auto before = std::exchange(counted_until_, input.now).value_or(input.now);
-  const auto began = before.unix_time;
+  const auto lap = stopwatch_.lap(input);
   const auto cores =
       std::exchange(cores_, pool.transform([&](const auto& use) { return by_site(use, config); }));
-  if (!cores || !pool || now < began || now - began > longest_gap(config)) {
-    // By the monotonic clock, since the gap may be a jump of the other.
-    unknown_seconds_ += std::chrono::round<Seconds>(input.now.instant - before.instant).count();
+  if (!cores || !pool || !lap.is_short) {
+    unknown_seconds_ += lap.seconds;
     return {};
   }
 
   std::map<UnixTime, Usage> hours;
-  for (auto from = began; from < now; from = start_of_hour(from) + seconds_per_hour) {
-    auto& usage = hours[start_of_hour(from)];
-    usage.known_seconds = std::min(now, start_of_hour(from) + seconds_per_hour) - from;
-    const auto seconds = static_cast<double>(usage.known_seconds);
+  for (const auto& [hour, known] : lap.by_hour) {
+    auto& usage = hours[hour] = {.known_seconds = known};
+    const auto seconds = static_cast<double>(known);
     for (const auto& [where, use] : *cores)
       usage.core_seconds[where] = {use.busy * seconds, use.idle * seconds, use.retiring * seconds};
     total_ += usage;

@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "cycle/cycle.hpp"
+#include "report/accounting/stopwatch.hpp"
 #include "report/accounting/usage.hpp"
 #include "report/pool_use.hpp"
 
@@ -34,8 +34,8 @@ class Meter {
   [[nodiscard]] Cores by_site(const report::PoolUse& pool, const config::Config& config) const;
 
   Sites sites_;
-  std::optional<Now> counted_until_;
-  std::optional<Cores> cores_;  // At that time.
+  Stopwatch stopwatch_;
+  std::optional<Cores> cores_;  // At the previous cycle.
   Usage total_;
   Count unknown_seconds_ = 0;
 };

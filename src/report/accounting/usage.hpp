@@ -4,8 +4,9 @@
 #include <string>
 
 #include "model/plan.hpp"
+#include "report/accounting/waits.hpp"
 
-/// What became of the cores that our pilots held.
+/// What became of the cores that our pilots held, and how long jobs waited for them.
 namespace glidepath::accounting {
 
 struct GroupSite {
@@ -17,7 +18,8 @@ struct GroupSite {
 
 struct Usage {
   Count known_seconds = 0;  // For which the pool's slots were seen. Nothing is counted for the rest.
-  std::map<GroupSite, CoreUse> core_seconds;
+  std::map<GroupSite, CoreUse> core_seconds{};
+  WaitsByGroup waits{};
 
   /// Past `most_rows`, further groups and sites share one row.
   Usage& operator+=(const Usage& more) {
@@ -27,6 +29,7 @@ struct Usage {
       const bool has_room = core_seconds.size() < most_rows || core_seconds.contains(where);
       core_seconds[has_room ? where : GroupSite{"(other)", "(other)"}] += use;
     }
+    for (const auto& [group, each] : more.waits) waits[group] += each;
     return *this;
   }
 };

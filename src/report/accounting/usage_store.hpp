@@ -16,18 +16,14 @@ class UsageStore {
   static constexpr std::size_t most_hours = 9600;
   static constexpr std::uintmax_t room = 250'000'000;
 
-  struct Sum {
-    Usage usage;
-    std::vector<std::string> unreadable;  // Why some hours are missing.
-  };
-
   explicit UsageStore(const Path& state_dir) : folder_(state_dir / "accounting") {}
 
   /// Adds to what that hour already holds. If the write fails, the next one in that hour makes up for it.
   Result<> add(UnixTime hour, const Usage& usage);
 
-  /// Over the hours that start from `from` to `until`.
-  [[nodiscard]] Result<Sum> sum(UnixTime from, UnixTime until) const;
+  /// Hands over the hours that start from `from` to `until`, in order. Returns why any could not be read.
+  Result<std::vector<std::string>> read(UnixTime from, UnixTime until,
+                                        const std::function<void(UnixTime, const Usage&)>& use) const;
 
   [[nodiscard]] Meter::Sites load_sites();
   Result<> save_sites(const Meter::Sites& sites);

@@ -22,6 +22,12 @@ std::string valid_utf8(std::string_view text) {
   return valid;
 }
 
+void write_sample(std::string& text, std::string_view name, const Labels& labels, auto value) {
+  text.append("glidepath_").append(name);
+  if (!labels.text().empty()) text.append("{").append(labels.text()).append("}");
+  fmt::format_to(std::back_inserter(text), " {}\n", value);
+}
+
 }  // namespace
 
 Labels Labels::with(std::string_view name, std::string_view value) const {
@@ -41,20 +47,33 @@ Labels Labels::with(std::string_view name, std::string_view value) const {
   return more;
 }
 
+std::string* Exposition::begin_series(std::string_view name, std::string_view help, std::string_view type,
+                                      const Labels& labels) {
+  auto& [text, series] = metrics_[name];
+  // Prometheus takes no series twice, and text that is not UTF-8 can make two names alike.
+  if (!series.insert(labels.text()).second) return nullptr;
+  if (text.empty())
+    text = fmt::format("# HELP glidepath_{0} {1}\n# TYPE glidepath_{0} {2}\n", name, help, type);
+  return &text;
+}
+
 void Exposition::add(std::string_view name, std::string_view help, const Labels& labels,
                      std::optional<double> value) {
   if (!value) return;
-  auto& [text, series] = metrics_[name];
-  // Prometheus takes no series twice, and text that is not UTF-8 can make two names alike.
-  if (!series.insert(labels.text()).second) return;
-  const auto out = std::back_inserter(text);
-  if (text.empty()) {
-    fmt::format_to(out, "# HELP glidepath_{0} {1}\n# TYPE glidepath_{0} {2}\n", name, help,
-                   name.ends_with("_total") ? "counter" : "gauge");
-  }
-  text.append("glidepath_").append(name);
-  if (!labels.text().empty()) text.append("{").append(labels.text()).append("}");
-  fmt::format_to(out, " {}\n", *value);
+  if (auto* const text = begin_series(name, help, name.ends_with("_total") ? "counter" : "gauge", labels))
+    write_sample(*text, name, labels, *value);
+}
+
+void Exposition::add_histogram(std::string_view name, std::string_view help, const Labels& labels,
+                               const Histogram& histogram) {
+  auto* const text = begin_series(name, help, "histogram", labels);
+  if (text == nullptr) return;
+  const auto bucket = fmt::format("{}_bucket", name);
+  for (const auto& [bound, samples] : histogram.up_to)
+    write_sample(*text, bucket, labels.with("le", std::to_string(bound)), samples);
+  write_sample(*text, bucket, labels.with("le", "+Inf"), histogram.count);
+  write_sample(*text, fmt::format("{}_sum", name), labels, histogram.sum);
+  write_sample(*text, fmt::format("{}_count", name), labels, histogram.count);
 }
 
 std::string Exposition::text() const {

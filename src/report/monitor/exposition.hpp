@@ -6,6 +6,8 @@
 #include <string_view>
 #include <unordered_set>
 
+#include "base/count.hpp"
+
 /// Prometheus's text format.
 namespace glidepath::monitor {
 
@@ -33,6 +35,14 @@ class Exposition {
   /// `name` and `help` must be literals. A value that is unknown adds nothing.
   void add(std::string_view name, std::string_view help, const Labels& labels, std::optional<double> value);
 
+  struct Histogram {
+    std::map<Count, Count> up_to;  // How many samples are at most each bound.
+    Count count = 0;
+    Count sum = 0;
+  };
+  void add_histogram(std::string_view name, std::string_view help, const Labels& labels,
+                     const Histogram& histogram);
+
   [[nodiscard]] std::string text() const;
 
  private:
@@ -40,6 +50,10 @@ class Exposition {
     std::string text;
     std::unordered_set<std::string> series;
   };
+
+  /// Where to write a new series. Null if it is there already.
+  std::string* begin_series(std::string_view name, std::string_view help, std::string_view type,
+                            const Labels& labels);
 
   std::map<std::string_view, Metric> metrics_;
 };

@@ -135,6 +135,23 @@ void add_usage(Exposition& out, const report::Observations& observed) {
           observed.unknown_seconds);
 }
 
+void add_waits(Exposition& out, const report::Observations& observed) {
+  for (const auto& [group, waits] : observed.usage.waits) {
+    const auto labels = Labels().with("group", group);
+    Exposition::Histogram histogram{.up_to = {}, .count = waits.measured(), .sum = waits.waited_seconds};
+    for (const auto bound : accounting::round_waits) histogram.up_to[bound] = waits.measured_up_to(bound);
+    out.add_histogram("job_wait_seconds", "How long the jobs that started had been idle.", labels, histogram);
+    out.add("job_starts_total", "Jobs seen to start, also those whose wait is unknown.", labels,
+            waits.started);
+    out.add("idle_job_seconds_total", "The time that all jobs have spent idle.", labels,
+            waits.idle_job_seconds);
+  }
+  for (const auto& [group, seconds] : observed.unknown_wait_seconds) {
+    out.add("wait_unknown_seconds_total", "Time in which some or all of the group's jobs were not seen.",
+            Labels().with("group", group), seconds);
+  }
+}
+
 }  // namespace
 
 std::string metrics_of(const report::Report& report, const report::Observations& observed) {
@@ -146,6 +163,7 @@ std::string metrics_of(const report::Report& report, const report::Observations&
   for (const auto& group : report.groups) add_group(out, group);
   add_problems(out, report.problems);
   add_usage(out, observed);
+  add_waits(out, observed);
   return out.text();
 }
 

@@ -70,7 +70,7 @@ class ScriptedTools : process::Launcher {
 };
 
 const std::string own_name = R"("s1"|0|5~)";
-const std::string job = "1|0|1|0|0|undefined|undefined|1~";
+const std::string job = "1|0|1|0|0|undefined|undefined|0|0|undefined|undefined|1~";
 
 std::string totals(int jobs) {
   return fmt::format("[Jobs = {}; SchedulerJobs = 0; AllusersJobs = 9; ServerTime = 5]", jobs);

@@ -3,4 +3,5 @@ unit_sources += files(
   'health_test.cpp',
   'monitor_test.cpp',
   'status_test.cpp',
+  'waits_test.cpp',
 )
