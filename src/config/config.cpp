@@ -66,4 +66,11 @@ bool same_queries(const Config& a, const Config& b) {
   return sources(a) == sources(b) && std::ranges::equal(a.groups, b.groups, {}, view, view);
 }
 
+std::vector<std::string> keys_needing_restart(const Config& a, const Config& b) {
+  std::vector<std::string> keys;
+  if (a.name != b.name) keys.emplace_back("name");
+  if (a.state_dir != b.state_dir) keys.emplace_back("state_dir");
+  return keys;
+}
+
 }  // namespace glidepath::config

@@ -112,7 +112,9 @@ bool share_a_class(const Group& a, const Group& b);
 enum class CredentialIds : std::uint8_t { v3_10, v3_11 };
 
 struct Config {
-  std::uint64_t text_hash = 0;  // Of the file's text, to tell whether a running service has this file.
+  Path file;  // Absolute. A record has neither this nor the text, which may hold a secret.
+  std::string text;
+  std::uint64_t text_hash = 0;  // To tell whether a running service has this file.
   std::string name;
   Seconds interval{60};
   Path state_dir = "/var/lib/glidepath";
@@ -143,5 +145,8 @@ using ConfigPtr = std::shared_ptr<const Config>;
 
 /// Whether the two read the same sources through the same expressions.
 bool same_queries(const Config& a, const Config& b);
+
+/// The keys that differ between the two, and that a reload cannot change.
+std::vector<std::string> keys_needing_restart(const Config& a, const Config& b);
 
 }  // namespace glidepath::config

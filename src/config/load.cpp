@@ -152,6 +152,8 @@ Loaded read_document(const Path& file, const std::string& text, bool checks_file
   Loaded loaded;
   if (document.root()) {
     auto config = read_config(document.root());
+    config.file = std::filesystem::absolute(file).lexically_normal();
+    config.text = text;
     config.text_hash = stable_hash(text);
     loaded.config = std::make_shared<Config>(std::move(config));
   }
@@ -174,9 +176,13 @@ Loaded load(const Path& file, const std::string& text) {
 }
 
 Result<Loaded> load_text_only(const Path& file) {
-  return read_file(file, largest_file).transform([&](const std::string& text) {
-    return read_document(file, text, /*checks_files=*/false);
+  return read_file(file, largest_file).transform([&](const auto& text) {
+    return load_text_only(file, text);
   });
+}
+
+Loaded load_text_only(const Path& file, const std::string& text) {
+  return read_document(file, text, /*checks_files=*/false);
 }
 
 }  // namespace glidepath::config

@@ -22,5 +22,6 @@ Loaded load(const Path& file, const std::string& text);
 /// and only an edit can mend its errors. It does not see whether the stage would expose a secret, so never
 /// build the stage from it. Fails if `file` itself cannot be read.
 Result<Loaded> load_text_only(const Path& file);
+Loaded load_text_only(const Path& file, const std::string& text);
 
 }  // namespace glidepath::config

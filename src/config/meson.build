@@ -16,4 +16,5 @@ sources = files(
   'staging.cpp',
   'staging_checks.cpp',
   'tool_settings.cpp',
+  'written.cpp',
 )

@@ -8,15 +8,21 @@
 namespace glidepath::config {
 namespace {
 
-/// Records hold these settings, and an attr may be a secret.
-Value value_or_hash(const Attr& attr) {
+bool sizes_pilots(const Attr& attr) {
   static const AttributeNames sizes{
       "GLIDEIN_CPUS",         "GLIDEIN_ESTIMATED_CPUS", "GLIDEIN_MaxMemMBs",      "GLIDEIN_Max_Walltime",
       "GLIDEIN_MULTIGLIDEIN", "GLIDEIN_NODES",          "GLIDEIN_Resource_Slots", "SLOTS_LAYOUT"};
-  return sizes.contains(attr.name) ? attr.value : std::to_string(stable_hash(attr.value));
+  return sizes.contains(attr.name);
+}
+
+/// Records hold these settings, and an attr may be a secret.
+Value value_or_hash(const Attr& attr) {
+  return sizes_pilots(attr) ? attr.value : std::to_string(stable_hash(attr.value));
 }
 
 }  // namespace
+
+bool may_be_secret(const Attr& attr) { return !sizes_pilots(attr) && !attr.glidein_publish; }
 
 PilotSettings pilot_settings(const Staging& top, const Staging& group) {
   PilotSettings settings{

@@ -39,6 +39,7 @@ struct Attr {
   bool job_publish = false;
 
   [[nodiscard]] bool is_published() const { return glidein_publish || job_publish; }
+  bool operator==(const Attr&) const = default;
 };
 
 /// A file for the pilot to download, and what it then does with it.

@@ -8,6 +8,9 @@
 #include <algorithm>
 #include <array>
 
+#include "base/crypto.hpp"
+#include "config/load.hpp"
+#include "report/struct_json.hpp"
 #include "version.hpp"
 
 namespace glidepath::daemon {
@@ -128,6 +131,31 @@ Result<std::optional<report::StatusReport>> status_if_running(const Path& state_
 
 Result<report::StatusReport> fetch_status(const Path& state_dir) {
   return required(status_if_running(state_dir), state_dir);
+}
+
+// In base64, since neither a path nor a comment need be UTF-8.
+Json to_json(const cycle::Setup& setup) {
+  auto manifest = Json::object();
+  for (const auto& [group, web] : *setup.manifest) manifest[group] = report::json_of(web);
+  return {{"file", crypto::base64url(setup.config->file.string())},
+          {"text", crypto::base64url(setup.config->text)},
+          {"manifest", manifest}};
+}
+
+Result<cycle::Setup> fetch_setup(const Path& state_dir) try {
+  const auto answer = required(ask_service(state_dir, {{"command", "setup"}}), state_dir);
+  if (!answer) return std::unexpected(answer.error());
+  const auto decoded = [&](const char* key) {
+    return crypto::from_base64url(answer->at(key).get<std::string>()).value_or("");
+  };
+  const auto loaded = config::load_text_only(decoded("file"), decoded("text"));
+  if (!loaded.config) return fail("the service's configuration cannot be read: {}", loaded.errors.front());
+  const auto manifest = std::make_shared<Manifest>();
+  for (const auto& [group, web] : answer->at("manifest").items())
+    manifest->emplace(group, report::from_json_as<WebAddress>(web));
+  return cycle::Setup{loaded.config, manifest};
+} catch (const Json::exception&) {
+  return fail("the service's answer is malformed");
 }
 
 Result<std::string> request_reload(const Path& state_dir) {

@@ -5,6 +5,7 @@
 
 #include "base/files.hpp"
 #include "base/json.hpp"
+#include "cycle/cycle.hpp"
 #include "cycle/operator_command.hpp"
 #include "report/status_report.hpp"
 
@@ -37,6 +38,10 @@ Result<std::optional<report::StatusReport>> status_if_running(const Path& state_
 
 /// The same, but fails if no service is running.
 Result<report::StatusReport> fetch_status(const Path& state_dir);
+
+/// The configuration and the stage that are in force. Fails if no service is running.
+Result<cycle::Setup> fetch_setup(const Path& state_dir);
+Json to_json(const cycle::Setup& setup);
 
 /// Has it load its configuration again, and waits for the outcome. Fails if no service is running.
 Result<std::string> request_reload(const Path& state_dir);

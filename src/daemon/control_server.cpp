@@ -55,6 +55,8 @@ class Connection : public std::enable_shared_from_this<Connection> {
               to_json(build_report(status, report::Detail::full, *self->controls_.observer.observations())));
         });
       });
+    } else if (request == Json{{"command", "setup"}}) {
+      answer([setup = controls_.setup()] { return dump(to_json(setup)); });
     } else if (request == Json{{"command", "reload"}}) {
       deadline_.cancel();  // Staging large files can take longer.
       controls_.reload(reply());

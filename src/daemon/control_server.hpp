@@ -18,6 +18,7 @@ struct Controls {
   actors::Runtime& runtime;
   const report::Observer& observer;
   std::function<void(Reply)> reload;
+  std::function<cycle::Setup()> setup;
 };
 
 /// Answers commands for as long as `io` runs. Only this user and root may connect.

@@ -17,10 +17,8 @@ bool log_error(const std::string& error) {
 }  // namespace
 
 Result<cycle::Setup> Deployment::switch_to(const config::ConfigPtr& loaded) {
-  if (current_.config &&
-      (loaded->name != current_.config->name || loaded->state_dir != current_.config->state_dir)) {
+  if (current_.config && !config::keys_needing_restart(*current_.config, *loaded).empty())
     return fail("changing name or state_dir needs a restart");
-  }
   const auto config = with_host_defaults(loaded, processes_);
   if (!config) return std::unexpected(config.error());
   auto manifest = stage::build(**config);

@@ -34,4 +34,12 @@ Result<cycle::Status> dry_run(const config::ConfigPtr& config, cycle::Mode mode,
   return last.get_future().get();
 }
 
+std::vector<SourceId> failed_sources(const cycle::Status& outcome) {
+  std::vector<SourceId> failed;
+  for (const auto& [id, source] : outcome.sources) {
+    if ((source.proof() == nullptr || source.failure() != nullptr) && !source.ignored) failed.push_back(id);
+  }
+  return failed;
+}
+
 }  // namespace glidepath::daemon

@@ -10,4 +10,7 @@ namespace glidepath::daemon {
 Result<cycle::Status> dry_run(const config::ConfigPtr& config, cycle::Mode mode,
                               std::function<void(cycle::CyclePtr)> on_cycle = nullptr);
 
+/// Those that gave no answer, unless they are ignored.
+std::vector<SourceId> failed_sources(const cycle::Status& outcome);
+
 }  // namespace glidepath::daemon

@@ -85,6 +85,7 @@ class Service {
     if (!setup) return std::unexpected(setup.error());
     log::info("glidepath {} starts as {}, pid {}", GLIDEPATH_VERSION, setup->config->name, ::getpid());
 
+    latest_setup_ = std::make_shared<cycle::Setup>(*setup);
     Result<> outcome;
     runtime_.emplace(environment_, *std::move(setup), cycle::Mode::serve, [&](Result<cycle::Status> last) {
       asio::post(io_, [&, ended = last.transform([](const auto&) {})] {
@@ -94,7 +95,8 @@ class Service {
     });
     if (stopping_) runtime_->stop();
     monitor_.watch([this](auto reply) { runtime_->status(std::move(reply)); });
-    const Controls controls{*runtime_, observer_, std::bind_front(&Service::start_reload, this)};
+    const Controls controls{*runtime_, observer_, std::bind_front(&Service::start_reload, this),
+                            [this] { return *latest_setup_.load(); }};
     if (const auto served = serve_control(io_, state_dir_, controls); !served) {
       log::error("cannot create the control socket in {}, so commands cannot reach this service: {}",
                  first_config_->state_dir.string(), served.error());
@@ -107,7 +109,7 @@ class Service {
     systemd_.ready(monitor_);
     io_.run();
 
-    if (!outcome) revoke_before_giving_up(*latest_config_.load());
+    if (!outcome) revoke_before_giving_up(*latest_setup_.load()->config);
     *exit_status_ = outcome ? 0 : 1;
     if (!stopping_) exit_soon(exit_status_);
     ::unlink(control_socket_in(state_dir_).c_str());
@@ -195,7 +197,7 @@ class Service {
     auto setup = load_configuration().and_then(std::bind_front(&Service::switch_to, this));
     observer_.note_reload(setup ? std::nullopt : std::optional(setup.error()));
     if (!setup) return fail("reload failed, so the old configuration stays in force: {}", setup.error());
-    latest_config_ = setup->config;
+    latest_setup_ = std::make_shared<cycle::Setup>(*setup);
     runtime_->reload(*std::move(setup));
     return "reloaded " + config_file_.string();
   }
@@ -205,7 +207,7 @@ class Service {
   bool stopping_ = false;
   Path config_file_;
   config::ConfigPtr first_config_;
-  std::atomic<config::ConfigPtr> latest_config_ = first_config_;
+  std::atomic<std::shared_ptr<const cycle::Setup>> latest_setup_;
   Descriptor state_dir_;
   asio::io_context io_;
   asio::executor_work_guard<asio::io_context::executor_type> running_{io_.get_executor()};

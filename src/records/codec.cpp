@@ -36,15 +36,21 @@ std::string decompress(std::string_view frame) {
   return content;
 }
 
-/// The cycle with only those of a Factory's attributes that the planner or the gate reads.
-cycle::Cycle as_read(cycle::Cycle cycle) {
-  const auto input = std::make_shared<cycle::CycleInput>(*cycle.input);
+/// Of an entry's ad, besides what describes its pilots.
+AttributeNames read_of_entries(const config::Config& config) {
   AttributeNames read{"GLIDEIN_In_Downtime"};
-  for (const auto& group : input->setup.config->groups) {
+  for (const auto& group : config.groups) {
     read.merge(AttributeNames(group.entries.references().own));
     read.merge(AttributeNames(group.match.references().entry));
     read.merge(group.sizing.attributes().entry);
   }
+  return read;
+}
+
+/// The cycle with only those of a Factory's attributes that the planner or the gate reads.
+cycle::Cycle as_read(cycle::Cycle cycle) {
+  const auto input = std::make_shared<cycle::CycleInput>(*cycle.input);
+  const auto read = read_of_entries(*input->setup.config);
   for (auto& [collector, ads] : input->snapshot.factories) {
     const auto kept = std::make_shared<FactoryAds>();
     kept->clients = ads->clients;
@@ -94,6 +100,13 @@ std::unexpected<std::string> damaged(const std::exception& error) {
 }
 
 }  // namespace
+
+AttributeNames left_out_of_entries(const config::Config& config, AttributeNames names) {
+  const auto read = read_of_entries(config);
+  std::erase_if(names,
+                [&](const std::string& name) { return read.contains(name) || describes_pilots(name); });
+  return names;
+}
 
 std::string encode(const Summary& summary, const cycle::Cycle& cycle) {
   const auto content = write_format_2(as_read(cycle));

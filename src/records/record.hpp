@@ -52,6 +52,9 @@ struct Record {
 /// credential or pilot attr is in it.
 std::string encode(const Summary& summary, const cycle::Cycle& cycle);
 
+/// Those of these attributes of an entry that a record made under `config` does not keep.
+AttributeNames left_out_of_entries(const config::Config& config, AttributeNames names);
+
 Result<Summary> decode_summary(std::string_view bytes);
 Result<Record> decode(std::string_view bytes);
 

@@ -35,6 +35,11 @@ Result<> create_file(const Path& path, std::string_view content) {
   return created;
 }
 
+/// Holds the hash of what we last put there, which tells an operator's edit from an outdated copy.
+Path record_of(const Path& editable) {
+  return editable.parent_path() / fmt::format(".{}.staged", editable.filename().string());
+}
+
 }  // namespace
 
 std::string sha1_of(std::string_view content) { return crypto::hex(crypto::sha1(content)); }
@@ -71,8 +76,7 @@ Result<> put_signed(const Path& path, std::string_view content) {
 }
 
 Result<> put_editable(const Path& path, std::string_view content) {
-  // The hash of what we last put there tells an operator's edit from an outdated copy.
-  const auto record = path.parent_path() / fmt::format(".{}.staged", path.filename().string());
+  const auto record = record_of(path);
   const auto recorded = read_file(record, 64);
   const auto sha1 = sha1_of(content);
   const auto update_record = [&] {
@@ -91,6 +95,11 @@ Result<> put_editable(const Path& path, std::string_view content) {
                  path.string());
   }
   return {};
+}
+
+bool would_replace_editable(const Path& path, std::string_view content) {
+  const auto served = read_file(path, config::StagedFile::largest).transform(sha1_of);
+  return !served || (served != sha1_of(content) && read_file(record_of(path), 64) == *served);
 }
 
 }  // namespace glidepath::stage

@@ -29,4 +29,7 @@ Result<> put_signed(const Path& path, std::string_view content);
 /// Leaves `content` at `path`, unless an operator has edited what we last put there.
 Result<> put_editable(const Path& path, std::string_view content);
 
+/// Whether put_editable would change what is served.
+bool would_replace_editable(const Path& path, std::string_view content);
+
 }  // namespace glidepath::stage

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <ranges>
 
 #include "base/text.hpp"
 #include "config/stage_names.hpp"
@@ -29,16 +30,32 @@ Result<std::string> renew_file(const Path& path, std::string_view sha1) {
   return content;
 }
 
+Result<Path> signature_in(const Path& folder, const LevelSignature& level, const Pairs& description) {
+  const auto named = description.find("signature");
+  if (named == description.end() || !config::stage_names::is_signed(named->second))
+    return fail("{} names no signature", (folder / level.description).string());
+  return folder / named->second;
+}
+
 }  // namespace
+
+Result<std::set<std::string>> signed_files(const Path& folder, const LevelSignature& level) {
+  return read_served(folder / level.description)
+      .and_then([&](const std::string& text) { return signature_in(folder, level, pairs_in(text)); })
+      .and_then(read_served)
+      .transform([](const std::string& text) {
+        const auto signature = pairs_in(text);
+        return std::ranges::to<std::set>(signature | std::views::values);
+      });
+}
 
 std::vector<std::string> renew_level(const Path& folder, const LevelSignature& level) {
   const auto description = read_served(folder / level.description).transform(pairs_in);
   if (!description) return {description.error()};
-  const auto named = description->find("signature");
-  if (named == description->end() || !config::stage_names::is_signed(named->second)) {
-    return {fmt::format("{} names no signature", (folder / level.description).string())};
-  }
-  const auto signature = renew_file(folder / named->second, level.signature_sha1).transform(pairs_in);
+  const auto signature =
+      signature_in(folder, level, *description)
+          .and_then([&](const Path& path) { return renew_file(path, level.signature_sha1); })
+          .transform(pairs_in);
   if (!signature) return {signature.error()};
 
   std::vector<std::string> damage;

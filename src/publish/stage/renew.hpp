@@ -1,11 +1,15 @@
 #pragma once
 
+#include <set>
 #include <string>
 #include <vector>
 
 #include "publish/stage/level.hpp"
 
 namespace glidepath::stage {
+
+/// The names under which a level serves the files that it signs.
+Result<std::set<std::string>> signed_files(const Path& folder, const LevelSignature& level);
 
 /// Verifies a level as a pilot would, starting from what a request says of it, and marks each sound file as
 /// used. Returns what is wrong, a sentence for each file.

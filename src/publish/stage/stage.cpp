@@ -18,6 +18,11 @@ std::string group_folder(std::string_view group) {
   return fmt::format("{}{}", config::stage_names::group_prefix, group);
 }
 
+LevelSignature top_level_of(const WebAddress& web) { return {web.descript_file, web.descript_sign}; }
+LevelSignature group_level_of(const WebAddress& web) {
+  return {web.group_descript_file, web.group_descript_sign};
+}
+
 Result<Manifest> write_levels(const config::Config& config) {
   const auto& stage = *config.stage;
   const auto top = write_level(stage.dir, *config.staging, config::Level::frontend);
@@ -39,9 +44,8 @@ Result<Manifest> write_levels(const config::Config& config) {
 Result<> renew_levels(const Path& root, const Manifest& manifest) {
   std::set<std::pair<Path, LevelSignature>> levels;
   for (const auto& [group, web] : manifest) {
-    levels.emplace(root, LevelSignature{web.descript_file, web.descript_sign});
-    levels.emplace(root / group_folder(group),
-                   LevelSignature{web.group_descript_file, web.group_descript_sign});
+    levels.emplace(root, top_level_of(web));
+    levels.emplace(root / group_folder(group), group_level_of(web));
   }
   std::vector<std::string> damage;
   for (const auto& [folder, level] : levels) {
@@ -75,6 +79,21 @@ Result<> keep_alive(const config::Config& config, const Manifest& manifest) {
   if (!renewed) return fail("{}; reload, or run `glidepath stage`, to repair it", renewed.error());
   prune(root);
   return {};
+}
+
+Result<bool> content_differs(const Path& root, const Manifest& manifest, const std::string& group,
+                             const config::StagedFile& file) {
+  const auto web = group.empty() ? manifest.begin() : manifest.find(group);
+  if (web == manifest.end()) return false;  // No pilot is sent there.
+  const auto content = read_file(file.path, config::StagedFile::largest);
+  if (!content) return std::unexpected(content.error());
+  const auto folder = group.empty() ? root : root / group_folder(group);
+  if (file.kind == config::StagedFile::Kind::editable)
+    return would_replace_editable(folder / file.name, *content);
+  const auto level = group.empty() ? top_level_of(web->second) : group_level_of(web->second);
+  return signed_files(folder, level).transform([&](const std::set<std::string>& served) {
+    return !served.contains(config::stage_names::signed_name(file.name, sha1_of(*content)));
+  });
 }
 
 }  // namespace glidepath::stage
