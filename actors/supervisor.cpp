@@ -140,9 +140,9 @@ class Supervisor {
     shared_.timing.plan = planned.instant - input->now.instant;
     shared_.timing.gate = shared_.now().instant - planned.instant;
 
-    const auto decisions = input->asleep ? nullptr : decided;
-    writes_.publish(input, decisions, renewer_.results());
-    writes_.publish_monitoring(input, decisions, shared_.now().instant - cycle_began_);
+    writes_.publish(input, input->asleep ? nullptr : decided, renewer_.results());
+    writes_.publish_monitoring(input, input->asleep ? nullptr : controller_.decisions(),
+                               shared_.now().instant - cycle_began_);
     children_.advance_soon();
   }
 

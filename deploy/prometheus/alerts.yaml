@@ -67,11 +67,19 @@ groups:
 
       # The service has already waited for health.patience.
       - alert: GlidepathSiteProblem
-        expr: count without (group, factory, entry) (glidepath_entry_problem{problem!="not_sent"})
+        expr: count without (group, factory, entry) (glidepath_entry_problem{problem!~"not_sent|not_submitted"})
         labels: {severity: warning}
         annotations:
           summary: "Site {{ $labels.site }} has the problem {{ $labels.problem }}"
           remedy: The status page and `glidepath status --problems` give the figures and what to try.
+
+      # Likewise. A Factory that refuses our name does so at every entry, which is one fault.
+      - alert: GlidepathNotSubmitted
+        expr: count without (group, entry, site) (glidepath_entry_problem{problem="not_submitted"})
+        labels: {severity: warning}
+        annotations:
+          summary: Factory {{ $labels.factory }} submits no pilots for {{ $value }} of our requests
+          remedy: Run `glidepath check` for the likely causes, and have the Factory's operators read its log.
 
       - alert: GlidepathRequestsNotSent
         expr: count without (factory, entry, site) (glidepath_entry_problem{problem="not_sent"})

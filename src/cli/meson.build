@@ -1,6 +1,7 @@
 sources = files(
   'check/check.cpp',
   'check/findings.cpp',
+  'check/requests.cpp',
   'check/setup.cpp',
   'compare.cpp',
   'compare_output.cpp',

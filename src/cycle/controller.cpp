@@ -59,7 +59,9 @@ void Controller::record(const SourceId& source, Instant asked, SourceResult<safe
   if (source.kind == Kind::factory && answer)
     state_.note_offered(source.name, *std::get<FactoryAdsPtr>(*answer));
   const bool was_blocked = health_.has_blockers();
+  const bool changes_sent = source.kind == Kind::publishing && (!answer || failure_of(source) != nullptr);
   update_health(source, asked, std::move(answer), now);
+  if (changes_sent) mark_not_sent();
   // Reviewing the gate walks every source, and there can be hundreds of schedds. So a schedd's answer causes
   // a review only if it opens or closes the gate.
   if (source.kind != Kind::schedd || health_.has_blockers() != was_blocked) review_gate(now);
@@ -149,7 +151,7 @@ void Controller::record_publish_result(const std::string& collector, PublishResu
   auto& latest = publish_results_[collector];
   const bool same_skipped = latest ? latest->skipped == published.skipped : published.skipped.empty();
   latest = std::make_shared<PublishResult>(std::move(published));
-  if (!same_skipped) mark_skipped();
+  if (!same_skipped) mark_not_sent();
 }
 
 void Controller::record_monitoring_result(const SourceResult<>& answer) {
@@ -168,10 +170,34 @@ SkippedEntries Controller::skipped() const {
   return skipped;
 }
 
-void Controller::mark_skipped() {
+const Failure* Controller::failure_of(const SourceId& source) const {
+  const auto found = sources().find(source);
+  return found == sources().end() ? nullptr : found->second.failure();
+}
+
+// The planner gets only `skipped()`. It takes such an entry for one without pilots, and a collector that
+// fails proves no such thing.
+SkippedEntries Controller::not_sent() const {
+  auto unsent = skipped();
+  for (const auto& factory : decided_->config->factories) {
+    const auto* failure = failure_of({Kind::publishing, factory.collector});
+    if (failure == nullptr) continue;
+    const auto why = fmt::format("publishing to Factory {} fails ({})", factory.collector, failure->kind);
+    for (const auto& group : decided_->groups) {
+      for (const auto& entry : group.entries) {
+        if (entry.id().collector == factory.collector)
+          unsent.try_emplace({group.group->name, entry.id()}, why);
+      }
+    }
+  }
+  return unsent;
+}
+
+void Controller::mark_not_sent() {
   decisions_ = decided_;
-  const auto unsent = skipped();
-  if (!decided_ || unsent.empty()) return;
+  if (!decided_) return;
+  const auto unsent = not_sent();
+  if (unsent.empty()) return;
   const auto marked = std::make_shared<Decisions>(*decided_);
   marked->mark_not_sent(unsent);
   decisions_ = marked;
@@ -250,7 +276,7 @@ DecisionsPtr Controller::decide(const CycleInputPtr& input,
   if (input->adds_history) age(state_.pilot_ids, decisions);
   decisions.ids = std::make_shared<KnownIds>(state_.pilot_ids);
   decided_ = std::make_shared<Decisions>(std::move(decisions));
-  mark_skipped();
+  mark_not_sent();
   revoked_ = false;
   writes_.request();
   end_finished_drains(status(now));
@@ -260,7 +286,7 @@ DecisionsPtr Controller::decide(const CycleInputPtr& input,
 CyclePtr Controller::finish_cycle(Now now) {
   if (!unfinished_) return nullptr;
   unfinished_->decisions = decisions_;
-  unfinished_->skipped = skipped();
+  unfinished_->skipped = not_sent();
   event_log_.cycle(status(now));
   return std::make_shared<Cycle>(*std::exchange(unfinished_, std::nullopt));
 }

@@ -86,6 +86,9 @@ class Controller {
   [[nodiscard]] const config::ConfigPtr& config() const { return setup_.config; }
   [[nodiscard]] const std::map<SourceId, safety::SourceStatus>& sources() const { return health_.sources(); }
 
+  /// The latest cycle's, marked with what the latest publishes could not send.
+  [[nodiscard]] const DecisionsPtr& decisions() const { return decisions_; }
+
   /// Changes whenever a source may have come or gone, or a schedd has moved.
   [[nodiscard]] Count sources_revision() const { return sources_revision_; }
 
@@ -113,9 +116,11 @@ class Controller {
   void expect_sources();
   void review_gate(Now now);
   void update_role(Now now);
-  void mark_skipped();
+  void mark_not_sent();
   void end_finished_drains(const Status& outcome);
-  [[nodiscard]] SkippedEntries skipped() const;
+  [[nodiscard]] const Failure* failure_of(const SourceId& source) const;
+  [[nodiscard]] SkippedEntries skipped() const;   // The requests that the latest publishes could not make.
+  [[nodiscard]] SkippedEntries not_sent() const;  // Those, and all at a collector that does not take them.
   [[nodiscard]] bool asleep() const { return setup_.config->standby && !standby_active_; }
   [[nodiscard]] GroupPlanPtr last_plan_held(const std::string& group) const;
 

@@ -28,8 +28,12 @@ Decisions decide(const CycleInput& input, std::vector<GroupPlanPtr> plans, safet
   decisions.warnings = demand::warnings_of_shared_jobs(*decisions.config, plans);
   for (auto&& [group, plan] : std::views::zip(decisions.config->groups, plans)) {
     const auto withheld = why_withheld(input, *plan);
-    for (auto& entry : decisions.groups.emplace_back(group, std::move(plan)).entries)
+    for (auto& entry : decisions.groups.emplace_back(group, std::move(plan)).entries) {
       entry.not_sent = withheld;
+      // A group that failed to plan keeps its entries, whatever has become of their Factory.
+      if (const auto& collector = entry.id().collector; !input.snapshot.factories.contains(collector))
+        entry.not_sent = fmt::format("Factory {} does not answer", collector);
+    }
   }
   gate.rule(decisions, input.snapshot, input.oldest_answer, now);
   if (input.asleep) gate.budget() = {};  // Nothing is sent, so no entry has had its turn.

@@ -164,9 +164,10 @@ RequestSize asking_nothing(Count max, NoPilot cause, std::string_view why, Sizin
 }
 
 RequestSize while_down(const EntryPlan& plan) {
-  if (plan.downtime && !plan.downtime->reason.empty())
-    return asking_nothing(0, NoPilot::down, "the entry is down: {}", std::string_view(plan.downtime->reason));
-  return asking_nothing(0, NoPilot::down, "the entry is down, by its Factory's word or by `glidepath down`");
+  const auto& ours = plan.downtime;
+  if (ours && !ours->reason.empty())
+    return asking_nothing(0, NoPilot::down, "the entry is down: {}", std::string_view(ours->reason));
+  return asking_nothing(0, NoPilot::down, "the entry is down, by {}", plan.down_by());
 }
 
 /// Rule R3.
@@ -283,6 +284,7 @@ GroupPlan plan_with_clock_stopped(const PlanInput& input, GroupMemory memory) {
   auto matching = match_jobs(input.group, input.snapshot, candidates, input.cache, &stated);
   if (input.cache != nullptr) input.cache->stated_slots = stated.cache();
   plan.slots = slot_counts.totals;
+  for (const auto& [entry, slots] : slot_counts.by_entry) plan.failure_reports += slots.failure_reports;
   plan.jobs = matching.totals;
   plan.waiting = std::move(matching.waiting);
   note_missing_attribute(input, candidates, matching, plan);

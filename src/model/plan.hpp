@@ -225,13 +225,20 @@ struct EntryPlan {
   std::optional<Count> most_cpus{};          // Of a job that matches. Nothing if no job does.
   std::optional<Resources> largest_pilot{};  // If the policy asks only for jobs that fit a pilot.
   std::string refusal{};  // Why a new pilot would not run the job, in a plan that explains one.
+
+  /// Who has put the entry into its downtime.
+  [[nodiscard]] std::string_view down_by() const {
+    if (!downtime) return "its Factory";
+    return downtime->configured ? "the configuration" : "`glidepath down`";
+  }
 };
 
 struct GroupPlan {
   Visibility visibility = Visibility::blind;
   std::vector<EntryPlan> entries;
-  JobTotals jobs;    // Meaningless while blind.
-  PoolTotals slots;  // Likewise.
+  JobTotals jobs;             // Meaningless while blind.
+  PoolTotals slots;           // Likewise.
+  Count failure_reports = 0;  // Among the group's slots, since GlideinWMS's limits count them.
   std::vector<WaitingJobs> waiting;
   std::optional<MissingAttribute> missing_attribute;
   GroupMemory memory;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <map>
 #include <set>
 #include <string>
@@ -24,6 +25,7 @@ struct Snapshot {
   std::map<std::string, FactoryAdsPtr> factories;  // Only those that answer.
   SkippedEntries skipped;                          // In the latest publish to each.
   std::set<GroupEntry> leaking;  // Where pilots that were queued under an earlier id carry the submit token.
+  std::set<std::string> ignored_schedds;  // Those that give no answer, and that the planner does without.
 
   [[nodiscard]] Visibility visibility_of(const config::Group& group) const {
     bool some = false;
@@ -35,6 +37,20 @@ struct Snapshot {
     }
     if (!pool || !some) return Visibility::blind;
     return all && !pool->young ? Visibility::full : Visibility::partial;
+  }
+
+  /// Otherwise its counts of jobs are lower bounds, even if the planner takes its view for a full one.
+  [[nodiscard]] bool has_all_jobs_of(const config::Group& group) const {
+    const auto is_read = [&](const std::string& schedd) { return group.schedds.include(schedd); };
+    return visibility_of(group) == Visibility::full && std::ranges::none_of(ignored_schedds, is_read);
+  }
+
+  /// Likewise for its counts of slots.
+  [[nodiscard]] bool has_all_slots_of(const config::Group& group) const {
+    const auto may_be_ours = [&](const auto& unreadable) {
+      return unreadable.first.client.empty() || unreadable.first.client == group.client_name;
+    };
+    return pool && !pool->young && std::ranges::none_of(pool->skipped, may_be_ours);
   }
 };
 

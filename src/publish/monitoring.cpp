@@ -85,13 +85,15 @@ void append_counters(std::string& text, const ClientCounters& counters) {
   }
 }
 
-void append_demand(std::string& text, const config::Group& group, const EntryPlan& plan) {
+void append_request(std::string& text, const config::Group& group, const EntryDecision& decision) {
+  const auto& plan = *decision.plan;
   append_attributes(text, "",
                     {{"Name", name_of(group, plan)},
                      {"GlideFactoryName", plan.entry->id.name},
                      {"GLIDEIN_In_Downtime", plan.down ? "True"s : "False"s}});
-  append_attributes(text, "GlideClientMonitorGlideins",
-                    {{"RequestIdle", plan.size.idle}, {"RequestMaxRun", plan.size.max}});
+  append_attributes(
+      text, "GlideClientMonitorGlideins",
+      {{"RequestIdle", decision.not_sent ? 0 : plan.size.idle}, {"RequestMaxRun", decision.sent().max}});
   for (const auto& limit : plan.size.limits_triggered) {
     const bool curb = limit.effect == TriggeredLimit::Effect::curb;
     const auto figures =
@@ -99,14 +101,15 @@ void append_demand(std::string& text, const config::Group& group, const EntryPla
     append_attributes(text, curb ? "GlideClientCurb" : "GlideClientLimit",
                       {{std::string(limit.name()), figures}});
   }
-  if (!plan.counts) return;
-  const auto& jobs = plan.counts->jobs;
+}
+
+void append_jobs(std::string& text, const config::Group& group, const EntryCounts& counts) {
+  const auto& jobs = counts.jobs;
   const auto share = jobs.idle.proportional();
-  append_attributes(text, "GlideClientMonitor", slot_statistics(plan.counts->slots));
   append_attributes(text, "GlideClientMonitorJobs",
                     {{"Idle", share},
                      {"IdleMatching", jobs.idle.jobs()},
-                     {"IdleEffective", std::max<Count>(share - plan.counts->slots.idle, 0)},
+                     {"IdleEffective", std::max<Count>(share - counts.slots.idle, 0)},
                      {"IdleOld", jobs.old.proportional()},
                      {"IdleUnique", jobs.idle.jobs_only_here()},
                      {"Running", jobs.running},
@@ -114,7 +117,7 @@ void append_demand(std::string& text, const config::Group& group, const EntryPla
                      {"RunningMax", group.limits.max_running_per_entry}});
 }
 
-Ad frontend_ad(const Decisions& decisions, Duration cycle_time) {
+Ad frontend_ad(const Decisions& decisions, const Snapshot& snapshot, Duration cycle_time) {
   const auto& config = *decisions.config;
   auto ad = new_ad(config, of_the_frontend);
   ad.set("Name", config.name);
@@ -123,7 +126,7 @@ Ad frontend_ad(const Decisions& decisions, Duration cycle_time) {
   ad.set("GlideinPerfMetric_frontend_iteration", std::chrono::duration<double>(cycle_time).count());
   JobCounts jobs;
   for (const auto& [group, plan, entries] : decisions.groups) {
-    if (plan->visibility != Visibility::full) return ad;
+    if (plan->visibility == Visibility::blind || !snapshot.has_all_jobs_of(*group)) return ad;
     jobs += plan->jobs.counts;
   }
   add_prefixed(ad, "GlideFrontend_IdleJobs_",
@@ -161,13 +164,17 @@ std::vector<AdText> encode_monitoring_ads(const Decisions& decisions, const Snap
                                           Duration cycle_time, const SentAds& sent) {
   std::vector<AdText> ads;
   std::string lines;
-  append_attributes(lines, "", frontend_ad(decisions, cycle_time));
+  append_attributes(lines, "", frontend_ad(decisions, snapshot, cycle_time));
   ads.push_back({.version = {decisions.config->name, Digest().add(lines).value()}, .own_lines = lines});
 
   std::unordered_map<const Entry*, SharedLines> descriptions;
   for (const auto& [group, plan, entries] : decisions.groups) {
     const SharedLines of_group(describe_group(*decisions.config, *group));
-    for (const auto& each : plan->entries) {
+    // An ad cannot mark a figure as a lower bound.
+    const bool has_all_jobs = snapshot.has_all_jobs_of(*group);
+    const bool has_all_slots = snapshot.has_all_slots_of(*group);
+    for (const auto& decision : entries) {
+      const auto& each = *decision.plan;
       const auto& [id, ad] = *each.entry;
       if (!descriptions.contains(each.entry.get()))
         descriptions.emplace(each.entry.get(), describe_entry(ad));
@@ -175,7 +182,10 @@ std::vector<AdText> encode_monitoring_ads(const Decisions& decisions, const Snap
       lines.clear();
       if (const auto factory = snapshot.factories.find(id.collector); factory != snapshot.factories.end())
         append_counters(lines, factory->second->client_status(group->client_name, id.name).counters);
-      append_demand(lines, *group, each);
+      append_request(lines, *group, decision);
+      if (each.counts && has_all_jobs) append_jobs(lines, *group, *each.counts);
+      if (each.counts && has_all_slots)
+        append_attributes(lines, "GlideClientMonitor", slot_statistics(each.counts->slots));
       auto& text = ads.emplace_back(
           AdVersion{name_of(*group, each), Digest(of_entry.digest).add(of_group.digest).add(lines).value()});
       if (sent.holds(text.version)) continue;

@@ -279,7 +279,7 @@ void fields(auto& io, auto& ours, GateT& stored) {
 
 void fields(auto& io, auto& ours, InputT& stored) {
   io(ours.setup.config, stored.config);
-  SAME_NAMES(ours.snapshot, pool, queues, factories, leaking);
+  SAME_NAMES(ours.snapshot, pool, queues, factories, leaking, ignored_schedds);
   io(ours.snapshot.skipped, stored.skipped_before);
   SAME_NAMES(ours.orders, downtimes, drains);
   io(ours.now.unix_time, stored.time);

@@ -132,6 +132,12 @@ std::vector<SickSite> sick_sites(const health::Problems& problems) {
   return std::ranges::to<std::vector>(found | std::views::values);
 }
 
+bool sees_all_sites(const Snapshot& snapshot, const std::vector<GroupReport>& groups) {
+  return snapshot.pool && !snapshot.pool->young && std::ranges::none_of(groups, [](const GroupReport& group) {
+           return group.view == Visibility::blind || group.lower_bounds.pilots;
+         });
+}
+
 // ---- Orders and warnings
 
 /// False while a Factory fails, since its entries are unknown then.
@@ -237,6 +243,7 @@ Report build_report(const cycle::Status& status, Detail detail, const Observatio
     if (!status.input->asleep) refresh_not_sent(status, report.problems);
     for (const auto& group : status.decisions->groups)
       report.groups.push_back(group_report(status, group, observed, report.problems, detail));
+    report.all_sites_seen = !status.asleep && sees_all_sites(status.input->snapshot, report.groups);
     report.requests = headline_of(report);
   }
   if (status.asleep)

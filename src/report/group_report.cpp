@@ -12,12 +12,12 @@ using health::ProblemKind;
 
 std::string why_down(const EntryPlan& plan) {
   if (const auto& downtime = plan.downtime) {
-    return fmt::format("by {}{}{}", downtime->configured ? "the configuration" : "`glidepath down`",
+    return fmt::format("by {}{}{}", plan.down_by(),
                        downtime->end ? " until " + format_time(*downtime->end) : "",
                        downtime->reason.empty() ? "" : ": " + downtime->reason);
   }
   const auto comment = plan.entry->ad.text("GLIDEIN_Downtime_Comment");
-  return fmt::format("by its Factory{}{:.200}", trim(comment).empty() ? "" : ": ", trim(comment));
+  return fmt::format("by {}{}{:.200}", plan.down_by(), trim(comment).empty() ? "" : ": ", trim(comment));
 }
 
 std::string_view reach_of(const TriggeredLimit& limit) {
@@ -66,6 +66,7 @@ class GroupBuilder {
     std::map<Reason::Kind, Count> held;
     for (const auto& entry : decision_.entries) {
       add_entry(entry);
+      add_pilots(entry);
       for (const auto& reason : entry.reasons) ++held[reason.kind];
     }
     for (const auto& [kind, count] : held) {
@@ -89,16 +90,22 @@ class GroupBuilder {
     const auto seen = [&](Count figure) {
       return plan.visibility == Visibility::blind ? std::nullopt : std::optional(figure);
     };
+    const bool is_blind = plan.visibility == Visibility::blind;
+    const bool has_all_jobs = !is_blind && snapshot.has_all_jobs_of(*decision_.group);
+    // A Factory's collector that has restarted is empty until the Factory's next cycle.
+    const bool has_all_entries = std::ranges::all_of(decision_.group->factories, [&](const auto& collector) {
+      return snapshot.factories.contains(collector) && !snapshot.factories.at(collector)->entries.empty();
+    });
     return {.name = decision_.group->name,
-            .view = plan.visibility,
-            .lower_bounds = {.jobs = plan.visibility != Visibility::full,
-                             .slots = snapshot.pool && snapshot.pool->young,
-                             .pilots = !failing.empty()},
+            .view = is_blind || has_all_jobs ? plan.visibility : Visibility::partial,
+            .lower_bounds = {.jobs = !has_all_jobs,
+                             .slots = snapshot.pool && !snapshot.has_all_slots_of(*decision_.group),
+                             .pilots = !has_all_entries,
+                             .requests = !failing.empty()},
             .idle_jobs = seen(plan.jobs.counts.idle),
-            // The entries of a failing Factory may match them.
-            .unmatched_jobs = failing.empty() ? seen(plan.jobs.unmatched_idle) : std::nullopt,
+            .unmatched_jobs = has_all_entries ? seen(plan.jobs.unmatched_idle) : std::nullopt,
             .running_jobs = seen(plan.jobs.counts.running),
-            .slots = seen(plan.slots.group.total),
+            .slots = seen(plan.slots.group.total - plan.failure_reports),
             .entry_count = std::ssize(plan.entries),
             .failing_factories = failing};
   }
@@ -106,20 +113,21 @@ class GroupBuilder {
   [[nodiscard]] EntryReport row_of(const EntryDecision& entry) const {
     const auto& plan = *entry.plan;
     const auto& counts = plan.counts;
-    EntryReport row{.factory = entry.id().collector,
-                    .entry = entry.id().name,
-                    .site = site_of(*plan.entry),
-                    .down = plan.down,
-                    .draining = plan.removal.cause == Proposal::Cause::drain,
-                    .idle_jobs = counts.transform([](auto& seen) { return seen.jobs.idle.jobs(); }),
-                    .running_jobs = counts.transform([](auto& seen) { return seen.jobs.running_here; }),
-                    .slots = counts.transform([](auto& seen) { return seen.slots.total; }),
-                    .busy_slots = counts.transform([](auto& seen) { return seen.slots.in_use; }),
-                    .pilots = plan.pilots,
-                    .request = {entry.idle, entry.max, Removal::no, entry.margin},
-                    .sent = entry.sent(),
-                    .not_sent = entry.not_sent,
-                    .proposed = plan.removal.level};
+    EntryReport row{
+        .factory = entry.id().collector,
+        .entry = entry.id().name,
+        .site = site_of(*plan.entry),
+        .down = plan.down,
+        .draining = plan.removal.cause == Proposal::Cause::drain,
+        .idle_jobs = counts.transform([](auto& seen) { return seen.jobs.idle.jobs(); }),
+        .running_jobs = counts.transform([](auto& seen) { return seen.jobs.running_here; }),
+        .slots = counts.transform([](auto& seen) { return seen.slots.total - seen.slots.failure_reports; }),
+        .busy_slots = counts.transform([](auto& seen) { return seen.slots.in_use; }),
+        .pilots = plan.pilots,
+        .request = {entry.idle, entry.max, Removal::no, entry.margin},
+        .sent = entry.sent(),
+        .not_sent = entry.not_sent,
+        .proposed = plan.removal.level};
     if (detail_ == Detail::brief) return row;  // It serves only for the totals and the headline.
 
     if (const auto found = problems_.find({group_.name, entry.id()}); found != problems_.end())
@@ -143,11 +151,34 @@ class GroupBuilder {
     if (row.proposed != Removal::no) ++group_.removals.proposed;
     if (row.not_sent) ++group_.not_sent_count;
     group_.request += row.sent;
-    if (!row.pilots) return;
+  }
+
+  void add_pilots(const EntryDecision& entry) {
+    const auto& pilots = entry.plan->pilots;
+    if (!pilots || !is_still_counted(entry)) {
+      group_.lower_bounds.pilots |= may_have_pilots(entry);
+      return;
+    }
     auto& sum = group_.pilots ? *group_.pilots : group_.pilots.emplace();
-    sum.idle += row.pilots->idle;
-    sum.running += row.pilots->running;
-    if (row.pilots->held) sum.held = sum.held.value_or(0) + *row.pilots->held;
+    sum.idle += pilots->idle;
+    sum.running += pilots->running;
+    if (pilots->held) sum.held = sum.held.value_or(0) + *pilots->held;
+    group_.lower_bounds.pilots |= !pilots->held;
+  }
+
+  /// A Factory counts only where it has a request, and its last count outlives that.
+  [[nodiscard]] bool is_still_counted(const EntryDecision& entry) const {
+    if (!entry.not_sent) return true;
+    const auto& ads = *status_.input->snapshot.factories.at(entry.id().collector);
+    return ads.client_status(decision_.group->client_name, entry.id().name).published_requests > 0;
+  }
+
+  /// An entry that none of our credentials fits never gets a count, and never had a pilot.
+  [[nodiscard]] bool may_have_pilots(const EntryDecision& entry) const {
+    const auto& plan = *entry.plan;
+    const auto last = plan.pilots.value_or(PilotCounts{});
+    return !entry.not_sent || !plan.counts || status_.decisions->ids->contains({group_.name, entry.id()}) ||
+           last.idle + last.running + last.held.value_or(0) + plan.counts->slots.total > 0;
   }
 
   void add_old_entries(const std::string& collector, const Observations::LastAnswer& last) {

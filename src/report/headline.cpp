@@ -62,11 +62,11 @@ class RequestTally {
 
   void add(const EntryReport& entry) {
     jobs_wait_ |= entry.idle_jobs > 0;
-    if (entry.not_sent) {
-      note(entry.idle_jobs > 0 ? obstacles_ : unwanted_,
-           {ObstacleKind::not_sent, 1, *entry.not_sent, "`glidepath check` tries each credential"});
-    } else if (factory_failures_.contains(entry.factory)) {
+    if (factory_failures_.contains(entry.factory)) {
       note_factory(entry.factory, 1);
+    } else if (entry.not_sent) {
+      note(entry.idle_jobs > 0 ? obstacles_ : unwanted_,
+           {ObstacleKind::not_sent, 1, *entry.not_sent, health::remedy_for_not_sent});
     } else {
       ++sent_;
       idle_pilots_ += entry.sent.idle;

@@ -18,10 +18,15 @@ void Observer::note_status(const cycle::Status& status) {
   if (!restored_) return;
   // Outside the lock, which the supervisor takes too.
   const bool is_new_cycle = std::exchange(charted_cycle_, status.cycle) != status.cycle && status.decisions;
-  const auto report = is_new_cycle ? build_report(status, Detail::brief) : Report{};
+  const bool has_changed = std::exchange(charted_, status.decisions).lock() != status.decisions;
+  const auto report = is_new_cycle || has_changed ? build_report(status, Detail::brief) : Report{};
   const std::scoped_lock lock(mutex_);
   history_.add_gate(status.now.unix_time, status.gate_reasons);
-  if (is_new_cycle) history_.add_cycle(report);
+  if (is_new_cycle) {
+    history_.add_cycle(report);
+  } else if (has_changed) {
+    history_.correct_last_cycle(report);
+  }
 }
 
 void Observer::note_reload(std::optional<std::string> error) {

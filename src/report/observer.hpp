@@ -61,7 +61,8 @@ class Observer {
   ObservationsPtr observations_ = std::make_shared<Observations>();
   monitor::ChartHistory history_;
   std::atomic<bool> restored_ = false;
-  Count charted_cycle_ = 0;  // Only for `note_status`, which one thread calls.
+  Count charted_cycle_ = 0;                 // Only for `note_status`, which one thread calls.
+  std::weak_ptr<const Decisions> charted_;  // Likewise.
   std::jthread thread_{[this](const std::stop_token& stopping) { work(stopping); }};
 };
 

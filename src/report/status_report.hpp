@@ -141,7 +141,8 @@ struct Removals {
 /// Which of a group's figures count only the part that could be seen.
 struct LowerBounds {
   bool jobs, slots;
-  bool pilots;  // The Factories' counts, and our requests.
+  bool pilots;  // The sums of the Factories' counts.
+  bool requests;
 };
 
 /// A count with its field of LowerBounds.
@@ -196,6 +197,7 @@ struct StatusReport {
   PhaseSeconds phase_seconds;
   Headline requests{};
   GateReport gate;
+  bool all_sites_seen = false;  // Otherwise a site may have a problem that is not listed.
   Count sick_site_count = 0;
   std::vector<SickSite> sick_sites{};  // The gravest kind of problem first.
   std::vector<SourceReport> sources;

@@ -102,9 +102,12 @@ Snapshot Health::snapshot() const {
     if (source.kind == Kind::pool) snapshot.pool = snapshot_of<PoolPtr>(status);
     if (source.kind == Kind::factory && answers)
       snapshot.factories[source.name] = snapshot_of<FactoryAdsPtr>(status);
+    if (source.kind != Kind::schedd) continue;
     // An ignored schedd's jobs still count while it answers, since they can only keep pilots.
-    if (source.kind == Kind::schedd && (answers || !status.ignored)) {
+    if (answers || !status.ignored) {
       snapshot.queues[source.name] = snapshot_of<QueuePtr>(status);
+    } else {
+      snapshot.ignored_schedds.insert(source.name);
     }
   }
   return snapshot;

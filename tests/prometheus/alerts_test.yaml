@@ -189,6 +189,16 @@ tests:
         expr: count by (group) (ALERTS{alertname="GlidepathRequestsNotSent", alertstate="firing"})
         exp_samples: [{labels: '{group="a"}', value: 1}]
 
+  - name: one alert for a Factory that submits nothing, however many sites it has
+    input_series:
+      - {series: 'glidepath_entry_problem{group="a", factory="f", site="A", problem="not_submitted"}', values: 1x5}
+      - {series: 'glidepath_entry_problem{group="b", factory="f", site="B", problem="not_submitted"}', values: 1x5}
+      - {series: 'glidepath_entry_problem{group="a", factory="g", site="C", problem="not_submitted"}', values: 1 stale}
+    promql_expr_test:
+      - eval_time: 3m
+        expr: count by (alertname, factory) (ALERTS{alertstate="firing", problem="not_submitted"})
+        exp_samples: [{labels: '{alertname="GlidepathNotSubmitted", factory="f"}', value: 1}]
+
   - name: a failed reload, unless it is mended at once
     input_series:
       - {series: 'glidepath_config_last_reload_successful{instance="left"}', values: 0x10}

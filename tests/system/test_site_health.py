@@ -9,9 +9,7 @@ import pytest
 from arranging import BUSY, add_slots, change_entry, configure_group
 from watching import Monitor, dashboard_queries, documented, prometheus_on
 
-from sandbox.lab import PILOT_SCITOKEN
 from sandbox.standin.entry import Trouble
-from sandbox.tokens import scitoken
 from sandbox.waiting import wait_for
 
 SICK = {"Refusing": ["held"], "Unreachable": ["not_starting"], "Isolated": ["not_joining"],
@@ -70,6 +68,42 @@ def test_each_kind_of_sick_site_is_named_everywhere_and_outlives_a_restart(lab, 
     service.wait_for("the row to go", lambda status: "Unreachable" not in problems_in(status))
 
 
+def test_requests_that_the_factory_or_its_collector_refuses_are_not_shown_as_served(service, factory, schedd):
+    def checked():
+        result = service.command("check")
+        return result.returncode, " ".join(result.stdout.split())
+
+    monitor = Monitor()
+    schedd.submit(10)
+    service.configure(security_name="misspelt", health={"patience": "3s"}, monitor={"listen": monitor.address})
+    assert "security name not tried" in checked()[1]
+    service.start()
+    service.wait_for("the problem", lambda status: problems_in(status) == {factory.entry.name: ["not_submitted"]})
+    remedy = f"the security name misspelt under the identity {factory.frontend_identity}"
+    assert remedy in " ".join(service.command("status").stdout.split())
+    code, output = checked()
+    assert code == 1 and remedy in output
+    monitor.await_metrics("the problem", lambda now: 'problem="not_submitted"' in str(now))
+
+    service.reload(security_name="myvo")
+    service.wait_for("pilots", lambda status: (status.entry()["pilots"] or {}).get("idle")
+                     and "not_submitted" not in problems_in(status)[factory.entry.name])
+    assert "has acknowledged our 1 request" in checked()[1]
+
+    factory.collector.reconfigure(DENY_ADVERTISE_MASTER=factory.frontend_identity)
+    schedd.submit(100)
+    refused = service.wait_for("the refusal", lambda status: status.entry()["not_sent"])
+    assert refused.entry()["not_sent"].startswith("publishing to Factory")
+    assert refused.entry()["request"]["idle"] > 0
+    assert refused.entry()["sent"]["idle"] == refused.group()["request"]["idle"] == 0
+    monitor.await_metrics("no request", lambda now: now['group_requested_idle_pilots{group="main"}'] == 0)
+    wait_for("the chart", lambda: monitor.json("/api/v1/history")["groups"][0]["request_idle"][-1] == 0)
+    wait_for("the look-up", lambda: "publishing to Factory" in monitor.ask(
+        f"/api/v1/explain?entry={factory.entry.name}&group=main").text)
+    factory.stop()
+    factory.rejections.clear()
+
+
 def test_wasted_core_hours_reach_the_report_and_the_dashboard(lab, service, factory, schedd, tmp_path):
     monitor = Monitor()
     service.configure(monitor={"listen": monitor.address}, health={"patience": "1s"})
@@ -87,7 +121,8 @@ def test_wasted_core_hours_reach_the_report_and_the_dashboard(lab, service, fact
         return next((row for row in json.loads(report("--json"))["rows"] if row["site"] == formula), None)
 
     wait_for("some use", row)
-    service.put_secret(PILOT_SCITOKEN, scitoken(lifetime=-5))  # so that the table of problems has a row
+    with factory.lock:
+        factory.entry.trouble = Trouble.REFUSES  # so that the table of problems has a row
     with prometheus_on(monitor, tmp_path) as query:
         for expression in (each for queries in dashboard_queries().values() for each in queries):
             assert set(re.findall(r"glidepath_(\w+)", expression)) <= documented("Metrics")

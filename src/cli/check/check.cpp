@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/http/fetch.hpp"
+#include "cli/check/requests.hpp"
 #include "cli/check/setup.hpp"
 #include "cli/commands.hpp"
 #include "config/staging.hpp"
@@ -31,8 +32,10 @@ void warn_of_unread_schedds(const config::Config& config, const Pool& pool, Find
 void check_answer(const config::Config& config, const SourceId& source, const safety::SourceReply& snapshot,
                   Findings& findings) {
   if (const auto* pool = std::get_if<PoolPtr>(&snapshot)) {
-    findings.ok(source.label(),
-                fmt::format("{} slots, {} schedds", (*pool)->slots.size(), (*pool)->schedds.size()));
+    const auto slots = std::ranges::count_if((*pool)->slots,
+                                             [](const auto& each) { return !each.second.reports_failure(); });
+    findings.ok(source.label(), fmt::format("{}{} slots, {} schedds", (*pool)->young ? "at least " : "",
+                                            slots, (*pool)->schedds.size()));
     warn_of_unread_schedds(config, **pool, findings);
   } else if (const auto* queue = std::get_if<QueuePtr>(&snapshot)) {
     JobCounts jobs;
@@ -88,23 +91,10 @@ void check_groups(const cycle::Status& report, Findings& findings) {
     } else if (plan->entries.empty()) {
       findings.warn("group " + group.name, "has no entry: `entries` selects none");
     } else {
-      findings.ok("group " + group.name,
-                  fmt::format("{} entries, {} idle jobs", plan->entries.size(), plan->jobs.counts.idle));
+      const bool sees_all = report.input->snapshot.has_all_jobs_of(group);
+      findings.ok("group " + group.name, fmt::format("{} entries, {}{} idle jobs", plan->entries.size(),
+                                                     sees_all ? "" : "at least ", plan->jobs.counts.idle));
     }
-  }
-}
-
-/// An entry without a request draws a warning. A whole Factory without one is of no use.
-void check_requests(const cycle::Status& report, Findings& findings) {
-  std::map<std::string, std::optional<std::string>> why_none;  // By Factory collector.
-  for (const auto& group : report.decisions->groups) {
-    for (const auto& entry : group.entries) {
-      auto& why = why_none.try_emplace(entry.id().collector, entry.not_sent).first->second;
-      if (!entry.not_sent || group.plan->visibility == Visibility::blind) why.reset();
-    }
-  }
-  for (const auto& [collector, why] : why_none) {
-    if (why) findings.fail("factory " + collector, "would get no request: " + *why);
   }
 }
 

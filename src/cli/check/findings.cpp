@@ -13,8 +13,8 @@ void Findings::ok(std::string subject, std::string detail) {
   findings_.push_back({Outcome::ok, std::move(subject), std::move(detail), {}});
 }
 
-void Findings::warn(std::string subject, std::string detail) {
-  findings_.push_back({Outcome::warning, std::move(subject), std::move(detail), {}});
+void Findings::warn(std::string subject, std::string detail, std::string remedy) {
+  findings_.push_back({Outcome::warning, std::move(subject), std::move(detail), std::move(remedy)});
 }
 
 void Findings::warn(std::string subject, const Warning& warning) {

@@ -20,7 +20,7 @@ class Findings {
   };
 
   void ok(std::string subject, std::string detail);
-  void warn(std::string subject, std::string detail);
+  void warn(std::string subject, std::string detail, std::string remedy = {});
   void warn(std::string subject, const Warning& warning);
   void fail(std::string subject, std::string detail, std::string remedy = {});
 

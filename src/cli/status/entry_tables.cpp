@@ -9,13 +9,20 @@ namespace {
 using report::EntryReport;
 using report::GroupReport;
 
-std::vector<std::string> cells_of(const EntryReport& entry, bool is_plan) {
+std::vector<std::string> cells_of(const EntryReport& entry, const report::LowerBounds& bounds, bool is_plan) {
   const auto asked = [&](Count count) { return entry.not_sent ? "-" : figure(count); };
   auto removal = fmt::to_string(is_plan ? entry.proposed : entry.request.removal);
   if (!is_plan && entry.request.removal != entry.proposed) removal += fmt::format(" ({})", entry.proposed);
   const auto [queued, running, held] = pilot_figures(entry.pilots);
-  return {entry.entry, figure(entry.idle_jobs),   figure(entry.slots),      queued, running,
-          held,        asked(entry.request.idle), asked(entry.request.max), removal};
+  return {entry.entry,
+          figure(entry.idle_jobs, bounds.jobs),
+          figure(entry.slots, bounds.slots),
+          queued,
+          running,
+          held,
+          asked(entry.request.idle),
+          asked(entry.request.max),
+          removal};
 }
 
 /// What is said under a row. A remedy is given only the first time, and is then in `given`.
@@ -73,7 +80,7 @@ Lines entry_tables(const report::StatusReport& status, const RowFilter& filter, 
     lines += wrap(heading_of(group), 0, width);
     Rows rows{{"ENTRY", "JOBS", "SLOTS", "QUEUED", "RUNNING", "HELD", "ASK", "MAX",
                is_plan ? "PROPOSED" : "REMOVAL"}};
-    for (const auto* entry : entries) rows.push_back(cells_of(*entry, is_plan));
+    for (const auto* entry : entries) rows.push_back(cells_of(*entry, group.lower_bounds, is_plan));
 
     // The Factory's part of a name is the first thing to go, unless it tells two entries apart.
     auto shortened = rows;

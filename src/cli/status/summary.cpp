@@ -131,14 +131,14 @@ Section warnings_section(const StatusReport& status, std::size_t width) {
 using GroupFigures = std::array<Figure, 7>;
 
 GroupFigures figures_of(const report::GroupReport& group) {
-  const auto& [jobs, slots, pilots] = group.lower_bounds;
+  const auto& [jobs, slots, pilots, requests] = group.lower_bounds;
   return {{{group.idle_jobs, jobs},
            {group.running_jobs, jobs},
            {group.slots, slots},
            {group.pilots.transform([](auto sum) { return sum.idle; }), pilots},
            {group.pilots.value_or(PilotCounts{}).held, pilots},
-           {group.request.idle, pilots},
-           {group.request.max, pilots}}};
+           {group.request.idle, requests},
+           {group.request.max, requests}}};
 }
 
 Section groups_section(const StatusReport& status, std::size_t width) {

@@ -181,7 +181,7 @@ class Finder {
         return each.id == id &&
                (each.use != Use::uncounted || credential_set_.is_unusable(group_, each.name));
       });
-      // With no request at all, the entry has the problem `stranded`.
+      // With no request at all, the entry has the problem `not_sent` or `stranded`.
       if (!is_in_reach && !current_.empty()) found_.running_out_of_reach += slots.pilots;
     }
   }

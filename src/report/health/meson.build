@@ -1,4 +1,5 @@
 sources += files(
+  'not_submitted.cpp',
   'problem_log.cpp',
   'problem_tracker.cpp',
   'symptoms.cpp',

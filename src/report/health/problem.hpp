@@ -16,6 +16,11 @@ namespace glidepath::health {
 NAMED_ENUM(ProblemKind, not_submitted, failing_validation, held, not_joining, starved, stranded, not_starting,
            not_sent)
 
+constexpr const char* remedy_for_not_sent =
+    "replace a credential that has expired or is missing, which takes no reload; `glidepath check` tries "
+    "each "
+    "one, and each Factory's collector";
+
 struct Problem {
   ProblemKind name;
   report::Timestamp since;

@@ -1,6 +1,7 @@
 #include "report/health/problem_tracker.hpp"
 
 #include <algorithm>
+#include <array>
 
 #include "report/struct_json.hpp"
 
@@ -20,6 +21,23 @@ UnixTime longest_unseen(const config::Config& config) {
   return std::max(config.health.patience, 10 * config.interval).count();
 }
 
+/// Packing turns to other entries once a Factory has queued nothing for this part of health.patience, and may
+/// not come back for three times the patience. So `not_submitted` needs only that much asking, and outlasts
+/// such a gap.
+constexpr Count parts_of_patience_asked = 4;
+constexpr Count gaps_between_requests = 4;
+
+/// How long a site keeps its problems while we can send it no request, and so learn nothing of them.
+constexpr Seconds problems_remembered = std::chrono::days{1};
+
+/// What follows from another symptom is no second problem.
+struct Consequence {
+  ProblemKind cause, effect;
+};
+constexpr std::array consequences{Consequence{ProblemKind::held, ProblemKind::not_starting},
+                                  Consequence{ProblemKind::held, ProblemKind::not_submitted},
+                                  Consequence{ProblemKind::not_sent, ProblemKind::stranded}};
+
 std::optional<Count> slots_at(const std::optional<report::PoolUse>& pool, const GroupEntry& where) {
   if (!pool) return std::nullopt;
   const auto found = pool->find({where.first, where.second.name});
@@ -35,14 +53,40 @@ bool is_out_of_sight(const GroupEntry& where, const Snapshot& snapshot, const De
   return group->plan->visibility == Visibility::blind || !snapshot.factories.contains(collector);
 }
 
+/// Whether the entry is missing from a Factory that the group still uses.
+bool may_be_offered_again(const GroupEntry& where, const cycle::CycleInput& input) {
+  const auto& [name, id] = where;
+  const auto& groups = input.setup.config->groups;
+  const auto group = std::ranges::find(groups, name, &config::Group::name);
+  const auto ads = input.snapshot.factories.find(id.collector);
+  return group != groups.end() && group->factories.contains(id.collector) &&
+         ads != input.snapshot.factories.end() &&
+         !std::ranges::binary_search(ads->second->entries, id, {}, &Entry::id);
+}
+
 UnixTime clamped(UnixTime time) { return std::clamp(time, UnixTime{0}, latest_time); }
 
 }  // namespace
 
 void ProblemTracker::TrackedEntry::note_count(const std::optional<PilotCounts>& count, RunTime now) {
   if (!count) return;
+  // The Factory had given no count, and now acknowledges the request.
+  const auto ignored = episodes.find(ProblemKind::not_submitted);
+  if (ignored != episodes.end() && ignored->second.last_seen > counted_at) episodes.erase(ignored);
   last_count = count;
   counted_at = now;
+}
+
+bool ProblemTracker::TrackedEntry::note_pilots_in_pool(const EntryPlan& plan) {
+  const auto seen = plan.counts.transform([](const EntryCounts& counts) { return counts.slots.pilots; });
+  const auto before = std::exchange(pilots_in_pool, seen);
+  return before && seen > before;
+}
+
+void ProblemTracker::TrackedEntry::keep_unseen(Symptoms& symptoms, Seconds longest, RunTime now) const {
+  for (const auto& [kind, episode] : episodes) {
+    if (now - episode.last_seen <= longest.count()) symptoms.try_emplace(kind, Symptom{State::unknown});
+  }
 }
 
 PilotCounts ProblemTracker::TrackedEntry::pilots_left(RunTime now) const {
@@ -55,7 +99,8 @@ void ProblemTracker::TrackedEntry::advance(Symptoms symptoms, const config::Conf
   const auto now = clocks.run;
   std::erase_if(episodes, [&](const auto& each) {
     const auto& [kind, episode] = each;
-    const bool lapsed = now - episode.last_seen > longest_unseen(config);
+    const auto gaps = kind == ProblemKind::not_submitted ? gaps_between_requests : 1;
+    const bool lapsed = now - episode.last_seen > gaps * longest_unseen(config);
     const auto symptom = symptoms.find(kind);
     if (symptom == symptoms.end() || symptom->second.state == State::absent) return true;
     return lapsed && (symptom->second.state == State::intermittent || !episode.is_problem);
@@ -64,9 +109,15 @@ void ProblemTracker::TrackedEntry::advance(Symptoms symptoms, const config::Conf
     if (symptom.state != State::present && !(symptom.state == State::weak && episodes.contains(kind)))
       continue;
     auto& episode = episodes.try_emplace(kind, Episode{.since = clocks.wall, .began = now}).first->second;
+    const auto patience = config.health.patience.count();
+    bool has_lasted = kind == ProblemKind::not_sent || now - episode.began >= patience;
+    if (kind == ProblemKind::not_submitted) {
+      episode.seconds_asked =
+          std::clamp<Count>(episode.seconds_asked.value_or(0), 0, patience) + config.interval.count();
+      has_lasted &= *episode.seconds_asked >= patience / parts_of_patience_asked;
+    }
+    episode.is_problem |= has_lasted;
     episode.last_seen = now;
-    episode.is_problem |=
-        kind == ProblemKind::not_sent || now - episode.began >= config.health.patience.count();
     episode.detail = std::move(symptom.detail);
     episode.remedy = std::move(symptom.remedy);
   }
@@ -79,8 +130,37 @@ void ProblemTracker::advance_clocks(Now now) {
   now_ = {(now.instant - *run_time_zero_) / Seconds{1}, now.unix_time};
 }
 
+ProblemTracker::Factories ProblemTracker::factories_that_know_us(const Snapshot& snapshot) {
+  Factories found;
+  for (const auto& [collector, ads] : snapshot.factories) {
+    for (const auto& [names, client] : ads->clients) {
+      if (client.pilots) found.emplace(collector, EntryId{{}, names.second}.factory_name());
+    }
+  }
+  return found;
+}
+
+Symptoms ProblemTracker::symptoms_without_request(const GroupEntry& where, const EntryDecision& decision,
+                                                  const ClientStatus& client,
+                                                  std::optional<Count> slots) const {
+  const auto& tracked = tracked_.at(where);
+  Symptoms symptoms{{ProblemKind::not_sent, not_sent(decision)}, {ProblemKind::starved, {}}};
+  auto& left = symptoms[ProblemKind::stranded];
+  // Running pilots need no request. Others are within reach while one stands under an earlier credential id.
+  const auto pilots = tracked.pilots_left(now_.run);
+  if (pilots.idle + pilots.held.value_or(0) > 0 && client.published_requests == 0) {
+    left = stranded(where, pilots, slots);
+    left.detail += fmt::format("; no removal can reach them, since {}", decision.not_sent.value());
+    left.remedy = remedy_for_not_sent;
+  }
+  tracked.keep_unseen(symptoms, problems_remembered, now_.run);
+  return symptoms;
+}
+
 void ProblemTracker::update_selected(const cycle::CycleInput& input, const GroupDecision& group,
-                                     const std::optional<report::PoolUse>& pool) {
+                                     const std::optional<report::PoolUse>& pool,
+                                     const Factories& knowing_us) {
+  const auto& config = *input.setup.config;
   const auto now = now_.run;
   for (const auto& decision : group.entries) {
     const GroupEntry where{group.group->name, decision.id()};
@@ -95,23 +175,19 @@ void ProblemTracker::update_selected(const cycle::CycleInput& input, const Group
     tracked.note_count(pilots, now);
     const auto slots = slots_at(pool, where);
     const auto& client = factory->second->client_status(group.group->client_name, decision.id().name);
-    if (!decision.not_sent) {
-      tracked.advance(
-          symptoms_of({*decision.plan, client, slots, count_rose, group.group->sizing.traits().sends_probes}),
-          *input.setup.config, now_);
-      continue;
-    }
-    auto left = stranded(where, tracked.pilots_left(now), slots);
-    left.remedy = "no removal can reach them either, until this is mended: " + *decision.not_sent;
-    Symptoms symptoms{{ProblemKind::not_sent, not_sent(decision)}};
-    // While a request under an earlier credential id stands, the Factory still counts and removes its pilots.
-    if (client.published_requests == 0) symptoms.emplace(ProblemKind::stranded, std::move(left));
-    // While our token is expired the site's other problems cannot be seen, and must not count as over.
-    for (const auto& [kind, episode] : tracked.episodes) {
-      if (now - episode.last_seen <= longest_unseen(*input.setup.config))
-        symptoms.try_emplace(kind, Symptom{State::unknown});
-    }
-    tracked.advance(std::move(symptoms), *input.setup.config, now_);
+    const EntryFacts seen{
+        .group = *group.group,
+        .plan = *decision.plan,
+        .asked = decision.sent(),
+        .client = client,
+        .my_identity = config.factory(factory->first).my_identity,
+        .slots = slots,
+        .running_count_rose = count_rose,
+        .pilot_joined = tracked.note_pilots_in_pool(*decision.plan) && pool,
+        .factory_knows_us = knowing_us.contains({factory->first, decision.id().factory_name()})};
+    tracked.advance(
+        decision.not_sent ? symptoms_without_request(where, decision, client, slots) : symptoms_of(seen),
+        config, now_);
   }
 }
 
@@ -137,8 +213,9 @@ void ProblemTracker::update(const cycle::CycleInput& input, const Decisions& dec
   advance_clocks(input.now);
   if (input.asleep) return tracked_.clear();
   std::set<GroupEntry> selected;
+  const auto knowing_us = factories_that_know_us(input.snapshot);
   for (const auto& group : decisions.groups) {
-    update_selected(input, group, pool);
+    update_selected(input, group, pool, knowing_us);
     for (const auto& decision : group.entries) selected.emplace(group.group->name, decision.id());
   }
   note_unselected_counts(input, selected);
@@ -148,9 +225,13 @@ void ProblemTracker::update(const cycle::CycleInput& input, const Decisions& dec
     auto& [where, tracked] = *each;
     const bool left = !selected.contains(where) && !is_out_of_sight(where, input.snapshot, decisions);
     if (left) {
-      tracked.advance(
-          {{ProblemKind::stranded, stranded(where, tracked.pilots_left(now), slots_at(pool, where))}},
-          *input.setup.config, now_);
+      Symptoms symptoms{
+          {ProblemKind::stranded, stranded(where, tracked.pilots_left(now), slots_at(pool, where))},
+          {ProblemKind::not_sent, {}}};
+      // A Factory's collector that restarts loses its entries for a few minutes, and that cures no site.
+      if (may_be_offered_again(where, input))
+        tracked.keep_unseen(symptoms, Seconds{longest_unseen(*input.setup.config)}, now);
+      tracked.advance(std::move(symptoms), *input.setup.config, now_);
     }
     each = left && tracked.episodes.empty() ? tracked_.erase(each) : std::next(each);
   }
@@ -161,9 +242,9 @@ Problems ProblemTracker::problems() const {
   for (const auto& [where, tracked] : tracked_) {
     std::vector<Problem> problems;
     for (const auto& [kind, episode] : tracked.episodes) {
-      // At a site that refuses pilots none starts, and that is no second problem.
-      const bool explained =
-          kind == ProblemKind::not_starting && tracked.episodes.contains(ProblemKind::held);
+      const bool explained = std::ranges::any_of(consequences, [&](const auto& each) {
+        return each.effect == kind && tracked.episodes.contains(each.cause);
+      });
       const bool is_in_future = run_time_zero_ && episode.since > now_.wall;  // The clock was set back.
       const auto since = is_in_future ? now_.wall - (now_.run - episode.began) : episode.since;
       if (episode.is_problem && !explained) problems.push_back({kind, since, episode.detail, episode.remedy});

@@ -43,22 +43,33 @@ class ProblemTracker {
     bool is_problem = false;
     std::string detail{};
     std::string remedy{};
+    report::Omittable<Count> seconds_asked{};  // For `not_submitted`: how long it was seen, without the gaps.
   };
 
   struct TrackedEntry {
     std::string site;
     std::optional<PilotCounts> last_count;
     RunTime counted_at = 0;
+    std::optional<Count> pilots_in_pool;
     std::map<ProblemKind, Episode> episodes;
 
     void note_count(const std::optional<PilotCounts>& count, RunTime now);
+    bool note_pilots_in_pool(const EntryPlan& plan);  // Returns whether there are more than before.
     void advance(Symptoms symptoms, const config::Config& config, Clocks clocks);
+    void keep_unseen(Symptoms& symptoms, Seconds longest, RunTime now) const;
     [[nodiscard]] PilotCounts pilots_left(RunTime now) const;
   };
 
+  /// Each by its collector and its `<instance>@<factory>`.
+  using Factories = std::set<std::pair<std::string, std::string>>;
+
+  static Factories factories_that_know_us(const Snapshot& snapshot);
   void advance_clocks(Now now);
   void update_selected(const cycle::CycleInput& input, const GroupDecision& group,
-                       const std::optional<report::PoolUse>& pool);
+                       const std::optional<report::PoolUse>& pool, const Factories& knowing_us);
+  [[nodiscard]] Symptoms symptoms_without_request(const GroupEntry& where, const EntryDecision& decision,
+                                                  const ClientStatus& client,
+                                                  std::optional<Count> slots) const;
   void note_unselected_counts(const cycle::CycleInput& input, const std::set<GroupEntry>& selected);
 
   std::map<GroupEntry, TrackedEntry> tracked_;

@@ -60,7 +60,7 @@ Symptom not_joining(const EntryFacts& seen) {
   if (!seen.plan.pilots || !seen.slots) return unknown();
   const auto running = seen.plan.pilots->running;
   const bool few = running < many_running_pilots;
-  if (*seen.slots > 0 || (few && !seen.sends_probes)) return {};
+  if (*seen.slots > 0 || (few && !seen.group.sizing.traits().sends_probes)) return {};
   if (running == 0) return {State::intermittent};
   return {few ? State::weak : State::present,
           fmt::format("the Factory runs {}, and the pool shows none", counted(running, "pilot")),
@@ -100,7 +100,8 @@ Symptom starved(const EntryPlan& plan) {
 }  // namespace
 
 Symptoms symptoms_of(const EntryFacts& seen) {
-  return {{ProblemKind::failing_validation, failing_validation(seen.plan, seen.slots)},
+  return {{ProblemKind::not_submitted, not_submitted(seen)},
+          {ProblemKind::failing_validation, failing_validation(seen.plan, seen.slots)},
           {ProblemKind::held, held(seen.plan, seen.client)},
           {ProblemKind::not_joining, not_joining(seen)},
           {ProblemKind::starved, starved(seen.plan)},
@@ -113,7 +114,7 @@ Symptom not_sent(const EntryDecision& decision) {
   if (jobs == 0 || !decision.not_sent) return {};
   return {State::present,
           fmt::format("no request can be sent for {}: {}", counted(jobs, "idle job"), *decision.not_sent),
-          "mend that, or leave the entry out of `entries`; `glidepath check` tries each credential"};
+          remedy_for_not_sent};
 }
 
 Symptom stranded(const GroupEntry& where, const PilotCounts& last_count, std::optional<Count> slots) {

@@ -25,14 +25,21 @@ using Symptoms = std::map<ProblemKind, Symptom>;
 
 /// What one cycle shows of an entry that gets a request.
 struct EntryFacts {
+  const config::Group& group;
   const EntryPlan& plan;
+  PilotsAsked asked;
   const ClientStatus& client;
-  std::optional<Count> slots;  // The group's slots from this entry. Unknown while the pool collector fails.
-  bool running_count_rose;     // Since the Factory's previous count.
-  bool sends_probes;           // Then even one pilot that does not join is a sign.
+  std::string_view my_identity;  // At the Factory's collector.
+  std::optional<Count> slots;    // The group's slots from this entry. Unknown while the pool collector fails.
+  bool running_count_rose;       // Since the Factory's previous count.
+  bool pilot_joined;             // The pool, since the last cycle.
+  bool factory_knows_us;         // It has acknowledged some request of ours, at any entry.
 };
 
 Symptoms symptoms_of(const EntryFacts& seen);
+
+/// One of those.
+Symptom not_submitted(const EntryFacts& seen);
 
 /// At an entry whose request cannot be sent.
 Symptom not_sent(const EntryDecision& decision);

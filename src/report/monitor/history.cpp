@@ -10,22 +10,31 @@ namespace glidepath::monitor {
 using report::Figure;
 using report::from_json_as;
 
-void ChartHistory::add_cycle(const report::StatusReport& status) {
-  Cycle cycle{status.time.unix_time, {}};
+ChartHistory::FiguresByGroup ChartHistory::figures_of(const report::StatusReport& status) {
+  FiguresByGroup figures;
   for (const auto& group : status.groups) {
-    const auto& [jobs, slots, pilots] = group.lower_bounds;
-    cycle.groups[group.name] = {Figure{group.idle_jobs, jobs},
-                                {group.running_jobs, jobs},
-                                {group.slots, slots},
-                                {group.request.idle, pilots},
-                                {group.request.max, pilots}};
+    const auto& [jobs, slots, pilots, requests] = group.lower_bounds;
+    figures[group.name] = {Figure{group.idle_jobs, jobs},
+                           {group.running_jobs, jobs},
+                           {group.slots, slots},
+                           {group.request.idle, requests},
+                           {group.request.max, requests}};
   }
+  return figures;
+}
+
+void ChartHistory::add_cycle(const report::StatusReport& status) {
   // Cycles are dropped in the order of arrival and not of time, so a clock that jumps erases nothing.
-  cycles_.push_back(std::make_shared<Cycle>(std::move(cycle)));
+  cycles_.push_back(std::make_shared<Cycle>(status.time.unix_time, figures_of(status)));
   if (cycles_.size() <= capacity) return;
   cycles_.pop_front();
   const auto earliest = (*std::ranges::min_element(cycles_, {}, &Cycle::time))->time;
   std::erase_if(blocks_, [&](const auto& block) { return block.until && block.until < earliest; });
+}
+
+void ChartHistory::correct_last_cycle(const report::StatusReport& status) {
+  if (cycles_.empty()) return;
+  cycles_.back() = std::make_shared<Cycle>(cycles_.back()->time, figures_of(status));
 }
 
 void ChartHistory::add_gate(UnixTime time, const std::vector<Reason>& reasons) {

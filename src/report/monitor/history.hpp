@@ -30,6 +30,9 @@ class ChartHistory {
 
   void add_cycle(const report::StatusReport& status);
 
+  /// Publishing ends after a cycle is first seen, and only then is it known which requests were sent.
+  void correct_last_cycle(const report::StatusReport& status);
+
   /// An open gate has no reasons.
   void add_gate(UnixTime time, const std::vector<Reason>& reasons);
 
@@ -42,11 +45,14 @@ class ChartHistory {
  private:
   static constexpr std::array series{"idle_jobs", "running_jobs", "slots", "request_idle", "request_max"};
 
+  using FiguresByGroup = std::map<std::string, std::array<report::Figure, series.size()>>;
+
   struct Cycle {
     UnixTime time;
-    std::map<std::string, std::array<report::Figure, series.size()>> groups;
+    FiguresByGroup groups;
   };
 
+  static FiguresByGroup figures_of(const report::StatusReport& status);
   [[nodiscard]] Json group_json(const std::string& name) const;
 
   // Shared, so that a copy to render from is cheap.

@@ -10,6 +10,11 @@ Labels entry_labels(const std::string& group, const std::string& factory, const 
   return Labels().with("group", group).with("factory", factory).with("entry", entry);
 }
 
+/// "At least 0" says nothing.
+std::optional<Count> unless_unknown(std::optional<Count> count, bool is_lower_bound) {
+  return is_lower_bound && count == 0 ? std::nullopt : count;
+}
+
 void add_process(Exposition& out, bool alive) {
   out.add("build_info", "The version that runs.", Labels().with("version", GLIDEPATH_VERSION), 1);
   out.add("alive", "Whether the supervisor answers and ends its cycles.", {}, alive);
@@ -66,11 +71,15 @@ void add_credential(Exposition& out, const report::CredentialReport& credential)
     out.add("credential_expiry_timestamp_seconds", "When the credential expires.", labels, time->unix_time);
 }
 
-void add_entry(Exposition& out, const std::string& group, const report::EntryReport& entry) {
-  const auto labels = entry_labels(group, entry.factory, entry.entry);
-  out.add("entry_idle_jobs", "Idle jobs that match the entry.", labels, entry.idle_jobs);
-  out.add("entry_running_jobs", "Jobs running at the entry.", labels, entry.running_jobs);
-  out.add("entry_slots", "The group's slots at the entry.", labels, entry.slots);
+void add_entry(Exposition& out, const report::GroupReport& group, const report::EntryReport& entry) {
+  const auto labels = entry_labels(group.name, entry.factory, entry.entry);
+  const auto& bounds = group.lower_bounds;
+  out.add("entry_idle_jobs", "Idle jobs that match the entry.", labels,
+          unless_unknown(entry.idle_jobs, bounds.jobs));
+  out.add("entry_running_jobs", "Jobs running at the entry.", labels,
+          unless_unknown(entry.running_jobs, bounds.jobs));
+  out.add("entry_slots", "The group's slots at the entry.", labels,
+          unless_unknown(entry.slots, bounds.slots));
   if (const auto& pilots = entry.pilots) {
     out.add("entry_idle_pilots", "Queued pilots, by the Factory's count.", labels, pilots->idle);
     out.add("entry_running_pilots", "Running pilots, by the Factory's count.", labels, pilots->running);
@@ -89,17 +98,31 @@ void add_group(Exposition& out, const report::GroupReport& group) {
   for (const auto view : {Visibility::full, Visibility::partial, Visibility::blind})
     out.add("group_view", "How much of its pool the group sees.", labels.with("view", view),
             group.view == view);
-  out.add("group_idle_jobs", "Idle jobs.", labels, group.idle_jobs);
-  out.add("group_unmatched_jobs", "Idle jobs that match no entry.", labels, group.unmatched_jobs);
-  out.add("group_running_jobs", "Running jobs.", labels, group.running_jobs);
-  out.add("group_slots", "Slots of the group's pilots.", labels, group.slots);
-  if (const auto& pilots = group.pilots) {
-    out.add("group_idle_pilots", "Queued pilots, by the Factories' counts.", labels, pilots->idle);
-    out.add("group_running_pilots", "Running pilots, by the Factories' counts.", labels, pilots->running);
-    out.add("group_held_pilots", "Held pilots, by the Factories' counts.", labels, pilots->held);
+  const auto& bounds = group.lower_bounds;
+  for (const auto& [figures, is_partial] : {std::pair{"jobs", bounds.jobs},
+                                            {"slots", bounds.slots},
+                                            {"pilots", bounds.pilots},
+                                            {"requests", bounds.requests}}) {
+    out.add("group_lower_bound", "Whether these figures count only the part that can be seen.",
+            labels.with("figures", figures), is_partial);
   }
-  out.add("group_requested_idle_pilots", "Pilots to keep queued.", labels, group.request.idle);
-  out.add("group_requested_max_pilots", "Pilots to allow in all.", labels, group.request.max);
+  out.add("group_idle_jobs", "Idle jobs.", labels, unless_unknown(group.idle_jobs, bounds.jobs));
+  out.add("group_unmatched_jobs", "Idle jobs that match no entry.", labels,
+          unless_unknown(group.unmatched_jobs, bounds.jobs));
+  out.add("group_running_jobs", "Running jobs.", labels, unless_unknown(group.running_jobs, bounds.jobs));
+  out.add("group_slots", "Slots of the group's pilots.", labels, unless_unknown(group.slots, bounds.slots));
+  if (const auto& pilots = group.pilots) {
+    out.add("group_idle_pilots", "Queued pilots, by the Factories' counts.", labels,
+            unless_unknown(pilots->idle, bounds.pilots));
+    out.add("group_running_pilots", "Running pilots, by the Factories' counts.", labels,
+            unless_unknown(pilots->running, bounds.pilots));
+    out.add("group_held_pilots", "Held pilots, by the Factories' counts.", labels,
+            unless_unknown(pilots->held, bounds.pilots));
+  }
+  out.add("group_requested_idle_pilots", "Pilots to keep queued.", labels,
+          unless_unknown(group.request.idle, bounds.requests));
+  out.add("group_requested_max_pilots", "Pilots to allow in all.", labels,
+          unless_unknown(group.request.max, bounds.requests));
   out.add("group_entries", "Entries that the group selects.", labels, group.entry_count);
   out.add("group_entries_not_sent", "Entries that get no request.", labels, group.not_sent_count);
   const auto& removals = group.removals;
@@ -110,7 +133,7 @@ void add_group(Exposition& out, const report::GroupReport& group) {
             labels.with("rule", rule).with("reason", reason), count);
   }
   if (!group.entries) return;
-  for (const auto& entry : group.selected_entries()) add_entry(out, group.name, entry);
+  for (const auto& entry : group.selected_entries()) add_entry(out, group, entry);
 }
 
 void add_problems(Exposition& out, const health::Problems& problems) {

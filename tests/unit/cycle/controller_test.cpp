@@ -274,3 +274,22 @@ TEST_CASE("a cycle is logged and recorded with what publishing could not send") 
   CHECK(cycle->decisions->totals().idle == 0);
   CHECK(driver.controller->finish_cycle(driver.now) == nullptr);
 }
+
+TEST_CASE("no request counts as sent while its collector does not take it, and the planner is not told") {
+  Driver driver;
+  auto& controller = *driver.controller;
+  const SourceId publishing{Kind::publishing, "f"};
+  driver.pool.add_jobs(30);
+  REQUIRE(driver.cycle(60s).idle > 0);
+  controller.record_failure(publishing, silent, driver.now);
+  const auto cycle = controller.finish_cycle(driver.now);
+  CHECK(cycle->decisions->groups.front().entries.front().not_sent ==
+        "publishing to Factory f fails (timeout)");
+  CHECK(cycle->skipped.size() == 1);
+
+  CHECK_FALSE(driver.cycle(60s).not_sent);  // So it is tried again.
+  CHECK(controller.status(driver.now).input->snapshot.skipped.empty());
+  CHECK(controller.status(driver.now).decisions->totals().idle == 0);
+  controller.record(publishing, driver.now.instant, safety::SourceReply{}, driver.now);
+  CHECK(controller.status(driver.now).decisions->totals().idle > 0);
+}

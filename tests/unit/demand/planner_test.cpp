@@ -165,11 +165,13 @@ TEST_CASE("monitoring ads carry the entry and the demand, and leave out what is 
   pool.add_slots(2, "A");
   pool.add_pilot_counts("A", 3, 2);
   auto snapshot = pool.snapshot(*config);
+  SkippedEntries not_sent;
   const auto ads = [&] {
     const auto plan = std::make_shared<GroupPlan>(plan_of(*config, snapshot));
+    Decisions decisions{config, nullptr, {{config->groups.front(), plan}}};
+    decisions.mark_not_sent(not_sent);
     std::string text;
-    for (const auto& ad : publish::encode_monitoring_ads({config, nullptr, {{config->groups.front(), plan}}},
-                                                         snapshot, {}, {}))
+    for (const auto& ad : publish::encode_monitoring_ads(decisions, snapshot, {}, {}))
       ad.append_to(text) += '\n';
     return ads_in(text);
   };
@@ -186,6 +188,18 @@ TEST_CASE("monitoring ads carry the entry and the demand, and leave out what is 
   CHECK(resource["PubKeyID"].is_undefined());
   CHECK(resource["GlideinParamX"].is_undefined());
 
+  CHECK(resource["GlideClientMonitorGlideinsRequestIdle"].integer() > 0);
+  not_sent[{"main", {"f", "A@g@f"}}] = "publishing fails";
+  CHECK(ads().at(1)["GlideClientMonitorGlideinsRequestIdle"].integer() == 0);
+
+  snapshot.ignored_schedds = {"s2"};
+  CHECK(ads().at(0)["GlideFrontend_IdleJobs_Total"].is_undefined());
+  CHECK(ads().at(1)["GlideClientMonitorJobsIdle"].is_undefined());
+  CHECK(ads().at(1)["GlideClientMonitorGlideinsTotal"].integer() == 2);
+  std::const_pointer_cast<Pool>(snapshot.pool)->young = {Failure::Kind::young_collector, "", ""};
+  CHECK(ads().at(1)["GlideClientMonitorGlideinsTotal"].is_undefined());
+
+  snapshot.ignored_schedds.clear();
   snapshot.pool = nullptr;
   CHECK(ads().at(0)["GlideFrontend_IdleJobs_Total"].is_undefined());
   CHECK(ads().at(1)["GlideClientMonitorJobsIdle"].is_undefined());

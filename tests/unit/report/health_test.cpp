@@ -23,6 +23,8 @@ struct Site : ObservedPool {
       std::const_pointer_cast<cycle::CycleInput>(status.input)->now.unix_time += clock_error;
       tracker.update(*status.input, *status.decisions,
                      report::pool_use(status.input->snapshot, *config, now));
+      last = status.decisions;
+      if (remembers) memory = last->groups.at(0).plan->memory;
     }
     Names names;
     for (auto problems = tracker.problems(); const auto& each : problems[at_a].problems)
@@ -34,6 +36,8 @@ struct Site : ObservedPool {
 
   UnixTime now = 0;
   UnixTime clock_error = 0;
+  bool remembers = false;
+  DecisionsPtr last;
   health::ProblemTracker tracker;
 };
 
@@ -116,10 +120,23 @@ TEST_CASE_FIXTURE(Site, "pilots that never start, and then never join") {
     CHECK(after(1) == Names{"not_joining"});
     CHECK(problem().since == since);
   }
-  SUBCASE("it outlasts a short time without a request, and gives way after a long one") {
+  SUBCASE("it outlasts a token that has expired") {
+    add_jobs(9);
     skipped[at_a] = "the token expired";
+    CHECK(after(120) == Names{"not_joining", "not_sent"});
+    skipped.clear();
+    CHECK(after(1) == Names{"not_joining"});
+  }
+  SUBCASE("it outlasts a restart of the Factory's collector") {
+    const auto offered = std::exchange(entries, {});
+    client_status.clear();
     CHECK(after(5) == Names{"not_joining"});
-    CHECK(after(30) == Names{"stranded"});
+    entries = offered;
+    CHECK(after(5) == Names{"not_joining"});
+  }
+  SUBCASE("it does not outlast its entry for long") {
+    entries.clear();
+    CHECK(after(32) == Names{"stranded"});
   }
   SUBCASE("a slot ends it") {
     add_slots(1, "A");
@@ -171,6 +188,110 @@ TEST_CASE_FIXTURE(Site, "under packing, an idle limit starves no job that fits n
   add_jobs(3, "RequestCpus = 1; RequestMemory = 4000");
   add_jobs(1, "RequestCpus = 1; RequestMemory = 1000");
   CHECK(after(31).empty());
+}
+
+TEST_CASE_FIXTURE(Site, "an expired token strands only queued pilots, and the remedy is to replace it") {
+  skipped[at_a] = "the token expired";
+  add_slots(3, "A");
+  count_pilots("A", 0, 3, 0);
+  CHECK(after(40).empty());
+  count_pilots("A", 2, 3, 0);
+  CHECK(after(31) == Names{"stranded"});
+  CHECK(problem().detail.ends_with("the token expired"));
+  CHECK(problem().remedy.starts_with("replace a credential"));
+  add_jobs(1);
+  CHECK(after(1) == Names{"not_sent"});
+  CHECK(problem().remedy.starts_with("replace a credential"));
+}
+
+TEST_CASE_FIXTURE(Site,
+                  "a request that the Factory never acknowledges is a problem, even one for no pilots") {
+  CHECK(after(40).empty());  // None stands in its collector yet.
+  add_request("A");
+  CHECK(after(30).empty());
+  CHECK(after(1) == Names{"not_submitted"});
+  CHECK(problem().remedy.contains("the security name vo under the identity vo@f"));
+
+  SUBCASE("a count for another entry clears our name") {
+    add_pilot_counts("B", 0, 0);
+    CHECK(after(1) == Names{"not_submitted"});
+    CHECK(problem().remedy.contains("whether the entry allows"));
+  }
+  SUBCASE("a restart keeps it") {
+    tracker = health::ProblemTracker::from_json(Json::parse(dump(tracker.to_json())));
+    CHECK(after(1) == Names{"not_submitted"});
+  }
+  SUBCASE("any count ends it") {
+    add_pilot_counts("A", 0, 0);
+    CHECK(after(1).empty());
+  }
+  SUBCASE("a pilot that joins ends it") {
+    add_slots(1, "A");
+    CHECK(after(1).empty());
+  }
+}
+
+TEST_CASE_FIXTURE(Site, "a Factory that queues nothing is a problem, with the cause that its ads tell") {
+  const auto count = [&](int idle, int running, const std::string& more = "") {
+    count_pilots("A", idle, running, 0, more);
+    add_request("A");
+  };
+  count(0, 0);
+  CHECK(after(40).empty());
+  add_jobs(50);
+  CHECK(after(30).empty());
+  CHECK(after(1) == Names{"not_submitted"});
+  CHECK(problem().remedy.contains("condor_submit"));
+
+  count(0, 0, "GlideinMonitorRequestedIdle = 5; GlideinMonitorRequestedAdjustedIdle = 0");
+  after(1);
+  CHECK(problem().remedy.contains("downtime"));
+  entries[0].set("GlideinConfigPerEntryMaxGlideins", std::int64_t{100});
+  entries[0].set("GlideinMonitorTotalStatusRunning", std::int64_t{100});
+  after(1);
+  CHECK(problem().detail.ends_with("the entry allows 100 pilots of all clients, and has 100"));
+
+  SUBCASE("until one is queued") { count(1, 0); }
+  SUBCASE("or one runs that no count saw queued") { count(0, 1); }
+  SUBCASE("or the entry is down") { entries[0].set("GLIDEIN_In_Downtime", true); }
+  CHECK(after(1).empty());
+}
+
+TEST_CASE_FIXTURE(Site, "requests too brief for a Factory to see are no problem") {
+  count_pilots("A", 0, 0, 0);
+  add_request("A");
+  for (int round = 0; round < 4; ++round) {
+    add_jobs(9);
+    CHECK(after(1).empty());
+    jobs["s1"].clear();
+    CHECK(after(20).empty());
+  }
+}
+
+TEST_CASE_FIXTURE(Site, "not_submitted comes and stays while packing moves its request among the entries") {
+  config = config_with("policy: packing\ngroups: {main: {}}");
+  remembers = true;
+  add_jobs(6, "RequestCpus = 1; RequestMemory = 1000");
+  entries.clear();
+  for (const auto* name : {"A", "B", "C", "D", "E", "F"}) {
+    add_entry(name, "GLIDEIN_CPUS = 8");  // So one pilot is enough.
+    add_pilot_counts(name, 0, 0);
+    add_request(name);
+  }
+  std::set<GroupEntry> sick;
+  std::string asked_at_a;
+  for (int minute = 0; minute < 300; ++minute) {
+    after(1);
+    const auto problems = tracker.problems();
+    for (const auto& where : sick) REQUIRE(problems.contains(where));
+    for (const auto& [where, at_entry] : problems) sick.insert(where);
+    if (minute >= 35) REQUIRE_FALSE(sick.empty());
+    asked_at_a += last->groups.at(0).entries.at(0).idle > 0 ? '+' : '-';
+  }
+  INFO(asked_at_a);
+  CHECK(asked_at_a.contains("+-"));
+  CHECK(asked_at_a.contains("-+"));
+  CHECK(sick.contains(at_a));
 }
 
 TEST_CASE_FIXTURE(Site, "blindness starts no problem") {

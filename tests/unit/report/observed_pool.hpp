@@ -16,6 +16,8 @@ struct ObservedPool : PoolFixture {
   bool pool_fails = false;
   bool pool_is_young = false;
   bool factory_fails = false;
+  std::set<std::string> ignored_schedds;
+  GroupMemory memory;  // What each group plans from.
 
   /// Replaces the Factory's counts.
   void count_pilots(const std::string& entry, int idle, int running, int held, const std::string& more = "") {
@@ -25,12 +27,22 @@ struct ObservedPool : PoolFixture {
     for (const auto& [name, value] : ad_from(more)) client_status.back().set(name, value);
   }
 
+  /// Puts a request of ours into the Factory's collector.
+  void add_request(const std::string& entry) {
+    client_status.push_back(ad_from(fmt::format(
+        R"(GlideinMyType = "glideclient"; AuthenticatedIdentity = "vo@f"; ClientName = "vo.main";
+        ReqGlidein = "{}@g@f")",
+        entry)));
+  }
+
   [[nodiscard]] cycle::Status status_at(UnixTime time) const {
     auto seen = snapshot(*config);
     seen.skipped = skipped;
     if (pool_is_young)
       std::const_pointer_cast<Pool>(seen.pool)->young = {Failure::Kind::young_collector, "", ""};
     if (pool_fails) seen.pool = nullptr;
+    for (const auto& schedd : ignored_schedds) seen.queues.erase(schedd);
+    seen.ignored_schedds = ignored_schedds;
     if (factory_fails) seen.factories.clear();
     const Now now{Instant{} + Seconds{time}, time};
     const auto input =
@@ -38,7 +50,8 @@ struct ObservedPool : PoolFixture {
     std::vector<GroupPlanPtr> plans;
     plans.reserve(config->groups.size());
     for (const auto& group : config->groups)
-      plans.push_back(std::make_shared<GroupPlan>(demand::plan_group(cycle::plan_input(*input, group), {})));
+      plans.push_back(
+          std::make_shared<GroupPlan>(demand::plan_group(cycle::plan_input(*input, group), memory)));
     auto gate = safety::Gate::settled();
     const auto decisions = std::make_shared<Decisions>(cycle::decide(*input, plans, gate, now.instant));
     decisions->mark_not_sent(skipped);

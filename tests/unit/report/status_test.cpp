@@ -1,6 +1,8 @@
 #include <doctest/doctest.h>
 
 #include "observed_pool.hpp"
+#include "report/monitor/history.hpp"
+#include "report/monitor/metrics.hpp"
 
 namespace glidepath::testing {
 namespace {
@@ -58,13 +60,137 @@ TEST_CASE_FIXTURE(ObservedPool,
   CHECK(group().request.max == 0);
 }
 
-TEST_CASE_FIXTURE(ObservedPool, "a group says which of its figures are lower bounds") {
-  const auto bounds = [&] { return dump(json_of(status_at(60))["groups"][0]["lower_bounds"]); };
-  CHECK(bounds() == R"({"jobs":false,"slots":false,"pilots":false})");
-  factory_fails = true;
-  CHECK(bounds() == R"({"jobs":false,"slots":false,"pilots":true})");
+/// One entry, which its Factory counts.
+struct CountedEntry : ObservedPool {
+  CountedEntry() {
+    add_entry("A");
+    count_pilots("A", 4, 2, 0);
+    add_request("A");
+  }
+
+  [[nodiscard]] report::Report shown() const { return report::build_report(status_at(60)); }
+  [[nodiscard]] report::GroupReport group() const { return shown().groups.at(0); }
+  [[nodiscard]] bool has_metric(std::string_view text) const {
+    return monitor::metrics_of(shown(), {}).contains(fmt::format("\nglidepath_{}", text));
+  }
+
+  [[nodiscard]] std::string lower_bounds() const {
+    const auto [of_jobs, slots, pilots, requests] = group().lower_bounds;
+    return fmt::format("{}{}{}{}", of_jobs ? "jobs " : "", slots ? "slots " : "", pilots ? "pilots " : "",
+                       requests ? "requests " : "");
+  }
+};
+
+TEST_CASE_FIXTURE(CountedEntry, "figures are exact where everything can be seen") {
+  SUBCASE("as a rule") {}
+  SUBCASE("beside an entry that no credential ever fitted") {
+    add_entry("B");
+    skipped[{"main", {"f", "B@g@f"}}] = "no credential fits";
+  }
+  SUBCASE("when the ignored schedd is another group's") { ignored_schedds = {"s3"}; }
+  CHECK(lower_bounds().empty());
+  CHECK(shown().all_sites_seen);
+  CHECK(has_metric(R"(group_idle_jobs{group="main"} 0)"));
+  CHECK(has_metric(R"(group_lower_bound{group="main",figures="jobs"} 0)"));
+}
+
+TEST_CASE_FIXTURE(CountedEntry, "an ignored schedd makes the counts of jobs lower bounds") {
+  add_jobs(9);
+  ignored_schedds = {"s1"};
+  CHECK(lower_bounds() == "jobs ");
+  CHECK(group().view == Visibility::partial);
+  CHECK(has_metric(R"(group_lower_bound{group="main",figures="jobs"} 1)"));
+  CHECK_FALSE(has_metric("group_idle_jobs"));
+  CHECK_FALSE(has_metric("entry_idle_jobs"));
+  add_jobs(2, "", "s2");
+  CHECK(has_metric(R"(group_idle_jobs{group="main"} 2)"));
+}
+
+TEST_CASE_FIXTURE(CountedEntry, "a young pool collector gives no exact zero") {
   pool_is_young = true;
-  CHECK(bounds() == R"({"jobs":true,"slots":true,"pilots":true})");
+  CHECK(lower_bounds() == "jobs slots ");
+  CHECK_FALSE(shown().all_sites_seen);
+  CHECK_FALSE(has_metric("group_slots"));
+  CHECK_FALSE(has_metric("entry_slots"));
+}
+
+TEST_CASE_FIXTURE(CountedEntry, "a slot's ad that cannot be read makes the count of slots a lower bound") {
+  add_slots(1, "A", "Cpus = {1}");
+  CHECK(lower_bounds() == "slots ");
+}
+
+TEST_CASE_FIXTURE(CountedEntry, "the sums of pilots are lower bounds while any entry's count is missing") {
+  std::string also;
+  SUBCASE("one entry has none") {
+    add_entry("B");
+    CHECK(group().pilots->idle == 4);
+    CHECK_FALSE(has_metric("group_held_pilots"));
+  }
+  SUBCASE("it is no longer kept up") {
+    count_pilots("A", 4, 2, 0);
+    skipped[{"main", {"f", "A@g@f"}}] = "the token expired";
+    CHECK_FALSE(group().pilots);
+  }
+  SUBCASE("the Factory's collector has restarted") {
+    add_jobs(9);
+    entries.clear();
+    client_status.clear();
+    CHECK_FALSE(group().unmatched_jobs);
+  }
+  SUBCASE("it fails") {
+    factory_fails = true;
+    also = "requests ";
+  }
+  CHECK(lower_bounds() == "pilots " + also);
+  CHECK_FALSE(shown().all_sites_seen);
+}
+
+TEST_CASE_FIXTURE(CountedEntry, "a pilot's report that it failed is no slot") {
+  add_slots(3, "A");
+  for (const auto* entry : {"A", "Unselected"})
+    add_slots(2, entry, R"(State = "Drained"; Activity = "Retiring"; GLIDEIN_Failed = true)");
+  CHECK(group().slots == 3);
+  CHECK(group().entries->at(0).slots == 3);
+}
+
+TEST_CASE_FIXTURE(CountedEntry, "a limit is told in the unit that the policy counts") {
+  add_jobs(9);
+  add_slots(2, "A");
+  for (const auto& [policy, counted] : {std::pair{"classic", "2 slots"}, {"packing", "2 pilots"}}) {
+    config = config_with(
+        fmt::format("policy: {}\ngroups: {{main: {{running_glideins_per_entry: {{max: 2}}}}}}", policy));
+    CHECK(group().entries->at(0).notes.at(0).detail.contains(counted));
+  }
+}
+
+TEST_CASE_FIXTURE(CountedEntry, "a downtime with no reason is put down to whoever declared it") {
+  std::string by;
+  SUBCASE("the file") {
+    orders.downtimes = {{.scope = {}, .end = {}, .configured = true}};
+    by = "the configuration";
+  }
+  SUBCASE("an order") {
+    orders.downtimes = {{.scope = {}, .end = {}}};
+    by = "`glidepath down`";
+  }
+  SUBCASE("the Factory") {
+    entries[0].set("GLIDEIN_In_Downtime", true);
+    by = "its Factory";
+  }
+  CHECK(group().entries->at(0).notes.at(0).detail == "by " + by);
+  const auto status = status_at(60);
+  const auto& step = status.decisions->groups.at(0).plan->entries.at(0).size.steps.at(0);
+  CHECK(std::get<std::string_view>(step.figures[0]) == by);
+}
+
+TEST_CASE_FIXTURE(CountedEntry, "the chart shows what was sent, though that is known only after the cycle") {
+  add_jobs(9);
+  monitor::ChartHistory history;
+  history.add_cycle(shown());
+  history.add_cycle(shown());
+  skipped[{"main", {"f", "A@g@f"}}] = "publishing fails";
+  history.correct_last_cycle(shown());
+  CHECK(dump(history.to_json()["groups"][0]["request_idle"]) == "[3,0]");
 }
 
 }  // namespace

@@ -48,7 +48,7 @@ const COLUMNS = {
   group: { title: 'Group', value: (row) => row.group, cell: (row) => html('td', { 'data-label': 'Group' }, row.group), text: true },
   idle_jobs: count('Idle jobs', (row) => row.idle_jobs, { bound: 'jobs' }),
   running_jobs: count('Running jobs', (row) => row.running_jobs, { bound: 'jobs' }),
-  slots: count('Slots', (row) => row.slots),
+  slots: count('Slots', (row) => row.slots, { bound: 'slots' }),
   idle_pilots: count('Queued pilots', (row) => row.pilots?.idle ?? null),
   running_pilots: count('Running pilots', (row) => row.pilots?.running ?? null),
   held_pilots: count('Held pilots', (row) => row.pilots?.held ?? null, { style: 'held' }),

@@ -62,8 +62,8 @@ const GROUP_FIGURES = [
   ['Slots', (group) => group.slots, 'slots'],
   ['Queued pilots', (group) => group.pilots?.idle ?? null, 'pilots'],
   ['Held pilots', (group) => group.pilots?.held ?? null, 'pilots', 'held'],
-  ['Ask idle', (group) => group.request.idle, 'pilots'],
-  ['Ask max', (group) => group.request.max, 'pilots'],
+  ['Ask idle', (group) => group.request.idle, 'requests'],
+  ['Ask max', (group) => group.request.max, 'requests'],
 ];
 
 function groupRow(group) {

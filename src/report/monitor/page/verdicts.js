@@ -69,12 +69,11 @@ function showRequests({ requests, reload_error: reloadError, orders }) {
 
 export const problemTag = (name) => tag(name.replace('_', ' '), MILD_PROBLEMS.includes(name) ? 'warn' : 'bad');
 
-function showSickSites({ sick_sites: sites, sick_site_count: count, groups, time }) {
-  const unseen = groups.length === 0 || groups.some((group) => group.view === 'blind' || group.failing_factories.length);
+function showSickSites({ sick_sites: sites, sick_site_count: count, all_sites_seen: allSeen, time }) {
   const grave = sites.some(({ problem }) => !MILD_PROBLEMS.includes(problem.name));
-  byId('sick').className = `verdict ${count ? (grave ? 'bad' : 'warn') : unseen ? 'wait' : 'good'}`;
+  byId('sick').className = `verdict ${count ? (grave ? 'bad' : 'warn') : allSeen ? 'good' : 'wait'}`;
   show(byId('sick-title'), count ? counted(count, 'problem at a site', 'problems at sites') :
-    unseen ? 'No problem is known, but not every site can be seen' : 'No site has a problem');
+    allSeen ? 'No site has a problem' : 'No problem is known, but not every site can be seen');
   show(byId('sick-summary'), Object.entries(Object.groupBy(sites, ({ problem }) => problem.name))
     .map(([name, some]) => [problemTag(name), quiet(` ${figure(some.length)} `)]));
   show(byId('sick-sites'), firstFew('sick', sites, 4, ({ site, entry_count: entries, problem }) =>
