@@ -65,6 +65,23 @@ groups:
           summary: Group {{ $labels.group }} sends no request to any entry
           remedy: Look at its Factories, its `entries` expression and the warnings in `glidepath status`.
 
+      # Not for held_back, which is what a limit or a downtime is for.
+      - alert: GlidepathJobsUnserved
+        expr: |
+          glidepath_jobs_waiting{verdict=~"nowhere|sites_sick"} > 0
+            unless on (job, instance) glidepath_info{role="standby_asleep"}
+        for: 1h
+        labels: {severity: warning}
+        annotations:
+          summary: >-
+            {{ $value }} jobs of {{ with $labels.group }}group {{ . }}{{ else }}no group{{ end }}
+            have the verdict {{ $labels.verdict }}
+          description: >-
+            The largest set with that verdict:
+            {{ range printf "topk(1, glidepath_jobs_unserved{instance=%q, verdict=%q})" $labels.instance $labels.verdict | query -}}
+            {{ value . }} jobs of {{ label "owner" . }}, since {{ label "why" . }}{{ end }}
+          remedy: The status page and `glidepath jobs` say whose they are, since when, and why.
+
       # The service has already waited for health.patience.
       - alert: GlidepathSiteProblem
         expr: count without (group, factory, entry) (glidepath_entry_problem{problem!~"not_sent|not_submitted"})

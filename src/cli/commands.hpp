@@ -44,6 +44,13 @@ struct RowFilter {
 
 ExitCode status(const Invocation& invocation, const RowFilter& filter);
 
+struct JobsQuestion {
+  std::optional<std::string> owner;
+  bool all = false;  // A row for each owner, in place of one for each cause.
+};
+
+ExitCode list_jobs(const Invocation& invocation, const JobsQuestion& question);
+
 ExitCode report_usage(const Invocation& invocation, const accounting::UsageQuestion& question, bool csv);
 
 /// With `watch`, once each interval until it is interrupted or `duration` has passed.

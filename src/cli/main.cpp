@@ -54,6 +54,9 @@ ExitCode reload(const Invocation& invocation) {
   return success;
 }
 
+/// An empty shell variable must not widen a drain, or a question, to everything.
+std::string not_empty(const std::string& name) { return name.empty() ? "must not be empty" : ""; }
+
 /// How much of the configuration file a command needs.
 enum class Needs : std::uint8_t {
   nothing,
@@ -84,6 +87,7 @@ class CommandLine {
                   Needs::all_and_warnings, [this] { return check(call_, offline_); }))
         ->add_flag("--offline", offline_, "Validate the file only");
     add_status();
+    add_jobs();
     add_report();
     with_json(add("stage", "Build the folder that pilots download", Needs::all,
                   [this] { return build_stage(call_); }));
@@ -201,6 +205,14 @@ class CommandLine {
         })));
     command->add_flag("--problems", rows_.problems, "Only the entries that have a problem");
     command->add_flag("--all", rows_.all, "Every source and entry, and no list cut short");
+  }
+
+  void add_jobs() {
+    auto* command =
+        with_json(add("jobs", "Show the waiting jobs by verdict: which get pilots, which do not, and why",
+                      Needs::state_dir, [this] { return list_jobs(call_, jobs_); }));
+    command->add_option("--owner", jobs_.owner, "Only this user's jobs")->type_name("USER")->check(not_empty);
+    command->add_flag("--all", jobs_.all, "Every owner and cause");
   }
 
   void add_report() {
@@ -329,10 +341,6 @@ class CommandLine {
   }
 
   CLI::App* with_scope(CLI::App* command) {
-    // An empty shell variable must not widen a drain to everything.
-    const auto not_empty = [](const std::string& name) {
-      return name.empty() ? "must not be empty" : std::string();
-    };
     command->add_option("--group", order_.scope.group, "Only this group")
         ->type_name("NAME")
         ->check(not_empty);
@@ -383,6 +391,7 @@ class CommandLine {
   Invocation call_{.config_file = default_config_file(), .config = nullptr, .state_dir = {}};
   bool diff_ = false;
   RowFilter rows_;
+  JobsQuestion jobs_;
   accounting::UsageQuestion usage_;
   bool csv_ = false;
   InitOptions init_;

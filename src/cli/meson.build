@@ -9,6 +9,7 @@ sources = files(
   'explain_command.cpp',
   'import.cpp',
   'init.cpp',
+  'jobs.cpp',
   'orders.cpp',
   'plan.cpp',
   'replay.cpp',

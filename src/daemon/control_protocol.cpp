@@ -158,6 +158,14 @@ Result<cycle::Setup> fetch_setup(const Path& state_dir) try {
   return fail("the service's answer is malformed");
 }
 
+Result<report::JobsReport> fetch_jobs(const Path& state_dir, const std::optional<std::string>& owner) {
+  auto jobs = required(ask_service(state_dir, {{"command", "jobs"}, {"owner", or_null(owner)}}), state_dir)
+                  .and_then(report::jobs_from_json);
+  if (jobs) return jobs;
+  // The status says so if the service is of another version.
+  return fetch_status(state_dir).and_then([&](const auto&) { return jobs; });
+}
+
 Result<std::string> request_reload(const Path& state_dir) {
   if (const auto status = fetch_status(state_dir); !status) return std::unexpected(status.error());
   return required(ask_service(state_dir, {{"command", "reload"}}, std::chrono::minutes{10}), state_dir)

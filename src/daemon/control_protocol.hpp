@@ -43,6 +43,9 @@ Result<report::StatusReport> fetch_status(const Path& state_dir);
 Result<cycle::Setup> fetch_setup(const Path& state_dir);
 Json to_json(const cycle::Setup& setup);
 
+/// Its waiting jobs, or those of one owner. Fails likewise, and before its first cycle has ended.
+Result<report::JobsReport> fetch_jobs(const Path& state_dir, const std::optional<std::string>& owner);
+
 /// Has it load its configuration again, and waits for the outcome. Fails if no service is running.
 Result<std::string> request_reload(const Path& state_dir);
 

@@ -57,6 +57,9 @@ class Connection : public std::enable_shared_from_this<Connection> {
       });
     } else if (request == Json{{"command", "setup"}}) {
       answer([setup = controls_.setup()] { return dump(to_json(setup)); });
+    } else if (request.is_object() && request.value("command", Json()) == "jobs") {
+      const auto owner = request.value("owner", Json());
+      answer_with_jobs(owner.is_string() ? std::optional<std::string>(owner) : std::nullopt);
     } else if (request == Json{{"command", "reload"}}) {
       deadline_.cancel();  // Staging large files can take longer.
       controls_.reload(reply());
@@ -65,6 +68,16 @@ class Connection : public std::enable_shared_from_this<Connection> {
     } else {
       reply()(std::unexpected(command.error()));
     }
+  }
+
+  void answer_with_jobs(std::optional<std::string> owner) {
+    controls_.runtime.status([self = shared_from_this(), owner = std::move(owner)](cycle::Status status) {
+      if (!status.decisions) return self->reply()(fail("the first cycle has not ended"));
+      self->answer([self, owner, status = std::move(status)] {
+        return dump(
+            to_json(report::build_jobs_report(status, *self->controls_.observer.observations(), owner)));
+      });
+    });
   }
 
   Reply reply() {

@@ -1,7 +1,6 @@
-
 #include "demand/free_slots.hpp"
 #include "demand/limit_checks.hpp"
-#include "demand/policy.hpp"
+#include "demand/outlook_by_size.hpp"
 
 namespace glidepath::demand {
 namespace {
@@ -52,6 +51,7 @@ Sized size_as_glideinwms(const View& view) {
     stopped.push_back(!entry.plan.down && is_stopped_by_idle_slots(entry, result.size));
   }
   if (stopped.any()) count_starved(view, stopped, sized);
+  sized.outlook = outlook_by_size(view);
   return sized;
 }
 

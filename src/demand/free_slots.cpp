@@ -49,6 +49,17 @@ bool FreeSlots::any_fits(const JobSize& job) const {
          std::ranges::any_of(slots_, [&](const FreeSlot& slot) { return slot.room.fits(job); });
 }
 
+Count FreeSlots::take(const JobSize& job, Count most) {
+  if (most == 0 || !may_fit(job)) return 0;
+  Count placed = 0;
+  for (auto& slot : open()) {
+    if (slot.room.fits(job)) placed += slot.room.take(job, most - placed);
+    if (placed == most) return placed;
+  }
+  find_largest();
+  return placed;
+}
+
 void FreeSlots::find_largest() {
   largest_.clear();
   for (const auto& slot : open()) largest_.add(slot.room);

@@ -36,6 +36,9 @@ class FreeSlots {
   [[nodiscard]] bool may_fit(const JobSize& job) const { return largest_.may_fit(job); }
   [[nodiscard]] bool any_fits(const JobSize& job) const;
 
+  /// Gives room to as many as fit, up to `most`, and returns how many.
+  Count take(const JobSize& job, Count most);
+
   /// Makes `may_fit` exact again, after slots have been filled.
   void find_largest();
 

@@ -34,7 +34,7 @@ class KindGatherer {
     kinds_.reserve(shapes);
   }
 
-  void add(const EntrySet& entries, ShapeId shape, const Shape::Part& part) {
+  void add(const MatchedJobs& matched, ShapeId shape, const Shape::Part& part) {
     const auto& jobs = *part.jobs;
     const auto& columns = columns_.try_emplace(part.queue, *part.queue, slot_match_).first->second;
     key_.assign(std::to_string(shape));
@@ -52,15 +52,17 @@ class KindGatherer {
     const auto length = key_.size();
     auto left = part.counts();
     std::optional<std::size_t> most_common;
+    std::uint32_t lot = 0;
     for (const auto& [ad, idle] : requests_ != nullptr ? std::span(jobs.ads) : std::span<const JobAd>()) {
       key_.resize(length);
       append(std::to_string(ad->hash()));
-      const auto place = add_to_kind(entries, shape, part, columns, ad, left.take(idle));
+      const auto place = add_to_kind(matched, shape, {part, lot++}, columns, ad, left.take(idle));
       if (!most_common) most_common = place;
     }
     key_.resize(length);
-    if (!most_common || left.idle > 0) {
-      const auto place = add_to_kind(entries, shape, part, columns, nullptr, left);
+    if (!most_common || jobs.idle_in(lot) > 0) {
+      const JobKind::Part rest{part, most_common ? std::optional(lot) : std::nullopt};
+      const auto place = add_to_kind(matched, shape, rest, columns, nullptr, left);
       if (!most_common) most_common = place;
     }
     note_cluster(part, columns, *most_common);
@@ -89,7 +91,7 @@ class KindGatherer {
   void append(std::string_view text) { key_.append(1, '\0').append(text); }
 
   /// To the kind that `key_` names. Returns its place.
-  std::size_t add_to_kind(const EntrySet& entries, ShapeId shape, const Shape::Part& part,
+  std::size_t add_to_kind(const MatchedJobs& matched, ShapeId shape, const JobKind::Part& part,
                           const Columns& columns, const RawAdPtr& ad, const JobCounts& counts) {
     const auto& jobs = *part.jobs;
     const auto [place, is_new] = places_.try_emplace(key_, kinds_.size());
@@ -97,7 +99,8 @@ class KindGatherer {
     if (is_new) {
       kind.id = stable_hash(key_);
       kind.shape = shape;
-      kind.entries = &entries;
+      kind.entries = &matched.entries;
+      kind.with_down = &matched.with_down;
       kind.ad = ad;
       kind.written = written_job(*part.queue, columns, jobs, ad.get());
       kind.size = ad ? requests_->size_of(kind.written, columns.size_of(jobs)) : columns.size_of(jobs);
@@ -130,13 +133,15 @@ class KindGatherer {
   std::string key_;  // Kept for its capacity.
 };
 
-std::vector<JobKind> gather_kinds(const Matching& matching, const Expression& slot_match,
+std::vector<JobKind> gather_kinds(std::span<const MatchedJobs> all, const Expression& slot_match,
                                   VaryingRequests* requests, Count least_idle) {
-  KindGatherer gatherer(slot_match, requests, matching.shapes.size());
-  for (const auto& [entries, shapes] : matching.matched) {
-    for (const auto& shape : shapes) {
+  std::size_t shapes = 0;
+  for (const auto& matched : all) shapes += matched.shapes.size();
+  KindGatherer gatherer(slot_match, requests, shapes);
+  for (const auto& matched : all) {
+    for (const auto& shape : matched.shapes) {
       for (const auto& part : shape.parts) {
-        if (part.counts().idle >= least_idle) gatherer.add(entries, shape.id, part);
+        if (part.counts().idle >= least_idle) gatherer.add(matched, shape.id, part);
       }
     }
   }
@@ -148,12 +153,12 @@ std::vector<JobKind> gather_kinds(const Matching& matching, const Expression& sl
 JobSize size_of(const Queue& queue, const JobShape& jobs) { return JobColumns(queue).size_of(jobs); }
 
 std::vector<JobKind> idle_kinds(const Matching& matching) {
-  return gather_kinds(matching, Expression::constant(true), nullptr, 1);
+  return gather_kinds(matching.matched, Expression::constant(true), nullptr, 1);
 }
 
-std::vector<JobKind> all_kinds(const Matching& matching, const config::Sizing& sizing,
+std::vector<JobKind> all_kinds(std::span<const MatchedJobs> matched, const config::Sizing& sizing,
                                VaryingRequests& requests) {
-  return gather_kinds(matching, sizing.slot_match, sizing.evaluates_requirements() ? &requests : nullptr, 0);
+  return gather_kinds(matched, sizing.slot_match, sizing.evaluates_requirements() ? &requests : nullptr, 0);
 }
 
 }  // namespace glidepath::demand

@@ -10,16 +10,21 @@ namespace glidepath::demand {
 
 /// Jobs that match the same entries, have one size, and are alike to the negotiator.
 struct JobKind {
+  struct Part : Shape::Part {
+    std::optional<std::uint32_t> lot{};  // Nothing for all of the shape's.
+  };
+
   std::uint64_t id = 0;
   ShapeId shape = 0;
-  const EntrySet* entries = nullptr;  // Held by the Matching.
+  const EntrySet* entries = nullptr;    // Held by the Matching.
+  const EntrySet* with_down = nullptr;  // Likewise.
   JobSize size;
   WrittenJob written;
   RawAdPtr ad;  // Keeps `written.ad`.
   Ad for_slot_match;
   JobCounts counts;          // Less the idle jobs of curbed schedds.
   Count unmaterialized = 0;  // Submitted, and to be queued as the idle ones start.
-  Shape::Parts parts;
+  boost::container::small_vector<Part, 1> parts;
 
   [[nodiscard]] Count waiting() const { return counts.idle + unmaterialized; }
 };
@@ -31,7 +36,7 @@ std::vector<JobKind> idle_kinds(const Matching& matching);
 
 /// Sorted as they are served: the kinds that match the fewest entries first, and among those the largest
 /// jobs.
-std::vector<JobKind> all_kinds(const Matching& matching, const config::Sizing& sizing,
+std::vector<JobKind> all_kinds(std::span<const MatchedJobs> matched, const config::Sizing& sizing,
                                VaryingRequests& requests);
 
 }  // namespace glidepath::demand

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <span>
 
 #include "config/limits.hpp"
 #include "model/plan.hpp"
@@ -27,5 +28,8 @@ bool is_stopped_by_idle_limit(const RequestSize& size);
 /// The limits that apply to one entry's request. The counts are in the unit of the group's policy.
 std::array<LimitCheck, 8> limit_checks(const SlotTotals& entry, const PoolTotals& pool,
                                        const config::Group& group, const config::FrontendLimits& frontend);
+
+inline auto of_one_entry(std::span<const LimitCheck, 8> checks) { return checks.first<2>(); }
+inline auto over_all_entries(std::span<const LimitCheck, 8> checks) { return checks.subspan<2>(); }
 
 }  // namespace glidepath::demand

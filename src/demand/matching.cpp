@@ -58,6 +58,7 @@ class MatchMaker {
       result_.shapes.push_back(shape.id);
       if (shape.skipped) {
         cast_doubt(shape);
+        result_.unmatched.push_back(std::move(shape));
       } else {
         match(shape);
       }
@@ -97,12 +98,12 @@ class MatchMaker {
     count_running_here(shape, outcome.yes);
     if (outcome.error.any()) note_errors(shape, outcome.error, outcome.error == with_room);
 
-    outcome.yes &= sharing_;
-    if (outcome.yes.none()) result_.totals.unmatched_idle += shape.counts.idle;
+    if (!outcome.yes.intersects(sharing_)) result_.totals.unmatched_idle += shape.counts.idle;
+    if (outcome.yes.none()) return result_.unmatched.push_back(std::move(shape));
     const auto [place, is_new] = places_.try_emplace(std::move(outcome.yes), match_groups_.size());
     if (is_new)
       match_groups_.emplace_back(&place->first, MatchGroup{}).second.entries =
-          static_cast<Count>(place->first.count());
+          static_cast<Count>((place->first & sharing_).count());
     auto& match_group = match_groups_[place->second].second;
     match_group.counts += shape.counts;
     match_group.idle_curbed += shape.idle_curbed;
@@ -116,8 +117,9 @@ class MatchMaker {
     std::ranges::stable_sort(match_groups_, {}, [](const auto& each) { return each.second.entries; });
     // A vector that grew would copy its elements, since moving a bitset is not noexcept.
     result_.matched.reserve(match_groups_.size());
-    for (auto& [entries, match_group] : match_groups_) {
-      for_each_in(*entries, [&](std::size_t entry) {
+    for (auto& [with_down, match_group] : match_groups_) {
+      auto entries = *with_down & sharing_;
+      for_each_in(entries, [&](std::size_t entry) {
         auto& matches = result_.by_candidate[entry];
         matches.idle.add(match_group.counts.idle, match_group.idle_cpus, match_group.entries);
         matches.old.add(match_group.counts.idle_10m, match_group.old_cpus, match_group.entries);
@@ -127,7 +129,8 @@ class MatchMaker {
         matches.running += match_group.counts.running;
         matches.shapes += std::ssize(match_group.shapes);
       });
-      if (entries->any()) result_.matched.push_back({*entries, std::move(match_group.shapes)});
+      auto& list = entries.any() ? result_.matched : result_.only_down;
+      list.emplace_back(std::move(entries), *with_down, std::move(match_group.shapes));
     }
   }
 

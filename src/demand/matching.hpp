@@ -22,15 +22,18 @@ struct Candidate {
   bool has_queue = false;  // Pilots are queued there, or the Factory gives no count.
 };
 
-/// The jobs that match just these candidates, of those that take a share.
+/// The jobs that match just these candidates.
 struct MatchedJobs {
-  EntrySet entries;
+  EntrySet entries;    // Those that take a share.
+  EntrySet with_down;  // And those that do not.
   std::vector<Shape> shapes;
 };
 
 struct Matching {
   std::vector<Matches> by_candidate;
   std::vector<MatchedJobs> matched;
+  std::vector<MatchedJobs> only_down;  // Their `entries` are empty.
+  std::vector<Shape> unmatched;        // Also those that are skipped.
   std::vector<WaitingJobs> waiting;
   JobTotals totals;
   std::vector<ShapeId> shapes;  // Sorted.

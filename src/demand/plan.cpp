@@ -8,6 +8,7 @@
 
 #include "config/needed_attributes.hpp"
 #include "demand/missing_attribute.hpp"
+#include "demand/outlook.hpp"
 #include "demand/policy.hpp"
 #include "demand/reconcile.hpp"
 
@@ -309,6 +310,8 @@ GroupPlan plan_with_clock_stopped(const PlanInput& input, GroupMemory memory) {
   for (const auto& each : plan.entries) plan.memory.entries[each.entry->id].last_max = each.size.max;
   if (view.may_learn()) plan.memory.learned = std::move(sized.learned);
   plan.shared_room = sized.shared_room;
+  add_unmatched(sized.outlook, matching);
+  plan.outlook = std::make_shared<JobOutlook>(std::move(sized.outlook));
   note_jobs_taken(input.config, matching, plan);
   if (plan.visibility == Visibility::full)
     plan.memory.shapes = std::make_shared<std::vector<ShapeId>>(std::move(matching.shapes));

@@ -47,6 +47,7 @@ struct Sized {
   LearnedOfGroup learned;            // Here and for each entry, it is kept only if the view `may_learn`.
   std::optional<Count> shared_room;  // The pilots that the limits over all groups leave room for.
   Warnings warnings;
+  JobOutlook outlook;  // Of the jobs that match some entry.
 };
 
 /// A policy depends on its arguments alone. The planner applies drains and rule R3 to what it returns, and

@@ -13,6 +13,7 @@
 #include <vector>
 
 #include "model/entry_set.hpp"
+#include "model/job_outlook.hpp"
 #include "model/job_share.hpp"
 #include "model/operator_orders.hpp"
 #include "model/policy_memory.hpp"
@@ -122,6 +123,9 @@ struct TriggeredLimit {
 
   /// As GlideinWMS reports it, such as CurbIdleGlideinsPerEntry.
   [[nodiscard]] std::string_view name() const;
+
+  /// As the configuration has it.
+  [[nodiscard]] std::string_view key() const;
 };
 
 /// One step from the jobs to a request. Only `explain` formats it, since few steps are ever read.
@@ -240,6 +244,7 @@ struct GroupPlan {
   PoolTotals slots;           // Likewise.
   Count failure_reports = 0;  // Among the group's slots, since GlideinWMS's limits count them.
   std::vector<WaitingJobs> waiting;
+  std::shared_ptr<const JobOutlook> outlook;  // Null while blind. It is not recorded.
   std::optional<MissingAttribute> missing_attribute;
   GroupMemory memory;
   Warnings warnings;

@@ -34,6 +34,11 @@ void IdleSince::include(const IdleSince& other) {
   or_earlier |= other.or_earlier || other.time == 0;
 }
 
+Count JobShape::idle_in(std::uint32_t lot) const {
+  if (lot < ads.size()) return ads[lot].idle;
+  return std::ranges::fold_left(ads | std::views::transform(&JobAd::idle), counts.idle, std::minus{});
+}
+
 std::vector<std::size_t> Queue::columns_of(const AttributeNames& names) const {
   std::vector<std::size_t> columns;
   for (const auto& name : names) {
@@ -55,6 +60,12 @@ Ad Queue::ad_of(const JobShape& shape) const {
   for (const auto& [name, cell] : std::views::zip(attributes, shape.cells))
     ad.set(name, Value::from_literal(cell));
   return ad;
+}
+
+std::optional<std::string> Queue::owner_of(const JobShape& shape) const {
+  const auto column = column_of("Owner");
+  if (!column) return std::nullopt;
+  return std::optional<std::string>(Value::from_literal(shape.cells[*column]).string());
 }
 
 }  // namespace glidepath

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <memory>
 #include <optional>
 #include <string>
@@ -60,7 +61,17 @@ struct JobShape {
   std::vector<JobAd> ads{};  // The most common first. Idle jobs beyond these could not be read.
   IdleSince idle_since{};
   std::vector<JobRun> runs{};  // No decision reads them, so they are not recorded.
+
+  /// A lot is the idle jobs of one of `ads`, by its place. One further lot has those that are left.
+  [[nodiscard]] Count idle_in(std::uint32_t lot) const;
 };
+
+/// Calls `visit(lot, idle)` for each lot that has jobs.
+void for_each_lot(const JobShape& shape, auto visit) {
+  for (std::uint32_t lot = 0; lot <= shape.ads.size(); ++lot) {
+    if (const auto idle = shape.idle_in(lot); idle > 0) visit(lot, idle);
+  }
+}
 
 /// The idle and running jobs of one schedd.
 struct Queue {
@@ -74,6 +85,9 @@ struct Queue {
   [[nodiscard]] std::vector<std::size_t> columns_of(const AttributeNames& names) const;
   [[nodiscard]] std::optional<std::size_t> column_of(std::string_view name) const;
   [[nodiscard]] Ad ad_of(const JobShape& shape) const;
+
+  /// Nothing if it was not read.
+  [[nodiscard]] std::optional<std::string> owner_of(const JobShape& shape) const;
 };
 using QueuePtr = std::shared_ptr<const Queue>;
 

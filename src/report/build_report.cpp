@@ -244,6 +244,10 @@ Report build_report(const cycle::Status& status, Detail detail, const Observatio
     for (const auto& group : status.decisions->groups)
       report.groups.push_back(group_report(status, group, observed, report.problems, detail));
     report.all_sites_seen = !status.asleep && sees_all_sites(status.input->snapshot, report.groups);
+    auto jobs = build_jobs_report(status, observed, std::nullopt);
+    report.jobs = std::move(jobs.summary);
+    report.job_rows = std::move(jobs.rows);
+    report.jobs_by_group = std::move(jobs.by_group);
     report.requests = headline_of(report);
   }
   if (status.asleep)

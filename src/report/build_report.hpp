@@ -15,22 +15,31 @@ enum class Detail : std::uint8_t {
 struct Report : StatusReport {
   health::Problems problems{};  // Also those at entries that have no row.
   cycle::RequestCounts traffic{};
+  std::vector<JobRow> job_rows{};
+  JobsByGroup jobs_by_group{};
 };
 
 Report build_report(const cycle::Status& status, Detail detail = Detail::full,
                     const Observations& observed = {});
+
+/// The status must have decisions. With an `owner`, it counts only that one's jobs.
+JobsReport build_jobs_report(const cycle::Status& status, const Observations& observed,
+                             const std::optional<std::string>& owner);
 
 // Its parts.
 
 ReasonReport reason_report(const Reason& reason);
 GateReport gate_report(const std::vector<Reason>& reasons);
 
-/// From the sources and the groups' rows, after a cycle of a service that is not asleep.
-Headline headline_of(const StatusReport& status);
+/// From the jobs' verdicts, the sources and the groups' rows, after a cycle of a service that is not asleep.
+Headline headline_of(const Report& status);
 
 /// With its rows whatever the detail, though brief ones have only their figures.
 GroupReport group_report(const cycle::Status& status, const GroupDecision& decision,
                          const Observations& observed, const health::Problems& problems, Detail detail);
+
+/// Such as "by its Factory: cooling".
+std::string why_down(const EntryPlan& plan);
 
 std::vector<std::string> failing_factories(const config::Group& group, const Snapshot& snapshot);
 

@@ -10,16 +10,6 @@ namespace {
 using health::Problem;
 using health::ProblemKind;
 
-std::string why_down(const EntryPlan& plan) {
-  if (const auto& downtime = plan.downtime) {
-    return fmt::format("by {}{}{}", plan.down_by(),
-                       downtime->end ? " until " + format_time(*downtime->end) : "",
-                       downtime->reason.empty() ? "" : ": " + downtime->reason);
-  }
-  const auto comment = plan.entry->ad.text("GLIDEIN_Downtime_Comment");
-  return fmt::format("by {}{}{:.200}", plan.down_by(), trim(comment).empty() ? "" : ": ", trim(comment));
-}
-
 std::string_view reach_of(const TriggeredLimit& limit) {
   switch (limit.scope) {
     case TriggeredLimit::Scope::entry: return "at this entry";
@@ -225,6 +215,16 @@ class GroupBuilder {
 GroupReport group_report(const cycle::Status& status, const GroupDecision& decision,
                          const Observations& observed, const health::Problems& problems, Detail detail) {
   return GroupBuilder(status, decision, problems, detail).build(observed);
+}
+
+std::string why_down(const EntryPlan& plan) {
+  if (const auto& downtime = plan.downtime) {
+    return fmt::format("by {}{}{}", plan.down_by(),
+                       downtime->end ? " until " + format_time(*downtime->end) : "",
+                       downtime->reason.empty() ? "" : ": " + downtime->reason);
+  }
+  const auto comment = plan.entry->ad.text("GLIDEIN_Downtime_Comment");
+  return fmt::format("by {}{}{:.200}", plan.down_by(), trim(comment).empty() ? "" : ": ", trim(comment));
 }
 
 std::vector<std::string> failing_factories(const config::Group& group, const Snapshot& snapshot) {

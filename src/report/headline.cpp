@@ -5,24 +5,48 @@
 namespace glidepath::report {
 namespace {
 
+/// Empty if all that wait are provided for.
+std::string jobs_left_waiting(const JobsSummary& jobs) {
+  Count left = 0;
+  std::string_view fate;
+  for (const auto& [verdict, words] :
+       {std::pair(JobVerdict::nowhere, "can run nowhere"),
+        std::pair(JobVerdict::sites_sick, "can run only at sick sites"),
+        std::pair(JobVerdict::held_back, "would run, but for a limit or an order")}) {
+    if (jobs.count_of(verdict) == 0) continue;
+    fate = left == 0 ? words : "will get no pilot as things stand";
+    left += jobs.count_of(verdict);
+  }
+  if (left == 0) return {};
+  return fmt::format("{}{} {}", left < jobs.count ? fmt::format("{} of ", left) : "",
+                     counted(jobs.count, "waiting job"), fate);
+}
+
 /// Counts the requests that go out, and those that do not by their cause.
 class RequestTally {
  public:
-  explicit RequestTally(const StatusReport& status) {
+  explicit RequestTally(const Report& status) : jobs_(status.jobs.value()), problems_(status.problems) {
     for (const auto& source : status.sources) {
       if (source.kind == SourceId::Kind::factory && source.failure)
         factory_failures_.emplace(source.name, *source.failure);
     }
     for (const auto& group : status.groups) add(group);
+    if (!std::ranges::all_of(status.groups,
+                             [](const auto& group) { return group.view == Visibility::blind; }))
+      note_unseen_jobs(status);
   }
 
   Headline headline() && {
     // A request that cannot be sent matters only if a job wants it, or if no other is sent.
     if (sent_ == 0 && obstacles_.empty()) obstacles_ = std::move(unwanted_);
+    if (entries_ignoring_us_ > 0 && entries_ignoring_us_ == entries_asked_) {
+      note(obstacles_, {ObstacleKind::not_submitted, entries_asked_,
+                        "pilots are asked for, and no Factory queues any", "see the problem not_submitted"});
+    }
     auto obstacles = std::ranges::to<std::vector>(obstacles_ | std::views::values);
     std::ranges::stable_sort(obstacles, std::greater{}, &Obstacle::entry_count);
-    const auto [state, summary] = verdict();
-    return {state, summary, sent_, idle_pilots_, std::ssize(obstacles), std::move(obstacles)};
+    auto [state, summary] = verdict();
+    return {state, std::move(summary), sent_, idle_pilots_, std::ssize(obstacles), std::move(obstacles)};
   }
 
  private:
@@ -43,6 +67,23 @@ class RequestTally {
           known ? failure->second.remedy : "wait for the next cycle"});
   }
 
+  void note_unseen_jobs(const StatusReport& status) {
+    if (const auto& schedds = jobs_.unseen_schedds; !schedds.empty()) {
+      const auto first = std::ranges::find_if(status.sources, [&](const SourceReport& source) {
+        return source.kind == SourceId::Kind::schedd && source.name == schedds.front() && source.failure;
+      });
+      note(obstacles_, {ObstacleKind::schedd_failing, 0,
+                        fmt::format("no pilot is asked for the jobs of {} {}, which cannot be read",
+                                    schedds.size() == 1 ? "schedd" : "schedds", first_few(schedds, 3)),
+                        first != status.sources.end() ? first->failure->remedy : "wait for the next cycle"});
+    } else if (!jobs_.complete) {
+      note(obstacles_,
+           {ObstacleKind::young_collector, 0,
+            "the pool collector has just started, so some schedds and slots may be missing from it",
+            "wait for safety.collector_warmup"});
+    }
+  }
+
   void add(const GroupReport& group) {
     for (const auto& collector : group.failing_factories) note_factory(collector, 0);
     for (const auto& entry : *group.old_entries) note_factory(entry.factory, entry.not_sent ? 0 : 1);
@@ -57,11 +98,10 @@ class RequestTally {
            {ObstacleKind::no_entries, 0, fmt::format("group {} has no entry", group.name),
             "see whether its Factories are running, and what its `entries` selects"});
     }
-    for (const auto& entry : group.selected_entries()) add(entry);
+    for (const auto& entry : group.selected_entries()) add(group.name, entry);
   }
 
-  void add(const EntryReport& entry) {
-    jobs_wait_ |= entry.idle_jobs > 0;
+  void add(const std::string& group, const EntryReport& entry) {
     if (factory_failures_.contains(entry.factory)) {
       note_factory(entry.factory, 1);
     } else if (entry.not_sent) {
@@ -71,31 +111,60 @@ class RequestTally {
       ++sent_;
       idle_pilots_ += entry.sent.idle;
       all_down_or_draining_ &= entry.down || entry.draining;
+      if (entry.sent.idle > 0) count_asked({group, {entry.factory, entry.entry}});
     }
   }
 
-  [[nodiscard]] std::pair<RequestsState, const char*> verdict() const {
-    using enum RequestsState;
-    if (sent_ == 0) return {stopped, "No pilots are being requested"};
-    if (!obstacles_.empty()) return {impaired, "Some pilots cannot be requested"};
-    if (idle_pilots_ > 0) return {requesting, "Pilots are being requested"};
-    if (all_down_or_draining_)
-      return {stopped, "No pilots are being requested: every entry is down or draining"};
-    return {no_demand,
-            jobs_wait_ ? "No new pilots are being requested, though jobs wait" : "No new pilots are needed"};
+  void count_asked(const GroupEntry& where) {
+    ++entries_asked_;
+    const auto found = problems_.find(where);
+    if (found != problems_.end() &&
+        std::ranges::contains(found->second.problems, health::ProblemKind::not_submitted,
+                              &health::Problem::name))
+      ++entries_ignoring_us_;
   }
 
+  /// Empty if nothing is amiss with the sources and the requests.
+  [[nodiscard]] std::string impairment() const {
+    const auto has = [&](auto... kinds) {
+      return std::ranges::any_of(obstacles_,
+                                 [&](const auto& each) { return ((each.second.name == kinds) || ...); });
+    };
+    using enum ObstacleKind;
+    if (has(not_sent, blind, factory_failing, no_entries)) return "Some pilots cannot be requested";
+    if (has(not_submitted)) return "No Factory acts on our requests";
+    if (has(schedd_failing, young_collector)) return "Not all waiting jobs can be seen";
+    const auto unknown = jobs_.count_of(JobVerdict::unknown);
+    return unknown > 0 ? counted(unknown, "waiting job") + " cannot be judged" : "";
+  }
+
+  [[nodiscard]] std::pair<RequestsState, std::string> verdict() const {
+    using enum RequestsState;
+    if (sent_ == 0) return {stopped, "No pilots are being requested"};
+    const auto left = jobs_left_waiting(jobs_);
+    if (const auto amiss = impairment(); !amiss.empty())
+      return {impaired, left.empty() ? amiss : fmt::format("{}, and {}", amiss, left)};
+    if (idle_pilots_ == 0 && all_down_or_draining_)
+      return {stopped, "No pilots are being requested: every entry is down or draining"};
+    if (!left.empty()) return {unserved, left};
+    if (idle_pilots_ > 0) return {requesting, "Pilots are being requested"};
+    return {no_demand, "No new pilots are needed"};
+  }
+
+  const JobsSummary& jobs_;
+  const health::Problems& problems_;
   std::map<std::string, Failure> factory_failures_;
   Obstacles obstacles_;
   Obstacles unwanted_;  // Those that no waiting job runs into.
   Count sent_ = 0;
   Count idle_pilots_ = 0;
+  Count entries_asked_ = 0;
+  Count entries_ignoring_us_ = 0;
   bool all_down_or_draining_ = true;
-  bool jobs_wait_ = false;
 };
 
 }  // namespace
 
-Headline headline_of(const StatusReport& status) { return RequestTally(status).headline(); }
+Headline headline_of(const Report& status) { return RequestTally(status).headline(); }
 
 }  // namespace glidepath::report

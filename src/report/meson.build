@@ -11,4 +11,5 @@ sources = files(
 subdir('accounting')
 subdir('explain')
 subdir('health')
+subdir('jobs')
 subdir('monitor')

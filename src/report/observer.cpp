@@ -12,6 +12,16 @@ using monitor::ChartHistory;
 /// The larger the problems and the history grow, the less often they are written.
 constexpr std::size_t bytes_saved_per_second = 4096;
 
+auto with_queues_of(const cycle::CycleInput& input, std::map<std::string, Observations::LastQueue> queues) {
+  constexpr UnixTime kept_for = 24 * 3600;
+  const auto now = input.now.unix_time;
+  std::erase_if(queues, [&](const auto& each) { return now - each.second.time > kept_for; });
+  for (const auto& [schedd, queue] : input.snapshot.queues) {
+    if (queue) queues[schedd] = {queue, now};
+  }
+  return queues;
+}
+
 }  // namespace
 
 void Observer::note_status(const cycle::Status& status) {
@@ -106,6 +116,7 @@ void Observer::observe(const cycle::Cycle& cycle) {
         latest.last_answers[factory.collector] = *std::move(recorded);
     }
   }
+  latest.last_queues = with_queues_of(input, before->last_queues);
   problem_log_.update(latest.problems, now);
   publish(std::move(latest));
 

@@ -7,6 +7,7 @@
 #include "model/failure.hpp"
 #include "model/operator_orders.hpp"
 #include "report/health/problem.hpp"
+#include "report/jobs/jobs_report.hpp"
 
 /// All that the commands, the page and the metrics say of the service. Each member is a field of the JSON by
 /// the same name, and docs/reference/monitoring.md gives its meaning. An empty optional is unknown, or does
@@ -14,8 +15,9 @@
 namespace glidepath::report {
 
 NAMED_ENUM(Role, primary, standby_asleep, standby_active)
-NAMED_ENUM(RequestsState, starting, asleep, requesting, no_demand, impaired, stopped)
-NAMED_ENUM(ObstacleKind, not_sent, blind, factory_failing, no_entries)
+NAMED_ENUM(RequestsState, starting, asleep, requesting, no_demand, unserved, impaired, stopped)
+NAMED_ENUM(ObstacleKind, not_sent, blind, factory_failing, no_entries, schedd_failing, young_collector,
+           not_submitted)
 NAMED_ENUM(SourceState, waiting, ok, failing)
 NAMED_ENUM(Authentication, IDTOKENS, SSL)
 NAMED_ENUM(OrderKind, down, drain, drain_all)
@@ -26,7 +28,7 @@ struct Obstacle {
   std::string detail, remedy;
 };
 
-/// Whether pilots are being requested, and what stands in the way.
+/// Whether the waiting jobs are provided for, and what stands in the way of requests.
 struct Headline {
   RequestsState state{};
   std::string summary{};
@@ -196,6 +198,7 @@ struct StatusReport {
   std::vector<Withdrawal> withdrawing{};
   PhaseSeconds phase_seconds;
   Headline requests{};
+  std::optional<JobsSummary> jobs{};
   GateReport gate;
   bool all_sites_seen = false;  // Otherwise a site may have a problem that is not listed.
   Count sick_site_count = 0;

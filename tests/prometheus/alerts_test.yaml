@@ -199,6 +199,24 @@ tests:
         expr: count by (alertname, factory) (ALERTS{alertstate="firing", problem="not_submitted"})
         exp_samples: [{labels: '{alertname="GlidepathNotSubmitted", factory="f"}', value: 1}]
 
+  - name: jobs that run nowhere for an hour, but not those that a limit holds back
+    input_series:
+      - {series: 'glidepath_jobs_waiting{instance="i", group="a", verdict="nowhere"}', values: 500x70}
+      - {series: 'glidepath_jobs_waiting{instance="i", group="a", verdict="held_back"}', values: 900x70}
+      - {series: 'glidepath_jobs_waiting{instance="i", group="a", verdict="sites_sick"}', values: 7x30 0x40}
+      - {series: 'glidepath_jobs_unserved{instance="i", verdict="nowhere", owner="u1", why="X fails"}', values: 450x70}
+      - {series: 'glidepath_jobs_unserved{instance="i", verdict="nowhere", owner="u2", why="Y fails"}', values: 50x70}
+    alert_rule_test:
+      - {eval_time: 59m, alertname: GlidepathJobsUnserved, exp_alerts: []}
+      - eval_time: 61m
+        alertname: GlidepathJobsUnserved
+        exp_alerts:
+          - exp_labels: {instance: i, group: a, verdict: nowhere, severity: warning}
+            exp_annotations:
+              summary: 500 jobs of group a have the verdict nowhere
+              description: "The largest set with that verdict: 450 jobs of u1, since X fails"
+              remedy: The status page and `glidepath jobs` say whose they are, since when, and why.
+
   - name: a failed reload, unless it is mended at once
     input_series:
       - {series: 'glidepath_config_last_reload_successful{instance="left"}', values: 0x10}

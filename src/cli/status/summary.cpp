@@ -21,6 +21,7 @@ struct Section {
   std::string_view see = "--all";
   Lines heading{};
   std::vector<Lines> items{};
+  Count not_listed = 0;  // Further items, which the status only counts.
 
   void title(std::string_view text) { heading = wrap(text, 0, width); }
 
@@ -33,10 +34,9 @@ struct Section {
     if (items.size() == most + 1 && items.back().size() == 1)
       ++most;  // Showing it takes no more room than saying that it is left out.
     for (const auto& item : items | std::views::take(std::min(most, items.size()))) all += item;
-    if (items.size() > most) {
-      all.push_back(fmt::format("  ({} not shown; see {})",
-                                counted(static_cast<Count>(items.size() - most), noun), see));
-    }
+    if (const auto left_out = static_cast<Count>(items.size() - std::min(most, items.size())) + not_listed;
+        left_out > 0)
+      all.push_back(fmt::format("  ({} not shown; see {})", counted(left_out, noun), see));
     return all;
   }
 };
@@ -56,6 +56,20 @@ Section requests_section(const report::Headline& requests, std::size_t width) {
   for (const auto& [name, entries, detail, remedy] : requests.obstacles) {
     const auto where = entries > 0 ? ", at " + counted(entries, "entry", "entries") : "";
     section.add(fmt::format("{}{}: {}", name, where, detail), 2, remedy);
+  }
+  return section;
+}
+
+/// Lists only the jobs that are not provided for.
+Section jobs_section(const std::optional<report::JobsSummary>& jobs, std::size_t width) {
+  Section section{width, "cause", 2, "`glidepath jobs`"};
+  if (!jobs) return section;
+  section.title(jobs_heading(*jobs));
+  for (const auto& total : jobs->verdicts) {
+    if (is_provided_for(total.verdict)) continue;
+    for (const auto& cause : total.causes)
+      section.add(fmt::format("{} {}: {}", cause.count, total.verdict, cause.why), 2);
+    section.not_listed += total.cause_count - std::ssize(total.causes);
   }
   return section;
 }
@@ -176,6 +190,7 @@ Lines summary(const StatusReport& status, std::size_t width, std::optional<std::
     reload.title("The last reload failed, so the old configuration is in force: " + *status.reload_error);
   const std::array sections{name,
                             requests_section(status.requests, width),
+                            jobs_section(status.jobs, width),
                             reload,
                             gate_section(status.gate, width),
                             sick_sites_section(status, width),

@@ -10,6 +10,9 @@ namespace glidepath::cli {
 /// What is wrong, then the totals. Lists are cut short until it fits `height`, if there is one.
 Lines summary(const report::StatusReport& status, std::size_t width, std::optional<std::size_t> height);
 
+/// The waiting jobs by verdict, in one line.
+std::string jobs_heading(const report::JobsSummary& jobs);
+
 /// Each source, and how a failing one fails.
 Lines source_list(const report::StatusReport& status, std::size_t width);
 

@@ -42,6 +42,15 @@ struct EntrySupply {
 
   /// Whether its variants come from pilots, and not from its ad.
   [[nodiscard]] bool is_known() const { return variants.front().is_seen; }
+
+  /// Of each resource, the most that a new pilot's slot may have.
+  [[nodiscard]] Resources largest_pilot() const {
+    auto largest = stated.at_most.free;
+    for (const auto& variant : variants) {
+      for (const auto each : amounts) largest.*each = std::max(largest.*each, variant.slot.free.*each);
+    }
+    return largest;
+  }
 };
 
 }  // namespace glidepath::demand::packing

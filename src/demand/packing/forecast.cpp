@@ -138,6 +138,7 @@ void Forecast::share_out_arrivals(Stream& stream, std::span<const Arrivals> usua
     kinds.push_back({.id = common.id ^ each.ad->hash(),
                      .shape = common.shape,
                      .entries = common.entries,
+                     .with_down = common.with_down,
                      .size = common.size,
                      .written = {each.ad.get(), common.written.read_by_start, true},
                      .ad = each.ad,

@@ -3,7 +3,8 @@
 #include <algorithm>
 #include <ranges>
 
-#include "demand/packing/factory_limits.hpp"
+#include "demand/factory_limits.hpp"
+#include "demand/outlook.hpp"
 
 namespace glidepath::demand::packing {
 namespace {
@@ -20,9 +21,10 @@ Limits::Limits(const View& view, std::span<EntrySupply> entries, const PoolTotal
   for (std::size_t i = 0; i < entries.size(); ++i) {
     auto& entry = entries[i];
     const auto present = entry.pilots_in_pool + entry.reliability.lost;
-    entry.room_at_factory = most_at_factory(input_, entry.seen->plan).transform([&](Count most) {
-      return std::max<Count>(most - present, 0);
-    });
+    const auto at_factory = factory_limits(input_, entry.seen->plan);
+    entry.room_at_factory = at_factory.room_to_plan(present);
+    headroom_.push_back(headroom_at_entry(of_one_entry(checks_with(i, {})), limits,
+                                          at_factory.room_beside(present), entry.reliability.lost));
     if (stop(i, {}) || !entry.takes_requests) continue;
     entry.most = std::min(std::max<Count>(limits.max_running_per_entry - present, 0),
                           most_planned_per_queued * std::min<Count>(limits.max_idle_per_entry, 10'000));
@@ -57,6 +59,10 @@ Count Limits::shared_room() const {
   const auto& limits = input_.config.limits;
   return std::min(room_under(limits.running_glideins_total, pilots_.frontend),
                   room_under(limits.running_glideins_total_global, pilots_.global));
+}
+
+Headroom Limits::headroom() const {
+  return headroom_under(over_all_entries(limit_checks({}, pilots_, input_.group, input_.config.limits)));
 }
 
 std::array<LimitCheck, 8> Limits::checks_at(std::size_t entry) const {

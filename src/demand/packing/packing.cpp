@@ -2,6 +2,7 @@
 #include <ranges>
 
 #include "demand/packing/forecast.hpp"
+#include "demand/packing/job_fates.hpp"
 #include "demand/packing/limits.hpp"
 #include "demand/packing/packer.hpp"
 #include "demand/packing/request.hpp"
@@ -26,7 +27,7 @@ class PackingCycle {
         pool_pilots_(count_pool_pilots(input_)),
         free_slots_(free_slots(*input_.snapshot.pool, input_.group.client_name, input_.now)),
         requests_(input_.now),
-        kinds_(all_kinds(view.matching, input_.group.sizing, requests_)) {}
+        kinds_(all_kinds(view.matching.matched, input_.group.sizing, requests_)) {}
 
   Sized run() && {
     const auto& group = input_.group;
@@ -38,7 +39,7 @@ class PackingCycle {
     auto needs = find_needs(judge, refusals, forecast);
 
     SlotFiller filler(entries_, SlotJudge(group.sizing, free_slots_, input_.now), refusals);
-    for (auto& need : needs) filler.place_waiting(need);
+    for (auto& need : needs) fate_of(need).placed.in_free_slots = filler.place_waiting(need);
     for (auto& need : needs) filler.place_expected(need);
     std::ranges::for_each(entries_, remember_slots_passed_over);
 
@@ -60,6 +61,9 @@ class PackingCycle {
     packer.share_the_room();
 
     warn_of_probes();
+    const auto kinds_at_down_entries = all_kinds(view_.matching.only_down, group.sizing, requests_);
+    for (const auto& kind : kinds_at_down_entries) fates_.push_back({&kind});
+    sized_.outlook = outlook_of(fates_, entries_, limits, judge);
     sized_.shared_room = limits.shared_room();
     auto reasons = input_.explains && !kinds_.empty() ? judge.refusals_of(kinds_.front())
                                                       : std::vector<std::string>(entries_.size());
@@ -139,6 +143,12 @@ class PackingCycle {
     count_jobs_that_fit(needs);
     forecast.apply_to(needs, pool_pilots_.staying,
                       [&](const Need& need) { return share_of_busy_cpus(need); });
+    for (const auto& need : needs) {
+      const auto waiting = need.kind->waiting();
+      fates_.push_back({need.kind,
+                        waiting > 0 ? need.prospects : nullptr,
+                        {.after_running_jobs = waiting - std::llround(need.waiting)}});
+    }
     std::erase_if(needs, [](const Need& need) { return need.jobs() < least_need; });
 
     std::map<const Prospects*, Count> choices;
@@ -161,6 +171,8 @@ class PackingCycle {
     std::ranges::stable_sort(needs, {}, [&](const Need& need) { return choices.at(need.prospects); });
     return needs;
   }
+
+  KindFate& fate_of(const Need& need) { return fates_[static_cast<std::size_t>(need.kind - kinds_.data())]; }
 
   /// Of the cores that run jobs at the entries which it matches, those that could run it too.
   [[nodiscard]] double share_of_busy_cpus(const Need& need) const {
@@ -255,6 +267,7 @@ class PackingCycle {
   std::map<std::string_view, FreeSlots> free_slots_;
   VaryingRequests requests_;
   std::vector<JobKind> kinds_;
+  std::vector<KindFate> fates_;  // In their order.
   std::vector<EntrySupply> entries_;
   Sized sized_;
 };

@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "demand/cause_tally.hpp"
+
 namespace glidepath::demand::packing {
 namespace {
 
@@ -17,8 +19,6 @@ constexpr double least_chance = 0.25;
 
 /// An unseen entry is counted on if this share of the seen ones suits the job.
 constexpr double usual_share = 2.0 / 3;
-
-constexpr std::size_t longest_clause_shown = 500;
 
 }  // namespace
 
@@ -39,17 +39,23 @@ PilotJudge::PilotJudge(std::span<const EntrySupply> entries, StatedSlots& stated
   if (!slots.empty()) matchmaker_.emplace(slots, now);
 }
 
-const Prospects& PilotJudge::prospects_of(const JobKind& kind) {
-  const Verdicts verdicts{kind.entries, &stated_.judge(kind.written),
+const Prospects& PilotJudge::prospects_at(const EntrySet& entries, const JobKind& kind) {
+  const Verdicts verdicts{&entries, &stated_.judge(kind.written),
                           matchmaker_ ? &matchmaker_->judge_all(kind.written) : nullptr};
   auto& known = known_[{verdicts, rounded_to_a_pilots(kind.size)}];
   if (known != nullptr) return *known;
   Prospects prospects;
-  for_each_in(*kind.entries, [&](std::size_t entry) {
+  for_each_in(entries, [&](std::size_t entry) {
     if (const auto prospect = prospect_at(entry, kind.size, verdicts)) prospects.push_back(*prospect);
   });
   weigh_unseen_entries(prospects, verdicts);
   return *(known = &keep(std::move(prospects)));
+}
+
+std::optional<std::string_view> PilotJudge::failing_clause(const JobKind& kind, std::size_t entry) {
+  return entries_[entry].variants.front().ad != nullptr
+             ? matchmaker_->failing_clause(kind.written, places_[entry].front())
+             : stated_.failing_clause(kind.written, entry);
 }
 
 std::vector<std::string> PilotJudge::refusals_of(const JobKind& kind) {
@@ -60,12 +66,9 @@ std::vector<std::string> PilotJudge::refusals_of(const JobKind& kind) {
   for_each_in(refusing, [&](std::size_t entry) {
     const auto& pilot = entries_[entry].variants.front();
     const auto* const grounds = pilot.is_seen ? "the pilots seen there" : "the entry's ad and our settings";
-    const auto clause = pilot.ad != nullptr
-                            ? matchmaker_->failing_clause(kind.written, places_[entry].front())
-                            : stated_.failing_clause(kind.written, entry);
-    refusals[entry] = clause ? fmt::format("by {}, `{}` does not hold", grounds,
-                                           printable(clause->substr(0, longest_clause_shown)))
-                             : fmt::format("by {}, it is too large", grounds);
+    refusals[entry] =
+        fmt::format("by {}, {}", grounds,
+                    failing_clause(kind, entry).transform(does_not_hold).value_or("it is too large"));
   });
   return refusals;
 }

@@ -36,8 +36,12 @@ class PilotJudge {
   PilotJudge(std::span<const EntrySupply> entries, StatedSlots& stated, UnixTime now);
 
   /// Kinds with equal prospects get the same object, which lasts as long as this one.
-  const Prospects& prospects_of(const JobKind& kind);
+  const Prospects& prospects_at(const EntrySet& entries, const JobKind& kind);
+  const Prospects& prospects_of(const JobKind& kind) { return prospects_at(*kind.entries, kind); }
   const Prospects& keep(Prospects prospects) { return *distinct_.insert(std::move(prospects)).first; }
+
+  /// The clause by which the entry's usual pilot and the job do not accept each other, if there is one.
+  std::optional<std::string_view> failing_clause(const JobKind& kind, std::size_t entry);
 
   /// For each entry, why its pilots would not run the job. Empty where they may.
   std::vector<std::string> refusals_of(const JobKind& kind);

@@ -67,15 +67,6 @@ void add_planning_steps(const EntrySupply& entry, std::vector<SizingStep>& steps
        {Count{std::llround(entry.jobs_in_new_pilots)}}});
 }
 
-/// Of each resource, the most that a new pilot's slot may have.
-Resources largest_pilot(const EntrySupply& entry) {
-  auto largest = entry.stated.at_most.free;
-  for (const auto& variant : entry.variants) {
-    for (const auto each : amounts) largest.*each = std::max(largest.*each, variant.slot.free.*each);
-  }
-  return largest;
-}
-
 void add_reliability_steps(const EntrySupply& entry, std::vector<SizingStep>& steps) {
   const auto& reliability = entry.reliability;
   if (!entry.takes_requests)
@@ -160,7 +151,7 @@ SizedEntry request_for(EntrySupply entry, std::span<const LimitCheck> checks, co
   return {.size = std::move(size),
           .removal = proposal_for(entry, idle, group.removal),
           .starved_jobs = idle == 0 && entry.takes_requests ? entry.jobs_with_nowhere_else : 0,
-          .largest_pilot = largest_pilot(entry),
+          .largest_pilot = entry.largest_pilot(),
           .learned = std::move(entry.after)};
 }
 

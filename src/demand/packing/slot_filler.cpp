@@ -12,15 +12,17 @@ constexpr Count tries_of_its_own = 8;
 
 }  // namespace
 
-void SlotFiller::place(Need& need, double Need::* jobs) {
+Count SlotFiller::place(Need& need, double Need::* jobs) {
+  Count placed = 0;
   const auto& matching = *need.kind->entries;
   for (auto i = matching.find_first(); i != EntrySet::npos && need.*jobs > 0; i = matching.find_next(i)) {
     if (entries_[i].free_slots->may_fit(need.size) && !entries_[i].after.refusals.contains(need.kind->id))
-      place_at(i, need, jobs);
+      placed += place_at(i, need, jobs);
   }
+  return placed;
 }
 
-void SlotFiller::place_at(std::size_t entry, Need& need, double Need::* jobs) {
+Count SlotFiller::place_at(std::size_t entry, Need& need, double Need::* jobs) {
   auto& supply = entries_[entry];
   const bool are_waiting = jobs == &Need::waiting;
   const bool has_waited_long = are_waiting && need.counts.idle_10m > 0;
@@ -28,7 +30,7 @@ void SlotFiller::place_at(std::size_t entry, Need& need, double Need::* jobs) {
   Count refused = 0;
   std::set<std::string_view> pilots;
   std::set<std::string_view> long_passed_over;
-  bool has_shrunk = false;
+  Count all_placed = 0;
   for (auto& slot : supply.free_slots->open()) {
     if (need.*jobs <= 0) break;
     if (!slot.room.fits(need.size)) continue;
@@ -46,12 +48,13 @@ void SlotFiller::place_at(std::size_t entry, Need& need, double Need::* jobs) {
     if (slot.fits_a_long_wait && slot.cycles_passed_over >= cycles_to_discount_a_slot) continue;
     const auto placed = slot.room.take(need.size, static_cast<Count>(std::ceil(need.*jobs)));
     need.*jobs = std::max(need.*jobs - static_cast<double>(placed), 0.0);
-    supply.jobs_in_free_slots += placed;
-    has_shrunk = true;
+    all_placed += placed;
   }
-  if (has_shrunk && need.*jobs > 0) supply.free_slots->find_largest();
+  supply.jobs_in_free_slots += all_placed;
+  if (all_placed > 0 && need.*jobs > 0) supply.free_slots->find_largest();
   if (!pilots.empty()) need.idle_pilots[entry] = std::ssize(pilots);
   if (has_waited_long && std::ssize(long_passed_over) >= several_pilots) refusals_.note(need, entry);
+  return all_placed;
 }
 
 }  // namespace glidepath::demand::packing

@@ -11,12 +11,13 @@ class SlotFiller {
   SlotFiller(std::span<EntrySupply> entries, SlotJudge judge, Refusals& refusals)
       : entries_(entries), judge_(std::move(judge)), refusals_(refusals) {}
 
-  void place_waiting(Need& need) { place(need, &Need::waiting); }
+  /// Returns how many it placed.
+  Count place_waiting(Need& need) { return place(need, &Need::waiting); }
   void place_expected(Need& need) { place(need, &Need::expected); }
 
  private:
-  void place(Need& need, double Need::* jobs);
-  void place_at(std::size_t entry, Need& need, double Need::* jobs);
+  Count place(Need& need, double Need::* jobs);
+  Count place_at(std::size_t entry, Need& need, double Need::* jobs);
 
   std::span<EntrySupply> entries_;
   SlotJudge judge_;

@@ -92,12 +92,16 @@ std::variant<Response, http::Server::SlowResponse> Endpoints::respond(std::strin
   if (const auto asset = std::ranges::find(assets(), path, &Asset::path); asset != assets().end())
     return response(Status::ok, asset->content_type, shared(std::string(asset->content)));
   if (path == "/api/v1/history") return [this] { return respond_with(Document::history, Detail::full); };
+  if (path == "/api/v1/jobs")
+    return
+        [this, owner = parameter(target.substr(path.size()), "owner")] { return respond_with_jobs(owner); };
   if (path == "/api/v1/explain")
     return
         [this, query = std::string(target.substr(path.size()))] { return respond_with_explanation(query); };
   if (path != "/metrics" && path != "/api/v1/status")
     return plain(Status::not_found,
-                 "try /, /metrics, /healthz, /readyz, /api/v1/status, /api/v1/history or /api/v1/explain");
+                 "try /, /metrics, /healthz, /readyz, /api/v1/status, /api/v1/jobs, /api/v1/history or "
+                 "/api/v1/explain");
 
   const auto detail = detail_in(target.substr(path.size()));
   if (!detail) return plain(Status::bad_request, detail.error());
@@ -122,6 +126,8 @@ Response::Text Endpoints::text_of(Document document, Detail detail, const Status
 
   if (document == Document::history) {
     kept.text = shared(dump(observer_.history().to_json()));
+  } else if (document == Document::jobs) {
+    kept.text = shared(dump(to_json(build_jobs_report(*status, *observer_.observations(), std::nullopt))));
   } else {
     const auto observed = observer_.observations();
     const auto report = build_report(*status, detail, *observed);
@@ -130,6 +136,16 @@ Response::Text Endpoints::text_of(Document document, Detail detail, const Status
   kept.of = status;
   kept.keep_until = now() + std::min(rest_factor * (now() - began), longest_rest);
   return kept.text;
+}
+
+Response Endpoints::respond_with_jobs(const std::optional<std::string>& owner) {
+  const auto status = cache_.status(now());
+  if (!status) return plain(Status::unavailable, status.error());
+  if (!(*status)->decisions) return plain(Status::unavailable, "the first cycle has not ended");
+  if (owner == "") return plain(Status::bad_request, "owner must not be empty");
+  return response(Status::ok, json_type,
+                  owner ? shared(dump(to_json(build_jobs_report(**status, *observer_.observations(), owner))))
+                        : text_of(Document::jobs, Detail::full, *status));
 }
 
 Response Endpoints::respond_with_explanation(std::string_view query) {

@@ -22,7 +22,7 @@ class Endpoints {
   std::variant<http::Response, http::Server::SlowResponse> respond(std::string_view target);
 
  private:
-  enum class Document : std::uint8_t { status, metrics, history };
+  enum class Document : std::uint8_t { status, metrics, history, jobs };
 
   struct Rendering {
     http::Response::Text text;
@@ -34,6 +34,7 @@ class Endpoints {
   http::Response respond_with(Document document, report::Detail detail);
   http::Response::Text text_of(Document document, report::Detail detail,
                                const StatusCache::StatusPtr& status);
+  http::Response respond_with_jobs(const std::optional<std::string>& owner);
   http::Response respond_with_explanation(std::string_view query);
 
   const StatusCache& cache_;

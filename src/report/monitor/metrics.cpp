@@ -136,6 +136,36 @@ void add_group(Exposition& out, const report::GroupReport& group) {
   for (const auto& entry : group.selected_entries()) add_entry(out, group, entry);
 }
 
+void add_waiting_jobs(Exposition& out, const report::Report& status) {
+  using report::JobVerdict;
+  if (!status.jobs) return;
+  const auto& jobs = *status.jobs;
+  out.add("jobs_waiting_complete", "Whether every schedd's jobs can be seen.", {}, jobs.complete);
+  auto counts = status.jobs_by_group;
+  for (const auto& total : jobs.verdicts) {
+    if (jobs.complete) {
+      for (const auto& group : status.groups) counts.try_emplace({group.name, total.verdict});
+    }
+    if (total.since) {
+      out.add("jobs_waiting_since_timestamp_seconds",
+              "When the longest-waiting job became idle, or a time after that.",
+              Labels().with("verdict", total.verdict), total.since->time.unix_time);
+    }
+  }
+  for (const auto& [key, count] : counts)
+    out.add("jobs_waiting", "Idle jobs by verdict.",
+            Labels().with("group", key.first).with("verdict", key.second), count);
+
+  constexpr Count most_rows = 10;  // Of one verdict. Strangers choose the labels.
+  std::map<JobVerdict, Count> rows;
+  for (const auto& row : status.job_rows) {
+    if (is_provided_for(row.verdict) || ++rows[row.verdict] > most_rows) continue;
+    out.add("jobs_unserved", "The largest sets of jobs that are not provided for.",
+            Labels().with("verdict", row.verdict).with("owner", row.owner.value_or("")).with("why", row.why),
+            row.count);
+  }
+}
+
 void add_problems(Exposition& out, const health::Problems& problems) {
   for (const auto& [where, at_entry] : problems) {
     const auto labels =
@@ -184,6 +214,7 @@ std::string metrics_of(const report::Report& report, const report::Observations&
   for (const auto& source : report.sources) add_source(out, source);
   for (const auto& credential : report.credentials) add_credential(out, credential);
   for (const auto& group : report.groups) add_group(out, group);
+  add_waiting_jobs(out, report);
   add_problems(out, report.problems);
   add_usage(out, observed);
   add_waits(out, observed);

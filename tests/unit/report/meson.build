@@ -3,5 +3,6 @@ unit_sources += files(
   'health_test.cpp',
   'monitor_test.cpp',
   'status_test.cpp',
+  'verdicts_test.cpp',
   'waits_test.cpp',
 )

@@ -4,7 +4,7 @@ import { byId, counted, duration, figure, firstFew, html, moment, prose, quiet, 
 
 export const MOST_CAUSES = 4;
 const MILD_PROBLEMS = ['not_starting', 'stranded'];
-const REQUEST_TONES = { starting: 'wait', asleep: 'wait', requesting: 'good', no_demand: 'good', impaired: 'warn', stopped: 'bad' };
+const REQUEST_TONES = { starting: 'wait', asleep: 'wait', requesting: 'good', no_demand: 'good', unserved: 'warn', impaired: 'warn', stopped: 'bad' };
 
 const total = (groups, pick) => groups.reduce((sum, group) => sum + pick(group), 0);
 

@@ -1,8 +1,8 @@
-#include "demand/packing/factory_limits.hpp"
+#include "demand/factory_limits.hpp"
 
 #include <algorithm>
 
-namespace glidepath::demand::packing {
+namespace glidepath::demand {
 namespace {
 
 double number_in(const Ad& entry, std::string_view name, double absent) {
@@ -31,9 +31,24 @@ double limit_of_our_classes(const Ad& entry, const config::Group& group, std::st
   return limit;
 }
 
+std::optional<Count> room_within(double most, const PilotCounts& ours, Count present) {
+  if (most == unknown_amount) return std::nullopt;
+  return std::max<Count>(std::max(static_cast<Count>(most), ours.idle + ours.running) - present, 0);
+}
+
 }  // namespace
 
-std::optional<Count> most_at_factory(const PlanInput& input, const EntryPlan& plan) {
+std::optional<Count> FactoryLimits::room_beside(Count present) const {
+  return queued > 0 ? room_within(in_all, ours, present) : room_to_plan(present);
+}
+
+std::optional<Count> FactoryLimits::room_to_plan(Count present) const {
+  const auto at_this_rate = static_cast<double>(ours.running) +
+                            static_cast<double>(most_planned_per_queued) * std::max(queued, 0.0);
+  return room_within(std::min(in_all, at_this_rate), ours, present);
+}
+
+FactoryLimits factory_limits(const PlanInput& input, const EntryPlan& plan) {
   const auto& [id, ad] = *plan.entry;
   const auto ours = plan.pilots.value_or(PilotCounts{});
   const auto of_others = [&](std::string_view total, Count own) {
@@ -57,10 +72,7 @@ std::optional<Count> most_at_factory(const PlanInput& input, const EntryPlan& pl
   const auto queued =
       std::min(number_in(ad, "GlideinConfigPerEntryMaxIdle", unknown_amount) - others_idle,
                limit_of_our_classes(ad, input.group, "Idle") - static_cast<double>(siblings.idle));
-  const auto most = std::min(total, static_cast<double>(ours.running) +
-                                        static_cast<double>(most_planned_per_queued) * std::max(queued, 0.0));
-  if (most == unknown_amount) return std::nullopt;
-  return std::max(static_cast<Count>(most), ours.idle + ours.running);
+  return {ours, total, queued};
 }
 
-}  // namespace glidepath::demand::packing
+}  // namespace glidepath::demand

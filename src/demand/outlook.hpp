@@ -1,0 +1,39 @@
+#pragma once
+
+#include <optional>
+#include <span>
+
+#include "demand/job_kinds.hpp"
+#include "demand/limit_checks.hpp"
+#include "model/job_outlook.hpp"
+
+/// What both policies need to fill in a JobOutlook.
+namespace glidepath::demand {
+
+/// How many of some like jobs need no new pilot.
+struct Placed {
+  Count in_free_slots = 0;
+  Count after_running_jobs = 0;
+};
+
+/// Returns its place among the outlook's.
+std::uint32_t add_chances(JobOutlook& outlook, JobChances chances);
+
+/// Takes the jobs that it adds off `placed`.
+void add_lots(JobOutlook& outlook, const JobKind::Part& part, std::uint32_t chances, const Resources& request,
+              Placed& placed);
+
+/// The jobs that reach no policy, since they match no entry or cannot be read.
+void add_unmatched(JobOutlook& outlook, const Matching& matching);
+
+/// Under the limits that count all slots or pilots, and not only idle ones.
+Headroom headroom_under(std::span<const LimitCheck> checks);
+
+/// The same for one entry, where the Factory's limit may be tighter. `lost` pilots are not in the pool.
+Headroom headroom_at_entry(std::span<const LimitCheck> checks, const config::GroupLimits& limits,
+                           std::optional<Count> room_at_factory, Count lost = 0);
+
+/// Such as "RequestGPUs = 2 fits no pilot". Nothing if all fit.
+std::optional<std::string> too_large(const Resources& request, const Resources& pilot);
+
+}  // namespace glidepath::demand

@@ -1,0 +1,58 @@
+#pragma once
+
+#include <cstdint>
+#include <limits>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "model/entry_set.hpp"
+#include "model/queue.hpp"
+#include "model/resources.hpp"
+
+/// What a group's planner finds for each of its idle jobs. No request depends on it: report/jobs/ joins it
+/// with the requests and the sites' problems, to give each job its verdict.
+namespace glidepath {
+
+/// The new pilots that the tightest of some limits leaves room for.
+struct Headroom {
+  Count pilots = std::numeric_limits<Count>::max();
+  std::string_view key{};  // Of our limit. Empty for the Factory's.
+  Count limit = 0;
+};
+
+struct EntryOutlook {
+  Room slot{};  // Of a usual pilot.
+  Count slots = 1;
+  Headroom headroom{};
+  std::string_view trouble{};  // Why the policy asks only for a probe, if it does.
+};
+
+/// Where a pilot could run some jobs.
+struct JobChances {
+  EntrySet entries;        // Also those that are down.
+  EntrySet passed_over{};  // There the negotiator leaves slots free that accept the jobs.
+  std::string refusal{};   // Why there is none. Empty if the group's `match` is why.
+};
+
+/// Idle jobs of one shape that have one ad: see `for_each_lot`.
+struct WaitingLot {
+  const Queue* queue;  // Only names it, since a plan may outlive its snapshot.
+  std::uint32_t shape, lot;
+  std::uint32_t chances;
+  bool curbed;
+  Resources request{};
+  Count idle = 0;
+  Count in_free_slots = 0;
+  Count after_running_jobs = 0;  // The forecast has those end in time to make room.
+};
+
+struct JobOutlook {
+  std::vector<EntryOutlook> entries;
+  Headroom headroom;  // Over all entries.
+  std::vector<JobChances> chances;
+  std::vector<WaitingLot> lots;  // All that the group takes. Those with the fewest entries come first.
+};
+
+}  // namespace glidepath

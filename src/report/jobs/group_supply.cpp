@@ -1,0 +1,194 @@
+#include "report/jobs/group_supply.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <ranges>
+
+#include "demand/cause_tally.hpp"
+#include "report/build_report.hpp"
+
+namespace glidepath::report {
+namespace {
+
+constexpr double rounding_error = 1e-6;
+
+std::string limit_reached(std::string_view key, Count limit) {
+  return fmt::format("{}, with a max of {}, allows no more pilots", key, limit);
+}
+
+std::string limit_reached(const Headroom& headroom) {
+  return headroom.key.empty() ? "the Factory's limit allows no more pilots"
+                              : limit_reached(headroom.key, headroom.limit);
+}
+
+/// Of an operator's or the Factory's choosing, or for want of a credential. Empty if there is none.
+std::string order_against(const EntryDecision& entry) {
+  const auto& plan = *entry.plan;
+  if (plan.down) return fmt::format("a downtime ({})", why_down(plan));
+  if (plan.removal.cause == Proposal::Cause::drain) return "a drain";
+  return entry.not_sent ? fmt::format("no request is sent ({})", *entry.not_sent) : "";
+}
+
+/// Empty if the policy has room, and chose to ask for no pilot.
+std::string limit_against(const EntryPlan& plan, const Headroom& headroom) {
+  const auto& limits = plan.size.limits_triggered;
+  const auto stop = std::ranges::find(limits, TriggeredLimit::Effect::stop, &TriggeredLimit::effect);
+  if (stop != limits.end()) return limit_reached(stop->key(), stop->threshold);
+  if (headroom.pilots == 0) return limit_reached(headroom);
+  switch (plan.size.why_no_pilot) {
+    case NoPilot::shared_limit: return "other requests take all the room under running_glideins_total";
+    case NoPilot::starved:
+    case NoPilot::idle_slots_suffice: return "idle slots that do not take them stop the request";
+    default: return {};
+  }
+}
+
+/// The other problems are our own doing, and hold jobs back.
+bool is_the_sites(const health::Problem& problem) {
+  using enum health::ProblemKind;
+  return problem.name != starved && problem.name != stranded && problem.name != not_sent;
+}
+
+std::string sickness_of(const GroupEntry& where, const EntryOutlook& outlook,
+                        const health::Problems& problems) {
+  if (const auto found = problems.find(where); found != problems.end()) {
+    const auto problem = std::ranges::find_if(found->second.problems, is_the_sites);
+    if (problem != found->second.problems.end()) return fmt::format("the problem {}", problem->name);
+  }
+  return std::string(outlook.trouble);
+}
+
+/// A collector that has just restarted answers, and has no entry yet.
+std::string why_entries_are_unseen(const config::Group& group, const Snapshot& snapshot) {
+  for (const auto& collector : group.factories) {
+    const auto found = snapshot.factories.find(collector);
+    if (found == snapshot.factories.end() || found->second->entries.empty()) {
+      return fmt::format("Factory {} {}, and its entries may take them", collector,
+                         found == snapshot.factories.end() ? "is failing" : "shows no entry");
+    }
+  }
+  return {};
+}
+
+}  // namespace
+
+GroupSupply::GroupSupply(const cycle::CycleInput& input, const GroupDecision& decision,
+                         const health::Problems& problems, Texts& texts)
+    : decision_(decision),
+      outlook_(*decision.plan->outlook),
+      texts_(texts),
+      unseen_entries_(texts.keep(why_entries_are_unseen(*decision.group, input.snapshot))),
+      shortfalls_(outlook_.chances.size()) {
+  for (const auto& [entry, outlook] : std::views::zip(decision.entries, outlook_.entries))
+    survey(entry, outlook, problems);
+}
+
+void GroupSupply::survey(const EntryDecision& entry, const EntryOutlook& outlook,
+                         const health::Problems& problems) {
+  auto& state =
+      entries_.emplace_back(entry.id().short_name(), order_against(entry), limit_reached(outlook.headroom));
+  bool is_sick = false;
+  if (state.obstacle.empty()) {
+    state.obstacle = sickness_of({decision_.group->name, entry.id()}, outlook, problems);
+    is_sick = !state.obstacle.empty();
+  }
+  if (state.obstacle.empty() && entry.idle == 0)
+    state.obstacle = limit_against(*entry.plan, outlook.headroom);
+  if (const auto site = is_sick ? site_of(*entry.plan->entry) : state.name; site != state.name)
+    state.name += fmt::format(" (site {:.100})", site);
+  sick_.push_back(is_sick);
+  held_.push_back(!is_sick && !state.obstacle.empty());
+  asked_.push_back(state.obstacle.empty() && entry.idle > 0);
+}
+
+EntrySet GroupSupply::open_to(const JobChances& chances) const {
+  auto open = chances.entries - held_ - sick_;
+  return chances.passed_over.empty() ? open : open -= chances.passed_over;
+}
+
+bool GroupSupply::asks_for(const WaitingLot& lot) const {
+  const auto& chances = outlook_.chances[lot.chances];
+  return !lot.curbed && (chances.passed_over.empty() ? chances.entries.intersects(asked_)
+                                                     : open_to(chances).intersects(asked_));
+}
+
+std::vector<Count> GroupSupply::jobs_with_pilots() {
+  auto room = std::ranges::to<std::vector<double>>(
+      outlook_.entries |
+      std::views::transform([](const EntryOutlook& each) { return each.headroom.pilots; }));
+  std::vector<EntrySet> with_room(outlook_.chances.size());  // Filled in at first use.
+  std::vector<Count> served;
+  served.reserve(outlook_.lots.size());
+  double pilots = 0;
+  for (const auto& lot : outlook_.lots) {
+    const auto wanted = asks_for(lot) ? lot.idle - lot.in_free_slots - lot.after_running_jobs : 0;
+    auto& entries = with_room[lot.chances];
+    if (wanted > 0 && entries.empty()) entries = open_to(outlook_.chances[lot.chances]);
+    auto left = static_cast<double>(wanted);
+    for (auto i = entries.find_first(); i != EntrySet::npos && left > 0; i = entries.find_next(i)) {
+      const auto& entry = outlook_.entries[i];
+      const auto per_pilot =
+          static_cast<double>(std::max<Count>(entry.slots * entry.slot.holds({lot.request}), 1));
+      const auto jobs = std::min(left, std::floor(room[i] * per_pilot + rounding_error));
+      left -= jobs;
+      room[i] -= jobs / per_pilot;
+      pilots += jobs / per_pilot;
+      entries[i] = room[i] > rounding_error;
+    }
+    served.push_back(wanted - static_cast<Count>(left));
+  }
+
+  // Each lot gets the same share of a limit over all entries, and what it cannot use passes to the next.
+  const auto most = static_cast<double>(outlook_.headroom.pilots);
+  if (pilots <= most + rounding_error) return served;
+  limit_over_all_ = texts_.keep(limit_reached(outlook_.headroom));
+  for (double carried = rounding_error; auto& jobs : served) {
+    carried += static_cast<double>(jobs) * most / pilots;
+    jobs = static_cast<Count>(carried);
+    carried -= static_cast<double>(jobs);
+  }
+  return served;
+}
+
+Shortfall GroupSupply::shortfall_of(const WaitingLot& lot) {
+  const auto& chances = outlook_.chances[lot.chances];
+  if (chances.entries.none()) return unless_entries_are_unseen({JobVerdict::nowhere, chances.refusal});
+  if (lot.curbed)
+    return {JobVerdict::held_back,
+            "their schedd is near its limit of running jobs or of transfers, which curbs it"};
+  auto& known = shortfalls_[lot.chances];
+  if (!known) {
+    auto [verdict, why] = explain(chances);
+    known = unless_entries_are_unseen({verdict, texts_.keep(std::move(why))});
+  }
+  return *known;
+}
+
+/// A limit holds jobs back whatever other entries there are. The two worse verdicts speak of all entries.
+Shortfall GroupSupply::unless_entries_are_unseen(Shortfall shortfall) const {
+  if (unseen_entries_.empty() || shortfall.verdict == JobVerdict::held_back) return shortfall;
+  return {JobVerdict::unknown, unseen_entries_};
+}
+
+std::pair<JobVerdict, std::string> GroupSupply::explain(const JobChances& chances) const {
+  const auto open = open_to(chances);
+  if (open.any() && !limit_over_all_.empty()) return {JobVerdict::held_back, std::string(limit_over_all_)};
+  const bool all_are_sick = chances.entries.is_subset_of(sick_);
+  const bool some_are_asked = open.intersects(asked_);
+  demand::CauseTally tally;
+  // A sick entry is named beside others only if the policy counts on it.
+  for_each_in(all_are_sick || (open.any() && !some_are_asked) ? chances.entries : chances.entries - sick_,
+              [&](std::size_t i) { tally.add(cause_at(i, chances, some_are_asked), entries_[i].name); });
+  return {all_are_sick ? JobVerdict::sites_sick : JobVerdict::held_back, tally.text()};
+}
+
+std::string_view GroupSupply::cause_at(std::size_t entry, const JobChances& chances,
+                                       bool some_are_asked) const {
+  if (!chances.passed_over.empty() && chances.passed_over[entry] && !sick_[entry])
+    return "the negotiator passes over free slots that accept them, perhaps for a quota or a concurrency "
+           "limit,";
+  if (!entries_[entry].obstacle.empty()) return entries_[entry].obstacle;
+  return some_are_asked ? std::string_view(entries_[entry].limit) : "the policy asks for no pilot";
+}
+
+}  // namespace glidepath::report

@@ -1,0 +1,57 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "report/jobs/verdicts.hpp"
+
+namespace glidepath::report {
+
+/// Why some jobs are not provided for.
+struct Shortfall {
+  JobVerdict verdict = JobVerdict::nowhere;
+  std::string_view why{};  // Empty if the group's `match` rules out every entry.
+};
+
+/// What one group's requests can do for its waiting jobs.
+class GroupSupply {
+ public:
+  /// The group's plan must have an outlook.
+  GroupSupply(const cycle::CycleInput& input, const GroupDecision& decision, const health::Problems& problems,
+              Texts& texts);
+
+  /// For each of the outlook's lots, the jobs that need a pilot and will get one. A limit on running pilots
+  /// holds back the rest. One on queued pilots does not, since it only bounds a rate.
+  std::vector<Count> jobs_with_pilots();
+
+  [[nodiscard]] bool asks_for(const WaitingLot& lot) const;
+
+  /// Of the lot's jobs that are left. Call `jobs_with_pilots` first.
+  Shortfall shortfall_of(const WaitingLot& lot);
+
+ private:
+  struct EntryState {
+    std::string name;
+    std::string obstacle;  // Empty unless it is held or sick.
+    std::string limit;     // What its headroom comes from.
+  };
+
+  void survey(const EntryDecision& entry, const EntryOutlook& outlook, const health::Problems& problems);
+  [[nodiscard]] EntrySet open_to(const JobChances& chances) const;
+  [[nodiscard]] std::pair<JobVerdict, std::string> explain(const JobChances& chances) const;
+  [[nodiscard]] std::string_view cause_at(std::size_t entry, const JobChances& chances,
+                                          bool some_are_asked) const;
+  [[nodiscard]] Shortfall unless_entries_are_unseen(Shortfall shortfall) const;
+
+  const GroupDecision& decision_;
+  const JobOutlook& outlook_;
+  Texts& texts_;
+  std::vector<EntryState> entries_;
+  EntrySet held_, sick_, asked_;                      // No entry is in two.
+  std::string_view unseen_entries_;                   // Why there may be more, if there may.
+  std::string_view limit_over_all_;                   // If it binds.
+  std::vector<std::optional<Shortfall>> shortfalls_;  // For each of the outlook's chances.
+};
+
+}  // namespace glidepath::report

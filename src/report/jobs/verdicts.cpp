@@ -1,0 +1,146 @@
+#include "report/jobs/verdicts.hpp"
+
+#include <algorithm>
+#include <boost/unordered/unordered_flat_map.hpp>
+#include <ranges>
+
+#include "report/jobs/group_supply.hpp"
+#include "report/jobs/unmatched.hpp"
+
+namespace glidepath::report {
+namespace {
+
+/// What all groups together do for one lot.
+struct Provision {
+  Count in_free_slots = 0;
+  Count with_pilots = 0;
+  Count after_running_jobs = 0;
+  const GroupDecision* provider = nullptr;  // The first that does any of that.
+
+  Shortfall shortfall{};                 // The mildest, for any jobs that are left.
+  const GroupDecision* taker = nullptr;  // Whose that is. Null if no group takes the lot.
+
+  void fall_short(const Shortfall& other, const GroupDecision& group) {
+    const auto gravity = [](const Shortfall& each) { return std::pair(each.verdict, each.why.empty()); };
+    if (taker != nullptr && gravity(shortfall) <= gravity(other)) return;
+    shortfall = other;
+    taker = &group;
+  }
+};
+
+class JobJudge {
+ public:
+  JobJudge(const cycle::CycleInput& input, const Decisions& decisions)
+      : input_(input), decisions_(decisions) {
+    std::size_t lots = 0;
+    for (const auto& queue : input.snapshot.queues | std::views::values) {
+      if (!queue) continue;
+      auto& first_lots = first_lots_[queue.get()];
+      if (!first_lots.empty()) continue;
+      first_lots.reserve(queue->shapes.size());
+      for (const auto& shape : queue->shapes)
+        first_lots.push_back(std::exchange(lots, lots + shape.ads.size() + 1));
+    }
+    provisions_.resize(lots);
+  }
+
+  void add(const GroupDecision& group, const health::Problems& problems) {
+    if (!group.plan->outlook) return blind_.push_back(&group);
+    GroupSupply supply(input_, group, problems, verdicts_.texts);
+    const bool goes_by_size = !group.group->sizing.evaluates_requirements();
+    const auto with_pilots = supply.jobs_with_pilots();
+    for (const auto& [lot, jobs] : std::views::zip(group.plan->outlook->lots, with_pilots)) {
+      auto& provision = provisions_[first_lots_.at(lot.queue)[lot.shape] + lot.lot];
+      // Such jobs may never start in those slots, and then nothing else is on its way for them.
+      if (goes_by_size && lot.in_free_slots == lot.idle && lot.queue->shapes[lot.shape].counts.idle_10m > 0 &&
+          !supply.asks_for(lot)) {
+        provision.fall_short(
+            {JobVerdict::unknown,
+             "free slots have room for them and yet they have waited ten minutes; Requirements "
+             "are not evaluated here, so see `condor_q -better-analyze`"},
+            group);
+        continue;
+      }
+      provision.in_free_slots += lot.in_free_slots;
+      provision.with_pilots += jobs;
+      (supply.asks_for(lot) ? provision.with_pilots : provision.after_running_jobs) += lot.after_running_jobs;
+      const auto provided = lot.in_free_slots + jobs + lot.after_running_jobs;
+      if (provided > 0 && provision.provider == nullptr) provision.provider = &group;
+      if (provided < lot.idle) provision.fall_short(supply.shortfall_of(lot), group);
+    }
+  }
+
+  Verdicts finish() && {
+    for (const auto& [schedd, queue] : input_.snapshot.queues) {
+      if (queue) judge_queue(schedd, *queue);
+    }
+    explain_unmatched();
+    return std::move(verdicts_);
+  }
+
+ private:
+  void judge_queue(const std::string& schedd, const Queue& queue) {
+    const auto blind =
+        std::ranges::find_if(blind_, [&](auto* each) { return each->group->schedds.include(schedd); });
+    const Shortfall unseen{JobVerdict::unknown, input_.snapshot.pool ? "the group could not be planned"
+                                                                     : "the pool collector is failing"};
+    for (const auto& [shape, first_lot] : std::views::zip(queue.shapes, first_lots_.at(&queue))) {
+      for_each_lot(shape, [&](std::uint32_t lot, Count idle) {
+        auto provision = provisions_[first_lot + lot];
+        if (blind != blind_.end()) provision.fall_short(unseen, **blind);
+        judge_lot({&schedd, &queue, &shape, lot, {}, idle, {}, {}}, provision);
+      });
+    }
+  }
+
+  void judge_lot(const JudgedJobs& lot, const Provision& provision) {
+    auto left = lot.count;
+    const auto give = [&](Count most, JobVerdict verdict, const GroupDecision* group, std::string_view why) {
+      if (std::min(most, left) <= 0) return;
+      auto& jobs = verdicts_.jobs.emplace_back(lot);
+      left -= jobs.count = std::min(most, left);
+      jobs.verdict = verdict;
+      if (group != nullptr) jobs.group = group->group->name;
+      jobs.why = why;
+      if (why.empty()) unmatched_.emplace_back(verdicts_.jobs.size() - 1, group);
+    };
+    const auto& [in_free_slots, with_pilots, after_running_jobs, provider, shortfall, taker] = provision;
+    give(in_free_slots, JobVerdict::slot_free, provider,
+         "a free slot has room for them, and they wait for the negotiator");
+    give(with_pilots, JobVerdict::pilots_asked, provider,
+         "pilots are asked for at entries that may run them");
+    give(after_running_jobs, JobVerdict::slot_free, provider,
+         "like jobs are ending, and are expected to leave them their slots");
+    give(left, shortfall.verdict, taker, shortfall.why);
+  }
+
+  /// The largest lots come first, in case there are too many.
+  void explain_unmatched() {
+    auto& all = verdicts_.jobs;
+    std::ranges::stable_sort(unmatched_, std::greater{},
+                             [&](const auto& each) { return all[each.first].count; });
+    UnmatchedJobs unmatched(decisions_, input_.now.unix_time, verdicts_.texts);
+    for (const auto& [i, group] : unmatched_)
+      all[i].why = group != nullptr ? unmatched.why_no_entry(all[i], *group) : unmatched.why_no_group(all[i]);
+  }
+
+  const cycle::CycleInput& input_;
+  const Decisions& decisions_;
+  boost::unordered_flat_map<const Queue*, std::vector<std::size_t>>
+      first_lots_;  // Of each shape, in provisions_.
+  std::vector<Provision> provisions_;
+  std::vector<const GroupDecision*> blind_;
+  std::vector<std::pair<std::size_t, const GroupDecision*>> unmatched_;  // Places in the verdicts.
+  Verdicts verdicts_;
+};
+
+}  // namespace
+
+Verdicts judge_jobs(const cycle::CycleInput& input, const Decisions& decisions,
+                    const health::Problems& problems) {
+  JobJudge judge(input, decisions);
+  for (const auto& group : decisions.groups) judge.add(group, problems);
+  return std::move(judge).finish();
+}
+
+}  // namespace glidepath::report
