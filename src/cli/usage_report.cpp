@@ -201,11 +201,12 @@ Cells wait_cells(const Waits& waits, const Period& period) {
     return waits.started > 0 ? "?" : "-";
   };
   const bool is_partial = waits.partial_seconds > 0;
+  const auto idle = (is_partial ? ">=" : "") + in_hours(waits.idle_job_seconds);
   return {figure(waits.started, is_partial),
           length(waits.mean()),
           length(waits.percentile(50)),
           length(waits.percentile(95)),
-          (is_partial ? ">=" : "") + in_hours(waits.idle_job_seconds),
+          is_partial && waits.idle_job_seconds == 0 ? "?" : idle,
           unknown};
 }
 
@@ -232,7 +233,8 @@ Rows table_of_parts(const UsageReport& report, const UsageQuestion& question) {
     for (const auto& part : report.parts) {
       auto row = joined({group, format_time(part.from).substr(0, by_day ? 10 : 16)},
                         core_cells(cores_of(group, part)));
-      if (question.has_waits()) row = joined(std::move(row), wait_cells(part.usage.waits.at(group), part));
+      if (part.usage.waits.contains(group))
+        row = joined(std::move(row), wait_cells(part.usage.waits.at(group), part));
       rows.push_back(std::move(row));
     }
   }

@@ -5,8 +5,6 @@
 namespace glidepath::accounting {
 namespace {
 
-// A pilot may claim any group or entry. Only those that we or a Factory have named get a row of their own.
-constexpr std::string_view unlisted = "(other)";
 constexpr std::size_t longest_site = 200;
 
 }  // namespace
@@ -30,8 +28,8 @@ Meter::Cores Meter::by_site(const report::PoolUse& pool, const config::Config& c
     const auto& [group, entry] = names;
     if (use.slots == 0) continue;
     const auto site = sites_.find(entry);
-    cores[{std::ranges::contains(config.groups, group, &config::Group::name) ? group : std::string(unlisted),
-           site == sites_.end() ? std::string(unlisted) : site->second}] += use.cores;
+    cores[{std::ranges::contains(config.groups, group, &config::Group::name) ? group : other_names,
+           site == sites_.end() ? other_names : site->second}] += use.cores;
   }
   return cores;
 }

@@ -9,6 +9,12 @@
 /// What became of the cores that our pilots held, and how long jobs waited for them.
 namespace glidepath::accounting {
 
+/// A pilot may claim any group or entry. Only those that we or a Factory have named get a row of their own.
+constexpr const char* other_names = "(other)";
+
+/// Stands for what a report has summed over.
+constexpr const char* all_names = "(all)";
+
 struct GroupSite {
   std::string group;
   std::string site;
@@ -27,7 +33,7 @@ struct Usage {
     known_seconds += more.known_seconds;
     for (const auto& [where, use] : more.core_seconds) {
       const bool has_room = core_seconds.size() < most_rows || core_seconds.contains(where);
-      core_seconds[has_room ? where : GroupSite{"(other)", "(other)"}] += use;
+      core_seconds[has_room ? where : GroupSite{other_names, other_names}] += use;
     }
     for (const auto& [group, each] : more.waits) waits[group] += each;
     return *this;

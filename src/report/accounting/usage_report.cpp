@@ -35,7 +35,7 @@ Period& part_at(UnixTime time, UnixTime length, UsageReport& report) {
 void list_every_group(UsageReport& report) {
   auto& whole = report.whole.usage;
   for (const auto& where : whole.core_seconds | std::views::keys) {
-    if (where.group != all_names) whole.waits.try_emplace(where.group);
+    if (where.group != all_names && where.group != other_names) whole.waits.try_emplace(where.group);
   }
   for (auto& part : report.parts) {
     for (const auto& group : whole.waits | std::views::keys) part.usage.waits.try_emplace(group);

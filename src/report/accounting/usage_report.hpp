@@ -24,7 +24,7 @@ struct UsageQuestion {
 struct Period {
   UnixTime from = 0;
   UnixTime until = 0;
-  Usage usage{};  // Of what the question covers. What it sums over is named `(all)`.
+  Usage usage{};  // Of what the question covers.
 
   [[nodiscard]] Count seconds_beyond(Count known) const { return std::max<Count>(until - from - known, 0); }
 };
@@ -34,8 +34,6 @@ struct UsageReport {
   std::vector<Period> parts{};            // Each day or hour, if asked for, from the first that is stored.
   std::vector<std::string> unreadable{};  // Why some hours are missing.
 };
-
-inline const std::string all_names = "(all)";
 
 Result<UsageReport> usage_report(const UsageStore& store, const UsageQuestion& question, UnixTime now);
 
