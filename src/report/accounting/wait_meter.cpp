@@ -45,11 +45,12 @@ Waits starts_in(const config::Group& group, const cycle::CycleInput& input,
   return waits;
 }
 
-bool has_all_starts(const config::Group& group, const Snapshot& snapshot,
-                    const StartFinder::BySchedd& starts) {
-  return std::ranges::all_of(snapshot.queues | std::views::keys, [&](const std::string& schedd) {
-    return starts.contains(schedd) || !group.schedds.include(schedd);
-  });
+/// Whether all of its schedds answered in this cycle and in the one before.
+bool saw_all_jobs(const config::Group& group, const Snapshot& snapshot, const StartFinder::BySchedd& starts) {
+  return snapshot.has_all_jobs_of(group) &&
+         std::ranges::all_of(snapshot.queues | std::views::keys, [&](const std::string& schedd) {
+           return starts.contains(schedd) || !group.schedds.include(schedd);
+         });
 }
 
 }  // namespace
@@ -74,7 +75,7 @@ std::map<UnixTime, WaitsByGroup> WaitMeter::advance(const cycle::CycleInput& inp
       unknown += lap.seconds;
       continue;
     }
-    const bool is_whole = has_all_starts(group, input.snapshot, starts);
+    const bool is_whole = saw_all_jobs(group, input.snapshot, starts);
     if (!is_whole) unknown += lap.seconds;
     hours[lap.by_hour.begin()->first][group.name] = starts_in(group, input, starts);
     for (const auto& [hour, seconds] : lap.by_hour) {

@@ -36,6 +36,8 @@ struct TimedJobs : ObservedPool {
       std::const_pointer_cast<Queue>(queue)->read_at = schedd_time;
       if (schedd == failing) queue = nullptr;
     }
+    if (ignores_failure && input.snapshot.queues.erase(failing) > 0)
+      input.snapshot.ignored_schedds = {failing};
     return meter.advance(input, *status.decisions);
   }
 
@@ -47,6 +49,7 @@ struct TimedJobs : ObservedPool {
   int processes = 0;
   UnixTime set_back = 0;
   std::string failing;
+  bool ignores_failure = false;
   bool asleep = false;
 };
 
@@ -157,6 +160,8 @@ TEST_CASE_FIXTURE(TimedJobs, "while one schedd fails, the others' waits count, a
   run("QDate = T; EnteredCurrentStatus = T + 70", "s2");
   cycle_at(120);
   failing = "s2";
+  SUBCASE("and blocks the gate") {}
+  SUBCASE("and is ignored") { ignores_failure = true; }
   run("QDate = T; EnteredCurrentStatus = T + 130");
   cycle_at(180);
   failing = "";
