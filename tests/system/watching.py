@@ -19,9 +19,9 @@ def promtool(*arguments, stdin=None):
     assert result.returncode == 0, result.stdout + result.stderr
 
 
-def documented(heading):
+def documented(heading, page="monitoring"):
     """The names in the first column of a section's table, with `a.{b,c}` written out."""
-    section = (CHECKOUT / "docs/reference/monitoring.md").read_text().split(f"\n## {heading}\n")[1].split("\n## ")[0]
+    section = (CHECKOUT / f"docs/reference/{page}.md").read_text().split(f"\n## {heading}\n")[1].split("\n## ")[0]
     names = set()
     for column in re.findall(r"^\| (`.*?`) \|", section, re.MULTILINE):
         for name in re.findall("`(.*?)`", column):
