@@ -2,6 +2,7 @@
 
 import json
 import time
+from datetime import datetime
 
 from arranging import configure_group, wrap_tool
 from observing import await_request, republished
@@ -24,7 +25,8 @@ def test_groups_give_the_same_counts_and_a_lost_group_is_noticed(lab, service, f
     schedd.submit(50, DESIRED_Sites="Elsewhere")
     schedd.submit(2)
     schedd.submit(30, "hold = true")
-    schedd.run("condor_qedit", "1", "EnteredCurrentStatus", str(int(time.time()) - 86400))
+    a_day_ago = int(time.time()) - 86400
+    schedd.run("condor_qedit", "1", "EnteredCurrentStatus", str(a_day_ago))
     schedd.run("condor_qedit", "2", "EnteredCurrentStatus", str(int(time.time()) - 1200))
     schedd.run("condor_qedit", "6.0", "EnteredCurrentStatus", "undefined")
     schedd.run("condor_qedit", "6.1", "RequestCpus", "{1, 2}")
@@ -44,6 +46,11 @@ def test_groups_give_the_same_counts_and_a_lost_group_is_noticed(lab, service, f
              and ' EnteredCurrentStatus "~' in calls.read_text())
     assert [counts_in(request) for request in republished(factory, 2)] == [EXPECTED] * 3
     assert not listed_one_by_one()
+    jobs = service.status().json["jobs"]
+    oldest = min((total["since"] for total in jobs["verdicts"] if total["count"]), key=lambda since: since["time"])
+    since = datetime.fromisoformat(oldest["time"]).timestamp()
+    assert jobs["count"] == 2357
+    assert a_day_ago <= since <= time.time() - 3590 if oldest["or_earlier"] else since == a_day_ago
 
     lose.touch()
     wait_for("the queue to be read job by job", listed_one_by_one)

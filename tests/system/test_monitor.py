@@ -86,7 +86,8 @@ def test_a_day_in_the_metrics_and_the_status_is_as_the_manual_says(lab, service,
     assert not [name for name in names_in(blind) if name.endswith(("_jobs", "_slots"))]
     assert [monitor.ask(probe).status for probe in ("/healthz", "/readyz")] == [200, 200]
     statuses.append(wait_for("the same in the status", lambda: (
-        (status := monitor.json("/api/v1/status"))["groups"][0]["slots"] is None and status)))
+        (status := monitor.json("/api/v1/status"))["groups"][0]["slots"] is None
+        and status["jobs"]["unseen_schedds"] and status)))
 
     service.put_secret(PILOT_SCITOKEN, scitoken(lifetime=-5))
     unsent = monitor.await_metrics("no request", lambda now: now[f"group_entries_not_sent{main}"] == 2)

@@ -58,8 +58,8 @@ def test_jobs_get_the_verdicts_that_a_real_pilot_and_negotiator_bear_out(lab, se
     assert (requests["state"], requests["summary"]) == ("unserved", "7 waiting jobs will get no pilot as things stand")
     assert all("5 nowhere" in (text := service.command(command).stdout) and "HAS_MATLAB" in text
                for command in ("jobs", "status"))
-    metrics = monitor.await_metrics("the same", lambda now: now.get('jobs_waiting{group="main",verdict="slot_free"}') == 0)
-    assert metrics['jobs_waiting{group="main",verdict="nowhere"}'] == 5
+    slot_free, nowhere = (f'jobs_waiting{{group="main",verdict="{verdict}"}}' for verdict in ("slot_free", "nowhere"))
+    assert monitor.await_metrics("the same in the metrics", lambda now: now.get(slot_free) == 0)[nowhere] == 5
     wait_for("the same rows", lambda: monitor.json(f"/api/v1/jobs?owner={ACCOUNT.pw_name}")["rows"] == rows)
     assert jobs_of(service, "--owner", "nobody-else")["rows"] == []
     assert service.command("jobs", "--owner", "").returncode == 2

@@ -112,6 +112,12 @@ bool GroupSupply::asks_for(const WaitingLot& lot) const {
                                                      : open_to(chances).intersects(asked_));
 }
 
+Count GroupSupply::jobs_left_to_follow(const WaitingLot& lot) const {
+  const bool is_by_choice =
+      lot.after_running_jobs > 0 && !asks_for(lot) && open_to(outlook_.chances[lot.chances]).any();
+  return is_by_choice ? lot.after_running_jobs : 0;
+}
+
 std::vector<Count> GroupSupply::jobs_with_pilots() {
   auto room = std::ranges::to<std::vector<double>>(
       outlook_.entries |
@@ -121,7 +127,7 @@ std::vector<Count> GroupSupply::jobs_with_pilots() {
   served.reserve(outlook_.lots.size());
   double pilots = 0;
   for (const auto& lot : outlook_.lots) {
-    const auto wanted = asks_for(lot) ? lot.idle - lot.in_free_slots - lot.after_running_jobs : 0;
+    const auto wanted = asks_for(lot) ? lot.idle - lot.in_free_slots : 0;
     auto& entries = with_room[lot.chances];
     if (wanted > 0 && entries.empty()) entries = open_to(outlook_.chances[lot.chances]);
     auto left = static_cast<double>(wanted);

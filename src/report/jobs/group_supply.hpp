@@ -27,6 +27,9 @@ class GroupSupply {
 
   [[nodiscard]] bool asks_for(const WaitingLot& lot) const;
 
+  /// Those that could have a pilot, and get none only because running jobs are about to make room.
+  [[nodiscard]] Count jobs_left_to_follow(const WaitingLot& lot) const;
+
   /// Of the lot's jobs that are left. Call `jobs_with_pilots` first.
   Shortfall shortfall_of(const WaitingLot& lot);
 

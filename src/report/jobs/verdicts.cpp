@@ -63,8 +63,9 @@ class JobJudge {
       }
       provision.in_free_slots += lot.in_free_slots;
       provision.with_pilots += jobs;
-      (supply.asks_for(lot) ? provision.with_pilots : provision.after_running_jobs) += lot.after_running_jobs;
-      const auto provided = lot.in_free_slots + jobs + lot.after_running_jobs;
+      const auto to_follow = supply.jobs_left_to_follow(lot);
+      provision.after_running_jobs += to_follow;
+      const auto provided = lot.in_free_slots + jobs + to_follow;
       if (provided > 0 && provision.provider == nullptr) provision.provider = &group;
       if (provided < lot.idle) provision.fall_short(supply.shortfall_of(lot), group);
     }

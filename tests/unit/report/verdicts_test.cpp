@@ -157,6 +157,20 @@ TEST_CASE_FIXTURE(JudgedPool, "a limit on running pilots holds back the jobs tha
   CHECK(why() == "the Factory's limit allows no more pilots at A");
 }
 
+TEST_CASE_FIXTURE(JudgedPool, "jobs are left to follow running ones only where they could have had a pilot") {
+  add_site("A");
+  add_pilots(5, "A");
+  submit(40, "u1", "JobStatus = 2");
+  submit(3, "u1");
+  memory = status_at(now).decisions->groups.at(0).plan->memory;
+  memory.learned.streams.begin()->second.endings = 5;
+  CHECK(judged().requests.idle_pilots == 0);
+  CHECK(tally() == "3 slot_free");
+  CHECK(why().contains("like jobs are ending"));
+  configure("running_glideins_per_entry: {max: 5}");
+  CHECK(tally() == "3 held_back");
+}
+
 TEST_CASE_FIXTURE(JudgedPool, "an order, a credential or a curbed schedd holds jobs back by name") {
   UNDER_EACH_POLICY(policy);
   add_site("A");
