@@ -212,6 +212,15 @@ GateReport gate_report(const std::vector<Reason>& reasons) {
   return gate;
 }
 
+StatusReport group_figures(const cycle::Status& status) {
+  StatusReport figures{};
+  figures.time = status.now.unix_time;
+  if (!status.decisions) return figures;
+  for (const auto& group : status.decisions->groups)
+    figures.groups.push_back(group_report(status, group, {}, {}, Detail::brief));
+  return figures;
+}
+
 Report build_report(const cycle::Status& status, Detail detail, const Observations& observed) {
   const auto& config = *status.config;
   const auto& timing = status.timing;

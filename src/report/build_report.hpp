@@ -22,6 +22,10 @@ struct Report : StatusReport {
 Report build_report(const cycle::Status& status, Detail detail = Detail::full,
                     const Observations& observed = {});
 
+/// Only the time and the groups' figures. The chart needs those of every cycle, whether or not anyone asks
+/// for more.
+StatusReport group_figures(const cycle::Status& status);
+
 /// The status must have decisions. With an `owner`, it counts only that one's jobs.
 JobsReport build_jobs_report(const cycle::Status& status, const Observations& observed,
                              const std::optional<std::string>& owner);

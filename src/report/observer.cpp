@@ -29,7 +29,7 @@ void Observer::note_status(const cycle::Status& status) {
   // Outside the lock, which the supervisor takes too.
   const bool is_new_cycle = std::exchange(charted_cycle_, status.cycle) != status.cycle && status.decisions;
   const bool has_changed = std::exchange(charted_, status.decisions).lock() != status.decisions;
-  const auto report = is_new_cycle || has_changed ? build_report(status, Detail::brief) : Report{};
+  const auto report = is_new_cycle || has_changed ? group_figures(status) : StatusReport{};
   const std::scoped_lock lock(mutex_);
   history_.add_gate(status.now.unix_time, status.gate_reasons);
   if (is_new_cycle) {
