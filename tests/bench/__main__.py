@@ -8,6 +8,7 @@ import subprocess
 import sys
 import time
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import asdict, replace
 from pathlib import Path
 
@@ -27,13 +28,24 @@ LARGEST = Workload(jobs=760_000, shapes=20_000, slots=300_000, entries=1_000, gr
 Rows = Iterator[tuple[str, Cost]]
 
 
-def _under_each_policy(pool: RealPool, name: str, workload: Workload, with_cold: bool = True) -> Rows:
+@contextmanager
+def _running(binary: str, pool: RealPool) -> Iterator[None]:
+    ours, pool.lab.service.binary = pool.lab.service.binary, binary
+    yield
+    pool.lab.service.binary = ours
+
+
+def _under_each_policy(pool: RealPool, name: str, workload: Workload, with_cold: bool = True,
+                       baseline: str | None = None) -> Rows:
     for policy in POLICIES:
         pool.load(replace(workload, policy=policy))
         cold, warm = meter.cold_and_warm(pool)
         if with_cold:
             yield f"{name}, {policy}: cold", cold
         yield f"{name}, {policy}: warm", warm
+        if baseline:
+            with _running(baseline, pool):
+                yield f"{name}, {policy}: baseline", meter.cold_and_warm(pool)[1]
 
 
 def _another_frontend(program: str, pool: RealPool) -> Cost:
@@ -46,16 +58,14 @@ def _another_frontend(program: str, pool: RealPool) -> Cost:
 
 def real(options: argparse.Namespace) -> Rows:
     with open_lab() as lab:
-        pool, ours = RealPool(lab), lab.service.binary
+        pool = RealPool(lab)
         for name, workload in (("1 group", Workload()), ("20 groups", Workload(groups=20))):
-            yield from _under_each_policy(pool, name, workload)
+            yield from _under_each_policy(pool, name, workload, baseline=options.baseline)
             pool.load(workload)
             yield f"{name}: traffic", meter.traffic(pool)
             if options.baseline:
-                lab.service.binary = options.baseline
-                yield f"{name}, baseline: warm", meter.cold_and_warm(pool)[1]
-                yield f"{name}, baseline: traffic", meter.traffic(pool)
-                lab.service.binary = ours
+                with _running(options.baseline, pool):
+                    yield f"{name}: baseline's traffic", meter.traffic(pool)
             if options.beside:
                 yield f"{name}: beside", _another_frontend(options.beside, pool)
 
