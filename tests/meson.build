@@ -4,6 +4,7 @@ unit_sources = files('fuzz/targets.cpp', 'support/plain_matching.cpp', 'unit/cor
 subdir('grid')
 subdir('planner')
 subdir('unit/base')
+subdir('unit/cli')
 subdir('unit/condor')
 subdir('unit/config')
 subdir('unit/credentials')

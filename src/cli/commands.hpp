@@ -32,8 +32,13 @@ ExitCode run(const Invocation& invocation);
 ExitCode check(const Invocation& invocation, bool offline);
 ExitCode build_stage(const Invocation& invocation);
 
-/// With `diff`, only what differs from the running service.
-ExitCode plan(const Invocation& invocation, bool diff);
+struct PlanQuestion {
+  bool diff = false;             // Only what differs from the running service.
+  std::optional<Seconds> since;  // And what would have differed in the recorded cycles.
+  bool all = false;              // No list is cut short.
+};
+
+ExitCode plan(const Invocation& invocation, const PlanQuestion& question);
 
 /// Which entries' rows to show.
 struct RowFilter {

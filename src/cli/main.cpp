@@ -192,9 +192,14 @@ class CommandLine {
 
   void add_plan() {
     auto* command = with_json(add("plan", "Show what one cycle would request, publishing and storing nothing",
-                                  Needs::all_and_warnings, [this] { return plan(call_, diff_); }));
+                                  Needs::all_and_warnings, [this] { return plan(call_, plan_); }));
     add_policy(command, "Size every group's requests by this policy", call_.policy);
-    command->add_flag("--diff", diff_, "Show only what this file would change against the running service");
+    auto* diff = command->add_flag("--diff", plan_.diff,
+                                   "Show only what this file would change against the running service");
+    add_duration(command, "--since", "Put the file to the cycles recorded in this time too, such as 24h",
+                 plan_.since);
+    command->get_option("--since")->needs(diff);
+    command->add_flag("--all", plan_.all, "Cut no list of changes short")->needs(diff);
   }
 
   void add_status() {
@@ -389,7 +394,7 @@ class CommandLine {
                 "glidepath"};
   std::map<std::string, Action> actions_;
   Invocation call_{.config_file = default_config_file(), .config = nullptr, .state_dir = {}};
-  bool diff_ = false;
+  PlanQuestion plan_;
   RowFilter rows_;
   JobsQuestion jobs_;
   accounting::UsageQuestion usage_;

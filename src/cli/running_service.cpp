@@ -16,7 +16,7 @@ std::optional<std::pair<Count, records::Record>> latest_record(const report::Sta
   auto record = store->record(number);
   if (!record) return std::nullopt;
   const auto age = Now::from_system().unix_time - record->summary.time;
-  if (age > 3 * status.interval_seconds + 60) return std::nullopt;
+  if (age > longest_between_records(Seconds{status.interval_seconds}).count()) return std::nullopt;
   return std::pair(number, *std::move(record));
 }
 

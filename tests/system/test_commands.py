@@ -167,7 +167,7 @@ def test_a_changed_file_is_previewed_and_not_explained_in_silence(service, facto
     schedd.submit(30, DESIRED_Sites="SiteA")
     service.start()
     await_idle_jobs(factory, 30)
-    assert service.command("plan", "--diff").stdout == "No request would change.\n"
+    assert service.command("plan", "--diff").stdout == "Nothing would change.\n"
     assert service.command("explain", "--entry", "SiteA").stderr == ""
 
     configure_group(service, idle_glideins_per_entry={"max": 4})

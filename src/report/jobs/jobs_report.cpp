@@ -46,7 +46,9 @@ class RowTally {
     // Texts are kept once, so their addresses tell them apart.
     const auto [place, is_new] =
         places_.try_emplace({jobs.verdict, owner, jobs.why.data(), jobs.group.data()}, rows_.size());
-    if (is_new) rows_.emplace_back(jobs.group, JobRow{jobs.verdict, 0, jobs.owner(), why_of(jobs), {}, {}});
+    if (is_new)
+      rows_.emplace_back(jobs.group,
+                         JobRow{jobs.verdict, 0, jobs.owner(), jobs.why_in(*input_.setup.config), {}, {}});
     add_to(rows_[place->second].second, jobs, input_.now.unix_time);
   }
 
@@ -70,12 +72,6 @@ class RowTally {
   }
 
  private:
-  [[nodiscard]] std::string why_of(const JudgedJobs& jobs) const {
-    const bool names_group =
-        input_.setup.config->groups.size() > 1 && !jobs.group.empty() && jobs.verdict > JobVerdict::unknown;
-    return names_group ? fmt::format("in group {}, {}", jobs.group, jobs.why) : std::string(jobs.why);
-  }
-
   const cycle::CycleInput& input_;
   const std::optional<std::string>& owner_;
   const Queue* queue_ = nullptr;

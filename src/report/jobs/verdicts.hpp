@@ -32,6 +32,12 @@ struct JudgedJobs {
   std::string_view why;
 
   [[nodiscard]] std::optional<std::string> owner() const { return queue->owner_of(*shape); }
+
+  /// With the group, if there are several and its obstacle is the reason.
+  [[nodiscard]] std::string why_in(const config::Config& config) const {
+    const bool names_group = config.groups.size() > 1 && !group.empty() && verdict > JobVerdict::unknown;
+    return names_group ? fmt::format("in group {}, {}", group, why) : std::string(why);
+  }
 };
 
 struct Verdicts {

@@ -1,0 +1,4 @@
+unit_sources += files(
+  'plan_diff_test.cpp',
+  'plan_since_test.cpp',
+)
