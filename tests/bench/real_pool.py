@@ -2,13 +2,11 @@
 
 import itertools
 import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 
-from sandbox.account import ACCOUNT, write_file
-from sandbox.ads import literal
 from sandbox.lab import Lab
-from sandbox.schedd import IDLE, RUNNING, Schedd
+from sandbox.schedd import IDLE, RUNNING, QueuedCluster, Schedd
 from sandbox.standin.factory import FACTORY_USER
 from sandbox.waiting import wait_for
 
@@ -86,8 +84,7 @@ class RealPool:
             pool.add_schedd()
         self.schedds = pool.schedds[:self.workload.schedds]
         for number, schedd in enumerate(self.schedds):
-            own = clusters[number::len(self.schedds)]
-            write_file(schedd.folder / "spool" / "job_queue.log", "".join(_queue_log(own, schedd.name)))
+            schedd.write_queue([_queued(cluster) for cluster in clusters[number::len(self.schedds)]])
             schedd.restart(**AS_IN_PRODUCTION)
 
     def _load_factory(self) -> None:
@@ -104,28 +101,17 @@ def _side_by_side[T](work: Callable[[T], None], items: Iterable[T]) -> None:
         list(threads.map(work, items))
 
 
-def _queue_log(clusters: list[Cluster], schedd: str) -> Iterator[str]:
-    """A schedd starts from its log in seconds, where submitting the jobs would take minutes."""
-    def ad(key: str, **attributes: object) -> Iterator[str]:
-        yield f"101 {key} Job Machine\n"
-        yield from (f"103 {key} {name} {literal(value)}\n" for name, value in attributes.items())
+def _queued(cluster: Cluster) -> QueuedCluster:
+    def job(process: int) -> dict[str, object]:
+        # No two jobs of a shape came in one second, and none grows into another range of ages during a run.
+        waited = process + (0 if cluster.turn is not None else 601 if process % 5 == 0 else 7200)
+        state: dict[str, object] = {"JobStatus": HELD if cluster.turn else IDLE}
+        if cluster.hosts:
+            state = {"JobStatus": RUNNING, "RemoteHost": cluster.hosts[process]}
+        return {"EnteredCurrentStatus": now - waited, **state}
 
     now = int(time.time())
-    yield from ad("0.0", NextClusterNum=len(clusters) + 1)
-    for number, cluster in enumerate(clusters, 1):
-        own: dict[str, object] = {} if cluster.turn is None else {"Turn": cluster.turn}
-        if cluster.hosts:
-            own["Managed"] = "External"  # or the schedd would look for the job's shadow, and make it idle
-        yield from ad(f"0{number}.-1", ClusterId=number, Owner=ACCOUNT.pw_name, User=f"{ACCOUNT.pw_name}@lab",
-                      Cmd="/usr/bin/true", Iwd="/tmp", QDate=now, JobPrio=0, ImageSize=1, RequestMemory=2000,
-                      RequestDisk=1, MinHosts=1, MaxHosts=1, CurrentHosts=0, Requirements=True,
-                      **cluster.attributes, **own)
-        for process in range(cluster.count):
-            job = f"{number}.{process}"
-            # No two jobs of a shape came in one second, and none grows into another range of ages during a run.
-            waited = process + (0 if cluster.turn is not None else 601 if process % 5 == 0 else 7200)
-            state: dict[str, object] = {"JobStatus": HELD if cluster.turn else IDLE}
-            if cluster.hosts:
-                state = {"JobStatus": RUNNING, "RemoteHost": cluster.hosts[process]}
-            yield from ad(job, ProcId=process, EnteredCurrentStatus=now - waited, GlobalJobId=f"{schedd}#{job}#{now}",
-                          **state)
+    own: dict[str, object] = {} if cluster.turn is None else {"Turn": cluster.turn}
+    if cluster.hosts:
+        own["Managed"] = "External"  # or the schedd would look for the job's shadow, and make it idle
+    return {**cluster.attributes, **own}, [job(process) for process in range(cluster.count)]

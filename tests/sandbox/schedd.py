@@ -1,6 +1,7 @@
 """A real condor_schedd, and the jobs in its queue."""
 
-from collections.abc import Mapping
+import time
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
 from .account import ACCOUNT, write_file
@@ -13,6 +14,26 @@ IDLE, RUNNING = 1, 2
 
 # A job runs until it is told to finish, so that no story depends on the machine's speed.
 JOB_SCRIPT = 'until [ -e "$1" ]; do /usr/bin/sleep 0.3; done\n'
+
+# What a cluster's jobs share, and what each has of its own.
+QueuedCluster = tuple[Mapping[str, object], Sequence[Mapping[str, object]]]
+
+
+def _queue_log(clusters: Sequence[QueuedCluster], first: int, schedd: str) -> Iterator[str]:
+    def ad(key: str, attributes: Mapping[str, object]) -> Iterator[str]:
+        yield f"101 {key} Job Machine\n"
+        yield from (f"103 {key} {name} {literal(value)}\n" for name, value in attributes.items())
+
+    now = int(time.time())
+    usual = {"Cmd": "/usr/bin/true", "Iwd": "/tmp", "QDate": now, "JobPrio": 0, "ImageSize": 1, "RequestMemory": 2000,
+             "RequestDisk": 1, "MinHosts": 1, "MaxHosts": 1, "CurrentHosts": 0, "Requirements": True}
+    yield from ad("0.0", {"NextClusterNum": first + len(clusters)})
+    for number, (shared, jobs) in enumerate(clusters, first):
+        owner = shared.get("Owner", ACCOUNT.pw_name)
+        yield from ad(f"0{number}.-1", {"ClusterId": number, "Owner": owner, "User": f"{owner}@lab", **usual, **shared})
+        for process, own in enumerate(jobs):
+            job = f"{number}.{process}"
+            yield from ad(job, {"ProcId": process, "GlobalJobId": f"{schedd}#{job}#{now}", **own})
 
 
 class Schedd(Daemon):
@@ -52,6 +73,11 @@ class Schedd(Daemon):
             f"queue {count}\n",
         ]
         self.run("condor_submit", "-", stdin="\n".join(description))
+
+    def write_queue(self, clusters: Sequence[QueuedCluster], first: int = 1) -> None:
+        """Gives the schedd these jobs at its next start. That takes seconds, where submitting them would take minutes,
+        and their owners need no accounts."""
+        write_file(self.folder / "spool" / "job_queue.log", "".join(_queue_log(clusters, first, self.name)))
 
     def jobs(self, status: int | None = None) -> list[Ad]:
         constraint = f"JobStatus == {status}" if status else "true"

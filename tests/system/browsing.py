@@ -39,9 +39,9 @@ class Browser:
         self.driver.get("about:blank")
         self.driver.get(url)
 
-    def emulate(self, width, scheme):
+    def emulate(self, width, scheme, height=900):
         self.driver.execute_cdp_cmd("Emulation.setDeviceMetricsOverride",
-                                    {"width": width, "height": 900, "deviceScaleFactor": 1, "mobile": False})
+                                    {"width": width, "height": height, "deviceScaleFactor": 1, "mobile": False})
         self.driver.execute_cdp_cmd("Emulation.setEmulatedMedia",
                                     {"features": [{"name": "prefers-color-scheme", "value": scheme}]})
 
@@ -80,6 +80,32 @@ class Browser:
 
     def count(self, selector):
         return self.evaluate("document.querySelectorAll(arguments[0]).length", selector)
+
+    def is_in_sight(self, selector):
+        """Whether all of it is in the window, with nothing over it."""
+        return self.evaluate("""(each => {
+            const box = each?.getBoundingClientRect();
+            return box?.top >= 0 && box.bottom <= innerHeight &&
+                each.contains(document.elementFromPoint(box.x + box.width / 2, box.y + box.height / 2));
+        })(document.querySelector(arguments[0]))""", selector)
+
+    def cut_off(self):
+        """What sticks out of the window or of its card, or is hidden inside a box that scrolls or clips."""
+        return self.evaluate("""[...document.querySelectorAll('section *')].filter(each => {
+            const edge = Math.min(innerWidth, each.closest('section').getBoundingClientRect().right);
+            const hides = getComputedStyle(each).overflow !== 'visible' && each.scrollHeight > each.clientHeight + 2;
+            return !each.closest('svg') && (each.getBoundingClientRect().right > edge || hides);
+        }).map(each => each.outerHTML.slice(0, 200))""")
+
+    def green(self):
+        """The texts that have the colour of good news."""
+        return self.evaluate("""[...document.querySelectorAll('main *')].filter(each => {
+            const [red, green, blue] = getComputedStyle(each).color.match(/\\d+/g).map(Number);
+            return green > red + 20 && green > blue + 20;
+        }).map(each => each.textContent)""")
+
+    def fetched(self):
+        return self.evaluate("performance.getEntriesByType('resource').map(each => each.name.split('/').pop())")
 
     def press(self, *keys, on=None):
         """Types into the element, or wherever the focus is."""

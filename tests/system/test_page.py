@@ -11,6 +11,7 @@ from observing import await_request
 from selenium.webdriver import Keys
 from watching import Monitor
 
+from sandbox.account import ACCOUNT
 from sandbox.faults import pool_token_faults, wrong_factory_token
 from sandbox.standin.entry import Entry
 from sandbox.waiting import wait_for
@@ -41,7 +42,7 @@ def test_the_page_follows_a_fault_and_knows_when_it_is_out_of_touch(lab, service
     monitor.wait_until_ready()
     assert "default-src 'none'" in monitor.ask("/").headers["Content-Security-Policy"]
     browser.driver.get(f"http://{monitor.address}/")
-    browser.await_text("#verdict", "Removal is allowed")
+    browser.await_text("#gate-title", "Removal is allowed")
     wait_for("the entry", lambda: [row[:5] for row in browser.rows("entries")] == [
         [factory.full_name(factory.entry), "main", "12", "0", "3"]])
     browser.await_text("#chart", "12 idle")
@@ -52,8 +53,8 @@ def test_the_page_follows_a_fault_and_knows_when_it_is_out_of_touch(lab, service
     fault.inject()
     browser.await_text("#causes", "authentication: AUTHENTICATE")
     browser.await_text("#causes", "Remedythe tokens in")
-    assert browser.driver.title == "Removal is blocked · myvo"
     browser.await_text("#headline", "No pilots are being requested")
+    assert browser.driver.title == "No pilots are being requested · Removal is blocked · myvo"
     assert browser.rows("sources")[0][0] == "authentication"
     wait_for("unknown figures", lambda: browser.rows("entries")[0][2:5] == ["?"] * 3)
     browser.await_text("#chart", "? idle")
@@ -76,6 +77,53 @@ def test_the_page_follows_a_fault_and_knows_when_it_is_out_of_touch(lab, service
     service.stop()
     browser.await_text("#lost", "it cannot be reached")
     assert browser.driver.title.startswith("Out of touch") and browser.count(".stale, #lost:not([hidden])") == 2
+
+
+@pytest.mark.lab(schedds=2)
+def test_the_page_is_green_only_while_every_job_is_seen_and_provided_for(
+        lab, service, schedd, monitor, browser, tmp_path):
+    schedd.submit(12)
+    service.start()
+    monitor.wait_until_ready()
+    browser.emulate(1280, "light")
+    browser.open(f"http://{monitor.address}/")
+    browser.await_text("[data-verdict=pilots_asked] h3", "12 with pilots asked for")
+    assert "Pilots are being requested" in browser.green()
+
+    schedd.submit(500, DESIRED_Sites=MARKUP + "W" * 400)
+    browser.await_text("#headline", "500 of 512 waiting jobs can run nowhere")
+    assert browser.driver.title.startswith("500 of 512") and browser.green() == []
+    assert f'job.DESIRED_Sites = "{MARKUP}' in browser.text(".verdict .why") and browser.count("main img") == 0
+    assert re.search(rf"{ACCOUNT.pw_name} · oldest \d+[sm].* · such as 2\.\d+", browser.text(".verdict"))
+    browser.save_screenshot(tmp_path / "unserved.png")
+    browser.emulate(360, "light", height=640)
+    browser.click(".why button")
+    assert browser.text(".why").endswith("at SiteA less") and browser.cut_off() == []
+
+    schedd.kill()
+    browser.await_text("[data-verdict=unknown] h3", "≈ 512 cannot be judged")
+    browser.await_text("#alarms", "Removal is blocked1 source fails")
+    assert browser.is_in_sight("#alarms") and browser.cut_off() == []
+    browser.save_screenshot(tmp_path / "phone-closed-gate.png")
+    browser.click("#alarms button")
+    assert browser.is_in_sight("#gate-title")
+
+    def is_honest():
+        return ("Not all waiting jobs can be seen" in browser.driver.title and browser.green() == []
+                and f"{schedd.name} cannot be read" in browser.text("#jobs-gap")
+                and browser.rows("groups")[0][1:3] == ["partial", "?"])
+
+    browser.emulate(1280, "light")
+    assert is_honest()
+    browser.save_screenshot(tmp_path / "schedd-failing.png")
+    assert service.command("ignore", schedd.name, "--for", "1h").returncode == 0
+    browser.await_text("#gate-title", "Removal is allowed")
+    assert is_honest() and browser.complaints() == []
+
+    service.stop()
+    service.start()
+    browser.await_text("#jobs-summary", "how many is unknown")
+    wait_for("the same from a service that never saw the jobs", is_honest)
 
 
 def test_twenty_thousand_rows_are_sorted_and_filtered_by_keyboard(service, monitor, browser):
@@ -103,6 +151,12 @@ def test_twenty_thousand_rows_are_sorted_and_filtered_by_keyboard(service, monit
         browser.press(Keys.ENTER, on="#next")
         assert (browser.text("#entries-summary"), browser.rows("entries")[0][4]) == ("101–200 of 20,000", "6")
 
+        browser.click("#entries tr:last-child button")
+        opened = browser.rows("entries")[-1][:2]
+        browser.open(browser.driver.current_url.replace("page=2", "page=7"))  # as if the order had changed since
+        wait_for("the opened row", lambda: browser.is_in_sight("#entries [aria-expanded=true]"))
+        assert browser.rows("entries")[-1][:2] == opened and browser.text("#entries-summary").startswith("101–")
+
         browser.press("/")
         browser.press("site99 GROUP13")
         assert [row[0].partition("@")[0] for row in browser.rows("entries")] == [
@@ -116,7 +170,16 @@ def test_twenty_thousand_rows_are_sorted_and_filtered_by_keyboard(service, monit
         assert browser.complaints() == []
 
 
-def test_the_chart_draws_no_line_over_a_stall_and_a_partial_sum_as_a_lower_bound(service, monitor, browser):
+def test_the_chart_draws_no_line_over_a_stall_and_bounds_are_shown_as_such(service, monitor, browser):
+    def with_bounds(status):
+        since = {"time": "2030-01-01T11:00:00Z", "or_earlier": True}
+        cause = {"count": 7, "why": "", "since": since, "example": None, "owner_count": 1, "owners": [{"owner": None}]}
+        jobs = {"as_of": "2030-01-01T12:00:00Z", "count": 7, "complete": False, "unseen_schedds": [], "verdicts": [
+            {"verdict": "nowhere", "count": 7, "since": since, "cause_count": 1, "causes": [cause]}]}
+        problem = {"name": "not_submitted", "since": status["time"], "detail": "", "remedy": ""}
+        return {**status, "interval_seconds": 60, "jobs": jobs, "all_sites_seen": False, "sick_site_count": 1,
+                "sick_sites": [{"site": "SiteA", "entry_count": 1, "problem": problem}]}
+
     def group(name, whole, part):
         series = ["idle_jobs", "running_jobs", "slots", "request_idle", "request_max"]
         return {"name": name, "configured": [True] * 6, **dict.fromkeys(series, whole),
@@ -127,12 +190,16 @@ def test_the_chart_draws_no_line_over_a_stall_and_a_partial_sum_as_a_lower_bound
         group("large", [100] * 6, [None] * 6), group("small", [5] * 4 + [None] * 2, [None] * 4 + [2, 2])]}
     service.start()
     monitor.wait_until_ready()
-    with fake_pool_before(monitor, lambda status: {**status, "interval_seconds": 60}, history) as url:
+    with fake_pool_before(monitor, with_bounds, history) as url:
         browser.driver.get(url)
         browser.await_text("#chart", "at least 102 idle")
         strokes = [re.sub("[^ML]", "", browser.evaluate(f"document.querySelector('#chart {path}').getAttribute('d')"))
                    for path in ("path.first:not(.partial)", "path.first.partial")]
         assert strokes == ["MLML", "MLMLLL"]
+        assert browser.text(".verdict h3") == "≥ 7 can run nowhere"
+        assert "schedds may be missing" in browser.text("#jobs")
+        assert browser.text(".cause") == "an unknown owner · oldest ≥ 1h"
+        assert browser.text("#sick .heading") == "At least 1 problem at a sitenot submitted 1 "
 
 
 @pytest.mark.lab(factories=2)

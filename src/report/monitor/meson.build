@@ -1,5 +1,16 @@
 fs = import('fs')
-scripts = ['api.js', 'chart.js', 'dom.js', 'entries.js', 'explain.js', 'main.js', 'overview.js', 'verdicts.js']
+scripts = [
+  'address.js',
+  'api.js',
+  'chart.js',
+  'dom.js',
+  'entries.js',
+  'explain.js',
+  'headline.js',
+  'jobs.js',
+  'main.js',
+  'overview.js',
+]
 types = {'css': 'text/css', 'html': 'text/html', 'js': 'text/javascript'}
 assets = ''
 foreach name : scripts + ['icon.svg', 'index.html', 'page.css']

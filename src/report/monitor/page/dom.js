@@ -57,6 +57,10 @@ export function figureCell(label, value, isLowerBound = false, style = '') {
     known ? [isLowerBound && '≥ ', figure(value)] : '?');
 }
 
+/** A button that puts these choices into the address, and leads to what they show. */
+export const link = (choices, ...children) =>
+  html('button', { type: 'button', class: 'link', 'data-choose': JSON.stringify(choices) }, children);
+
 /** Which lists the reader has opened, by the key of their button. */
 export const opened = new Set();
 
@@ -67,6 +71,12 @@ export const toggle = (key, more, less = 'Show fewer') =>
 export function firstFew(key, items, few, render) {
   const visible = opened.has(key) ? items : items.slice(0, few);
   return [visible.map(render), items.length > few && toggle(key, `Show ${figure(items.length - few)} more`)];
+}
+
+/** The same for a table. None scrolls within the page, where a reader would not see that it goes on. */
+export function firstFewRows(key, items, few, render) {
+  const [rows, button] = firstFew(key, items, few, render);
+  return [rows, button && html('tr', { class: 'more' }, html('td', { colspan: 4 }, button))];
 }
 
 /** In its two largest units, as the configuration writes it. */

@@ -2,9 +2,10 @@
 
 import { byId, duration, figure, figureCell, html, moment, prose, quiet, show, tag, unixTime } from './dom.js';
 import { explainEntry } from './explain.js';
-import { problemTag } from './verdicts.js';
+import { problemTag } from './headline.js';
 
 const PAGE = 100;
+const MOST_OPEN = 20; // Each is explained again in every cycle.
 const LEVELS = ['NO', 'WAIT', 'IDLE', 'ALL'];
 
 /** Any quiet entry has `no_surplus`, so that is no news. */
@@ -73,7 +74,7 @@ function wordsOf(row) {
   return [
     row.entry, row.group, row.site, row.factory, removal, row.as_of ? 'old' : '',
     row.not_sent === null ? '' : `not sent ${row.not_sent}`, ...row.limits,
-    ...[...row.problems, ...row.notes].map(({ name }) => `${name} ${name.replace('_', ' ')}`),
+    ...[...row.problems, ...row.notes].map(({ name }) => `${name} ${name.replaceAll('_', ' ')}`),
     ...row.reasons.map(({ rule, reason }) => `${rule} ${reason}`),
   ].join(' ').toLowerCase();
 }
@@ -100,21 +101,30 @@ export class Entries {
   #sorted = { by: null, rows: [] }; // Kept, so that typing a filter does not sort again.
   #view = null;
   #page = 0;
+  #sought = null; // The key of a row whose page is shown, whichever that is.
   #open = new Map(); // For each opened row, a function that makes its steps.
 
-  /** `onSort` is told the order that the reader asks for. */
-  constructor(onSort) {
+  /** `choose` is told what the reader asks for, and answers by calling `view`. */
+  constructor(choose) {
     for (const [key, { title, text, style = '' }] of Object.entries(COLUMNS)) {
       const button = html('button', { type: 'button' }, title);
       button.addEventListener('click', () => {
         const order = orderOf(this.#view.sort);
-        onSort((order.key === key ? order.sign > 0 : !text) ? `-${key}` : key);
+        choose({ sort: (order.key === key ? order.sign > 0 : !text) ? `-${key}` : key });
       });
       byId('columns').append(html('th', { class: style, 'data-key': key }, button));
     }
-    byId('previous').addEventListener('click', () => this.#turnTo(this.#page - 1));
-    byId('next').addEventListener('click', () => this.#turnTo(this.#page + 1));
-    byId('entries').addEventListener('click', ({ target }) => this.#toggle(target.closest('[data-row]')?.dataset.row));
+    const pageChoice = (page) => ({ page: page > 0 ? `${page + 1}` : '' });
+    for (const [id, step] of [['previous', -1], ['next', 1]]) {
+      byId(id).addEventListener('click', ({ target }) => target.getAttribute('aria-disabled') === 'false' && choose(pageChoice(this.#page + step)));
+    }
+    byId('entries').addEventListener('click', ({ target }) => {
+      const key = target.closest('[data-row]')?.dataset.row;
+      if (!key) return;
+      const others = this.#view.open.filter((each) => each !== key);
+      choose({ ...pageChoice(this.#page), open: this.#open.has(key) ? others : [...others, key].slice(-MOST_OPEN) });
+      document.querySelector(`[data-row="${CSS.escape(key)}"]`)?.focus();
+    });
   }
 
   load(status) {
@@ -128,16 +138,6 @@ export class Entries {
     this.#draw();
   }
 
-  #toggle(key) {
-    if (!key) return;
-    if (!this.#open.delete(key)) {
-      this.#open.set(key, () => quiet('Asking…'));
-      this.#explain(this.#rows.find((row) => row.key === key));
-    }
-    this.#draw();
-    document.querySelector(`[data-row="${CSS.escape(key)}"]`)?.focus();
-  }
-
   async #explain(row) {
     const steps = await explainEntry(row);
     if (!this.#open.has(row.key)) return;
@@ -145,13 +145,16 @@ export class Entries {
     this.#draw();
   }
 
-  view(view) {
+  /** The order changes from cycle to cycle, so an address that was sent names its row better than its page. */
+  view(view, sought = null) {
     this.#view = view;
-    this.#turnTo(0);
-  }
-
-  #turnTo(page) {
-    this.#page = page;
+    this.#page = (Number.parseInt(view.page, 10) || 1) - 1;
+    this.#sought = sought;
+    const before = this.#open;
+    this.#open = new Map(view.open.slice(-MOST_OPEN).map((key) => [key, before.get(key) ?? (() => quiet('Asking…'))]));
+    for (const row of this.#rows ?? []) {
+      if (this.#open.has(row.key) && !before.has(row.key)) this.#explain(row);
+    }
     this.#draw();
   }
 
@@ -165,6 +168,8 @@ export class Entries {
       (!problems || row.problems.length > 0) && (!noted || row.request.removal !== 'NO' || noteCount(row) > 0) &&
       words.every((word) => row.words.includes(word)));
 
+    const place = this.#sought ? rows.findIndex(({ key }) => key === this.#sought) : -1;
+    if (place >= 0) this.#page = Math.floor(place / PAGE);
     const lastPage = Math.max(0, Math.ceil(rows.length / PAGE) - 1);
     this.#page = Math.min(Math.max(this.#page, 0), lastPage);
     const first = this.#page * PAGE;

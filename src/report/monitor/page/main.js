@@ -1,43 +1,50 @@
 // Keeps the page in touch with the service, and says so when it is not.
 
+import { goToLatestChoice, readView, writeChoices } from './address.js';
 import { ask, describe, PATIENCE_MS } from './api.js';
 import { Chart } from './chart.js';
 import { byId, clock, duration, figure, html, moment, opened, show, tag, unixTime } from './dom.js';
 import { Entries } from './entries.js';
 import { lookUpJob } from './explain.js';
+import { gistOf, showHeadline } from './headline.js';
+import { Jobs } from './jobs.js';
 import { showOverview } from './overview.js';
-import { gistOf, showVerdicts } from './verdicts.js';
 
 const POLL_MS = 2000;
 const PATIENCE_FOR_LARGE_MS = 120000;
 
-// ---- What the reader has chosen. It lives in the address, so a view can be sent to a colleague.
+// ---- What the reader has chosen
 
 const FILTERS = {
+  owner: (name) => `the jobs of ${name}`,
   group: (name) => `group ${name}`,
   site: (name) => `site ${name}`,
   filter: (words) => `rows that hold “${words}”`,
   problems: () => 'rows with a problem',
   noted: () => 'rows with a removal or note',
 };
-const CHOICES = [...Object.keys(FILTERS), 'span', 'sort'];
-let view;
+let view = null;
 
-function readView() {
-  const written = new URLSearchParams(location.hash.slice(1));
-  applyView(Object.fromEntries(CHOICES.map((name) => [name, written.get(name) ?? ''])));
+function openAddress() {
+  const chosen = readView();
+  applyView(chosen, chosen.open.at(-1));
+  goToLatestChoice();
 }
 
-function choose(change) {
-  applyView({ ...view, ...change });
-  const written = new URLSearchParams(Object.entries(view).filter(([, value]) => value));
-  window.history.replaceState(null, '', `#${written}`);
+function choose(choices) {
+  const changesRows = Object.keys(choices).some((name) => name === 'sort' || (name in FILTERS && name !== 'owner'));
+  writeChoices({ ...(changesRows && { page: '' }), ...choices });
+  applyView(readView(), null, 'job' in choices);
 }
 
-function applyView(chosen) {
+function applyView(chosen, soughtRow, asksAgain = false) {
+  const before = view;
   view = chosen;
-  showControls();
-  entries.view(view);
+  showControls(before);
+  jobs.view(view);
+  if (status) followJobs();
+  if (asksAgain || view.job !== before?.job) lookUpJob(view.job);
+  entries.view(view, soughtRow);
   showChart();
   const filters = Object.entries(FILTERS).filter(([name]) => view[name]).map(([name, words]) => words(view[name]));
   byId('filtered').hidden = filters.length === 0;
@@ -48,12 +55,15 @@ function showChart() {
   if (status && history) chart.show(history, unixTime(status.time), status.interval_seconds, view);
 }
 
-function showControls() {
+/** A form with a button keeps what is being typed, until its choice changes from the view `before`. */
+function showControls(before = view) {
   const names = new Set(['', ...(status?.groups ?? []).map((group) => group.name), view.group]);
   for (const control of document.querySelectorAll('form [name]')) {
+    const chosen = view[control.name];
     if (control.name === 'group') show(control, [...names].map((name) => html('option', { value: name }, name || 'all')));
-    if (control.type === 'checkbox') control.checked = Boolean(view[control.name]);
-    else if (control.value !== view[control.name]) control.value = view[control.name];
+    if (control.form.matches('.asks') && chosen === before?.[control.name]) continue;
+    if (control.type === 'checkbox') control.checked = Boolean(chosen);
+    else if (control.value !== chosen) control.value = chosen;
   }
 }
 
@@ -65,32 +75,44 @@ let history = null;
 let heardAt = Date.now(); // When the status was last a new one.
 let trouble = null;
 
-/** Differs whenever the entries or the history may, so that the large documents are fetched only then. */
+/** Differs whenever the entries, the jobs or the history may, so that the large documents are fetched only then. */
 const editionOf = ({ pid, cycle, gate, groups, sick_site_count: sick, warning_count: warnings }) =>
   JSON.stringify([pid, cycle, gate.open, sick, warnings, groups.map((group) => [group.removals, group.not_sent_count])]);
 
 /**
  * Keeps a large document up to date beside the polling: on a thin line, the gate must not wait for it.
+ * `pathNow` gives nothing while the document is not wanted.
  * `take` returns whether what came is current, since the service may have had an older rendering at hand.
  */
-function follower(path, notice, take) {
+function follower(pathNow, notice, take) {
+  let path = null;
   let edition = null;
   let loading = false;
-  return async () => {
-    const wanted = editionOf(status);
-    if (loading || edition === wanted) return;
+  return async function follow() {
+    if (path !== pathNow()) {
+      [path, edition] = [pathNow(), null];
+      show(byId(notice));
+    }
+    const [asked, wanted] = [path, editionOf(status)];
+    if (!asked || loading || edition === wanted) return;
     loading = true;
     try {
-      edition = take(await ask(path, PATIENCE_FOR_LARGE_MS)) ? wanted : null;
+      edition = take(await ask(asked, PATIENCE_FOR_LARGE_MS), asked) && asked === path ? wanted : null;
       show(byId(notice));
     } catch (error) {
       show(byId(notice), tag(`out of date: ${describe(error)}`, 'bad'));
     }
     loading = false;
+    if (asked !== path) follow();
   };
 }
 
-const followEntries = follower('status', 'entries-notice', (fetched) => {
+const followJobs = follower(() => status.jobs && jobs.path, 'jobs-notice', (fetched, path) => {
+  jobs.load(fetched, path);
+  return fetched.as_of === status.jobs?.as_of;
+});
+
+const followEntries = follower(() => 'status', 'entries-notice', (fetched) => {
   full = fetched;
   entries.load(full);
   showStatus();
@@ -98,7 +120,7 @@ const followEntries = follower('status', 'entries-notice', (fetched) => {
   return editionOf(full) === editionOf(status);
 });
 
-const followHistory = follower('history', 'chart-notice', (fetched) => {
+const followHistory = follower(() => 'history', 'chart-notice', (fetched) => {
   history = fetched;
   showStatus();
   return status.gate.open === (history.blocked.at(-1)?.until !== null) &&
@@ -107,7 +129,8 @@ const followHistory = follower('history', 'chart-notice', (fetched) => {
 
 function showStatus() {
   document.querySelector('main').hidden = false;
-  showVerdicts(status, full, history);
+  showHeadline(status, full, history);
+  jobs.show(status.jobs);
   showOverview(status, full);
   showControls();
   showChart();
@@ -128,6 +151,7 @@ async function poll() {
   if (trouble) return;
   showStatus();
   if (document.hidden) return;
+  followJobs();
   followHistory();
   followEntries();
 }
@@ -149,29 +173,34 @@ function showContact() {
 // ---- Start
 
 const chart = new Chart();
-const entries = new Entries((sort) => choose({ sort }));
+const jobs = new Jobs();
+const entries = new Entries(choose);
 
-document.addEventListener('submit', (event) => event.preventDefault());
-byId('job-form').addEventListener('submit', () => lookUpJob(byId('job-id').value));
-byId('unfilter').addEventListener('click', () => choose(Object.fromEntries(Object.keys(FILTERS).map((name) => [name, '']))));
-document.addEventListener('click', ({ target: { dataset: { toggle, site } } }) => {
-  if (toggle !== undefined) {
-    if (!opened.delete(toggle)) opened.add(toggle);
-    showStatus();
-  } else if (site !== undefined) {
-    choose({ site, group: '', filter: '' });
-    byId('entries-section').scrollIntoView();
-  }
+document.addEventListener('submit', (event) => {
+  event.preventDefault();
+  const field = event.target.querySelector('.asks [name]');
+  if (field) choose({ [field.name]: field.value.trim() });
 });
-document.addEventListener('input', ({ target }) => target.name &&
-  choose({ [target.name]: target.type === 'checkbox' ? (target.checked ? 'yes' : '') : target.value }));
+document.addEventListener('input', ({ target }) => {
+  if (!target.name || (target.form.matches('.asks') && target.value)) return;
+  choose({ [target.name]: target.type === 'checkbox' ? (target.checked ? 'yes' : '') : target.value });
+});
+byId('unfilter').addEventListener('click', () => choose(Object.fromEntries(Object.keys(FILTERS).map((name) => [name, '']))));
+document.addEventListener('click', ({ target }) => {
+  const { toggle, choose: choices, section } = target.closest('button')?.dataset ?? {};
+  if (toggle !== undefined && !opened.delete(toggle)) opened.add(toggle);
+  if (choices) choose(JSON.parse(choices));
+  if (toggle !== undefined) showStatus();
+  else if (choices && Object.values(JSON.parse(choices)).some(Boolean)) goToLatestChoice();
+  if (section) byId(section).scrollIntoView();
+});
 document.addEventListener('keydown', (event) => {
   const filter = document.querySelector('[name=filter]');
   if (event.key !== '/' || event.target.type === 'search' || event.ctrlKey || event.metaKey) return;
   event.preventDefault();
   filter.focus();
 });
-window.addEventListener('hashchange', readView);
+window.addEventListener('hashchange', openAddress);
 
-readView();
+openAddress();
 poll();

@@ -1,12 +1,13 @@
 // The groups, the sources, the credentials and the warnings.
 
 import {
-  byId, cell, counted, duration, figure, figureCell, html, latency, moment, opened, prose, quiet, show, state, tag,
-  toggle, unixTime, wideCell,
+  byId, cell, counted, duration, figure, figureCell, firstFew, firstFewRows, html, latency, moment, opened, prose, quiet,
+  show, state, tag, toggle, unixTime, wideCell,
 } from './dom.js';
-import { MOST_CAUSES } from './verdicts.js';
+import { MOST_CAUSES } from './headline.js';
 
 const DAY = 86400;
+const FEW_ROWS = 8;
 const ROLES = { standby_asleep: 'standby, asleep', standby_active: 'standby, in charge' };
 
 function sourceRow(source, causes) {
@@ -26,7 +27,8 @@ function showSources({ sources, gate }) {
   const byState = ['failing', 'waiting', 'ok'].map((word) => sources.filter((source) => !source.hidden && source.state === word));
   show(byId('sources-summary'),
     byState.filter((some) => some.length).map((some) => `${figure(some.length)} ${some[0].state}`).join(', '));
-  show(byId('sources'), byState.flat().map((source) => sourceRow(source, gate.causes.slice(0, MOST_CAUSES))));
+  show(byId('sources'),
+    firstFewRows('sources', byState.flat(), FEW_ROWS, (source) => sourceRow(source, gate.causes.slice(0, MOST_CAUSES))));
 }
 
 function expiryOf({ problem, refused_by: refusers, issued, expires, checked }, now, interval) {
@@ -34,7 +36,7 @@ function expiryOf({ problem, refused_by: refusers, issued, expires, checked }, n
   if (refusers.length) return state('refused', 'bad');
   // It is read only for a publish, so the file may hold something else by now.
   if (now - unixTime(checked) > 5 * interval + 60) return state('unknown', 'warn');
-  if (!expires) return quiet('never');
+  if (!expires) return quiet('no expiry');
   const left = unixTime(expires) - now;
   // As the alerts judge it: a short-lived token is always near its end.
   const lifetime = issued ? unixTime(expires) - unixTime(issued) : Infinity;
@@ -46,12 +48,12 @@ function showCredentials({ credentials, time, interval_seconds: interval }) {
     (problem || refusers.length ? 0 : expires ? unixTime(expires) : Number.MAX_VALUE);
   const trouble = ({ problem, refused_by: [first, ...others] }) => problem ??
     (first ? `${first}${others.length ? ` and ${counted(others.length, 'other')}` : ''}: no token in this folder is taken` : null);
-  const rows = [...credentials].sort((a, b) => end(a) - end(b)).map((credential) => html('tr', {},
+  const rows = firstFewRows('credentials', credentials.toSorted((a, b) => end(a) - end(b)), FEW_ROWS, (credential) => html('tr', {},
     cell(expiryOf(credential, unixTime(time), interval)),
     cell(quiet(credential.kind.replace('_', '\u00a0'))),
     wideCell(credential.name, html('div', { class: 'quiet' }, trouble(credential)))));
   show(byId('credentials'),
-    rows.length ? rows : html('tr', {}, html('td', { colspan: 3, class: 'quiet' }, 'Unknown until a publish succeeds.')));
+    credentials.length ? rows : html('tr', {}, html('td', { colspan: 3, class: 'quiet' }, 'Unknown until a publish succeeds.')));
 }
 
 /** Each with its label, its field of `lower_bounds`, and perhaps a style. */
@@ -74,7 +76,7 @@ function groupRow(group) {
     html('td', { 'data-label': 'View' }, state(view, { full: 'good', partial: 'warn', blind: 'bad' }[view])),
     GROUP_FIGURES.map(([label, value, bound, style]) => figureCell(label, value(group), group.lower_bounds[bound], style)),
     html('td', { class: 'removal', 'data-label': 'Removals' },
-      removals.needed ? `${figure(removals.permitted)} of ${figure(removals.needed)}` : quiet('none')),
+      removals.needed ? `${figure(removals.permitted)} of ${figure(removals.needed)}` : quiet(view === 'blind' ? '?' : 'none')),
     html('td', { class: 'notes' },
       removals.held.filter(({ routine }) => !routine)
         .map(({ rule, reason, count }) => [tag(`${rule} ${reason} × ${figure(count)}`, 'warn'), ' ']),
@@ -87,7 +89,8 @@ function groupRow(group) {
 function showGroups({ groups }) {
   show(byId('group-columns'), html('th', {}, 'Group'), html('th', {}, 'View'),
     GROUP_FIGURES.map(([label]) => html('th', { class: 'number' }, label)), html('th', { class: 'removal' }, 'Removals'));
-  show(byId('groups'), ['blind', 'partial', 'full'].map((view) => groups.filter((group) => group.view === view).map(groupRow)));
+  const worstFirst = ['blind', 'partial', 'full'].flatMap((view) => groups.filter((group) => group.view === view));
+  show(byId('groups'), firstFewRows('groups', worstFirst, FEW_ROWS, groupRow));
 }
 
 /** One line for each kind. Only the full status has every warning. */
@@ -98,7 +101,7 @@ function showWarnings(status, full) {
   show(byId('warnings-summary'), count > kinds.length ? `${figure(count)}, of ${counted(kinds.length, 'kind')}` : '');
   show(byId('warnings'),
     dropped > 0 && html('li', {}, `${counted(dropped, 'log line was', 'log lines were')} dropped, since nothing took them in time`),
-    kinds.map(({ count: alike, example, indexes }) => html('li', {}, prose(example), ' ',
+    firstFew('warnings', kinds, FEW_ROWS, ({ count: alike, example, indexes }) => html('li', {}, prose(example), ' ',
       alike > 1 && toggle(example, `and ${figure(alike - 1)} like it`),
       opened.has(example) && html('ul', {}, indexes?.slice(1).map((i) => html('li', {}, prose(warnings[i]))) ?? quiet('Loading…')))));
 }
