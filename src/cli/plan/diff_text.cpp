@@ -139,8 +139,8 @@ Texts id_lines(const std::vector<IdChange>& changes) {
 }
 
 std::string means_text(const MeanRequest& recorded, const MeanRequest& planned) {
-  const auto text = fmt::format("idle {:.1f} -> {:.1f}, max {:.1f} -> {:.1f}", recorded.idle, planned.idle,
-                                recorded.max, planned.max);
+  auto text = fmt::format("idle {:.1f} -> {:.1f}, max {:.1f} -> {:.1f}", recorded.idle, planned.idle,
+                          recorded.max, planned.max);
   if (recorded.removing == planned.removing) return text;
   return fmt::format("{}, removals {:.3g} -> {:.3g}", text, recorded.removing, planned.removing);
 }
