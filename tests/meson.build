@@ -49,7 +49,8 @@ executable(
   'simulation/model.cpp',
   'simulation/oracle.cpp',
   'simulation/run.cpp',
+  'simulation/status_oracle.cpp',
   'simulation/surplus_oracle.cpp',
-  dependencies: library['actors'],
+  dependencies: [library['actors'], library['report']],
   link_args: '-Wl,--allow-multiple-definition',  # For the fake in simulation/main.cpp.
 )

@@ -20,6 +20,7 @@ struct Settings {
   Seconds settle{50};
   Seconds lease{45};
   Seconds warmup{40};
+  Seconds patience{60};
   int budget_percent = 100;
   std::string removal_type = "idle";
   bool track_requests = true;

@@ -33,6 +33,8 @@ int main(int argc, char** argv) try {
   Count removals = 0;
   Count turns = 0;
   Count beside_jobs = 0;
+  Count figures = 0;
+  Count unserved = 0;
   for (auto seed = *first; seed < *first + *count; ++seed) {
     auto outcome = simulation::run(static_cast<std::uint64_t>(seed), folder.path(), count == 1);
     if (seed % 50 == 1 &&
@@ -43,11 +45,15 @@ int main(int argc, char** argv) try {
     removals += outcome.removals_sent;
     turns += outcome.turns_judged;
     beside_jobs += outcome.removals_beside_jobs;
+    figures += outcome.exact_figures;
+    unserved += outcome.unserved_moments;
     if (outcome.violation.empty()) continue;
     ++failed;
     std::cout << fmt::format("FAIL seed {0} {1}\n  replay: ./dev simulate {0}\n", seed, outcome.violation)
               << std::flush;
   }
+  std::cout << fmt::format("exact figures judged: {}; headlines judged while jobs went unserved: {}\n",
+                           figures, unserved);
   std::cout << fmt::format(
       "faults drawn: {}; removals judged: {}, of which {} began a turn and {} had to spare pilots\n{} "
       "passed, {} failed\n",

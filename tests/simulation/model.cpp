@@ -160,7 +160,7 @@ void Model::run_factory(Site& site) {
     pilots.queued += std::exchange(pilots.waiting, 0) - starting;
   }
   for (const auto* request : requests_at(collector)) {
-    if (request->text("ReqGlidein") != site.entry) continue;
+    if (factories_refuse_us || request->text("ReqGlidein") != site.entry) continue;
     auto& own = site.pilots[request->text("ClientName")];
     const int idle = own.waiting + own.queued;
     const int more =

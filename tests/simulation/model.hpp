@@ -99,6 +99,7 @@ struct Model {
   std::vector<Collector> factories;
   std::vector<Schedd> schedds;
   std::vector<Site> sites;
+  bool factories_refuse_us = false;  // As for a security name that they do not know.
 
  private:
   void report_to_pool(Collector& collector) const;

@@ -9,10 +9,13 @@
 #include "base/crypto.hpp"
 #include "base/log.hpp"
 #include "config/load.hpp"
+#include "report/build_report.hpp"
+#include "report/health/problem_tracker.hpp"
 #include "simulation/fake_host.hpp"
 #include "simulation/fake_tools.hpp"
 #include "simulation/harness.hpp"
 #include "simulation/oracle.hpp"
+#include "simulation/status_oracle.hpp"
 
 namespace glidepath::simulation {
 namespace {
@@ -43,6 +46,9 @@ class Run {
         outcome_.violation = "a stuck actor slowed more than one cycle";
       if (started_without_drain_ && !cycle->input->orders.drains.empty())
         outcome_.violation = "a drain that was shown as over has come back";
+      const auto& input = *cycle->input;
+      problems_.update(input, *cycle->decisions,
+                       report::pool_use(input.snapshot, *input.setup.config, input.now.unix_time));
     };
     world_.unix_time = [this] { return our_time(); };
     world_.plan = [this](const demand::PlanInput& input, GroupMemory memory) {
@@ -78,6 +84,7 @@ class Run {
       for (auto& schedd : model_.schedds) schedd.jobs = draw_jobs();
       model_.turn();
       start();
+      if (timeline_.one_in(8)) be_refused();
       pass(timeline_.draw(40, 80));
       if (timeline_.one_in(4)) expect_lost_request_back();
       for (int left = timeline_.draw(1, 4); left > 0; --left) {
@@ -94,6 +101,8 @@ class Run {
     outcome_.removals_sent = oracle_.removals_sent();
     outcome_.turns_judged = oracle_.turns_judged();
     outcome_.removals_beside_jobs = oracle_.removals_beside_jobs();
+    outcome_.exact_figures = status_oracle_.exact_figures_judged();
+    outcome_.unserved_moments = status_oracle_.unserved_moments_judged();
     return outcome_;
   }
 
@@ -121,6 +130,8 @@ class Run {
             return timeline_.now() < each.second;
           });
       oracle_.look();
+      status_oracle_.look();
+      if (timeline_.now() % (settings_.interval / 2) == Seconds{2}) judge_status();
       harness_.run_until(timeline_.now() + Seconds{1});
       if (!outcome_.violation.empty()) throw Violation(outcome_.violation);
       if (service_.running && !stopping_ && harness_.ending())
@@ -133,6 +144,16 @@ class Run {
   }
 
   // ---- The service
+
+  void judge_status() {
+    if (!service_.running) return status_oracle_.judge({});
+    report::Observations observed;
+    observed.problems = problems_.problems();
+    const auto status = report::build_report(harness_.report(), report::Detail::full, observed);
+    if (status.requests.summary != std::exchange(headline_, status.requests.summary))
+      tell("status: " + headline_);
+    status_oracle_.judge(status);
+  }
 
   [[nodiscard]] cycle::Setup setup() const {
     const auto collectors = model_.pool | std::views::transform(&Collector::name);
@@ -147,7 +168,7 @@ class Run {
         folder_ / "glidepath.yaml",
         fmt::format("name: vo\ninterval: {}s\npool: {{collectors: [{}], schedds: {}, token_dir: "
                     "none}}\nfactories: [{}{}]\n"
-                    "policy: {}\nhealth: {{patience: 60s}}\ncredentials: [{{type: scitoken, file: f1, "
+                    "policy: {}\nhealth: {{patience: {}s}}\ncredentials: [{{type: scitoken, file: f1, "
                     "trust_domain: f1}}, "
                     "{{type: scitoken, file: f2, trust_domain: f2}}]\nstage: {{url: 'http://stage/'}}\n"
                     "safety: {{query_timeout: {}s, settle: {}s, lease: {}s, collector_warmup: {}s, "
@@ -157,9 +178,10 @@ class Run {
                     settings_.interval.count(), fmt::join(collectors, ","),
                     discovers_schedds_ ? "all" : "[s1, s2]", factory("f1", true),
                     service_.uses_second_factory ? factory("f2", settings_.second_factory_leases) : "",
-                    settings_.packing ? "packing" : "classic", settings_.query_timeout.count(),
-                    settings_.settle.count(), settings_.lease.count(), settings_.warmup.count(),
-                    settings_.budget_percent, announces_, other_expression_ ? "=?= 5" : "== 5", group,
+                    settings_.packing ? "packing" : "classic", settings_.patience.count(),
+                    settings_.query_timeout.count(), settings_.settle.count(), settings_.lease.count(),
+                    settings_.warmup.count(), settings_.budget_percent, announces_,
+                    other_expression_ ? "=?= 5" : "== 5", group,
                     service_.two_groups ? "other: " + group : ""));
     if (!loaded.config) throw std::logic_error(loaded.errors.front());
     const WebAddress web{"-", "-", "-", "-", "-", "-"};
@@ -178,6 +200,7 @@ class Run {
     service_.running = true;
     started_without_drain_ = !service_.may_drain;
     oracle_.fresh_start();
+    problems_ = health::ProblemTracker::from_json(problems_.to_json());
     harness_.start(setup());
   }
 
@@ -247,6 +270,14 @@ class Run {
     for_a_while(
         fmt::format("{} has fault {}", daemon.name, std::to_underlying(fault)), [&] { daemon.fault = fault; },
         [&daemon] { daemon.fault = Fault::none; });
+  }
+
+  /// From the start, and for long enough that the status must say so.
+  void be_refused() {
+    tell("fault: the Factories refuse us");
+    model_.factories_refuse_us = true;
+    pass(170);
+    model_.factories_refuse_us = false;
   }
 
   void lose_token(const Collector& factory) {
@@ -347,6 +378,7 @@ class Run {
 
   void draw_fault() {
     ++outcome_.faults;
+    status_oracle_.disturb();
     oracle_.fault_began();
     auto& schedd = any_of(model_.schedds);
     auto& site = any_of(model_.sites);
@@ -530,6 +562,9 @@ class Run {
   Circumstances service_;
   Model model_{timeline_};
   Oracle oracle_{model_, settings_, service_};
+  StatusOracle status_oracle_{model_, settings_, service_};
+  health::ProblemTracker problems_;  // The service keeps one on a thread, which a simulation cannot have.
+  std::string headline_;
   FakeTools tools_{model_};
   FakeProcessTable processes_{timeline_, service_, tools_};
   FakeDisk disk_{timeline_, service_};

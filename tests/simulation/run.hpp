@@ -14,6 +14,8 @@ struct Outcome {
   Count removals_sent = 0;
   Count turns_judged = 0;
   Count removals_beside_jobs = 0;
+  Count exact_figures = 0;
+  Count unserved_moments = 0;
   std::uint64_t trace = 0;  // A hash of what happened and when, which a replay must repeat.
 };
 
