@@ -113,6 +113,7 @@ class GroupBuilder {
         .running_jobs = counts.transform([](auto& seen) { return seen.jobs.running_here; }),
         .slots = counts.transform([](auto& seen) { return seen.slots.total - seen.slots.failure_reports; }),
         .busy_slots = counts.transform([](auto& seen) { return seen.slots.in_use; }),
+        .idle_jobs_is_lower_bound = group_.lower_bounds.jobs || (counts && !counts->jobs.skipped_job.empty()),
         .pilots = plan.pilots,
         .request = {entry.idle, entry.max, Removal::no, entry.margin},
         .sent = entry.sent(),

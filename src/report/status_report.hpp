@@ -111,6 +111,7 @@ struct EntryReport {
   std::string factory, entry, site;
   bool down, draining;
   std::optional<Count> idle_jobs, running_jobs, slots, busy_slots;
+  bool idle_jobs_is_lower_bound;
   std::optional<PilotCounts> pilots;
   EntryRequest request;
   PilotsAsked sent;  // Zeros if the request is not sent.

@@ -162,7 +162,7 @@ void StatusOracle::judge_row(const report::GroupReport& group, const report::Ent
   const auto expect_here = [&](std::string_view what, std::optional<Count> shown, bool is_lower_bound) {
     expect(at(what, site, client), shown, is_lower_bound, range_of(at(what, site, client)));
   };
-  expect(at("jobs", site, client), row.idle_jobs, group.lower_bounds.jobs, sum_over_schedds(site.entry));
+  expect(at("jobs", site, client), row.idle_jobs, row.idle_jobs_is_lower_bound, sum_over_schedds(site.entry));
   expect_here("slots", row.slots, group.lower_bounds.slots);
   if (row.pilots) {
     expect_here("queued", row.pilots->idle, false);

@@ -15,7 +15,7 @@ std::vector<std::string> cells_of(const EntryReport& entry, const report::LowerB
   if (!is_plan && entry.request.removal != entry.proposed) removal += fmt::format(" ({})", entry.proposed);
   const auto [queued, running, held] = pilot_figures(entry.pilots);
   return {entry.entry,
-          figure(entry.idle_jobs, bounds.jobs),
+          figure(entry.idle_jobs, entry.idle_jobs_is_lower_bound),
           figure(entry.slots, bounds.slots),
           queued,
           running,

@@ -75,7 +75,7 @@ void add_entry(Exposition& out, const report::GroupReport& group, const report::
   const auto labels = entry_labels(group.name, entry.factory, entry.entry);
   const auto& bounds = group.lower_bounds;
   out.add("entry_idle_jobs", "Idle jobs that match the entry.", labels,
-          unless_unknown(entry.idle_jobs, bounds.jobs));
+          unless_unknown(entry.idle_jobs, entry.idle_jobs_is_lower_bound));
   out.add("entry_running_jobs", "Jobs running at the entry.", labels,
           unless_unknown(entry.running_jobs, bounds.jobs));
   out.add("entry_slots", "The group's slots at the entry.", labels,

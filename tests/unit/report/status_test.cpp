@@ -106,6 +106,14 @@ TEST_CASE_FIXTURE(CountedEntry, "an ignored schedd makes the counts of jobs lowe
   CHECK(has_metric(R"(group_idle_jobs{group="main"} 2)"));
 }
 
+TEST_CASE_FIXTURE(CountedEntry, "a job that cannot be read counts in its group, and may be any entry's") {
+  add_jobs(1, "RequestCpus = {1, 2}");
+  CHECK(lower_bounds().empty());
+  CHECK(group().idle_jobs == 1);
+  CHECK(group().entries->at(0).idle_jobs_is_lower_bound);
+  CHECK_FALSE(has_metric("entry_idle_jobs"));
+}
+
 TEST_CASE_FIXTURE(CountedEntry, "a young pool collector gives no exact zero") {
   pool_is_young = true;
   CHECK(lower_bounds() == "jobs slots ");

@@ -47,7 +47,7 @@ const count = (title, value, { bound, style } = {}) =>
 const COLUMNS = {
   entry: { title: 'Entry', value: (row) => row.entry, cell: nameCell, text: true },
   group: { title: 'Group', value: (row) => row.group, cell: (row) => html('td', { 'data-label': 'Group' }, row.group), text: true },
-  idle_jobs: count('Idle jobs', (row) => row.idle_jobs, { bound: 'jobs' }),
+  idle_jobs: count('Idle jobs', (row) => row.idle_jobs, { bound: 'idle_jobs' }),
   running_jobs: count('Running jobs', (row) => row.running_jobs, { bound: 'jobs' }),
   slots: count('Slots', (row) => row.slots, { bound: 'slots' }),
   idle_pilots: count('Queued pilots', (row) => row.pilots?.idle ?? null),
@@ -131,6 +131,7 @@ export class Entries {
     this.#rows = status.groups.flatMap(({ name, lower_bounds: lowerBounds, entries, old_entries: old }) => [...entries, ...old].map((entry) =>
       ({ ...entry, group: name, key: `${name} ${entry.entry} ${entry.factory}`, lowerBounds, now: unixTime(status.time) })));
     for (const row of this.#rows) {
+      row.lowerBounds = { ...row.lowerBounds, idle_jobs: row.idle_jobs_is_lower_bound };
       row.words = wordsOf(row);
       if (this.#open.has(row.key)) this.#explain(row);
     }
