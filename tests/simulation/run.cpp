@@ -316,6 +316,18 @@ class Run {
     pass(1);
   }
 
+  void ignore_as_it_fails(Schedd& schedd) {
+    schedd.jobs = 20;
+    break_daemon(schedd, {});
+    ignore(schedd.name);
+  }
+
+  /// What we send then differs from what the collector holds.
+  void lose_publishes_as_the_queues_change(Collector& factory) {
+    break_daemon(factory, std::vector(40, Fault::loses_publishes));
+    for (auto& schedd : model_.schedds) schedd.jobs = schedd.jobs > 0 ? 0 : 20;
+  }
+
   void stick_an_actor() {
     ever_stuck_ = true;
     ++slow_plans_allowed_;
@@ -426,6 +438,8 @@ class Run {
         [&] { end_service(false); },
         [&] { end_service(true); },
         [&] { ignore(timeline_.one_in(3) ? any_of(model_.factories).name : schedd.name); },
+        [&] { ignore_as_it_fails(schedd); },
+        [&] { lose_publishes_as_the_queues_change(any_of(model_.factories)); },
         once("pool collectors restart", [&] { restart_all(model_.pool); }),
         once("Factory collectors restart", [&] { restart_all(model_.factories); }),
         once("a request is lost", [&] { lose_a_request(any_of(model_.factories)); }),
