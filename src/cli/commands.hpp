@@ -7,6 +7,7 @@
 #include "config/load.hpp"
 #include "cycle/operator_command.hpp"
 #include "report/accounting/usage_report.hpp"
+#include "report/explain/explanation.hpp"
 
 namespace glidepath::cli {
 
@@ -19,6 +20,7 @@ struct Invocation {
   Path state_dir;
   bool json = false;
   std::optional<config::Policy> policy{};  // If given, `config` has it in every group.
+  std::optional<std::string> url{};  // Of the monitor. If given, that is asked, and there is no `config`.
 };
 
 /// A copy with this policy in every group.
@@ -64,10 +66,7 @@ ExitCode compare_with_python(Invocation invocation, bool watch, std::optional<Se
 /// `down`, `up`, `drain` and `ignore`. A drain asks first unless `confirmed`.
 ExitCode give_order(const Invocation& invocation, const cycle::OperatorCommand& command, bool confirmed);
 
-struct Question {
-  std::string job;     // CLUSTER.PROCESS, or empty to ask about scope.entry.
-  std::string schedd;  // Empty for every one that has such a job.
-  Scope scope;
+struct Question : explain::Question {
   std::optional<Count> record;
   bool all = false;  // A line for each entry, in place of one for each reason.
 };

@@ -1,20 +1,17 @@
-#include <fmt/ranges.h>
-
 #include <algorithm>
 #include <iostream>
 #include <ranges>
 
 #include "cli/commands.hpp"
+#include "cli/explain_output.hpp"
+#include "cli/monitor_client.hpp"
 #include "cli/running_service.hpp"
-#include "cli/status/text.hpp"
-#include "cli/tables.hpp"
 #include "condor/blocking_runner.hpp"
 #include "condor/reads.hpp"
 #include "daemon/control_protocol.hpp"
 #include "daemon/dry_run.hpp"
-#include "model/slot_ad.hpp"
 #include "records/record_store.hpp"
-#include "report/explain/explanation.hpp"
+#include "report/explain/clauses.hpp"
 
 namespace glidepath::cli {
 namespace {
@@ -24,6 +21,7 @@ struct Subject {
   cycle::Cycle cycle;
   std::optional<Count> record;
   std::vector<std::string> caveats{};
+  health::Problems problems{};
 };
 
 Subject from_record(Count number, records::Record record) {
@@ -55,6 +53,22 @@ Result<Subject> from_dry_run(const config::ConfigPtr& config) {
   return subject;
 }
 
+/// Problems are not recorded, and a fresh plan does not know which requests the service could not send.
+void add_what_the_service_knows(const report::StatusReport& status, Subject& subject) {
+  SkippedEntries not_sent;
+  for (const auto& group : status.groups) {
+    for (const auto& row : group.entries.value()) {
+      const GroupEntry where{group.name, {row.factory, row.entry}};
+      if (!row.problems.empty()) subject.problems[where].problems = row.problems;
+      if (row.not_sent) not_sent[where] = *row.not_sent;
+    }
+  }
+  if (subject.record) return;
+  const auto decisions = std::make_shared<Decisions>(*subject.cycle.decisions);
+  decisions->mark_not_sent(not_sent);
+  subject.cycle.decisions = decisions;
+}
+
 Result<Subject> choose_cycle(const Invocation& invocation, std::optional<Count> number) {
   if (number) {
     return records::RecordStore::open(invocation.state_dir)
@@ -69,6 +83,7 @@ Result<Subject> choose_cycle(const Invocation& invocation, std::optional<Count> 
       invocation.config->records_megabytes > 0 ? latest_record(*status, invocation.state_dir) : std::nullopt;
   auto subject =
       latest ? from_record(latest->first, std::move(latest->second)) : from_dry_run(invocation.config);
+  if (subject) add_what_the_service_knows(*status, *subject);
   if (subject && !runs_with(*status, *invocation.config)) {
     subject->caveats.push_back(
         fmt::format("{} differs from the file that the running service loaded, and this explains {}; "
@@ -79,162 +94,116 @@ Result<Subject> choose_cycle(const Invocation& invocation, std::optional<Count> 
   return subject;
 }
 
-/// A record names one job of each shape, which may have left the queue since.
-QueuePtr recorded_job(const QueuePtr& queue, const std::string& id) {
-  if (!queue) return nullptr;
-  const auto shape = std::ranges::find(queue->shapes, id, &JobShape::example);
-  if (shape == queue->shapes.end()) return nullptr;
-  return std::make_shared<Queue>(queue->attributes, std::vector{*shape}, queue->read_by_start);
+/// A record names one job of each shape, which may have left the queue since. If the shape has unlike ads, it
+/// does not say which is that job's.
+QueuePtr recorded_examples(const Queue& queue, const JobSelection& which) {
+  const auto examples =
+      std::make_shared<Queue>(queue.attributes, std::vector<JobShape>{}, queue.read_by_start);
+  for (const auto& shape : queue.shapes) {
+    if (!which.covers(shape.example) || shape.idle_in(0) != shape.counts.idle) continue;
+    auto& job = examples->shapes.emplace_back(shape.cells, shape.unreadable, shape.example);
+    (shape.counts.idle > 0 ? job.counts.idle : job.counts.running) = 1;
+    if (shape.counts.idle > 0 && !shape.ads.empty()) job.ads.emplace_back(shape.ads.front().ad, 1);
+  }
+  return examples;
 }
 
-explain::FoundJobs find_job(const config::ConfigPtr& live, const Question& question,
-                            const cycle::CycleInput& seen) {
-  explain::FoundJobs found;
-  std::vector<std::string> to_ask;
-  for (const auto& [schedd, queue] : seen.snapshot.queues) {
-    if (!question.schedd.empty() && question.schedd != schedd) continue;
-    if (auto job = question.record ? recorded_job(queue, question.job) : nullptr) {
-      found.by_schedd[schedd] = std::move(job);
-    } else {
-      to_ask.push_back(schedd);
-    }
-  }
-  if (!question.schedd.empty() && !seen.snapshot.queues.contains(question.schedd))
-    found.caveats.push_back(fmt::format("no group reads a schedd {}", question.schedd));
-  if (to_ask.empty()) return found;
-
+void ask_schedds(const config::ConfigPtr& live, const cycle::CycleInput& seen, const JobSelection& which,
+                 std::span<const std::string> schedds, explain::FoundJobs& found) {
+  if (schedds.empty()) return;
   condor::BlockingRunner runner;
   const auto session = [&] { return condor::Session::for_pool(runner.context(), *live); };
   condor::PoolMemory memory;
   const auto pool = runner.run(condor::read_pool(session(), live, memory));
-  if (!pool) {
-    found.caveats.push_back("cannot find the schedds, as the pool collector is failing: " +
-                            pool.error().detail);
-    return found;
-  }
-  std::vector<Task<SourceResult<QueuePtr>>> reads;
-  for (const auto& schedd : to_ask) {
+  if (!pool)
+    return found.failures.push_back("cannot find the schedds, as the pool collector is failing: " +
+                                    pool.error().detail);
+  std::vector<Task<SourceResult<SelectedJobs>>> reads;
+  for (const auto& schedd : schedds) {
     const auto ad = (*pool)->schedds.find(schedd);
-    auto of_pilots = (*pool)->read_by_start;
-    if (const auto& queue = seen.snapshot.queues.at(schedd))
-      of_pilots.merge(AttributeNames(queue->read_by_start));
-    reads.push_back(
-        condor::read_job(session(), ad == (*pool)->schedds.end() ? ScheddAddress{} : ad->second.address,
-                         seen.setup.config->job_attributes(),
-                         read_by_start(*seen.setup.config, schedd, std::move(of_pilots)), question.job));
+    auto [attributes, for_start] = explain::reading_as_in(seen, schedd);
+    reads.push_back(condor::read_selected_jobs(
+        session(), ad == (*pool)->schedds.end() ? ScheddAddress{} : ad->second.address, std::move(attributes),
+        std::move(for_start), which));
   }
-  for (const auto& [schedd, queue] : std::views::zip(to_ask, runner.run_all(std::move(reads))))
-    found.add(schedd, queue);
+  for (const auto& [schedd, jobs] : std::views::zip(schedds, runner.run_all(std::move(reads))))
+    found.add(schedd, jobs);
+}
+
+/// For a past cycle, a job is taken from the record if it can be, and a cluster if it has left the queue.
+explain::FoundJobs find_jobs(const config::ConfigPtr& live, const Question& question,
+                             const cycle::CycleInput& seen) {
+  const auto& which = question.job.value();
+  std::map<std::string, QueuePtr> recorded;
+  std::vector<std::string> to_ask;
+  for (const auto& [schedd, queue] : seen.snapshot.queues) {
+    if (!question.covers_schedd(schedd)) continue;
+    if (auto examples = question.record && queue ? recorded_examples(*queue, which) : nullptr;
+        examples && !examples->shapes.empty())
+      recorded[schedd] = std::move(examples);
+    if (!which.process || !recorded.contains(schedd)) to_ask.push_back(schedd);
+  }
+  explain::FoundJobs found;
+  ask_schedds(live, seen, which, to_ask, found);
+  for (const auto& [schedd, examples] : recorded) {
+    auto& jobs = found.by_schedd[schedd];
+    if (jobs.live && !jobs.live->shapes.empty()) continue;
+    jobs = {examples};
+    if (!which.process)
+      found.failures.push_back(
+          fmt::format("of the cluster on {}, only the jobs that the record names are counted", schedd));
+  }
+  if (question.record && recorded.empty() &&
+      std::ranges::all_of(found.by_schedd, [](const auto& each) { return each.second.live->shapes.empty(); }))
+    found.failures.emplace_back("it is not idle or running now, and a record names only some of its jobs");
   return found;
 }
 
-/// The last column wraps under itself, or goes on a line of its own where there is no room for that.
-void print_explanation(const explain::Explanation& explanation, std::size_t width) {
-  const auto& [about, group, summary, steps] = explanation;
-  std::cout << '\n';
-  print_lines(wrap(printable(fmt::format("{}: group {} {}", about, group, summary)), 0, width));
-  Rows rows;
-  for (const auto& step : steps)
-    rows.push_back({"  " + printable(step.subject), printable(step.result), "|"});
-  for (const auto lines = table(rows); const auto& [line, step] : std::views::zip(lines, steps)) {
-    const auto column = line.size() - 1;
-    const bool beside = column + 30 <= width;
-    auto why = wrap(printable(step.why), beside ? column : 6, width);
-    if (beside && !why.empty()) {
-      why.front().replace(0, column, line, 0, column);
-    } else {
-      print_lines(wrap(trim(std::string_view(line).substr(0, column)), 2, width));
-    }
-    print_lines(why);
+ExitCode tell(const explain::Answer& answer, std::string_view moment, const Invocation& invocation,
+              const Question& question) {
+  for (const auto& warning : answer.warnings) warn(printable(warning));
+  if (answer.explanations.empty() && answer.jobs.empty()) return give_up(printable(answer.note));
+  if (invocation.json) {
+    std::cout << to_json(answer, 2) << '\n';
+  } else {
+    print_answer(answer, moment, !question.is_about_jobs() || question.all || question.scope.names_entries());
   }
+  const bool could_not_ask = !answer.jobs.empty() && answer.jobs.front().state == explain::JobState::unknown;
+  return could_not_ask ? runtime_failure : success;
 }
 
-Lines reason_lines(const explain::EntryGroup& reason, std::size_t width) {
-  constexpr std::size_t most_named = 3;
-  const auto& [group, matches, why, example, entries] = reason;
-  const auto what = counted(std::ssize(entries), "entry", "entries");
-  auto lines = wrap(printable(matches ? fmt::format("group {}: matches {} {}", group, what, why)
-                                      : fmt::format("group {}: no match at {}: {}", group, what, why)),
-                    2, width);
-  if (!example.empty())
-    lines += wrap(fmt::format("at {}, {:.300}", entries.front(), printable(example)), 6, width);
-  return lines += wrap(fmt::format("{}{}", fmt::join(entries | std::views::take(most_named), ", "),
-                                   entries.size() > most_named ? ", ..." : ""),
-                       6, width);
-}
-
-/// The reasons that hold for the most entries, and then the groups that do not take the job at all.
-void print_reasons(const explain::JobVerdict& job, const explain::Answer& answer, std::size_t width) {
-  constexpr std::size_t most = 6;
-  std::vector<Lines> reasons;
-  reasons.reserve(job.reasons.size());
-  for (const auto& reason : job.reasons) reasons.push_back(reason_lines(reason, width));
-  std::map<std::string, std::vector<std::string>> groups_by_summary;
-  for (const auto& each : answer.explanations) {
-    if (each.about == job.about && each.steps.empty())
-      groups_by_summary[printable(each.summary)].push_back(each.group);
-  }
-  for (const auto& [summary, groups] : groups_by_summary)
-    reasons.push_back(wrap(fmt::format("group {}: {}", fmt::join(groups, ", "), summary), 2, width));
-  for (const auto& lines : reasons | std::views::take(most)) print_lines(lines);
-  if (reasons.size() > most)
-    std::cout << fmt::format("  and {} more; see --group or --all\n", reasons.size() - most);
-}
-
-void print_answer(const explain::Answer& answer, Count cycle, const Question& question) {
-  const auto width = terminal_width().value_or(unlimited);
-  const bool each_entry = question.job.empty() || question.all || question.scope.names_entries();
-  for (const auto& job : answer.jobs) {
-    print_lines(wrap(printable(fmt::format("{}: {}", job.about, job.verdict)), 0, width));
-    if (!each_entry) print_reasons(job, answer, width);
-  }
-  if (!answer.note.empty()) {
-    std::cout << '\n';
-    print_lines(wrap(answer.note, 0, terminal_width().value_or(default_width)));
-  }
-  std::cout << (answer.record
-                    ? fmt::format("Cycle {} at {} (record {})\n", cycle, answer.time, *answer.record)
-                    : fmt::format("Planned at {}\n", answer.time));
-  if (!each_entry) return;
-  for (const auto& explanation : answer.explanations) print_explanation(explanation, width);
-}
-
-std::string no_such_entry(const Snapshot& snapshot, const std::string& name) {
-  std::vector<std::string> names;
-  for (const auto& [collector, factory_ads] : snapshot.factories) {
-    for (const auto& entry : factory_ads->entries) names.push_back(entry->id.short_name());
-  }
-  return fmt::format("no Factory that answered offers an entry '{}'{}", name,
-                     names.empty() ? "" : fmt::format("; did you mean '{}'?", nearest(name, names)));
+ExitCode explain_through_monitor(const Invocation& invocation, const Question& question) {
+  if (question.record) return give_up("only the service's user and root may read the records");
+  const auto answer = answer_from_monitor(invocation.url.value(), question);
+  if (!answer) return give_up(answer.error());
+  return tell(*answer, fmt::format("Cycle {} at {}", answer->cycle, answer->time), invocation, question);
 }
 
 }  // namespace
 
 ExitCode explain(const Invocation& invocation, const Question& question) {
+  if (invocation.url) return explain_through_monitor(invocation, question);
   const auto subject = choose_cycle(invocation, question.record);
   if (!subject) return give_up(subject.error());
-  const auto& cycle = subject->cycle;
+  const auto& [cycle, record, caveats, problems] = *subject;
   const auto& scope = question.scope;
-  if (!scope.group.empty() &&
-      !std::ranges::contains(cycle.decisions->config->groups, scope.group, &config::Group::name)) {
-    give_up(fmt::format("there is no enabled group '{}'", scope.group));
+  if (const auto mistake = explain::no_such_group(*cycle.decisions->config, scope)) {
+    give_up(*mistake);
     return bad_usage;
   }
 
-  auto answer = question.job.empty() ? explain::entry(cycle, scope)
-                                     : explain::job(cycle, scope, question.job,
-                                                    find_job(invocation.config, question, *cycle.input));
-  answer.record = subject->record;
-  std::ranges::copy(subject->caveats, std::back_inserter(answer.warnings));
-  for (const auto& warning : answer.warnings) warn(printable(warning));
-  if (answer.explanations.empty())
-    return give_up(question.job.empty() ? no_such_entry(cycle.input->snapshot, scope.entry) : answer.note);
-  if (invocation.json) {
-    std::cout << to_json(answer, 2) << '\n';
-  } else {
-    print_answer(answer, cycle.number, question);
-  }
-  return success;
+  const auto found =
+      question.job ? find_jobs(invocation.config, question, *cycle.input) : explain::FoundJobs{};
+  auto answer = question.is_about_jobs() ? explain::jobs(cycle, problems, question, found)
+                                         : explain::entry(cycle, problems, scope);
+  answer.record = record;
+  std::ranges::copy(caveats, std::back_inserter(answer.warnings));
+  if (question.record && question.is_about_jobs())
+    answer.warnings.emplace_back("site problems are not recorded, so these verdicts leave them out");
+  return tell(answer,
+              record ? fmt::format("Cycle {} at {} (record {})", cycle.number, answer.time, *record)
+                     : "Planned at " + answer.time,
+              invocation, question);
 }
 
 }  // namespace glidepath::cli

@@ -4,6 +4,7 @@
 #include <ranges>
 
 #include "cli/commands.hpp"
+#include "cli/monitor_client.hpp"
 #include "cli/status/text.hpp"
 #include "daemon/control_protocol.hpp"
 
@@ -68,7 +69,8 @@ std::string jobs_heading(const report::JobsSummary& jobs) {
 }
 
 ExitCode list_jobs(const Invocation& invocation, const JobsQuestion& question) {
-  const auto jobs = daemon::fetch_jobs(invocation.state_dir, question.owner);
+  const auto jobs = invocation.url ? jobs_from_monitor(*invocation.url, question.owner)
+                                   : daemon::fetch_jobs(invocation.state_dir, question.owner);
   if (!jobs) return give_up(jobs.error());
   if (invocation.json) {
     print_json(to_json(*jobs));

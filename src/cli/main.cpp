@@ -7,15 +7,16 @@
 #include <csignal>
 #include <iostream>
 
+#include "base/http/url.hpp"
 #include "base/log_format.hpp"
 #include "cli/commands.hpp"
 #include "cli/config_file.hpp"
 #include "cli/import.hpp"
 #include "cli/init.hpp"
+#include "cli/monitor_client.hpp"
 #include "config/load.hpp"
 #include "daemon/control_protocol.hpp"
 #include "daemon/service.hpp"
-#include "report/explain/explanation.hpp"
 #include "version.hpp"
 
 namespace glidepath::cli {
@@ -125,7 +126,13 @@ class CommandLine {
     const auto name = app_.get_subcommands().front()->get_name();
     if (name == "run") log::never_wait();
     const auto& [needs, action] = actions_.at(name);
-    const auto loaded = needs == Needs::nothing ? success : load_configuration(needs);
+    const auto& command = *app_.get_subcommands().front();
+    const bool may_ask_monitor = command.get_option_no_throw("--url") != nullptr;
+    if (const auto chosen = may_ask_monitor ? choose_monitor(command) : Result<>(); !chosen)
+      return give_up(chosen.error());
+    const auto loaded = needs == Needs::nothing || call_.url ? success : load_configuration(needs);
+    if (std::error_code error; loaded != success && may_ask_monitor && !exists(call_.config_file, error))
+      warn("to ask a service on another host, give its monitor's address with --url or in $GLIDEPATH_URL");
     return loaded == success ? action() : loaded;
   }
 
@@ -134,6 +141,13 @@ class CommandLine {
     Needs needs;
     std::function<ExitCode()> run;
   };
+
+  /// A flag goes before the environment, and that before the default file.
+  Result<> choose_monitor(const CLI::App& command) {
+    if (!call_.url && command.count("--config") == 0 && !question_.record) call_.url = url_in_environment();
+    if (call_.url) return {};
+    return url_unless_privileged(call_.config_file).transform([&](auto url) { call_.url = std::move(url); });
+  }
 
   ExitCode load_configuration(Needs needs) {
     const auto read = needs == Needs::state_dir || needs == Needs::text
@@ -218,6 +232,7 @@ class CommandLine {
                       Needs::state_dir, [this] { return list_jobs(call_, jobs_); }));
     command->add_option("--owner", jobs_.owner, "Only this user's jobs")->type_name("USER")->check(not_empty);
     command->add_flag("--all", jobs_.all, "Every owner and cause");
+    add_url(command);
   }
 
   void add_report() {
@@ -274,31 +289,34 @@ class CommandLine {
   }
 
   void add_explain_and_replay() {
-    auto* why = with_scope(
-        with_json(add("explain", "Say why a job matches what it does, or how an entry's request came about",
-                      Needs::all, [this] {
-                        question_.scope = order_.scope;
-                        return explain(call_, question_);
-                      })));
+    auto* why = with_scope(with_json(
+        add("explain", "Say why jobs wait, or how an entry's request came about", Needs::all, [this] {
+          question_.scope = order_.scope;
+          return explain(call_, question_);
+        })));
     why->remove_option(why->get_option("--site"));
     why->get_option("--entry")->description(
-        "Explain this entry's requests; with --job, show only this entry");
-    const auto is_job_id = [](std::string& id) {
-      const auto parsed = explain::parse_job_id(id);
-      id = parsed.value_or(id);
-      return parsed.error_or("");
+        "Explain this entry's requests; with --job or --owner, show only this entry");
+    const auto store_job = [this](const std::string& text) {
+      const auto selection = JobSelection::parse(text);
+      if (!selection) throw CLI::ValidationError("--job", selection.error());
+      question_.job = *selection;
     };
-    auto* job = why->add_option("--job", question_.job, "Explain this job")
-                    ->type_name("ID")
-                    ->transform(CLI::Validator(is_job_id, ""));
-    why->add_option("--schedd", question_.schedd, "Look for the job on this schedd only")
-        ->type_name("NAME")
-        ->needs(job);
-    why->add_flag("--all", question_.all, "List every entry, and not one line for each reason")->needs(job);
+    why->add_option_function<std::string>("--job", store_job, "Explain this job, or all of this cluster")
+        ->type_name("ID");
+    why->add_option("--owner", question_.owner, "Explain this user's jobs")
+        ->type_name("USER")
+        ->check(not_empty)
+        ->excludes("--job");
+    why->add_option("--schedd", question_.schedd, "Look for the jobs on this schedd only")->type_name("NAME");
+    why->add_flag("--all", question_.all, "List every entry, and not one line for each reason");
     why->add_option("--record", question_.record, "Explain this recorded cycle, and not the latest")
-        ->type_name("N");
+        ->type_name("N")
+        ->excludes(add_url(why));
     why->callback([this] {
-      if (question_.job.empty() && order_.scope.entry.empty()) throw CLI::RequiredError("--job or --entry");
+      if (question_.is_about_jobs()) return;
+      if (question_.all || !question_.schedd.empty()) throw CLI::RequiredError("--job or --owner");
+      if (order_.scope.entry.empty()) throw CLI::RequiredError("--job or --entry or --owner");
     });
 
     with_json(add("replay", "List the recorded cycles, or recompute one and compare the result",
@@ -338,6 +356,14 @@ class CommandLine {
     option("--stage-url", "URL", init_.stage_url, "Where pilots reach this host; default port 8319 here");
     option("--state-dir", "DIR", init_.state_dir, "For state and stage; default /var/lib/glidepath");
     command->add_flag("--make-key", init_.make_key, "Make a signing key for the pilots' tokens");
+  }
+
+  CLI::Option* add_url(CLI::App* command) {
+    return command
+        ->add_option("--url", call_.url,
+                     "Ask the service's monitor, which needs no configuration; default $GLIDEPATH_URL")
+        ->type_name("URL")
+        ->check([](const std::string& url) { return http::Url::parse(url).error_or(""); });
   }
 
   CLI::App* with_json(CLI::App* command) {

@@ -419,13 +419,52 @@ Task<SourceResult<MutableQueue>> read_once(Session session, const std::string& s
   co_return queue;
 }
 
-Task<SourceResult<MutableQueue>> read_one_job(JobQuery query, const AttributeNames& wanted, std::string which,
-                                              bool over_ssl) {
+Task<SourceResult<MutableQueue>> read_some_jobs(JobQuery query, const AttributeNames& wanted,
+                                                std::string which, bool over_ssl) {
   ScheddMemory none;
   JobLister jobs(query, wanted, none, which);
   auto read = co_await jobs.add_expected_odd_jobs();
   if (read) read = co_await jobs.add_jobs(which);
   co_return read.transform([&] { return queue_of(jobs, over_ssl); });
+}
+
+std::string constraint_for(const JobSelection& which) {
+  return fmt::format("ClusterId =?= {}{}", which.cluster,
+                     which.process ? fmt::format(" && ProcId =?= {}", *which.process) : "");
+}
+
+Task<SourceResult<Count>> count_unmaterialized(Session session, ScheddAddress address, JobSelection which) {
+  const std::vector<std::string> columns{"JobMaterializeNextProcId", "TotalSubmitProcs"};
+  // After our constraint, condor_q adds one that evaluates JobMaterializeDigestFile.
+  const auto constraint =
+      fmt::format("{} && {} && {} && {}", constraint_for({which.cluster}), is_simple(columns[0]),
+                  is_simple(columns[1]), is_simple("JobMaterializeDigestFile"));
+  Count jobs = 0;
+  const auto read =
+      co_await session.late_clusters(std::move(address), constraint, columns, [&](const Row& row) {
+        const auto next = static_cast<Count>(quantity(row[0]).value_or(0));
+        const auto total = static_cast<Count>(quantity(row[1]).value_or(0));
+        jobs = which.process ? Count{next <= *which.process && *which.process < total ? 1 : 0}
+                             : std::max<Count>(total - next, 0);
+      });
+  co_return read.transform([&] { return jobs; });
+}
+
+/// Those in the queue that are neither idle nor running.
+Task<SourceResult<>> count_the_others(Session session, ScheddAddress address, JobSelection which,
+                                      SelectedJobs& jobs) {
+  const auto totals =
+      co_await session.job_totals(address, fmt::format("{} && !({})", constraint_for(which), may_be_live));
+  const auto all = totals.and_then(jobs_sent);
+  if (!all) co_return std::unexpected(all.error());
+  const auto counted = [&](const std::string& status) {
+    return static_cast<Count>(quantity((*totals)[status]).value_or(0) +
+                              quantity((*totals)["Scheduler" + status]).value_or(0));
+  };
+  jobs.held = counted("Held");
+  jobs.suspended = counted("Suspended");
+  jobs.leaving = std::max<Count>(static_cast<Count>(*all) - jobs.held - jobs.suspended, 0);
+  co_return {};
 }
 
 /// Retries once (rule R1). The second try uses a stricter screen, in case a job's expression failed the
@@ -462,24 +501,33 @@ Task<SourceResult<QueuePtr>> read_queue(Session session, std::string schedd, Sch
                               "true");
 }
 
-Task<SourceResult<QueuePtr>> read_job(Session session, ScheddAddress address, AttributeNames wanted,
-                                      std::optional<AttributeNames> for_start, std::string id) {
+Task<SourceResult<SelectedJobs>> read_selected_jobs(Session session, ScheddAddress address,
+                                                    AttributeNames wanted,
+                                                    std::optional<AttributeNames> for_start,
+                                                    JobSelection which) {
   if (!is_usable(address)) co_return unusable_address();
-  const auto parts = split(id, ".");
-  const auto constraint =
-      fmt::format("ClusterId =?= {} && ProcId =?= {} && ({})", parse_integer(parts.at(0)).value_or(-1),
-                  parse_integer(parts.at(1)).value_or(-1), may_be_live);
   bool over_ssl = false;
   if (session.over_ssl()) {
     if (const auto schedd_ad = co_await authenticate(session, address, over_ssl); !schedd_ad)
       co_return std::unexpected(schedd_ad.error());
   }
   const auto accepted = as_accepted(session, over_ssl);
+  // In the order in which a job goes through them, so that one which moves on meanwhile is not missed.
+  const auto unmaterialized = co_await count_unmaterialized(accepted, address, which);
+  if (!unmaterialized) co_return std::unexpected(unmaterialized.error());
+  const auto constraint = fmt::format("{} && ({})", constraint_for(which), may_be_live);
   auto queue = co_await with_screens(session, [&](Screen screen) {
-    return read_one_job({accepted, address, screen}, wanted, constraint, over_ssl);
+    return read_some_jobs({accepted, address, screen}, wanted, constraint, over_ssl);
   });
   JobAds ads;
-  co_return co_await with_ads(std::move(queue), ads, session, address, std::move(for_start), constraint);
+  const auto live =
+      co_await with_ads(std::move(queue), ads, session, address, std::move(for_start), constraint);
+  if (!live) co_return std::unexpected(live.error());
+  SelectedJobs jobs{*live};
+  if (which.process && !jobs.live->shapes.empty()) co_return jobs;
+  jobs.unmaterialized = *unmaterialized;
+  const auto others = co_await count_the_others(accepted, address, which, jobs);
+  co_return others.transform([&] { return jobs; });
 }
 
 }  // namespace glidepath::condor

@@ -6,6 +6,7 @@
 #include "condor/slot_ads.hpp"
 #include "config/load.hpp"
 #include "model/factory.hpp"
+#include "model/job_selection.hpp"
 #include "model/pool.hpp"
 #include "model/queue.hpp"
 
@@ -47,9 +48,11 @@ Task<SourceResult<QueuePtr>> read_queue(Session session, std::string schedd, Sch
                                         AttributeNames wanted, ScheddMemory& memory,
                                         std::optional<AttributeNames> for_start = {});
 
-/// A queue of just the job with this CLUSTER.PROCESS. It is empty unless that is idle or running there.
-Task<SourceResult<QueuePtr>> read_job(Session session, ScheddAddress address, AttributeNames wanted,
-                                      std::optional<AttributeNames> for_start, std::string id);
+/// One job or cluster, whatever its status.
+Task<SourceResult<SelectedJobs>> read_selected_jobs(Session session, ScheddAddress address,
+                                                    AttributeNames wanted,
+                                                    std::optional<AttributeNames> for_start,
+                                                    JobSelection which);
 
 Task<SourceResult<FactoryAdsPtr>> read_factory(Session session, config::ConfigPtr config,
                                                config::Factory factory);

@@ -180,6 +180,13 @@ Task<SourceResult<>> Session::sample_jobs(ScheddAddress schedd, std::string cons
   return autoformatted(std::move(command), std::move(columns), std::move(on_row));
 }
 
+Task<SourceResult<>> Session::late_clusters(ScheddAddress schedd, std::string constraint,
+                                            std::vector<std::string> columns, RowHandler on_row) const {
+  return autoformatted(to_schedd(schedd, {"condor_q", "-allusers", "-factory", "-stream-results",
+                                          "-constraint", std::move(constraint)}),
+                       std::move(columns), std::move(on_row));
+}
+
 Task<SourceResult<std::string>> Session::whole_ads(std::string collector, std::string constraint) const {
   return output_of(to_collector(collector, {"condor_status", "-any", "-sort", "false", "-constraint",
                                             std::move(constraint), "-long:new"}));

@@ -61,6 +61,10 @@ class Session {
                                    std::vector<std::string> columns, std::optional<Count> limit,
                                    RowHandler on_row) const;
 
+  /// The same for the ads of clusters with late materialisation, which may have no job in the queue.
+  Task<SourceResult<>> late_clusters(ScheddAddress schedd, std::string constraint,
+                                     std::vector<std::string> columns, RowHandler on_row) const;
+
   /// Whole ads from a collector, as `-long:new` prints them.
   Task<SourceResult<std::string>> whole_ads(std::string collector, std::string constraint) const;
 

@@ -3,26 +3,27 @@
 #include <boost/asio/post.hpp>
 
 #include "condor/reads.hpp"
-#include "model/slot_ad.hpp"
 
 namespace glidepath::daemon {
 namespace {
 
 Task<explain::FoundJobs> ask_each_schedd(process::Context context, cycle::CycleInputPtr input,
-                                         std::string id) {
+                                         explain::Question question) {
   const auto& config = *input->setup.config;
   const auto& pool = input->snapshot.pool;
   explain::FoundJobs found;
   if (!pool) co_return explain::FoundJobs{{}, {"cannot find the schedds, as the pool collector is failing"}};
   for (const auto& [schedd, queue] : input->snapshot.queues) {
+    if (!question.covers_schedd(schedd)) continue;
     const auto ad = pool->schedds.find(schedd);
     if (!queue || ad == pool->schedds.end()) {
-      found.caveats.push_back(fmt::format("schedd {} is failing, and was not asked", schedd));
+      found.failures.push_back(fmt::format("schedd {} is failing, and was not asked", schedd));
       continue;
     }
-    found.add(schedd, co_await condor::read_job(condor::Session::for_pool(context, config),
-                                                ad->second.address, config.job_attributes(),
-                                                read_by_start(config, schedd, queue->read_by_start), id));
+    const auto reading = explain::reading_as_in(*input, schedd);
+    found.add(schedd, co_await condor::read_selected_jobs(condor::Session::for_pool(context, config),
+                                                          ad->second.address, reading.attributes,
+                                                          reading.for_start, question.job.value()));
   }
   co_return found;
 }
@@ -48,10 +49,10 @@ JobSearch::~JobSearch() {
   thread_.join();
 }
 
-void JobSearch::start(cycle::CycleInputPtr input, std::string id,
+void JobSearch::start(cycle::CycleInputPtr input, explain::Question question,
                       std::function<void(explain::FoundJobs)> reply) {
-  context_.post([this, input = std::move(input), id = std::move(id), reply = std::move(reply)] {
-    task_ = reply_with(ask_each_schedd(context_, input, id), reply);
+  context_.post([this, input = std::move(input), question = std::move(question), reply = std::move(reply)] {
+    task_ = reply_with(ask_each_schedd(context_, input, question), reply);
     task_->start();
   });
 }

@@ -10,8 +10,8 @@
 
 namespace glidepath::daemon {
 
-/// Looks for a job on behalf of the status page. It asks one schedd at a time, so it never takes more than
-/// one process from the service.
+/// Looks for a job or a cluster on behalf of the monitor. It asks one schedd at a time, so it never takes
+/// more than one process from the service.
 class JobSearch {
  public:
   /// `thread` is for this alone. It must outlive the launcher, which reports each child's exit to it.
@@ -24,7 +24,8 @@ class JobSearch {
   JobSearch& operator=(const JobSearch&) = delete;
 
   /// From any thread. Cancels any earlier search.
-  void start(cycle::CycleInputPtr input, std::string id, std::function<void(explain::FoundJobs)> reply);
+  void start(cycle::CycleInputPtr input, explain::Question question,
+             std::function<void(explain::FoundJobs)> reply);
 
  private:
   boost::asio::thread_pool& thread_;

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <ranges>
 
+#include "base/classad/source_text.hpp"
 #include "base/text.hpp"
 
 namespace glidepath::demand {
@@ -39,8 +40,10 @@ std::string CauseTally::text() const {
   return fmt::to_string(fmt::join(parts, "; "));
 }
 
-std::string does_not_hold(std::string_view clause) {
-  return fmt::format("`{}` does not hold", printable(clause.substr(0, longest_clause_shown)));
+std::string quoted_clause(std::string_view clause) {
+  return fmt::format("`{}`", printable(library::as_usually_written(clause.substr(0, longest_clause_shown))));
 }
+
+std::string does_not_hold(std::string_view clause) { return quoted_clause(clause) + " does not hold"; }
 
 }  // namespace glidepath::demand

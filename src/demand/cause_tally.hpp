@@ -31,7 +31,10 @@ class CauseTally {
   std::map<std::string, Entries, std::less<>> causes_;
 };
 
-/// Such as "`HAS_MATLAB` does not hold". A long clause is cut short.
+/// In backquotes, and cut short if it is long.
+std::string quoted_clause(std::string_view clause);
+
+/// Such as "`HAS_MATLAB` does not hold".
 std::string does_not_hold(std::string_view clause);
 
 }  // namespace glidepath::demand

@@ -13,6 +13,7 @@ sources = files(
   'matchmaking/requests.cpp',
   'matchmaking/slot_judge.cpp',
   'matchmaking/stated_slots.cpp',
+  'matchmaking/values_read.cpp',
   'missing_attribute.cpp',
   'outlook.cpp',
   'outlook_by_size.cpp',

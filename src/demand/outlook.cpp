@@ -70,11 +70,20 @@ Headroom headroom_at_entry(std::span<const LimitCheck> checks, const config::Gro
 }
 
 std::optional<std::string> too_large(const Resources& request, const Resources& pilot) {
+  const auto refusals = refusals_by_size(request, pilot);
+  return refusals.empty() ? std::nullopt : std::optional(refusals.front().clause + " fits no pilot");
+}
+
+std::vector<Hindrance> refusals_by_size(const Resources& request, const Resources& pilot) {
   constexpr std::array names{"RequestCpus", "RequestMemory", "RequestGPUs", "RequestDisk"};
+  std::vector<Hindrance> refusals;
   for (const auto& [name, amount] : std::views::zip(names, amounts)) {
-    if (request.*amount > pilot.*amount) return fmt::format("{} = {} fits no pilot", name, request.*amount);
+    if (request.*amount <= pilot.*amount) continue;
+    const auto asked = fmt::format("{} = {}", name, request.*amount);
+    refusals.emplace_back(Hindrance::By::request, asked,
+                          fmt::format("{}, and a pilot has {}", asked, pilot.*amount));
   }
-  return std::nullopt;
+  return refusals;
 }
 
 }  // namespace glidepath::demand

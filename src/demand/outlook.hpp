@@ -36,4 +36,7 @@ Headroom headroom_at_entry(std::span<const LimitCheck> checks, const config::Gro
 /// Such as "RequestGPUs = 2 fits no pilot". Nothing if all fit.
 std::optional<std::string> too_large(const Resources& request, const Resources& pilot);
 
+/// One for each request that is too large.
+std::vector<Hindrance> refusals_by_size(const Resources& request, const Resources& pilot);
+
 }  // namespace glidepath::demand

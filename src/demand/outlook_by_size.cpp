@@ -26,10 +26,18 @@ class SizeJudge {
     for (const auto* list : {&view_.matching.matched, &view_.matching.only_down}) {
       for (const auto& matched : *list) add(matched);
     }
+    if (input_.explains) explain_the_job();
     return std::move(outlook_);
   }
 
  private:
+  void explain_the_job() {
+    const auto& queue = *input_.snapshot.queues.begin()->second;
+    const auto size = size_of(queue, queue.shapes.front());
+    for (auto&& [entry, largest] : std::views::zip(outlook_.entries, largest_))
+      entry.refusals = refusals_by_size(size.request, largest);
+  }
+
   void survey(const SeenEntry& seen) {
     const auto& [id, ad] = *seen.plan.entry;
     const StatedSize stated(ad, input_.group.pilot);

@@ -198,7 +198,6 @@ void apply_sizing(const View& view, SizedEntry sized, bool only_to_drain, GroupM
   if (plan.removal.cause == Proposal::Cause::drain) plan.removal.cause = Proposal::Cause::automatic;
   plan.starved_jobs = sized.starved_jobs;
   plan.largest_pilot = sized.largest_pilot;
-  plan.refusal = std::move(sized.refusal);
   plan.size.why_no_pilot = why_no_pilot(plan);
   if (view.visibility != Visibility::full) keep_maximum(plan.size, last_max(view.input, id, memory));
   if (plan.down) plan.size = while_down(plan);

@@ -17,7 +17,8 @@ struct PlanInput {
   MatchCache* cache = nullptr;
   bool adds_history = true;  // False for a cycle that a reload brought forward (rule R4).
   bool is_sent = true;       // False on a standby that is asleep.
-  bool explains = false;  // The snapshot has one job, and the plan is to give each entry's `refusal` of it.
+  bool explains =
+      false;  // The snapshot has one job, and the outlook is to give each entry's `refusals` of it.
 };
 
 /// What one group asks of each entry. Depends on its arguments alone.

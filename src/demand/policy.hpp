@@ -38,7 +38,6 @@ struct SizedEntry {
   Proposal removal{};
   Count starved_jobs = 0;
   std::optional<Resources> largest_pilot{};
-  std::string refusal{};
   LearnedOfEntry learned{};
 };
 

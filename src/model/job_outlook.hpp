@@ -22,11 +22,22 @@ struct Headroom {
   Count limit = 0;
 };
 
+/// One thing that keeps a job off an entry's new pilots.
+struct Hindrance {
+  enum class By : std::uint8_t { request, requirements, start };
+
+  By by;
+  std::string clause;  // Or the request, such as "RequestGPUs = 2".
+  std::string values;  // That it read, on both sides.
+  bool of_seen_pilots = false;
+};
+
 struct EntryOutlook {
   Room slot{};  // Of a usual pilot.
   Count slots = 1;
   Headroom headroom{};
-  std::string_view trouble{};  // Why the policy asks only for a probe, if it does.
+  std::string_view trouble{};         // Why the policy asks only for a probe, if it does.
+  std::vector<Hindrance> refusals{};  // All of them, and only in a plan that explains one job.
 };
 
 /// Where a pilot could run some jobs.

@@ -3,6 +3,7 @@ sources = files(
   'decision.cpp',
   'factory.cpp',
   'failure.cpp',
+  'job_selection.cpp',
   'job_share.cpp',
   'plan.cpp',
   'policy_memory.cpp',

@@ -228,7 +228,6 @@ struct EntryPlan {
   bool takes_share = true;                   // False when it is down, and down entries are ignored.
   std::optional<Count> most_cpus{};          // Of a job that matches. Nothing if no job does.
   std::optional<Resources> largest_pilot{};  // If the policy asks only for jobs that fit a pilot.
-  std::string refusal{};  // Why a new pilot would not run the job, in a plan that explains one.
 
   /// Who has put the entry into its downtime.
   [[nodiscard]] std::string_view down_by() const {

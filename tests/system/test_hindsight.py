@@ -34,7 +34,7 @@ def test_a_closing_of_the_gate_is_recorded_and_can_be_explained_afterwards(lab, 
     told = service.command("explain", "--job", "2").stdout
     assert 'job.DESIRED_Sites = "Elsewhere"' in told and "(record " in told
     missing = service.command("explain", "--job", "7.0")
-    assert missing.returncode == 1 and "idle or running" in missing.stderr
+    assert missing.returncode == 1 and "none has a job 7.0" in missing.stderr
     assert "did you mean 'SiteA'" in service.command("explain", "--entry", "SiteB").stderr
 
     lab.set_pool_token(lab.pool.domain.wrong_token("frontend"))

@@ -167,8 +167,14 @@ def test_status_says_what_is_wrong(planning, words):
 
 def test_explain_gives_the_planners_steps(planning):
     await_right_answer(planning, "mem-default")
-    told = planning.command("explain", "--entry", "mem-default-A", "--group", "mem-default", "--json")
-    steps = {step["subject"]: step["result"] for step in json.loads(told.stdout)["explanations"][0]["steps"]}
+
+    def planned_steps():
+        """The newest record may still be of a cycle in which the group was blind."""
+        told = planning.command("explain", "--entry", "mem-default-A", "--group", "mem-default", "--json")
+        steps = {step["subject"]: step["result"] for step in json.loads(told.stdout)["explanations"][0]["steps"]}
+        return "pilots planned" in steps and steps
+
+    steps = wait_for("the plan to be recorded", planned_steps)
     assert (steps["placed in free slots"], steps["pilots planned"], steps["REQUEST max"]) == ("0", "80", "110")
 
 
@@ -176,7 +182,7 @@ def test_explain_says_that_a_job_fits_no_pilot(planning):
     await_right_answer(planning, "job-too-big")
     cluster = 1 + list(CASES).index("job-too-big")
     told = planning.command("explain", "--job", f"{cluster}.0", "--group", "job-too-big").stdout
-    assert "but no pilot is asked for" in told and "RequestMemory = 64000, and a pilot has 20000" in told
+    assert ": nowhere: " in told and "RequestMemory = 64000, and a pilot has 20000" in told
 
 
 def test_sick_sites_are_named(impatient):

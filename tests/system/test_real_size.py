@@ -130,9 +130,14 @@ def test_status_fits_the_terminal(large):
 
 def test_explain_opens_with_a_verdict_and_groups_the_entries(large):
     told = on_terminal(large.service, "explain", "--job", "1.0", columns=120)
-    assert told.startswith("Job 1.0 on s1@lab: It matches 114 entries, and pilots are asked for at 114.")
+    assert told.startswith("Job 1.0 on s1@lab: pilots_asked: ")
     assert len(told.splitlines()) < 24 and "no match at 86 entries" in told and "Requirements" in told
     assert "besides 87 held" in on_terminal(large.service, "explain", "--entry", entry_name(0))
+    for way in ([], ["--url", f"http://{large.monitor.address}"]):
+        kinds = json.loads(large.service.command("explain", "--owner", "user7", "--json", *way).stdout)["jobs"]
+        assert [(kind["verdict_word"], kind["count"]) for kind in kinds] == [
+            ("nowhere", 3), ("sites_sick", 1400), ("held_back", 20), ("pilots_asked", 150)]
+    assert "(150 jobs" in large.service.command("explain", "--owner", LONG_OWNER, *way).stdout
 
 
 def test_check_and_a_preview_repeat_nothing(large):
@@ -179,7 +184,7 @@ def test_the_page_leads_from_a_sick_site_a_warning_or_a_job_to_the_rest(large, b
     assert browser.text("#moment") < latest
 
     browser.press("2", Keys.ENTER, on="#job-id")
-    browser.await_text("#job", "No pilot is asked for: it matches no entry.")
+    browser.await_text("#job", "nowhere: ")
     assert 'job.DESIRED_Sites = "Elsewhere"' in browser.text("#job")
     assert browser.complaints() == []
 

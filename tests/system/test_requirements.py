@@ -253,10 +253,11 @@ def test_explain_names_the_clause_that_fails(lab, service, factory, schedd, sour
         told = explain(service, "--job", "1.0", "--record", str(told["record"]))
 
     (job,) = told["jobs"]
-    assert job["verdict"] == "It matches 4 entries, and pilots are asked for at 1."
+    assert job["verdict"].startswith("pilots_asked: ") and not job["preview"]
+    seen, stated = "for the pilots seen there", "by the entry's ad and our settings"
     assert {site: reason["why"] for reason in job["reasons"] for site in reason["entries"]} == {
-        "SiteA": "but by the pilots seen there, `TARGET.HAS_CVMFS is true` does not hold",
+        "SiteA": f"but in the job's Requirements, `TARGET.HAS_CVMFS =?= true` does not hold {seen}",
         "SiteB": "and pilots are asked for",
-        "SiteC": 'but by the pilots seen there, `TARGET.Project is "physics"` does not hold',
-        "Unseen": 'but by the entry\'s ad and our settings, `TARGET.GLIDEIN_Site != "Unseen"` does not hold',
+        "SiteC": f'but in the pilots\' START, `TARGET.Project =?= "physics"` does not hold {seen}',
+        "Unseen": f'but in the job\'s Requirements, `TARGET.GLIDEIN_Site != "Unseen"` does not hold {stated}',
     }

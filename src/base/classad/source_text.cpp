@@ -47,6 +47,16 @@ std::size_t token_length(std::string_view text) {
   return length;
 }
 
+std::string as_usually_written(std::string_view text) {
+  std::string written;
+  while (!text.empty()) {
+    const auto token = text.substr(0, token_length(text));
+    written += token == "is" ? "=?=" : token == "isnt" ? "=!=" : token;
+    text.remove_prefix(token.size());
+  }
+  return written;
+}
+
 bool is_too_deep(std::string_view text) {
   std::vector<Level> levels(1);
   const auto close = [&] {

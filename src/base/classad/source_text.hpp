@@ -1,5 +1,6 @@
 #pragma once
 
+#include <string>
 #include <string_view>
 
 /// What must be learnt from ClassAd text without parsing it.
@@ -11,5 +12,8 @@ bool is_too_deep(std::string_view text);
 /// The length of the quoted text, the comment, the name with all its scopes, or the one character that
 /// starts `text`.
 std::size_t token_length(std::string_view text);
+
+/// With `=?=` and `=!=`, as people write them and condor_q prints them. libclassad prints `is` and `isnt`.
+std::string as_usually_written(std::string_view text);
 
 }  // namespace glidepath::library

@@ -7,6 +7,7 @@
 
 #include "base/classad/evaluator.hpp"
 #include "demand/matchmaking/clauses.hpp"
+#include "demand/matchmaking/values_read.hpp"
 #include "model/slot_ad.hpp"
 
 namespace glidepath::demand {
@@ -123,6 +124,22 @@ class Matchmaker::State {
         return {worst, term->clause};
     }
     return {worst, nullptr};
+  }
+
+  std::vector<FailedClause> failing_clauses(const WrittenJob& written, std::size_t slot) {
+    auto* const job = job_for(written);
+    if (job == nullptr) return {};
+    auto terms = job->own_terms;
+    for (const auto clause : slots_[slot].clauses) terms.push_back(slot_term(*job, clause));
+    std::vector<FailedClause> failed;
+    std::set<const Term*> seen{nullptr};
+    for (auto* term : terms) {
+      if (!seen.insert(term).second || answer(*term, *job, slot) != Answer::no) continue;
+      failed.emplace_back(
+          term->clause, term->is_the_jobs,
+          values_read(*term->clause, term->is_the_jobs, job->party, slots_[slot].party, now_));
+    }
+    return failed;
   }
 
   const Answers& judge_all(const WrittenJob& written) {
@@ -264,6 +281,10 @@ const Matchmaker::Answers& Matchmaker::judge_all(const WrittenJob& job) { return
 std::optional<std::string_view> Matchmaker::failing_clause(const WrittenJob& job, std::size_t slot) {
   const auto* const clause = state_->judge(job, slot).second;
   return clause != nullptr ? std::optional(clause->expression()) : std::nullopt;
+}
+
+std::vector<Matchmaker::FailedClause> Matchmaker::failing_clauses(const WrittenJob& job, std::size_t slot) {
+  return state_->failing_clauses(job, slot);
 }
 
 }  // namespace glidepath::demand

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <memory>
 #include <optional>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -47,6 +48,12 @@ class Matchmaker {
     }
   };
 
+  struct FailedClause {
+    const RawAttribute* clause;
+    bool is_the_jobs;
+    std::string values;  // That it read, on both sides.
+  };
+
   Matchmaker(const std::vector<Slot>& slots, UnixTime now);
   Matchmaker(Matchmaker&&) noexcept;
   Matchmaker& operator=(Matchmaker&&) noexcept;
@@ -59,6 +66,9 @@ class Matchmaker {
 
   /// The first clause that says no, if any does.
   std::optional<std::string_view> failing_clause(const WrittenJob& job, std::size_t slot);
+
+  /// All that do, the job's first.
+  std::vector<FailedClause> failing_clauses(const WrittenJob& job, std::size_t slot);
 
  private:
   class State;

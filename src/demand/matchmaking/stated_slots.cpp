@@ -102,4 +102,11 @@ std::optional<std::string_view> StatedSlots::failing_clause(const WrittenJob& jo
   return matchmaker_ && judge(job).no[entry] ? matchmaker_->failing_clause(job, 2 * entry + 1) : std::nullopt;
 }
 
+std::vector<Matchmaker::FailedClause> StatedSlots::failing_clauses(const WrittenJob& job, std::size_t entry) {
+  if (!matchmaker_ || !judge(job).no[entry]) return {};
+  auto as_strings = matchmaker_->failing_clauses(job, 2 * entry);
+  auto as_values = matchmaker_->failing_clauses(job, (2 * entry) + 1);
+  return as_strings.size() < as_values.size() ? std::move(as_strings) : std::move(as_values);
+}
+
 }  // namespace glidepath::demand

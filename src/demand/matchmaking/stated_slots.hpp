@@ -34,6 +34,7 @@ class StatedSlots {
   [[nodiscard]] Count settings_of(std::size_t entry) const { return settings_[entry]; }
   const Answers& judge(const WrittenJob& job);
   std::optional<std::string_view> failing_clause(const WrittenJob& job, std::size_t entry);
+  std::vector<Matchmaker::FailedClause> failing_clauses(const WrittenJob& job, std::size_t entry);
 
  private:
   std::vector<Count> settings_;

@@ -65,14 +65,16 @@ class PackingCycle {
     for (const auto& kind : kinds_at_down_entries) fates_.push_back({&kind});
     sized_.outlook = outlook_of(fates_, entries_, limits, judge);
     sized_.shared_room = limits.shared_room();
-    auto reasons = input_.explains && !kinds_.empty() ? judge.refusals_of(kinds_.front())
-                                                      : std::vector<std::string>(entries_.size());
+    if (input_.explains && !fates_.empty()) {
+      for (auto&& [entry, refusals] :
+           std::views::zip(sized_.outlook.entries, judge.refusals_of(*fates_.front().kind)))
+        entry.refusals = std::move(refusals);
+    }
     for (std::size_t i = 0; i < entries_.size(); ++i) {
       const auto checks = limits.checks_at(i);
       const bool is_sent = input_.is_sent && entries_[i].takes_requests;
       auto& sized = sized_.entries.emplace_back(request_for(std::move(entries_[i]), checks, group));
       sized.learned.was_asked = is_sent && sized.size.idle > 0;
-      sized.refusal = std::move(reasons[i]);
     }
     return std::move(sized_);
   }

@@ -1,10 +1,8 @@
 #include "demand/packing/prospects.hpp"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 
-#include "demand/cause_tally.hpp"
+#include "demand/outlook.hpp"
 
 namespace glidepath::demand::packing {
 namespace {
@@ -58,18 +56,41 @@ std::optional<std::string_view> PilotJudge::failing_clause(const JobKind& kind, 
              : stated_.failing_clause(kind.written, entry);
 }
 
-std::vector<std::string> PilotJudge::refusals_of(const JobKind& kind) {
-  std::vector<std::string> refusals(entries_.size());
-  auto refusing = *kind.entries;
-  for (const auto& prospect : prospects_of(kind))
+std::vector<std::vector<Hindrance>> PilotJudge::refusals_of(const JobKind& kind) {
+  std::vector<std::vector<Hindrance>> refusals(entries_.size());
+  auto refusing = *kind.with_down;
+  for (const auto& prospect : prospects_at(*kind.with_down, kind))
     refusing[prospect.entry] = prospect.outlook < Outlook::untried;
   for_each_in(refusing, [&](std::size_t entry) {
-    const auto& pilot = entries_[entry].variants.front();
-    const auto* const grounds = pilot.is_seen ? "the pilots seen there" : "the entry's ad and our settings";
-    refusals[entry] =
-        fmt::format("by {}, {}", grounds,
-                    failing_clause(kind, entry).transform(does_not_hold).value_or("it is too large"));
+    auto& fewest = refusals[entry] = refusals_by(kind, entry, 0);
+    for (std::size_t variant = 1; variant < entries_[entry].variants.size(); ++variant) {
+      if (!entries_[entry].variants[variant].is_seen) continue;
+      if (auto others = refusals_by(kind, entry, variant); others.size() < fewest.size())
+        fewest = std::move(others);
+    }
   });
+  return refusals;
+}
+
+std::vector<Hindrance> PilotJudge::refusals_by(const JobKind& kind, std::size_t entry, std::size_t variant) {
+  const auto& pilot = entries_[entry].variants[variant];
+  auto refusals = refusals_by_size(kind.size.request,
+                                   pilot.is_seen ? pilot.slot.free : entries_[entry].stated.at_most.free);
+  // HTCondor's own clauses for a request that is too large would tell the same again.
+  AttributeNames too_large;
+  for (const auto& each : refusals) too_large.emplace(split(each.clause, " ").front());
+  const auto is_too_large = [&](const RawAttribute::Reference& read) {
+    return too_large.contains(read.name);
+  };
+  for (auto& [clause, is_the_jobs, values] :
+       pilot.ad != nullptr ? matchmaker_->failing_clauses(kind.written, places_[entry][variant])
+                           : stated_.failing_clauses(kind.written, entry)) {
+    if (std::ranges::any_of(clause->references(), is_too_large)) continue;
+    refusals.emplace_back(is_the_jobs ? Hindrance::By::requirements : Hindrance::By::start,
+                          std::string(clause->expression()), std::move(values));
+  }
+  if (refusals.empty()) refusals.emplace_back(Hindrance::By::request, "its size", "");
+  for (auto& each : refusals) each.of_seen_pilots = pilot.is_seen;
   return refusals;
 }
 

@@ -43,8 +43,9 @@ class PilotJudge {
   /// The clause by which the entry's usual pilot and the job do not accept each other, if there is one.
   std::optional<std::string_view> failing_clause(const JobKind& kind, std::size_t entry);
 
-  /// For each entry, why its pilots would not run the job. Empty where they may.
-  std::vector<std::string> refusals_of(const JobKind& kind);
+  /// For each entry that the job matches, all that keeps it off the pilots that come nearest to running it.
+  /// Empty where they may.
+  std::vector<std::vector<Hindrance>> refusals_of(const JobKind& kind);
 
  private:
   struct Verdicts {
@@ -55,6 +56,7 @@ class PilotJudge {
     auto operator<=>(const Verdicts&) const = default;
   };
 
+  std::vector<Hindrance> refusals_by(const JobKind& kind, std::size_t entry, std::size_t variant);
   [[nodiscard]] JobSize rounded_to_a_pilots(JobSize size) const;
   [[nodiscard]] std::optional<Prospect> prospect_at(std::size_t entry, const JobSize& size,
                                                     const Verdicts& verdicts) const;

@@ -3,6 +3,7 @@
 
 #include "report/explain/clauses.hpp"
 #include "report/explain/explanation.hpp"
+#include "report/jobs/group_supply.hpp"
 
 namespace glidepath::explain {
 namespace {
@@ -16,13 +17,53 @@ Step step(std::string subject, const auto& result, fmt::format_string<Args...> w
   return {std::move(subject), fmt::to_string(result), fmt::format(why, std::forward<Args>(args)...)};
 }
 
-std::vector<Step> steps_of(const GroupPlan& group, const EntryPlan& plan) {
+/// The idle jobs that a pilot at one entry could run.
+struct JobsForEntry {
+  Count idle = 0;
+  Count only_here = 0;
+  Count without_pilots = 0;  // In free slots, or after running jobs.
+  EntrySet entries;          // Where any of them could run.
+};
+
+JobsForEntry jobs_for(const JobOutlook& outlook, std::size_t entry) {
+  JobsForEntry jobs{.entries = EntrySet(outlook.entries.size())};
+  for (const auto& lot : outlook.lots) {
+    const auto& entries = outlook.chances[lot.chances].entries;
+    if (lot.curbed || !entries[entry]) continue;
+    jobs.idle += lot.idle;
+    jobs.only_here += entries.count() == 1 ? lot.idle : 0;
+    jobs.without_pilots += lot.in_free_slots + lot.after_running_jobs;
+    jobs.entries |= entries;
+  }
+  return jobs;
+}
+
+std::string why_no_pilot(const GroupDecision& group, const report::GroupSupply& supply, std::size_t entry,
+                         const JobsForEntry& jobs) {
+  if (const auto& obstacle = supply.obstacle_at(entry); !obstacle.empty()) return obstacle;
+  if (jobs.idle == 0) return "no idle job could run there";
+  const auto waiting = counted(jobs.idle, "idle job");
+  if (jobs.without_pilots >= jobs.idle)
+    return fmt::format("nothing is wrong with it, but free slots will take the {} that could run there",
+                       waiting);
+  std::vector<std::string> others;
+  for_each_in(jobs.entries, [&](std::size_t i) {
+    if (group.entries[i].sent().idle > 0) others.push_back(group.entries[i].id().short_name());
+  });
+  if (const auto& over_all = group.plan->outlook->headroom; over_all.pilots == 0)
+    return fmt::format("{} allows no more pilots", over_all.key);
+  if (others.empty()) return fmt::format("the policy plans none for the {} that could run there", waiting);
+  return fmt::format("nothing is wrong with it, but pilots for the {} that could run there are asked of {}",
+                     waiting, first_few(others, 3));
+}
+
+std::vector<Step> steps_of(const GroupPlan& group, const EntryPlan& plan, const JobsForEntry& runnable) {
   std::vector<Step> steps;
   if (plan.counts) {
     const auto& jobs = plan.counts->jobs;
     steps.push_back(step("idle jobs that match", jobs.idle.jobs(),
-                         "of {} in the group; {} match no other entry", group.jobs.counts.idle,
-                         jobs.idle.jobs_only_here()));
+                         "of {} in the group; {} could run here, and {} of those nowhere else",
+                         group.jobs.counts.idle, runnable.idle, runnable.only_here));
     if (jobs.idle_on_curbed_schedds > 0)
       steps.push_back(
           step("left out", jobs.idle_on_curbed_schedds, "more match, but wait on a curbed schedd"));
@@ -64,39 +105,67 @@ void add_ruling(const EntryDecision& decision, const std::vector<Reason>& closed
                        "permitted by the gate, with a margin of {}", decision.margin));
 }
 
-std::string why_not_asked(const config::Group& group, const Entry& entry, UnixTime now) {
-  if (!group.factories.contains(entry.id.collector)) return "it does not use that Factory";
-  const auto clause = failing_clause(group.entries.at(now), entry.ad);
-  return clause.empty() ? "it failed to plan in this cycle" : "in `entries`, " + clause;
+/// Fills in the summary and the steps.
+void explain_request(const cycle::Cycle& cycle, const health::Problems& problems, const GroupDecision& group,
+                     std::size_t entry, Explanation& explanation) {
+  const auto& decision = group.entries[entry];
+  const auto& outlook = group.plan->outlook;
+  const auto where = fmt::format("{} at {}", decision.id().name, decision.id().collector);
+  const auto jobs = outlook ? jobs_for(*outlook, entry) : JobsForEntry{};
+  if (cycle.input->asleep) {
+    explanation.summary = "would, were this standby awake, ask " + where;
+  } else if (decision.not_sent) {
+    explanation.summary =
+        fmt::format("sends NO REQUEST to {}: {}. It would ask this", where, *decision.not_sent);
+  } else if (decision.idle > 0) {
+    explanation.summary = fmt::format("asks {} to keep {} queued", where, counted(decision.idle, "pilot"));
+  } else {
+    report::Texts texts;
+    explanation.summary =
+        fmt::format("asks {} for no new pilot: {}", where,
+                    outlook ? why_no_pilot(group, {*cycle.input, group, problems, texts}, entry, jobs)
+                            : "the group is blind");
+  }
+  explanation.steps = steps_of(*group.plan, *decision.plan, jobs);
+  add_ruling(decision, cycle.gate.reasons(cycle.decisions->config->safety, cycle.ruled_at),
+             explanation.steps);
+}
+
+std::string no_such_entry(const cycle::CycleInput& input, const std::string& name) {
+  std::vector<std::string> names;
+  for (const auto& factory_ads : input.snapshot.factories | std::views::values) {
+    for (const auto& entry : factory_ads->entries) names.push_back(entry->id.short_name());
+  }
+  const auto shown = name.substr(0, 200);
+  return fmt::format("no Factory that answered offers an entry '{}'{}", shown,
+                     names.empty() ? "" : fmt::format("; did you mean '{}'?", nearest(shown, names)));
 }
 
 }  // namespace
 
-Answer entry(const cycle::Cycle& cycle, const Scope& scope) {
-  const auto closed_by = cycle.gate.reasons(cycle.decisions->config->safety, cycle.ruled_at);
-  Answer answer{.time = format_time(cycle.input->now.unix_time)};
-  for (const auto& [of, plan, entries] : cycle.decisions->groups) {
-    const auto& group = *of;
-    for (const auto& factory_ads : cycle.input->snapshot.factories | std::views::values) {
+Answer entry(const cycle::Cycle& cycle, const health::Problems& problems, const Scope& scope) {
+  const auto& input = *cycle.input;
+  Answer answer{.time = format_time(input.now.unix_time), .cycle = cycle.number};
+  for (const auto& decided : cycle.decisions->groups) {
+    const auto& group = *decided.group;
+    for (const auto& factory_ads : input.snapshot.factories | std::views::values) {
       for (const auto& offered : factory_ads->entries) {
         if (!scope.covers(group.name, *offered)) continue;
-        const auto where = fmt::format("{} at {}", offered->id.name, offered->id.collector);
-        const auto found = std::ranges::find(entries, offered->id, &EntryDecision::id);
         auto& explanation = answer.explanations.emplace_back("Entry " + scope.entry, group.name);
-        if (found == entries.end()) {
-          explanation.summary = fmt::format("does not ask {}: {}", where,
-                                            why_not_asked(group, *offered, cycle.input->now.unix_time));
-          continue;
+        const auto found = std::ranges::find(decided.entries, offered->id, &EntryDecision::id);
+        if (found == decided.entries.end()) {
+          explanation.summary =
+              fmt::format("does not ask {} at {}: {}", offered->id.name, offered->id.collector,
+                          why_left_out(group, *offered, input.now.unix_time));
+        } else {
+          explain_request(cycle, problems, decided, static_cast<std::size_t>(found - decided.entries.begin()),
+                          explanation);
         }
-        explanation.summary = cycle.input->asleep ? "would, were this standby awake, ask " + where
-                              : found->not_sent ? fmt::format("sends NO REQUEST to {}: {}. It would ask this",
-                                                              where, *found->not_sent)
-                                                : "asks " + where;
-        explanation.steps = steps_of(*plan, *found->plan);
-        add_ruling(*found, closed_by, explanation.steps);
       }
     }
   }
+  if (answer.explanations.empty())
+    answer.note = no_such_group(*input.setup.config, scope).value_or(no_such_entry(input, scope.entry));
   return answer;
 }
 

@@ -12,4 +12,13 @@ std::string to_json(const Answer& answer, int indent) {
   return dump(json, indent);
 }
 
+Result<Answer> answer_from_json(const Json& json) try {
+  auto whole = json;
+  whole.emplace("jobs", Json::array());
+  whole.emplace("note", "");
+  return report::from_json_as<Answer>(whole);
+} catch (const std::exception& error) {
+  return fail("the answer cannot be read ({}); the service may be of another version", error.what());
+}
+
 }  // namespace glidepath::explain

@@ -1,61 +1,80 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
-#include <limits>
 #include <ranges>
-#include <tuple>
 
-#include "demand/job_kinds.hpp"
-#include "demand/plan.hpp"
-#include "report/build_report.hpp"
+#include "model/slot_ad.hpp"
 #include "report/explain/clauses.hpp"
-#include "report/explain/explanation.hpp"
+#include "report/explain/entries_for_job.hpp"
+#include "report/explain/lots.hpp"
 
 namespace glidepath::explain {
 namespace {
 
-/// Why the planner passed the job over at an entry.
-Mismatch obstacle(const config::Group& group, const JobShape& shape, const Ad& job, const EntryPlan& plan) {
-  if (!plan.counts->jobs.skipped_job.empty()) {
-    return {shape.unreadable.empty()
-                ? "the job is skipped: an expression ends in error for it"
-                : fmt::format("the job is skipped: cannot read its {}", fmt::join(shape.unreadable, ", ")),
-            {}};
+using report::JobVerdict;
+
+constexpr std::size_t most_kinds = 5;   // Of a cluster or an owner. The others are summed up by verdict.
+constexpr int most_jobs_followed = 10;  // Through the entries. Many schedds may have a job of one id.
+
+/// The lots whose jobs have the same verdicts, for the same reasons.
+struct Kind {
+  const Lot* largest;
+  Count count = 0;
+  std::vector<Outcome> like_jobs{};  // The most common first.
+
+  [[nodiscard]] JobVerdict verdict() const { return like_jobs.front().verdict; }
+};
+
+/// The worst first, and then the largest.
+std::vector<Kind> kinds_among(std::span<const Lot> lots) {
+  using Reasons = std::set<std::pair<JobVerdict, std::string_view>>;
+  std::map<std::pair<bool, Reasons>, Kind> by_reasons;
+  for (const auto& lot : lots) {
+    Reasons reasons;
+    for (const auto& each : lot.like_jobs) reasons.emplace(each.verdict, each.why);
+    auto& kind = by_reasons.try_emplace({lot.is_preview, std::move(reasons)}, &lot).first->second;
+    if (lot.count > kind.largest->count) kind.largest = &lot;
+    kind.count += lot.count;
+    for (const auto& each : lot.like_jobs) add_outcome(kind.like_jobs, each);
   }
-  if (auto found = mismatch(group.match, job, plan.entry->ad)) return *std::move(found);
-  if (!plan.takes_share) return {"it is down, and ignore_down_entries is set", {}};
-  if (!plan.most_cpus) return {"its GLIDEIN_CPUS and GLIDEIN_ESTIMATED_CPUS give no number of cores", {}};
-  return {fmt::format("RequestCpus = {}, and its nodes have {} cores", job["RequestCpus"].literal(),
-                      *plan.most_cpus),
-          {}};
+  auto kinds = std::ranges::to<std::vector>(by_reasons | std::views::values | std::views::as_rvalue);
+  for (auto& kind : kinds) {
+    std::ranges::stable_sort(kind.like_jobs, std::greater{},
+                             [](const Outcome& each) { return std::pair(each.count, each.verdict); });
+  }
+  std::ranges::stable_sort(kinds, std::greater{},
+                           [](const Kind& each) { return std::pair(each.verdict(), each.count); });
+  return kinds;
 }
 
-/// Nothing is asked for a job that no pilot of the entry can hold, whatever is asked for other jobs.
-std::optional<Mismatch> misfit(const JobSize& job, const Resources& pilot) {
-  constexpr std::array names{"RequestCpus", "RequestMemory", "RequestGPUs", "RequestDisk"};
-  for (const auto& [name, amount] : std::views::zip(names, amounts)) {
-    if (job.request.*amount <= pilot.*amount) continue;
-    return Mismatch{fmt::format("but its {} fits no pilot there", name),
-                    fmt::format("{} = {}, and a pilot has {}", name, job.request.*amount, pilot.*amount)};
-  }
-  return std::nullopt;
+/// Empty if they all have one verdict.
+std::string remark_on_split(std::span<const Outcome> like_jobs) {
+  std::map<JobVerdict, Count, std::greater<>> counts;
+  for (const auto& each : like_jobs) counts[each.verdict] += each.count;
+  if (counts.size() < 2) return {};
+  const auto parts = counts | std::views::transform([](const auto& each) {
+                       return fmt::format("{} {}", each.second, each.first);
+                     });
+  return fmt::format(" Like jobs are split: {}. Which are which is the negotiator's choice.",
+                     fmt::join(parts, ", "));
 }
 
-std::string why_no_pilot(const RequestSize& size) {
-  switch (size.why_no_pilot) {
-    case NoPilot::down: return "the entry is down";
-    case NoPilot::blind: return "the group was blind in that cycle";
-    case NoPilot::drained: return "the entry is being drained";
-    case NoPilot::no_idle_jobs: return "that cycle saw no idle job for it; the next one may";
-    case NoPilot::starved:
-      return "idle slots there stop the request, although waiting jobs do not fit them or pass them over";
-    case NoPilot::limit:
-      return fmt::format("the limit {} stops the request", size.limits_triggered.at(0).name());
-    case NoPilot::shared_limit: return "the request is cut to stay within running_glideins_total";
-    case NoPilot::idle_slots_suffice: return "the idle slots there are counted as enough";
-    case NoPilot::supply_suffices:
-      return "free slots or other entries' pilots are counted on; see `explain --entry`";
-    case NoPilot::not_wanted: return "the group's policy wants no more pilots there; see `explain --entry`";
+JobAnswer judged_as(std::string about, JobVerdict verdict, const std::string& why,
+                    std::optional<Count> count) {
+  return {std::move(about), fmt::format("{}: {}.", verdict, why), verdict, why, JobState::idle, count};
+}
+
+std::string_view meaning_of(JobState state) {
+  switch (state) {
+    case JobState::running: return "a running job needs no pilot";
+    case JobState::held: return "a held job asks for no pilot until it is released; see `condor_q -hold`";
+    case JobState::suspended: return "a suspended job keeps its slot, and needs no pilot";
+    case JobState::leaving: return "a job that is removed, completed or sending its output needs no pilot";
+    case JobState::unmaterialized:
+      return "the schedd has yet to materialise such a job, and until then it has no verdict; see `condor_q "
+             "-factory`";
+    case JobState::idle:
+    case JobState::unknown: return {};
   }
   std::unreachable();
 }
@@ -63,167 +82,190 @@ std::string why_no_pilot(const RequestSize& size) {
 std::string remark_on_requirements(const config::Config& config) {
   if (std::ranges::all_of(config.groups,
                           [](const auto& group) { return group.sizing.evaluates_requirements(); }))
-    return "A new pilot is judged here. For the slots that the pool has now, see `condor_q -better-analyze`.";
-  return "Only `jobs` and `match` are judged in a group that does not evaluate Requirements. The job's "
+    return "The entries are judged by their new pilots. For the slots that the pool has now, see `condor_q "
+           "-better-analyze`.";
+  return "Only `jobs`, `match` and size are judged in a group that does not evaluate Requirements. The job's "
          "Requirements and the pilots' `start` can still keep it off a slot; see `condor_q -better-analyze`.";
 }
 
-/// Runs each group's planner on one job alone to see what it matches, and looks up what the cycle asked
-/// there.
-class JobExplainer {
+/// Why the cycle may lack jobs that a question is about. A schedd that failed in it may answer now.
+std::vector<std::string> gaps_in(const Snapshot& snapshot, const Question& question) {
+  std::vector<std::string> gaps;
+  for (const auto& schedd : snapshot.ignored_schedds) {
+    if (question.covers_schedd(schedd))
+      gaps.push_back(fmt::format("schedd {} cannot be read, and is ignored", schedd));
+  }
+  for (const auto& [schedd, queue] : snapshot.queues) {
+    if (!queue && question.owner && question.covers_schedd(schedd))
+      gaps.push_back(fmt::format("schedd {} cannot be read", schedd));
+  }
+  if (snapshot.queues.contains(question.schedd) || snapshot.ignored_schedds.contains(question.schedd))
+    return gaps;
+  if (!snapshot.pool || snapshot.pool->young) {
+    gaps.emplace_back("the pool collector is failing or has just started, so not every schedd may be known");
+  } else if (!question.schedd.empty()) {
+    gaps.push_back(fmt::format("no group reads a schedd {:.200}", question.schedd));
+  }
+  return gaps;
+}
+
+class JobsAnswerer {
  public:
-  JobExplainer(const cycle::Cycle& cycle, const Scope& scope, const std::string& id,
-               const std::string& schedd, const QueuePtr& job)
-      : input_(*cycle.input),
-        scope_(scope),
-        snapshot_(input_.snapshot),
-        shape_(job->shapes.front()),
-        job_(job->ad_of(shape_)),
-        size_(demand::size_of(*job, shape_)),
-        schedd_(schedd),
-        result_{fmt::format("Job {} on {}", id, schedd)} {
-    snapshot_.queues = {{schedd, job}};
-    if (snapshot_.pool) {  // Slots make no difference to what a job matches, and counting them is slow.
-      const auto schedds_only = std::make_shared<Pool>();
-      schedds_only->schedds = snapshot_.pool->schedds;
-      snapshot_.pool = schedds_only;
+  JobsAnswerer(const cycle::Cycle& cycle, const health::Problems& problems, const Question& question)
+      : cycle_(cycle),
+        problems_(problems),
+        question_(question),
+        is_one_job_(question.job && question.job->process),
+        name_(question.job ? fmt::format("{} {}", is_one_job_ ? "Job" : "Cluster", question.job->text())
+                           : fmt::format("Owner {:.200}", question.owner.value_or(""))),
+        answer_{.time = format_time(cycle.input->now.unix_time),
+                .cycle = cycle.number,
+                .warnings = gaps_in(cycle.input->snapshot, question)} {}
+
+  void add_owners_jobs() {
+    judged_ = lots_of_owner(cycle_, problems_, question_);
+    add_idle(name_, judged_.lots);
+    Count running = 0;
+    for (const auto& [schedd, queue] : cycle_.input->snapshot.queues) {
+      if (!queue || !question_.covers_schedd(schedd)) continue;
+      if (!queue->column_of("Owner"))
+        answer_.warnings.push_back("that cycle did not read the owners at " + schedd);
+      for (const auto& shape : queue->shapes)
+        running +=
+            shape.counts.running > 0 && queue->owner_of(shape) == question_.owner ? shape.counts.running : 0;
     }
-    for (const auto& group : cycle.decisions->groups) {
-      if (scope.group.empty() || scope.group == group.group->name) explain_group(group);
+    add_not_idle(name_, JobState::running, running);
+  }
+
+  void add_found(const FoundJobs& found) {
+    answer_.warnings.insert(answer_.warnings.begin(), found.failures.begin(), found.failures.end());
+    judged_ = lots_among(cycle_, problems_, found);
+    for (const auto& [schedd, jobs] : found.by_schedd) {
+      const auto subject = fmt::format("{} on {}", name_, schedd);
+      // Those of one schedd stand together.
+      const auto first = std::ranges::find(judged_.lots, &schedd, &Lot::schedd);
+      add_idle(subject, std::span(first, static_cast<std::size_t>(
+                                             std::ranges::count(judged_.lots, &schedd, &Lot::schedd))));
+      Count running = 0;
+      for (const auto& shape : jobs.live->shapes) running += shape.counts.running;
+      add_not_idle(subject, JobState::running, running);
+      if (is_one_job_ && running > 0) follow(cycle_, schedd, jobs.live);
+      add_not_idle(subject, JobState::held, jobs.held);
+      add_not_idle(subject, JobState::suspended, jobs.suspended);
+      add_not_idle(subject, JobState::leaving, jobs.leaving);
+      add_not_idle(subject, JobState::unmaterialized, jobs.unmaterialized);
     }
   }
 
-  void add_to(Answer& answer) && {
-    std::ranges::stable_sort(result_.reasons, std::greater{}, [](const EntryGroup& each) {
-      return std::tuple(each.matches, each.entries.size());
-    });
-    result_.verdict = verdict();
-    if (unseen_) result_.verdict += " Some entries are unknown, since a source is failing.";
-    answer.jobs.push_back(std::move(result_));
-    std::ranges::move(by_group_, std::back_inserter(answer.explanations));
+  Answer finish() && {
+    const auto& gaps = answer_.warnings;
+    auto& jobs = answer_.jobs;
+    auto& note = answer_.note;
+    if (!gaps.empty() && (jobs.empty() || question_.owner)) {
+      const auto why = fmt::format("there may be {} that cannot be seen: {}",
+                                   is_one_job_ ? "such a job" : "jobs", first_few(gaps, 3));
+      jobs.emplace_back(judged_as(name_, JobVerdict::unknown, why, std::nullopt)).state = JobState::unknown;
+    }
+    if (question_.owner) {
+      note = jobs.empty()
+                 ? fmt::format("that cycle saw no idle or running job of '{:.200}'", *question_.owner)
+                 : "Only the idle and running jobs that the cycle saw are counted. ";
+    } else if (jobs.empty()) {
+      note =
+          fmt::format("every schedd that is read has answered, and none has a {} in its queue", lower(name_));
+    }
+    if (!jobs.empty()) note += remark_on_requirements(*cycle_.decisions->config);
+    if (const auto mistake = no_such_group(*cycle_.decisions->config, question_.scope))
+      answer_.warnings.push_back(*mistake);
+    return std::move(answer_);
   }
 
  private:
-  void explain_group(const GroupDecision& decided) {
-    const auto group = demand::with_clock_stopped(*decided.group, input_.now.unix_time);
-    auto& explanation = by_group_.emplace_back(result_.about, group.name);
-    if (!group.schedds.include(schedd_)) {
-      explanation.summary = "does not read schedd " + schedd_;
-      return;
+  void add_idle(const std::string& subject, std::span<const Lot> lots) {
+    const auto kinds = kinds_among(lots);
+    for (std::size_t i = 0; i < std::min(kinds.size(), most_kinds); ++i) {
+      add_kind(kinds.size() > 1 ? fmt::format("{}, kind {} of {}", subject, i + 1, kinds.size()) : subject,
+               kinds[i]);
     }
-    demand::PlanInput alone{*input_.setup.config, group, snapshot_, input_.orders, input_.now.unix_time};
-    alone.explains = true;
-    const auto plan = demand::plan_group(alone, decided.plan->memory);
-    if (plan.visibility == Visibility::blind) {
-      unseen_ = true;
-      explanation.summary = "is blind: the pool collector is failing";
-    } else if (plan.jobs.counts.idle + plan.jobs.counts.running == 0) {
-      explanation.summary = "does not take it: in `jobs`, " + failing_clause(group.jobs, job_);
-    } else {
-      taken_ = true;
-      unseen_ |= !report::failing_factories(group, snapshot_).empty();
-      explain_entries(group, plan, decided, explanation);
+    const auto have_one_verdict = [](const Kind& a, const Kind& b) { return a.verdict() == b.verdict(); };
+    for (const auto others : kinds | std::views::drop(most_kinds) | std::views::chunk_by(have_one_verdict)) {
+      const auto count =
+          std::ranges::fold_left(others | std::views::transform(&Kind::count), Count{0}, std::plus{});
+      auto& summed = answer_.jobs.emplace_back(
+          judged_as(fmt::format("{}, {} ({})", subject, counted(std::ranges::distance(others), "more kind"),
+                                counted(count, "job")),
+                    others.front().verdict(), "`glidepath jobs --owner` lists the reasons", count));
+      summed.preview = std::ranges::any_of(others, [](const Kind& each) { return each.largest->is_preview; });
     }
   }
 
-  void explain_entries(const config::Group& group, const GroupPlan& plan, const GroupDecision& decided,
-                       Explanation& explanation) {
-    Count matching = 0;
-    std::vector<Step> passed_over;
-    for (const auto& each : plan.entries) {
-      const bool matches = each.counts->jobs.shapes > 0;
-      matching += matches ? 1 : 0;
-      if (!scope_.covers(group.name, *each.entry)) continue;
-      const auto [why, values] =
-          matches ? remark_on_match(each, decided) : obstacle(group, shape_, job_, each);
-      (matches ? explanation.steps : passed_over)
-          .push_back({each.entry->id.name, matches ? "matches" : "no",
-                      values.empty() ? why : fmt::format("{} with {}", why, values)});
-      add_to_reason({group.name, matches, why, values, {}}, each.entry->id);
+  void add_kind(std::string about, const Kind& kind) {
+    const auto& lot = *kind.largest;
+    if (!is_one_job_) {
+      const auto example = lot.example().transform([&](const std::string& id) {
+        return fmt::format(", such as {}{}", id, question_.owner ? " on " + *lot.schedd : "");
+      });
+      about += fmt::format(" ({}{})", counted(kind.count, "job"), example.value_or(""));
     }
-    std::ranges::move(passed_over, std::back_inserter(explanation.steps));
-    explanation.summary =
-        fmt::format("takes it, and it matches {} of {} entries", matching, plan.entries.size());
+    auto& job = answer_.jobs.emplace_back(
+        judged_as(std::move(about), kind.verdict(), kind.like_jobs.front().why, kind.count));
+    job.like_jobs = kind.like_jobs;
+    job.preview = lot.is_preview;
+    job.verdict += remark_on_split(job.like_jobs);
+    if (job.preview)
+      job.verdict +=
+          " This is a preview: the cycle had not seen these jobs, and was planned again with them.";
+    follow(job.preview ? *judged_.preview : cycle_, *lot.schedd,
+           std::make_shared<Queue>(lot.queue->attributes, std::vector{lot.shape_of(1)},
+                                   lot.queue->read_by_start));
   }
 
-  Mismatch remark_on_match(const EntryPlan& alone, const GroupDecision& decided) {
-    ++matching_;
-    if (shape_.counts.idle == 0) return {};
-    const auto decision = std::ranges::find(decided.entries, alone.entry->id, &EntryDecision::id);
-    if (decision == decided.entries.end()) return {"but the group was blind in that cycle", {}};
-    const auto& plan = *decision->plan;
-    if (!alone.refusal.empty())
-      return misfit(size_, alone.largest_pilot.value()).value_or(Mismatch{"but " + alone.refusal, {}});
-    if (alone.counts->jobs.idle_on_curbed_schedds > 0)
-      return {"but its schedd is curbed, so it asks for no pilot", {}};
-    if (decision->not_sent) return {"but no request is sent there: " + *decision->not_sent, {}};
-    if (decision->idle == 0) return {"but " + why_no_pilot(plan.size), {}};
-    ++asked_;
-    return {"and pilots are asked for", {}};
+  void add_not_idle(const std::string& subject, JobState state, Count count) {
+    if (count == 0) return;
+    answer_.jobs.push_back({is_one_job_ ? subject : fmt::format("{} ({} {})", subject, count, state),
+                            fmt::format("{}: {}.", state, meaning_of(state)), std::nullopt,
+                            std::string(meaning_of(state)), state, count});
   }
 
-  void add_to_reason(EntryGroup reason, const EntryId& id) {
-    auto& all = result_.reasons;
-    auto found = std::ranges::find(all, std::tie(reason.group, reason.why),
-                                   [](EntryGroup& each) { return std::tie(each.group, each.why); });
-    if (found == all.end()) found = all.insert(all.end(), std::move(reason));
-    found->entries.push_back(id.short_name());
+  /// For the last item of the answer.
+  void follow(const cycle::Cycle& cycle, const std::string& schedd, const QueuePtr& job) {
+    if (++jobs_followed_ > most_jobs_followed) return;
+    std::ranges::move(go_through_entries(cycle, problems_, question_.scope, schedd, job, answer_.jobs.back()),
+                      std::back_inserter(answer_.explanations));
   }
 
-  [[nodiscard]] std::string verdict() const {
-    const auto entries = fmt::format("{} {}", matching_, matching_ == 1 ? "entry" : "entries");
-    if (shape_.counts.idle == 0) return "It is running, so it needs no pilot.";
-    if (!taken_)
-      return unseen_ ? "No pilot is asked for: its group is blind."
-                     : "No pilot is asked for: no group takes it.";
-    if (matching_ == 0)
-      return scope_.names_entries() ? "It does not match that entry."
-                                    : "No pilot is asked for: it matches no entry.";
-    if (asked_ == 0) return fmt::format("It matches {}, but no pilot is asked for.", entries);
-    return fmt::format("It matches {}, and pilots are asked for at {}.", entries, asked_);
-  }
-
-  const cycle::CycleInput& input_;
-  const Scope& scope_;
-  Snapshot snapshot_;
-  const JobShape& shape_;
-  Ad job_;
-  JobSize size_;
-  const std::string& schedd_;
-  JobVerdict result_;
-  std::vector<Explanation> by_group_;
-  Count matching_ = 0;
-  Count asked_ = 0;
-  bool taken_ = false;
-  bool unseen_ = false;
+  const cycle::Cycle& cycle_;
+  const health::Problems& problems_;
+  const Question& question_;
+  bool is_one_job_;
+  std::string name_;
+  Answer answer_;
+  JudgedLots judged_;
+  int jobs_followed_ = 0;
 };
 
 }  // namespace
 
-Answer job(const cycle::Cycle& cycle, const Scope& scope, const std::string& id, const FoundJobs& found) {
-  Answer answer{.time = format_time(cycle.input->now.unix_time), .warnings = found.caveats};
-  for (const auto& [schedd, queue] : found.by_schedd)
-    JobExplainer(cycle, scope, id, schedd, queue).add_to(answer);
-  answer.note =
-      answer.jobs.empty()
-          ? fmt::format(
-                "no schedd that was asked has a job {} that is idle or running; no other job asks for pilots",
-                id)
-          : remark_on_requirements(*cycle.decisions->config);
-  return answer;
+JobReading reading_as_in(const cycle::CycleInput& input, const std::string& schedd) {
+  const auto& config = *input.setup.config;
+  const auto& pool = input.snapshot.pool;
+  const auto& queue = input.snapshot.queues.at(schedd);
+  if (!queue)
+    return {config.job_attributes(),
+            read_by_start(config, schedd, pool ? pool->read_by_start : AttributeNames{})};
+  return {{queue->attributes.begin(), queue->attributes.end()},
+          read_by_start(config, schedd, queue->read_by_start)};
 }
 
-Result<std::string> parse_job_id(std::string_view text) {
-  const auto number = [](std::string_view part) {
-    const auto value = parse_integer(part);
-    return value >= 0 && value <= std::numeric_limits<int>::max() ? value : std::nullopt;
-  };
-  text = trim(text);
-  const auto dot = text.find('.');
-  const auto cluster = number(text.substr(0, dot));
-  const auto process = dot == std::string_view::npos ? 0 : number(text.substr(dot + 1));
-  if (!cluster || !process) return fail("must be CLUSTER.PROCESS, such as 1234.0");
-  return fmt::format("{}.{}", *cluster, *process);
+Answer jobs(const cycle::Cycle& cycle, const health::Problems& problems, const Question& question,
+            const FoundJobs& found) {
+  JobsAnswerer answerer(cycle, problems, question);
+  if (question.job) {
+    answerer.add_found(found);
+  } else {
+    answerer.add_owners_jobs();
+  }
+  return std::move(answerer).finish();
 }
 
 }  // namespace glidepath::explain

@@ -30,6 +30,9 @@ class GroupSupply {
   /// Those that could have a pilot, and get none only because running jobs are about to make room.
   [[nodiscard]] Count jobs_left_to_follow(const WaitingLot& lot) const;
 
+  /// The order, problem or limit by which the entry provides for no job. Empty if there is none.
+  [[nodiscard]] const std::string& obstacle_at(std::size_t entry) const { return entries_[entry].obstacle; }
+
   /// Of the lot's jobs that are left. Call `jobs_with_pilots` first.
   Shortfall shortfall_of(const WaitingLot& lot);
 

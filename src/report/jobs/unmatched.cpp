@@ -23,7 +23,7 @@ std::string failure_of(const Expression& clause, Verdict verdict, const Ad& job)
   const auto values = clause.references().job | std::views::transform([&](const std::string& name) {
                         return fmt::format("job.{} = {:.200}", name, job[name].literal());
                       });
-  return fmt::format("`{:.500}` {}{}{}", clause.text(),
+  return fmt::format("{} {}{}{}", demand::quoted_clause(clause.text()),
                      verdict == Verdict::error ? "ends in error" : "does not hold",
                      values.empty() ? "" : " with ", fmt::join(values, ", "));
 }

@@ -83,6 +83,24 @@ Result<Detail> detail_in(std::string_view query) {
   return entries == "true" ? Detail::full : Detail::brief;
 }
 
+Result<explain::Question> question_in(std::string_view query) {
+  explain::Question question{.owner = parameter(query, "owner"),
+                             .schedd = parameter(query, "schedd").value_or(""),
+                             .scope = {.group = parameter(query, "group").value_or(""),
+                                       .entry = parameter(query, "entry").value_or("")}};
+  if (const auto job = parameter(query, "job")) {
+    const auto selection = JobSelection::parse(*job);
+    if (!selection) return fail("job {}", selection.error());
+    if (question.owner) return fail("give job or owner, and not both");
+    question.job = *selection;
+  }
+  if (question.owner == "") return fail("owner must not be empty");
+  // No pattern, which would let one request explain every entry.
+  if (!question.is_about_jobs() && !is_name(question.scope.entry, "._-@"))
+    return fail("give job=ID, owner=USER, or entry=NAME and perhaps group=NAME");
+  return question;
+}
+
 }  // namespace
 
 std::variant<Response, http::Server::SlowResponse> Endpoints::respond(std::string_view target) {
@@ -152,18 +170,10 @@ Response Endpoints::respond_with_explanation(std::string_view query) {
   const auto status = cache_.status(now());
   if (!status) return plain(Status::unavailable, status.error());
   if (!(*status)->decisions) return plain(Status::unavailable, "the first cycle has not ended");
-  if (const auto job = parameter(query, "job")) {
-    const auto id = explain::parse_job_id(*job);
-    if (!id) return plain(Status::bad_request, "job " + id.error());
-    return response(Status::ok, json_type,
-                    shared(explainer_.job(**status, *id, now()).value_or(R"({"pending":true})")));
-  }
-  // No pattern, which would let one request explain every entry.
-  const Scope scope{.group = parameter(query, "group").value_or(""),
-                    .entry = parameter(query, "entry").value_or("")};
-  if (!is_name(scope.entry, "._-@"))
-    return plain(Status::bad_request, "give job=ID, or entry=NAME and perhaps group=NAME");
-  return response(Status::ok, json_type, shared(Explainer::entry(**status, scope)));
+  const auto question = question_in(query);
+  if (!question) return plain(Status::bad_request, question.error());
+  const auto answer = explainer_.answer(**status, observer_.observations()->problems, *question, now());
+  return response(Status::ok, json_type, shared(answer.value_or(R"({"pending":true})")));
 }
 
 }  // namespace glidepath::monitor

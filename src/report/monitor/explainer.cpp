@@ -18,26 +18,32 @@ cycle::Cycle cycle_of(const cycle::Status& status) {
 
 }  // namespace
 
-std::string Explainer::entry(const cycle::Status& status, const Scope& scope) {
-  return to_json(explain::entry(cycle_of(status), scope));
+Explainer::Key Explainer::key_of(const explain::Question& question) {
+  return {question.job.value().text(), question.schedd, question.scope.group, question.scope.entry};
 }
 
-std::optional<std::string> Explainer::job(const cycle::Status& status, const std::string& id, Instant now) {
+std::optional<std::string> Explainer::answer(const cycle::Status& status, const health::Problems& problems,
+                                             const explain::Question& question, Instant now) {
+  if (!question.is_about_jobs()) return to_json(explain::entry(cycle_of(status), problems, question.scope));
+  if (!question.job) return to_json(explain::jobs(cycle_of(status), problems, question));
+
   std::erase_if(answers_, [&](const auto& each) { return each.second.expires <= now; });
   if (search_ && search_->found.wait_for(Seconds{0}) == std::future_status::ready) {
     auto [sought, config, found] = *std::exchange(search_, std::nullopt);
     // A reload may have changed which attributes a job must be read with.
     if (config == status.input->setup.config)
-      answers_[sought] = {to_json(explain::job(cycle_of(status), {}, sought, found.get())),
-                          now + answer_kept};
+      answers_[key_of(sought)] = {to_json(explain::jobs(cycle_of(status), problems, sought, found.get())),
+                                  now + answer_kept};
   }
-  if (const auto answer = answers_.find(id); answer != answers_.end()) return answer->second.text;
+  if (const auto answer = answers_.find(key_of(question)); answer != answers_.end())
+    return answer->second.text;
   if (search_ || now < next_search_) return std::nullopt;
 
   next_search_ = now + between_searches;
   const auto promise = std::make_shared<std::promise<explain::FoundJobs>>();
-  search_ = {id, status.input->setup.config, promise->get_future()};
-  find_job_(status.input, id, [promise](explain::FoundJobs found) { promise->set_value(std::move(found)); });
+  search_ = {question, status.input->setup.config, promise->get_future()};
+  find_job_(status.input, question,
+            [promise](explain::FoundJobs found) { promise->set_value(std::move(found)); });
   return std::nullopt;
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <functional>
 #include <future>
 #include <map>
@@ -9,8 +10,8 @@
 
 namespace glidepath::monitor {
 
-/// Asks the schedds for a job. Must not block, and calls `reply` once, from any thread.
-using FindJob = std::function<void(cycle::CycleInputPtr input, std::string id,
+/// Asks the schedds for a question's job or cluster. Must not block, and calls `reply` once, from any thread.
+using FindJob = std::function<void(cycle::CycleInputPtr input, explain::Question question,
                                    std::function<void(explain::FoundJobs)> reply)>;
 
 /// Answers /api/v1/explain, for one caller at a time. The status must have decisions.
@@ -18,15 +19,17 @@ class Explainer {
  public:
   explicit Explainer(FindJob find_job) : find_job_(std::move(find_job)) {}
 
-  static std::string entry(const cycle::Status& status, const Scope& scope);
-
-  /// Nothing until the schedds have answered, so the caller asks again. However many callers there are,
-  /// one job is looked for at a time, and at most one a second.
-  std::optional<std::string> job(const cycle::Status& status, const std::string& id, Instant now);
+  /// About a job or a cluster, nothing until the schedds have answered, so the caller asks again. However
+  /// many callers there are, one search runs at a time, and at most one begins in a second.
+  std::optional<std::string> answer(const cycle::Status& status, const health::Problems& problems,
+                                    const explain::Question& question, Instant now);
 
  private:
+  using Key = std::array<std::string, 4>;
+  static Key key_of(const explain::Question& question);
+
   struct Search {
-    std::string id;
+    explain::Question question;
     config::ConfigPtr config;
     std::future<explain::FoundJobs> found;
   };
@@ -39,7 +42,7 @@ class Explainer {
   FindJob find_job_;
   std::optional<Search> search_;
   Instant next_search_{};
-  std::map<std::string, Answer> answers_;
+  std::map<Key, Answer> answers_;
 };
 
 }  // namespace glidepath::monitor

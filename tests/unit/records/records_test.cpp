@@ -203,7 +203,7 @@ TEST_CASE("a failing Factory's last rows are found in the records") {
 TEST_CASE("explain tells an entry's arithmetic and the gate's ruling") {
   Scene scene;
   const auto cycle = scene.cycle();
-  const auto about = [&](const std::string& entry) { return told(explain::entry(*cycle, {"", entry})); };
+  const auto about = [&](const std::string& entry) { return told(explain::entry(*cycle, {}, {"", entry})); };
   check_for(about("A"),
             {"idle jobs that match: 160", "this entry's share: 100", "pilots to run them: 50 (at 2 cores",
              "not yet served: 48", "limited to: 29 (the room left under TotalGlideinsPerEntry)",
@@ -221,8 +221,8 @@ TEST_CASE("explain tells where a job matches, and which clause fails elsewhere")
   const auto about = [&](const std::string& attributes) {
     PoolFixture alone;
     alone.add_jobs(1, R"(Universe = 5; Sites = "B"; Deadline = 1001;)" + attributes);
-    return told(
-        explain::job(*cycle, {}, "1.0", {{{"s1", alone.snapshot(*scene.config).queues.at("s1")}}, {}}));
+    return told(explain::jobs(*cycle, {}, {.job = JobSelection{1, 0}},
+                              {{{"s1", {alone.snapshot(*scene.config).queues.at("s1")}}}, {}}));
   };
   check_for(
       about(""),

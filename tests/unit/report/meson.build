@@ -1,5 +1,6 @@
 unit_sources += files(
   'accounting_test.cpp',
+  'explain_test.cpp',
   'health_test.cpp',
   'monitor_test.cpp',
   'status_test.cpp',

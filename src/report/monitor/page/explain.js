@@ -1,4 +1,4 @@
-// What `glidepath explain` says, for an opened row and for a job.
+// What `glidepath explain` says, for an opened row and for jobs.
 
 import { ask, describe } from './api.js';
 import { byId, counted, figure, html, prose, quiet, show, tag } from './dom.js';
@@ -20,19 +20,24 @@ export async function explainEntry({ group, entry }) {
   }
 }
 
+const firstFew = (entries) =>
+  [entries.slice(0, MOST_NAMED).join(', '), entries.length > MOST_NAMED && ` and ${figure(entries.length - MOST_NAMED)} more`];
+
 function reason({ group, matches, why, example, entries }) {
-  const more = entries.length > MOST_NAMED && ` and ${figure(entries.length - MOST_NAMED)} more`;
-  return html('li', {}, tag(matches ? 'matches' : 'no match', matches ? 'good' : ''),
+  return html('li', {}, tag(matches ? 'matches' : 'no match'),
     ` ${counted(entries.length, 'entry', 'entries')} of group ${group}${matches ? ' ' : ': '}`, prose(why),
-    html('div', { class: 'quiet' }, example && `At ${entries[0]}, ${example}. `, entries.slice(0, MOST_NAMED).join(', '), more));
+    html('div', { class: 'quiet' }, example && `At ${entries[0]}, ${example}. `, firstFew(entries)));
 }
+
+const wayOut = ({ summary, entries }) =>
+  html('li', {}, tag('what if'), ' ', prose(summary), html('div', { class: 'quiet' }, firstFew(entries)));
 
 function jobAnswer({ jobs, explanations, warnings, note }) {
   const passedBy = (job) => explanations.filter(({ about, steps }) => about === job.about && steps.length === 0);
   return [
     jobs.map((job) => [
-      html('p', {}, `${job.about}: `, html('b', {}, job.verdict)),
-      html('ul', { class: 'scroll' }, job.reasons.map(reason),
+      html('p', {}, `${job.about}: `, html('b', {}, prose(job.verdict))),
+      html('ul', { class: 'scroll' }, job.reasons.map(reason), job.without.map(wayOut),
         passedBy(job).map(({ group, summary }) => html('li', {}, prose(`Group ${group} ${summary}`)))),
     ]),
     html('p', { class: jobs.length ? 'quiet' : '' }, prose(note)),
@@ -42,7 +47,7 @@ function jobAnswer({ jobs, explanations, warnings, note }) {
 
 let latestQuestion = 0;
 
-/** The service answers `pending` until it has heard from the schedds. */
+/** Takes a job's id, a cluster or an owner. The service answers `pending` until it has heard from the schedds. */
 export async function lookUpJob(id) {
   const question = ++latestQuestion;
   const say = (...children) => question === latestQuestion && show(byId('job'), children);
@@ -50,7 +55,7 @@ export async function lookUpJob(id) {
   say(quiet('Asking the schedds…'));
   try {
     while (question === latestQuestion) {
-      const answer = await ask(`explain?job=${encodeURIComponent(id)}`);
+      const answer = await ask(`explain?${/^[\d.\s]+$/.test(id) ? 'job' : 'owner'}=${encodeURIComponent(id.trim())}`);
       if (!answer.pending) return say(jobAnswer(answer));
       await new Promise((resolve) => { setTimeout(resolve, PAUSE_MS); });
     }
