@@ -53,7 +53,7 @@ Result<Subject> from_dry_run(const config::ConfigPtr& config) {
   return subject;
 }
 
-/// Problems are not recorded, and a fresh plan does not know which requests the service could not send.
+/// Problems are not recorded, and a publish may have failed since the record, or beside a fresh plan.
 void add_what_the_service_knows(const report::StatusReport& status, Subject& subject) {
   SkippedEntries not_sent;
   for (const auto& group : status.groups) {
@@ -63,7 +63,6 @@ void add_what_the_service_knows(const report::StatusReport& status, Subject& sub
       if (row.not_sent) not_sent[where] = *row.not_sent;
     }
   }
-  if (subject.record) return;
   const auto decisions = std::make_shared<Decisions>(*subject.cycle.decisions);
   decisions->mark_not_sent(not_sent);
   subject.cycle.decisions = decisions;

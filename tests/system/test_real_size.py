@@ -186,6 +186,10 @@ def test_the_page_leads_from_a_sick_site_a_warning_or_a_job_to_the_rest(large, b
     browser.press("2", Keys.ENTER, on="#job-id")
     browser.await_text("#job", "nowhere: ")
     assert 'job.DESIRED_Sites = "Elsewhere"' in browser.text("#job")
+    browser.driver.find_element("id", "job-id").clear()
+    browser.press("user7", Keys.ENTER, on="#job-id")
+    browser.await_text("#job", "Owner user7, kind 1 of 4")
+    assert "would take it" in browser.text("#job")
     assert browser.complaints() == []
 
 

@@ -100,6 +100,9 @@ def test_requests_that_the_factory_or_its_collector_refuses_are_not_shown_as_ser
     wait_for("the chart", lambda: monitor.json("/api/v1/history")["groups"][0]["request_idle"][-1] == 0)
     wait_for("the look-up", lambda: "publishing to Factory" in monitor.ask(
         f"/api/v1/explain?entry={factory.entry.name}&group=main").text)
+    for way in ([], ["--url", f"http://{monitor.address}"]):
+        told = service.command("explain", "--job", "1.0", *way).stdout
+        assert ": held_back: no request is sent" in told and "asked for" not in told
     factory.stop()
     factory.rejections.clear()
 
