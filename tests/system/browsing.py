@@ -26,7 +26,7 @@ class Browser:
         options.binary_location = shutil.which("chromium")
         options.set_capability("goog:loggingPrefs", {"browser": "ALL"})
         for flag in ["--headless", "--disable-gpu", "--disable-dev-shm-usage", "--window-size=1280,1000",
-                     "--remote-debugging-pipe",
+                     "--remote-debugging-pipe", "--hide-scrollbars",
                      # Left alone, it calls its makers.
                      "--disable-background-networking", "--disable-component-update", "--no-proxy-server",
                      "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",

@@ -49,6 +49,15 @@ def test_the_page_follows_a_fault_and_knows_when_it_is_out_of_touch(lab, service
     browser.await_text("#warnings", MARKUP)
     assert browser.count("main img") == 0
 
+    with factory.lock:
+        factory.entries.append(Entry("Foreign", {"GLIDEIN_Supported_VOs": "OTHER"}))
+    browser.press("Foreig", on="[name=filter]")
+    browser.await_text("#left-out", "did you mean 'Foreign'?")
+    browser.press("n")
+    browser.await_text("#left-out", "left out Group main does not ask Foreign@")
+    assert 'GLIDEIN_Supported_VOs = "OTHER"' in browser.text("#left-out")
+    browser.click("#unfilter")
+
     fault = pool_token_faults(lab)["wrong token"]
     fault.inject()
     browser.await_text("#causes", "authentication: AUTHENTICATE")
@@ -102,7 +111,7 @@ def test_the_page_is_green_only_while_every_job_is_seen_and_provided_for(
 
     schedd.kill()
     browser.await_text("[data-verdict=unknown] h3", "≈ 512 cannot be judged")
-    browser.await_text("#alarms", "Removal is blocked1 source fails")
+    browser.await_text("#alarms", "Removal is blocked1 failing source")
     assert browser.is_in_sight("#alarms") and browser.cut_off() == []
     browser.save_screenshot(tmp_path / "phone-closed-gate.png")
     browser.click("#alarms button")

@@ -90,6 +90,7 @@ def large():
         service.configure()
         service.start()
         service.wait_for("the sick sites", lambda status: status.json["sick_site_count"] == 3 and status.gate_open)
+        service.wait_for("all jobs", lambda status: status.json["jobs"]["count"] == 50_000)
         yield lab
 
 
@@ -234,7 +235,10 @@ def test_the_card_of_jobs_leads_to_every_cause_every_owner_and_a_job(large, brow
     browser.await_text("#job", "T3_Gone_0")
     browser.await_text("#entries-summary", "of 400")
     wait_for("the look-up to be in sight", lambda: browser.is_in_sight("#job-title"))
-    assert browser.cut_off() == [] and browser.complaints() == []
+    assert browser.cut_off() == []
+    browser.press(Keys.CONTROL, "a", Keys.NULL, "user7", Keys.ENTER, on="#job-id")
+    browser.await_text("#job", "sites_sick")
+    assert browser.driver.current_url.endswith("&job=user7") and browser.complaints() == []
 
 
 @pytest.mark.parametrize("width", [360, 1280])

@@ -8,6 +8,7 @@ scripts = [
   'explain.js',
   'headline.js',
   'jobs.js',
+  'left_out.js',
   'main.js',
   'overview.js',
 ]

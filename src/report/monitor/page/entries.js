@@ -3,6 +3,7 @@
 import { byId, duration, figure, figureCell, html, moment, prose, quiet, show, tag, unixTime } from './dom.js';
 import { explainEntry } from './explain.js';
 import { problemTag } from './headline.js';
+import { showLeftOut } from './left_out.js';
 
 const PAGE = 100;
 const MOST_OPEN = 20; // Each is explained again in every cycle.
@@ -180,6 +181,7 @@ export class Entries {
     show(byId('entries-summary'),
       rows.length ? `${figure(first + 1)}–${figure(first + page.length)} of ${figure(rows.length)}` : 'none',
       rows.length < this.#rows.length && `, filtered from ${figure(this.#rows.length)}`, site && ` (site ${site})`);
+    showLeftOut(this.#view, rows.length > 0, this.#rows);
 
     // Not `disabled`, which would take the keyboard's focus away on the last page.
     byId('previous').setAttribute('aria-disabled', this.#page === 0);

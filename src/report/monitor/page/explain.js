@@ -37,7 +37,7 @@ function jobAnswer({ jobs, explanations, warnings, note }) {
   return [
     jobs.map((job) => [
       html('p', {}, `${job.about}: `, html('b', {}, prose(job.verdict))),
-      html('ul', { class: 'scroll' }, job.reasons.map(reason), job.without.map(wayOut),
+      html('ul', {}, job.reasons.map(reason), job.without.map(wayOut),
         passedBy(job).map(({ group, summary }) => html('li', {}, prose(`Group ${group} ${summary}`)))),
     ]),
     html('p', { class: jobs.length ? 'quiet' : '' }, prose(note)),

@@ -101,13 +101,13 @@ function showSickSites(status) {
 function showAlarms(status) {
   const { gate, sources, credentials, groups, sick_site_count: sick, warning_count: warnings } = status;
   const alarm = (section, { words, tone }) => html('button', { type: 'button', class: `tag ${tone}`, 'data-section': section }, words);
-  const some = (section, tone, { length }, ...words) => length > 0 && alarm(section, { words: counted(length, ...words), tone });
+  const some = (section, tone, { length }, noun) => length > 0 && alarm(section, { words: counted(length, noun), tone });
   const unusable = credentials.filter(({ problem, refused_by: refusers }) => problem || refusers.length);
   show(byId('alarms'),
     !gate.open && alarm('gate', stateOfGate(status)),
-    some('sources-section', 'bad', sources.filter(({ state }) => state === 'failing'), 'source fails', 'sources fail'),
-    some('credentials-section', 'bad', unusable, 'credential fails', 'credentials fail'),
-    some('groups-section', 'bad', groups.filter(({ view }) => view === 'blind'), 'group is blind', 'groups are blind'),
+    some('sources-section', 'bad', sources.filter(({ state }) => state === 'failing'), 'failing source'),
+    some('credentials-section', 'bad', unusable, 'unusable credential'),
+    some('groups-section', 'bad', groups.filter(({ view }) => view === 'blind'), 'blind group'),
     sick > 0 && alarm('sick', stateOfSites(status)),
     Boolean(status.reload_error) && alarm('obstacles', { words: 'The last reload failed', tone: 'warn' }),
     some('warnings-section', '', { length: warnings }, 'warning'));

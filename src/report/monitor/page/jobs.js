@@ -4,12 +4,11 @@ import {
   byId, counted, duration, figure, html, link, moment, opened, prose, quiet, show, svg, tag, toggle, unixTime,
 } from './dom.js';
 
-const NARROW = matchMedia('(max-width: 40rem)');
 const FEW_CAUSES = { narrow: 1, wide: 3, ofAnOwner: 10 };
 const CAUSES_AT_A_TIME = 50;
 const FEW_OWNERS = 3;
 const FEW_SCHEDDS = 3;
-const LONGEST_WHY = 220;
+const LONGEST_WHY = { narrow: 160, wide: 220 };
 const LONGEST_OWNER = 24;
 
 const VERDICTS = {
@@ -21,6 +20,7 @@ const VERDICTS = {
   slot_free: { words: 'with a slot free', tone: 'free' },
 };
 
+const screenWidth = () => (matchMedia('(max-width: 40rem)').matches ? 'narrow' : 'wide');
 const shortened = (text, most) => (text.length > most ? `${text.slice(0, most).toWellFormed()}…` : text);
 
 const ownerLink = (owner) => (owner ? link({ owner }, html('bdi', { title: owner }, shortened(owner, LONGEST_OWNER))) : 'an unknown owner');
@@ -58,12 +58,12 @@ function gap({ complete, unseen_schedds: unseen }) {
   const others = unseen.length > FEW_SCHEDDS ? ` and ${counted(unseen.length - FEW_SCHEDDS, 'other')}` : '';
   return [tag('incomplete', 'warn'), ' ', unseen.length === 0 ?
     'The pool collector is failing or has just started, so schedds may be missing.' :
-    `${unseen.slice(0, FEW_SCHEDDS).join(', ')}${others} cannot be read. Jobs there are counted as last seen, if they were.`];
+    `${unseen.slice(0, FEW_SCHEDDS).join(', ')}${others} cannot be read, so jobs there are missing or counted as last seen.`];
 }
 
-function total({ count, complete }) {
-  if (complete) return count ? figure(count) : 'none';
-  return count ? `${figure(count)} known` : 'how many is unknown';
+function total(jobs) {
+  if (jobs.count > 0) return [qualifier(jobs, 'unknown'), figure(jobs.count)];
+  return jobs.complete ? 'none' : 'how many is unknown';
 }
 
 /** Even one job in 50,000 gets a sliver that can be seen. */
@@ -133,7 +133,7 @@ export class Jobs {
   #verdict({ verdict, count, since, causes, cause_count: causeCount }, jobs) {
     const { words, tone } = VERDICTS[verdict];
     const isOpen = this.#view.verdict === verdict;
-    const few = FEW_CAUSES[this.#view.owner ? 'ofAnOwner' : NARROW.matches ? 'narrow' : 'wide'];
+    const few = FEW_CAUSES[this.#view.owner ? 'ofAnOwner' : screenWidth()];
     const shown = causes.slice(0, isOpen ? this.#causesShown : few);
     const left = isOpen ? causes.length - shown.length : 0;
     return html('div', { class: `verdict ${tone}`, 'data-verdict': verdict },
@@ -152,6 +152,7 @@ export class Jobs {
   #cause(cause, verdict, jobs, isOneOfSeveral) {
     const { count, why, since, example } = cause;
     const key = `why ${why}`;
+    const longest = LONGEST_WHY[screenWidth()];
     const facts = [
       !this.#view.owner && this.#owners(cause, verdict),
       waited(since, unixTime(jobs.as_of)),
@@ -160,8 +161,8 @@ export class Jobs {
     return html('div', { class: 'cause' },
       html('span', { class: 'number' }, isOneOfSeveral && [qualifier(jobs, verdict), figure(count)]),
       html('div', {},
-        html('div', { class: 'why' }, prose(opened.has(key) ? why : shortened(why, LONGEST_WHY)),
-          why.length > LONGEST_WHY && [' ', toggle(key, 'more', 'less')]),
+        html('div', { class: 'why' }, prose(opened.has(key) ? why : shortened(why, longest)),
+          why.length > longest && [' ', toggle(key, 'more', 'less')]),
         html('div', { class: 'quiet' }, facts.map((fact, i) => [i > 0 && ' · ', fact]))));
   }
 
