@@ -7,6 +7,7 @@
 
 #include "base/classad/source_text.hpp"
 #include "base/text.hpp"
+#include "model/operator_orders.hpp"
 
 namespace glidepath::demand {
 namespace {
@@ -17,25 +18,50 @@ constexpr std::size_t longest_clause_shown = 500;
 
 }  // namespace
 
-void CauseTally::add(std::string_view cause, std::string_view entry) {
-  auto found = causes_.find(cause);
-  if (found == causes_.end()) found = causes_.emplace(cause, Entries{}).first;
-  ++found->second.count;
-  if (found->second.first.size() < entries_named) found->second.first.emplace_back(entry);
+void EntryNames::add(const Entry& entry) {
+  names_.push_back(entry.id.short_name());
+  sites_.push_back(fmt::format("{:.100}", site_of(entry)));
+}
+
+std::string EntryNames::of(const EntrySet& entries) const {
+  const auto count = entries.count();
+  if (count <= entries_named) {
+    std::vector<std::string> names;
+    for_each_in(entries, [&](std::size_t i) {
+      names.push_back(names_[i].contains(sites_[i]) ? names_[i]
+                                                    : fmt::format("{} of {}", names_[i], sites_[i]));
+    });
+    return fmt::to_string(fmt::join(names, ", "));
+  }
+  if (entries.all()) return fmt::format("all {} entries", count);
+  std::vector<std::string_view> sites;
+  for (auto i = entries.find_first(); i != EntrySet::npos && sites.size() <= entries_named;
+       i = entries.find_next(i)) {
+    if (!std::ranges::contains(sites, sites_[i])) sites.push_back(sites_[i]);
+  }
+  return fmt::format("{} entries of {}{}", count, fmt::join(sites | std::views::take(entries_named), ", "),
+                     sites.size() > entries_named ? " and other sites" : "");
+}
+
+EntrySet& CauseTally::entries_with(std::string_view cause) {
+  const auto found = causes_.find(cause);
+  return (found != causes_.end() ? found : causes_.emplace(cause, names_.size()).first)->second;
+}
+
+void CauseTally::add(std::string_view cause, const EntrySet& entries) {
+  if (entries.any()) entries_with(cause) |= entries;
 }
 
 std::string CauseTally::text() const {
-  auto causes = std::ranges::to<std::vector<std::pair<std::string_view, Entries>>>(causes_);
-  std::ranges::stable_sort(causes, std::greater{}, [](const auto& each) { return each.second.count; });
+  auto causes = std::ranges::to<std::vector<std::pair<std::string_view, EntrySet>>>(causes_);
+  std::ranges::stable_sort(causes, std::greater{}, [](const auto& each) { return each.second.count(); });
   const auto left_out = std::max<Count>(std::ssize(causes) - causes_named, 0);
   if (left_out > 0) causes.erase(causes.begin() + causes_named - 1, causes.end() - 1);
 
   std::vector<std::string> parts;
-  for (const auto& [cause, entries] : causes) {
-    const auto more = entries.count - std::ssize(entries.first);
-    parts.push_back(fmt::format("{} at {}{}", cause, fmt::join(entries.first, ", "),
-                                more > 0 ? fmt::format(" and {} more", more) : ""));
-  }
+  parts.reserve(causes_named + 1);
+  for (const auto& [cause, entries] : causes)
+    parts.push_back(fmt::format("{} at {}", cause, names_.of(entries)));
   if (left_out > 0) parts.push_back(counted(left_out, "other cause") + " elsewhere");
   return fmt::to_string(fmt::join(parts, "; "));
 }

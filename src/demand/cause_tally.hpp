@@ -5,30 +5,45 @@
 #include <string_view>
 #include <vector>
 
-#include "base/count.hpp"
+#include "model/entry_set.hpp"
+#include "model/factory.hpp"
 
 namespace glidepath::demand {
 
-/// One submit file can make thousands of unlike jobs that run nowhere. Once so many entries have been looked
-/// at for their causes, further jobs get only a general one.
-constexpr Count most_entries_explained = 20'000;
+/// One submit file can make thousands of unlike jobs that run nowhere. Further kinds get only a general
+/// cause.
+constexpr Count most_kinds_explained = 1000;
+
+/// Says which of a group's entries are meant, in a few words however many they are.
+class EntryNames {
+ public:
+  void add(const Entry& entry);
+
+  /// Such as "A, B", "19 entries of CERN and other sites", or "all 200 entries".
+  [[nodiscard]] std::string of(const EntrySet& entries) const;
+  [[nodiscard]] std::size_t size() const { return names_.size(); }
+
+ private:
+  std::vector<std::string> names_, sites_;
+};
 
 /// Sums up what stops some jobs at each of many entries.
 class CauseTally {
  public:
-  void add(std::string_view cause, std::string_view entry);
+  explicit CauseTally(const EntryNames& names) : names_(names) {}
 
-  /// Such as "X at A, B and 7 more; Y at C". Of many causes it gives the most common, and the rarest, which
-  /// is often where the jobs came nearest.
+  void add(std::string_view cause, std::size_t entry) { entries_with(cause).set(entry); }
+  void add(std::string_view cause, const EntrySet& entries);
+
+  /// Such as "X at A, B; Y at C". Of many causes it gives the most common, and the rarest, which is often
+  /// where the jobs came nearest.
   [[nodiscard]] std::string text() const;
 
  private:
-  struct Entries {
-    Count count = 0;
-    std::vector<std::string> first;
-  };
+  EntrySet& entries_with(std::string_view cause);
 
-  std::map<std::string, Entries, std::less<>> causes_;
+  const EntryNames& names_;
+  std::map<std::string, EntrySet, std::less<>> causes_;
 };
 
 /// In backquotes, and cut short if it is long.

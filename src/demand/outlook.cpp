@@ -69,15 +69,20 @@ Headroom headroom_at_entry(std::span<const LimitCheck> checks, const config::Gro
   return room_at_factory && *room_at_factory < ours.pilots ? Headroom{*room_at_factory} : ours;
 }
 
-std::optional<std::string> too_large(const Resources& request, const Resources& pilot) {
-  const auto refusals = refusals_by_size(request, pilot);
-  return refusals.empty() ? std::nullopt : std::optional(refusals.front().clause + " fits no pilot");
+EntrySet tally_too_large(CauseTally& tally, const Resources& request, std::span<const Resources> pilots,
+                         EntrySet entries) {
+  for (const auto& [name, amount] : std::views::zip(request_names, amounts)) {
+    auto too_small = entries;
+    for_each_in(entries, [&](std::size_t i) { too_small[i] = request.*amount > pilots[i].*amount; });
+    if (too_small.any()) tally.add(fmt::format("{} = {} fits no pilot", name, request.*amount), too_small);
+    entries -= too_small;
+  }
+  return entries;
 }
 
 std::vector<Hindrance> refusals_by_size(const Resources& request, const Resources& pilot) {
-  constexpr std::array names{"RequestCpus", "RequestMemory", "RequestGPUs", "RequestDisk"};
   std::vector<Hindrance> refusals;
-  for (const auto& [name, amount] : std::views::zip(names, amounts)) {
+  for (const auto& [name, amount] : std::views::zip(request_names, amounts)) {
     if (request.*amount <= pilot.*amount) continue;
     const auto asked = fmt::format("{} = {}", name, request.*amount);
     refusals.emplace_back(Hindrance::By::request, asked,

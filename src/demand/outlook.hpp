@@ -3,6 +3,7 @@
 #include <optional>
 #include <span>
 
+#include "demand/cause_tally.hpp"
 #include "demand/job_kinds.hpp"
 #include "demand/limit_checks.hpp"
 #include "model/job_outlook.hpp"
@@ -33,8 +34,9 @@ Headroom headroom_under(std::span<const LimitCheck> checks);
 Headroom headroom_at_entry(std::span<const LimitCheck> checks, const config::GroupLimits& limits,
                            std::optional<Count> room_at_factory, Count lost = 0);
 
-/// Such as "RequestGPUs = 2 fits no pilot". Nothing if all fit.
-std::optional<std::string> too_large(const Resources& request, const Resources& pilot);
+/// Tallies the entries where a request is more than `pilots` has for them, and returns the others.
+EntrySet tally_too_large(CauseTally& tally, const Resources& request, std::span<const Resources> pilots,
+                         EntrySet entries);
 
 /// One for each request that is too large.
 std::vector<Hindrance> refusals_by_size(const Resources& request, const Resources& pilot);

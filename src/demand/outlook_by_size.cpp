@@ -5,7 +5,6 @@
 #include <ranges>
 #include <set>
 
-#include "demand/cause_tally.hpp"
 #include "demand/factory_limits.hpp"
 #include "demand/free_slots.hpp"
 #include "demand/outlook.hpp"
@@ -41,6 +40,7 @@ class SizeJudge {
   void survey(const SeenEntry& seen) {
     const auto& [id, ad] = *seen.plan.entry;
     const StatedSize stated(ad, input_.group.pilot);
+    names_.add(*seen.plan.entry);
     largest_.push_back(stated.at_most.free);
     memories_.insert(stated.at_most.free.memory);
     const auto slots = all_free_slots_.find(id.name);
@@ -88,12 +88,9 @@ class SizeJudge {
   }
 
   std::string why_too_large(const Resources& request, const EntrySet& matching) {
-    if ((entries_to_explain_ -= static_cast<Count>(matching.count())) < 0) return "their size fits no pilot";
-    CauseTally tally;
-    for_each_in(matching, [&](std::size_t i) {
-      if (const auto cause = too_large(request, largest_[i]))
-        tally.add(*cause, view_.entries[i].plan.entry->id.short_name());
-    });
+    if (--kinds_to_explain_ < 0) return "their size fits no pilot";
+    CauseTally tally(names_);
+    tally_too_large(tally, request, largest_, matching);
     return tally.text();
   }
 
@@ -117,7 +114,8 @@ class SizeJudge {
   std::map<const Queue*, JobColumns> columns_;
   std::map<Resources, std::uint32_t> fitting_,
       too_large_;  // The chances of the present MatchedJobs, by size.
-  Count entries_to_explain_ = most_entries_explained;
+  EntryNames names_;
+  Count kinds_to_explain_ = most_kinds_explained;
   JobOutlook outlook_;
 };
 

@@ -23,6 +23,8 @@ struct Resources {
 };
 
 constexpr std::array amounts{&Resources::cpus, &Resources::memory, &Resources::gpus, &Resources::disk};
+constexpr std::array request_names{"RequestCpus", "RequestMemory", "RequestGPUs",
+                                   "RequestDisk"};  // Of those.
 
 /// What one job takes.
 struct JobSize {

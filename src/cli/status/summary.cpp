@@ -65,12 +65,15 @@ Section jobs_section(const std::optional<report::JobsSummary>& jobs, std::size_t
   Section section{width, "cause", 2, "`glidepath jobs`"};
   if (!jobs) return section;
   section.title(jobs_heading(*jobs));
+  // The largest cause of each verdict comes before the second largest of any.
+  std::multimap<std::ptrdiff_t, std::string> by_rank;
   for (const auto& total : jobs->verdicts) {
     if (is_provided_for(total.verdict)) continue;
-    for (const auto& cause : total.causes)
-      section.add(fmt::format("{} {}: {}", cause.count, total.verdict, cause.why), 2);
+    for (const auto& [rank, cause] : std::views::enumerate(total.causes))
+      by_rank.emplace(rank, fmt::format("{} {}: {}", cause.count, total.verdict, cause.why));
     section.not_listed += total.cause_count - std::ssize(total.causes);
   }
+  for (const auto& text : by_rank | std::views::values) section.add(text, 2);
   return section;
 }
 

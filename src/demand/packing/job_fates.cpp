@@ -4,8 +4,6 @@
 #include <map>
 #include <ranges>
 
-#include "demand/cause_tally.hpp"
-
 namespace glidepath::demand::packing {
 namespace {
 
@@ -31,6 +29,9 @@ class FateTeller {
     outlook_.headroom = limits.headroom();
     for (std::size_t i = 0; i < entries.size(); ++i) {
       const auto& pilot = entries[i].variants.front();
+      names_.add(*entries[i].seen->plan.entry);
+      largest_.push_back(entries[i].largest_pilot());
+      usual_.push_back(pilot.slot.free);
       outlook_.entries.push_back(
           {pilot.slot, pilot.slots, limits.headroom_at(i), words_for(entries[i].reliability.trouble)});
       for (const auto kind : entries[i].after.refusals | std::views::keys)
@@ -79,21 +80,21 @@ class FateTeller {
   }
 
   std::string why_refused(const JobKind& kind) {
-    if ((entries_to_explain_ -= static_cast<Count>(kind.with_down->count())) < 0)
+    if (--kinds_to_explain_ < 0)
       return "no entry's pilots take them; `glidepath explain --job` names the clause";
-    CauseTally tally;
-    for_each_in(*kind.with_down, [&](std::size_t i) {
-      tally.add(why_refused_at(kind, i), entries_[i].seen->plan.entry->id.short_name());
+    CauseTally tally(names_);
+    auto left = tally_too_large(tally, kind.size.request, largest_, *kind.with_down);
+    std::map<std::string_view, EntrySet> by_clause;
+    for_each_in(left, [&](std::size_t i) {
+      if (const auto clause = judge_.failing_clause(kind, i))
+        by_clause.try_emplace(*clause, left.size()).first->second.set(i);
     });
+    for (const auto& [clause, entries] : by_clause) {
+      tally.add(does_not_hold(clause), entries);
+      left -= entries;
+    }
+    tally.add("no pilot takes them", tally_too_large(tally, kind.size.request, usual_, left));
     return tally.text();
-  }
-
-  std::string why_refused_at(const JobKind& kind, std::size_t i) {
-    const auto& request = kind.size.request;
-    return too_large(request, entries_[i].largest_pilot())
-        .or_else([&] { return judge_.failing_clause(kind, i).transform(does_not_hold); })
-        .or_else([&] { return too_large(request, entries_[i].variants.front().slot.free); })
-        .value_or("no pilot takes them");
   }
 
   std::span<const EntrySupply> entries_;
@@ -101,7 +102,9 @@ class FateTeller {
   std::map<std::uint64_t, EntrySet> passed_over_;  // By JobKind::id.
   std::map<const Prospects*, std::uint32_t> by_prospects_;
   std::vector<std::pair<const JobKind*, std::uint32_t>> refused_;
-  Count entries_to_explain_ = most_entries_explained;
+  EntryNames names_;
+  std::vector<Resources> largest_, usual_;  // Of each entry's pilots.
+  Count kinds_to_explain_ = most_kinds_explained;
   JobOutlook outlook_;
 };
 

@@ -142,9 +142,9 @@ void add_outcome(std::vector<Outcome>& outcomes, const Outcome& more) {
 JudgedLots lots_of_owner(const cycle::Cycle& cycle, const health::Problems& problems,
                          const Question& question) {
   std::vector<Lot> lots;
-  for (const auto verdicts = report::judge_jobs(*cycle.input, *cycle.decisions, problems);
+  for (const auto verdicts = report::judge_jobs(*cycle.input, *cycle.decisions, problems, question.owner);
        const auto& jobs : verdicts.jobs) {
-    if (!question.covers_schedd(*jobs.schedd) || jobs.owner() != question.owner) continue;
+    if (!question.covers_schedd(*jobs.schedd)) continue;
     if (lots.empty() || lots.back().shape != jobs.shape || lots.back().lot != jobs.lot)
       lots.push_back({jobs.schedd, jobs.queue, jobs.shape, jobs.lot, 0});
     lots.back().count += jobs.count;

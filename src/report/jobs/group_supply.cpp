@@ -4,7 +4,6 @@
 #include <cmath>
 #include <ranges>
 
-#include "demand/cause_tally.hpp"
 #include "report/build_report.hpp"
 
 namespace glidepath::report {
@@ -53,7 +52,7 @@ std::string sickness_of(const GroupEntry& where, const EntryOutlook& outlook,
                         const health::Problems& problems) {
   if (const auto found = problems.find(where); found != problems.end()) {
     const auto problem = std::ranges::find_if(found->second.problems, is_the_sites);
-    if (problem != found->second.problems.end()) return fmt::format("the problem {}", problem->name);
+    if (problem != found->second.problems.end()) return fmt::format("the problem `{}`", problem->name);
   }
   return std::string(outlook.trouble);
 }
@@ -85,8 +84,8 @@ GroupSupply::GroupSupply(const cycle::CycleInput& input, const GroupDecision& de
 
 void GroupSupply::survey(const EntryDecision& entry, const EntryOutlook& outlook,
                          const health::Problems& problems) {
-  auto& state =
-      entries_.emplace_back(entry.id().short_name(), order_against(entry), limit_reached(outlook.headroom));
+  names_.add(*entry.plan->entry);
+  auto& state = entries_.emplace_back(order_against(entry), limit_reached(outlook.headroom));
   bool is_sick = false;
   if (state.obstacle.empty()) {
     state.obstacle = sickness_of({decision_.group->name, entry.id()}, outlook, problems);
@@ -94,8 +93,6 @@ void GroupSupply::survey(const EntryDecision& entry, const EntryOutlook& outlook
   }
   if (state.obstacle.empty() && entry.idle == 0)
     state.obstacle = limit_against(*entry.plan, outlook.headroom);
-  if (const auto site = is_sick ? site_of(*entry.plan->entry) : state.name; site != state.name)
-    state.name += fmt::format(" (site {:.100})", site);
   sick_.push_back(is_sick);
   held_.push_back(!is_sick && !state.obstacle.empty());
   asked_.push_back(state.obstacle.empty() && entry.idle > 0);
@@ -181,10 +178,10 @@ std::pair<JobVerdict, std::string> GroupSupply::explain(const JobChances& chance
   if (open.any() && !limit_over_all_.empty()) return {JobVerdict::held_back, std::string(limit_over_all_)};
   const bool all_are_sick = chances.entries.is_subset_of(sick_);
   const bool some_are_asked = open.intersects(asked_);
-  demand::CauseTally tally;
+  demand::CauseTally tally(names_);
   // A sick entry is named beside others only if the policy counts on it.
   for_each_in(all_are_sick || (open.any() && !some_are_asked) ? chances.entries : chances.entries - sick_,
-              [&](std::size_t i) { tally.add(cause_at(i, chances, some_are_asked), entries_[i].name); });
+              [&](std::size_t i) { tally.add(cause_at(i, chances, some_are_asked), i); });
   return {all_are_sick ? JobVerdict::sites_sick : JobVerdict::held_back, tally.text()};
 }
 

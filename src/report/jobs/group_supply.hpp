@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "demand/cause_tally.hpp"
 #include "report/jobs/verdicts.hpp"
 
 namespace glidepath::report {
@@ -38,7 +39,6 @@ class GroupSupply {
 
  private:
   struct EntryState {
-    std::string name;
     std::string obstacle;  // Empty unless it is held or sick.
     std::string limit;     // What its headroom comes from.
   };
@@ -54,6 +54,7 @@ class GroupSupply {
   const JobOutlook& outlook_;
   Texts& texts_;
   std::vector<EntryState> entries_;
+  demand::EntryNames names_;
   EntrySet held_, sick_, asked_;                      // No entry is in two.
   std::string_view unseen_entries_;                   // Why there may be more, if there may.
   std::string_view limit_over_all_;                   // If it binds.

@@ -37,8 +37,7 @@ void add_to(JobRow& row, const JudgedJobs& jobs, UnixTime now) {
 
 class RowTally {
  public:
-  RowTally(const cycle::CycleInput& input, const std::optional<std::string>& owner)
-      : input_(input), owner_(owner) {}
+  explicit RowTally(const cycle::CycleInput& input) : input_(input) {}
 
   void add(const JudgedJobs& jobs) {
     if (jobs.queue != queue_) owner_column_ = (queue_ = jobs.queue)->column_of("Owner");
@@ -56,7 +55,6 @@ class RowTally {
     JobsReport report{{input_.now.unix_time}, {}};
     std::map<std::tuple<JobVerdict, std::optional<std::string>, std::string>, JobRow> distinct;
     for (auto& [group, row] : rows_) {
-      if (owner_ && row.owner != owner_) continue;
       report.by_group[{std::string(group), row.verdict}] += row.count;
       const auto [same, is_new] = distinct.try_emplace({row.verdict, row.owner, row.why}, row);
       if (!is_new) merge(same->second, row);
@@ -73,7 +71,6 @@ class RowTally {
 
  private:
   const cycle::CycleInput& input_;
-  const std::optional<std::string>& owner_;
   const Queue* queue_ = nullptr;
   std::optional<std::size_t> owner_column_;
   boost::unordered_flat_map<std::tuple<JobVerdict, std::string_view, const void*, const void*>, std::size_t>
@@ -139,10 +136,11 @@ std::vector<std::string> unseen_schedds(const Snapshot& snapshot) {
 }
 
 void add_as_last_seen(RowTally& tally, const std::string& schedd, const Observations::LastQueue& last,
-                      Texts& texts) {
+                      const std::optional<std::string>& only_owner, Texts& texts) {
   const auto why =
       texts.keep(fmt::format("schedd {} cannot be read; it had them at {}", schedd, format_time(last.time)));
   for (const auto& shape : last.queue->shapes) {
+    if (only_owner && last.queue->owner_of(shape) != only_owner) continue;
     for_each_lot(shape, [&](std::uint32_t lot, Count idle) {
       tally.add({&schedd, last.queue.get(), &shape, lot, JobVerdict::unknown, idle, {}, why});
     });
@@ -154,13 +152,13 @@ void add_as_last_seen(RowTally& tally, const std::string& schedd, const Observat
 JobsReport build_jobs_report(const cycle::Status& status, const Observations& observed,
                              const std::optional<std::string>& owner) {
   const auto& input = *status.input;
-  auto verdicts = judge_jobs(input, *status.decisions, observed.problems);
-  RowTally tally(input, owner);
+  auto verdicts = judge_jobs(input, *status.decisions, observed.problems, owner);
+  RowTally tally(input);
   for (const auto& jobs : verdicts.jobs) tally.add(jobs);
   auto unseen = unseen_schedds(input.snapshot);
   for (const auto& schedd : unseen) {
     if (const auto last = observed.last_queues.find(schedd); last != observed.last_queues.end())
-      add_as_last_seen(tally, schedd, last->second, verdicts.texts);
+      add_as_last_seen(tally, schedd, last->second, owner, verdicts.texts);
   }
 
   auto report = std::move(tally).finish();

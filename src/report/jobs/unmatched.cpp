@@ -4,8 +4,8 @@
 
 #include <algorithm>
 #include <ranges>
+#include <set>
 
-#include "demand/match_index.hpp"
 #include "report/explain/clauses.hpp"
 
 namespace glidepath::report {
@@ -40,13 +40,13 @@ std::string_view UnmatchedJobs::why_no_group(const JudgedJobs& jobs) {
   auto& why = known_[fmt::format("{} {}", others, key)];
   if (!why.empty()) return why;
   if (key.empty()) return why = "no group reads their schedd";
-  if ((tests_left_ -= 10) < 0) return why = "no group takes them; `glidepath explain --job` names the clause";
+  if (--kinds_to_explain_ < 0) return why = "no group takes them; `glidepath explain --job` names the clause";
 
   const auto job = jobs.queue->ad_of(*jobs.shape);
   std::vector<std::string> causes;
   for (const auto& group : reading | std::views::take(groups_named))
-    causes.push_back(
-        fmt::format("in {}, {:.700}", group.name, explain::failing_clause(group.jobs.at(now_), job)));
+    causes.push_back(fmt::format("in {}, {:.700}", group.name,
+                                 explain::failing_clause(group.jobs.at(input_.now.unix_time), job)));
   if (others > 0) causes.push_back("likewise in " + counted(others, "other group"));
   return why = texts_.keep(fmt::format("no group takes them: {}", fmt::join(causes, "; ")));
 }
@@ -56,42 +56,62 @@ std::string_view UnmatchedJobs::why_no_entry(const JudgedJobs& jobs, const Group
   append_cells(key, jobs, group.group->match.references().job);
   append_cells(key, jobs, {"RequestCpus"});
   auto& why = known_[key];
-  if (why.empty()) why = texts_.keep(explain_match(jobs.queue->ad_of(*jobs.shape), group));
-  return why;
+  if (!why.empty()) return why;
+  if (--kinds_to_explain_ < 0) return why = "they match no entry; `glidepath explain --job` names the clause";
+  return why = texts_.keep(
+             matches_.try_emplace(&group, group, input_).first->second.explain(*jobs.queue, *jobs.shape));
 }
 
-std::string UnmatchedJobs::explain_match(const Ad& job, const GroupDecision& group) {
-  if (group.entries.empty()) return "`entries` selects no entry";
-  if ((tests_left_ -= std::ssize(group.entries)) < 0)
-    return "they match no entry; `glidepath explain --job` names the clause";
-  const auto& [clauses, entries] = match_of(group);
-  const Operand of_job(demand::present(job, group.group->match.references().job));
-  std::map<std::pair<const Expression*, Verdict>, std::string> failures;
-  Matcher matcher;
-  const auto cause_at = [&](const Operand& entry, const EntryPlan& plan) -> std::string {
-    for (const auto& clause : clauses) {
-      const auto verdict = matcher.test(clause, of_job, entry);
-      if (verdict == Verdict::yes) continue;
-      auto& failure = failures[{&clause, verdict}];
-      return failure.empty() ? failure = failure_of(clause, verdict, job) : failure;
-    }
-    return plan.most_cpus ? fmt::format("RequestCpus = {} fits no pilot", job["RequestCpus"].literal())
-                          : "no job is taken, for want of GLIDEIN_CPUS or since `entries` leaves it out,";
+UnmatchedJobs::Match::Match(const GroupDecision& group, const cycle::CycleInput& input)
+    : clauses_(group.group->match.at(input.now.unix_time).clauses()) {
+  std::vector<Ad> ads;
+  const auto add = [&](demand::EntryNames& names, const Entry& entry) {
+    names.add(entry);
+    ads.push_back(demand::present(entry.ad, group.group->match.references().entry));
   };
-  demand::CauseTally tally;
-  for (const auto& [entry, plan] : std::views::zip(entries, group.plan->entries))
-    tally.add(cause_at(entry, plan), plan.entry->id.short_name());
-  return tally.text();
+  std::set<const Entry*> selected;
+  for (const auto& plan : group.plan->entries) {
+    add(selected_, *plan.entry);
+    selected.insert(plan.entry.get());
+    takes_jobs_.push_back(plan.most_cpus.has_value());
+  }
+  for (const auto& [collector, offered] : input.snapshot.factories) {
+    for (const auto& entry : offered->entries) {
+      if (group.group->factories.contains(collector) && !selected.contains(entry.get()))
+        add(left_out_, *entry);
+    }
+  }
+  for (const auto& clause : clauses_) indexes_.emplace_back(clause, ads);
 }
 
-const UnmatchedJobs::Match& UnmatchedJobs::match_of(const GroupDecision& group) {
-  const auto [found, is_new] = matches_.try_emplace(&group);
-  if (!is_new) return found->second;
-  const auto match = group.group->match.at(now_);
-  found->second.clauses = match.clauses();
-  for (const auto& plan : group.plan->entries)
-    found->second.entries.emplace_back(demand::present(plan.entry->ad, match.references().entry));
-  return found->second;
+std::string UnmatchedJobs::Match::explain(const Queue& queue, const JobShape& shape) {
+  const auto job = queue.ad_of(shape);
+  const auto of_selected = [&](EntrySet entries) {
+    entries.resize(selected_.size());
+    return entries;
+  };
+  demand::CauseTally tally(selected_);
+  auto matching = ~EntrySet(selected_.size() + left_out_.size());
+  for (auto&& [clause, index] : std::views::zip(clauses_, indexes_)) {
+    std::vector<std::string_view> cells;
+    for (const auto column : queue.columns_of(clause.references().job))
+      cells.emplace_back(shape.cells[column]);
+    const auto outcome = index.test(cells, matching);
+    tally.add(failure_of(clause, Verdict::error, job), of_selected(matching & outcome.error));
+    tally.add(failure_of(clause, Verdict::no, job), of_selected(matching - outcome.yes - outcome.error));
+    matching &= outcome.yes;
+  }
+  tally.add(fmt::format("RequestCpus = {} fits no pilot", job["RequestCpus"].literal()),
+            of_selected(matching) & takes_jobs_);
+  tally.add("no job is taken, for want of GLIDEIN_CPUS or since `entries` leaves it out,",
+            of_selected(matching) - takes_jobs_);
+
+  auto why = selected_.size() > 0 ? tally.text() : "`entries` selects no entry";
+  (matching >>= selected_.size()).resize(left_out_.size());
+  if (matching.all() && matching.size() > 1) return why + "; they match all that `entries` leaves out";
+  return matching.none()
+             ? why
+             : fmt::format("{}; they match {}, which `entries` leaves out", why, left_out_.of(matching));
 }
 
 }  // namespace glidepath::report

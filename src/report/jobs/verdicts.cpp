@@ -71,21 +71,23 @@ class JobJudge {
     }
   }
 
-  Verdicts finish() && {
+  Verdicts finish(const std::optional<std::string>& only_owner) && {
     for (const auto& [schedd, queue] : input_.snapshot.queues) {
-      if (queue) judge_queue(schedd, *queue);
+      if (queue) judge_queue(schedd, *queue, only_owner);
     }
     explain_unmatched();
     return std::move(verdicts_);
   }
 
  private:
-  void judge_queue(const std::string& schedd, const Queue& queue) {
+  void judge_queue(const std::string& schedd, const Queue& queue,
+                   const std::optional<std::string>& only_owner) {
     const auto blind =
         std::ranges::find_if(blind_, [&](auto* each) { return each->group->schedds.include(schedd); });
     const Shortfall unseen{JobVerdict::unknown, input_.snapshot.pool ? "the group could not be planned"
                                                                      : "the pool collector is failing"};
     for (const auto& [shape, first_lot] : std::views::zip(queue.shapes, first_lots_.at(&queue))) {
+      if (only_owner && queue.owner_of(shape) != only_owner) continue;
       for_each_lot(shape, [&](std::uint32_t lot, Count idle) {
         auto provision = provisions_[first_lot + lot];
         if (blind != blind_.end()) provision.fall_short(unseen, **blind);
@@ -120,7 +122,7 @@ class JobJudge {
     auto& all = verdicts_.jobs;
     std::ranges::stable_sort(unmatched_, std::greater{},
                              [&](const auto& each) { return all[each.first].count; });
-    UnmatchedJobs unmatched(decisions_, input_.now.unix_time, verdicts_.texts);
+    UnmatchedJobs unmatched(input_, decisions_, verdicts_.texts);
     for (const auto& [i, group] : unmatched_)
       all[i].why = group != nullptr ? unmatched.why_no_entry(all[i], *group) : unmatched.why_no_group(all[i]);
   }
@@ -138,10 +140,10 @@ class JobJudge {
 }  // namespace
 
 Verdicts judge_jobs(const cycle::CycleInput& input, const Decisions& decisions,
-                    const health::Problems& problems) {
+                    const health::Problems& problems, const std::optional<std::string>& only_owner) {
   JobJudge judge(input, decisions);
   for (const auto& group : decisions.groups) judge.add(group, problems);
-  return std::move(judge).finish();
+  return std::move(judge).finish(only_owner);
 }
 
 }  // namespace glidepath::report

@@ -48,6 +48,6 @@ struct Verdicts {
 /// Gives every idle job of the schedds that answered one verdict: the best that any group has for it. The
 /// decisions must have been planned from this very input, so a recorded cycle must be replayed first.
 Verdicts judge_jobs(const cycle::CycleInput& input, const Decisions& decisions,
-                    const health::Problems& problems);
+                    const health::Problems& problems, const std::optional<std::string>& only_owner = {});
 
 }  // namespace glidepath::report

@@ -201,7 +201,7 @@ TEST_CASE_FIXTURE(JudgedPool, "jobs are at sick sites only if they have no other
   submit(9, "u1");
   make_sick("A", health::ProblemKind::not_submitted);
   CHECK(tally() == "9 sites_sick");
-  CHECK(why() == "the problem not_submitted at A (site Lab)");
+  CHECK(why() == "the problem `not_submitted` at A of Lab");
   CHECK(judged().requests.summary ==
         "No Factory acts on our requests, and 9 waiting jobs can run only at sick sites");
   add_entry("B");
@@ -255,15 +255,38 @@ groups:
 TEST_CASE_FIXTURE(JudgedPool, "one owner's many unlike jobs neither bury another's nor go uncounted") {
   configure("match: entry.Site == job.Site");
   for (int i = 0; i < 200; ++i) add_site(fmt::format("E{}", i));
-  for (int i = 0; i < 300; ++i) submit(1, "odd", fmt::format(R"(Site = "gone{}")", i));
+  for (int i = 0; i < 1100; ++i) submit(1, "odd", fmt::format(R"(Site = "gone{}")", i));
   submit(2, "u1", R"(Site = "typo")");
   const auto report = judged();
   CHECK(report.job_rows.size() == 51);
-  CHECK(std::ranges::find(report.job_rows, "u1", &report::JobRow::owner)->why.contains("typo"));
-  CHECK(tally() == "302 nowhere");
+  CHECK(std::ranges::find(report.job_rows, "u1", &report::JobRow::owner)
+            ->why.ends_with(R"("typo" at all 200 entries)"));
+  CHECK(tally() == "1102 nowhere");
   const auto own = report::build_jobs_report(status_at(now), observed, "u1");
   CHECK(own.summary.count == 2);
   CHECK(to_json(report::jobs_from_json(to_json(own)).value()) == to_json(own));
+}
+
+TEST_CASE_FIXTURE(JudgedPool,
+                  "many entries are named by their sites, and so are those that `entries` leaves out") {
+  configure("entries: Site != \"Z\", match: 'stringListMember(entry.GLIDEIN_Site, job.Sites)'");
+  for (int i = 0; i < 20; ++i)
+    add_entry(fmt::format("E{}", i + 10), fmt::format(R"(GLIDEIN_Site = "S{}")", i / 4));
+  add_entry("Z", R"(GLIDEIN_Site = "Z")");
+  SUBCASE("left out") {
+    submit(1, "u1", R"(Sites = "Z")");
+    CHECK(why().ends_with("at all 20 entries; they match Z, which `entries` leaves out"));
+  }
+  SUBCASE("one site") {
+    submit(1, "u1", R"(Sites = "S1")");
+    orders.drains = {{}};
+    CHECK(why() == "a drain at 4 entries of S1");
+  }
+  SUBCASE("many sites") {
+    submit(1, "u1", R"(Sites = "S1,S2,S3,S4")");
+    orders.drains = {{}};
+    CHECK(why() == "a drain at 16 entries of S1, S2, S3 and other sites");
+  }
 }
 
 TEST_CASE("whatever the pool, each owner's rows add up to that owner's idle jobs") {
