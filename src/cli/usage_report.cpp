@@ -63,7 +63,10 @@ Json core_hours_json(const CoreUse& use) {
 }
 
 Json waits_json(const Waits& waits, const Period& period) {
-  const auto if_seen = [&](auto figure) { return was_seen(waits) ? Json(figure) : Json(); };
+  // Of a part of the jobs, 0 says nothing.
+  const auto if_seen = [&](auto figure) {
+    return was_seen(waits) && (figure > 0 || waits.partial_seconds == 0) ? Json(figure) : Json();
+  };
   const auto if_any = [](auto figure) { return figure ? Json(*figure) : Json(); };
   return {{"jobs_started", if_seen(waits.started)},
           {"jobs_measured", if_seen(waits.measured())},

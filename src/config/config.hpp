@@ -138,7 +138,7 @@ struct Config {
   /// Every schedd that some group reads.
   [[nodiscard]] Schedds schedds() const;
 
-  /// The job attributes that some group's expressions need.
+  /// The job attributes that some group's expressions need, and Owner.
   [[nodiscard]] AttributeNames job_attributes() const;
 };
 using ConfigPtr = std::shared_ptr<const Config>;

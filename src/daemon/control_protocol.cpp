@@ -1,12 +1,14 @@
 #include "daemon/control_protocol.hpp"
 
 #include <fcntl.h>
+#include <grp.h>
 #include <sys/socket.h>
 #include <sys/un.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <array>
+#include <climits>
 
 #include "base/crypto.hpp"
 #include "config/load.hpp"
@@ -28,6 +30,39 @@ Result<std::optional<Descriptor>> connect_to(const Path& state_dir, const timeva
   }
   if (errno == ENOENT || errno == ECONNREFUSED) return std::nullopt;
   return fail("cannot reach the service through {}: {}", state_dir.string(), last_error());
+}
+
+Result<std::optional<Json>> exchange(const Descriptor& socket, const Json& request, Seconds patience) {
+  std::string reply;
+  std::array<char, 65536> block{};
+  ssize_t count = write_all(socket.get(), dump(request) + '\n') ? 1 : 0;
+  while (count > 0 && !reply.ends_with('\n')) {
+    count = ::read(socket.get(), block.data(), block.size());
+    if (count > 0) reply.append(block.data(), static_cast<std::size_t>(count));
+  }
+  if (count < 0 && errno == EAGAIN)
+    return fail("the service did not answer within {}", format_duration(patience));
+  auto answer = Json::parse(reply, nullptr, false);
+  if (!reply.ends_with('\n') || !answer.is_object())
+    return fail("the service stopped before it had answered");
+  if (answer.contains("error")) return std::unexpected(answer["error"].get<std::string>());
+  return std::optional<Json>(std::move(answer));
+}
+
+/// Root takes the rights of whoever is at the other end for good. Anyone else must trust that user already.
+Result<> have_no_more_rights_than_peer(const Descriptor& socket) {
+  ucred peer{};
+  socklen_t size = sizeof peer;
+  if (::getsockopt(socket.get(), SOL_SOCKET, SO_PEERCRED, &peer, &size) != 0)
+    return fail("cannot tell whose the service is: {}", last_error());
+  if (peer.uid == 0 || peer.uid == ::geteuid()) return {};
+  std::vector<gid_t> groups(NGROUPS_MAX);
+  size = NGROUPS_MAX * sizeof(gid_t);
+  if (::getsockopt(socket.get(), SOL_SOCKET, SO_PEERGROUPS, groups.data(), &size) != 0 ||
+      ::setgroups(size / sizeof(gid_t), groups.data()) != 0 || ::setgid(peer.gid) != 0 ||
+      ::setuid(peer.uid) != 0)
+    return fail("cannot act as the service's user, {}: {}", peer.uid, last_error());
+  return {};
 }
 
 template <class Answer>
@@ -91,21 +126,7 @@ Result<std::optional<Json>> ask_service(const Path& state_dir, const Json& reque
   const auto socket = connect_to(state_dir, {.tv_sec = patience.count(), .tv_usec = 0});
   if (!socket) return std::unexpected(socket.error());
   if (!*socket) return std::nullopt;
-
-  std::string reply;
-  std::array<char, 65536> block{};
-  ssize_t count = write_all((*socket)->get(), dump(request) + '\n') ? 1 : 0;
-  while (count > 0 && !reply.ends_with('\n')) {
-    count = ::read((*socket)->get(), block.data(), block.size());
-    if (count > 0) reply.append(block.data(), static_cast<std::size_t>(count));
-  }
-  if (count < 0 && errno == EAGAIN)
-    return fail("the service did not answer within {}", format_duration(patience));
-  auto answer = Json::parse(reply, nullptr, false);
-  if (!reply.ends_with('\n') || !answer.is_object())
-    return fail("the service stopped before it had answered");
-  if (answer.contains("error")) return std::unexpected(answer["error"].get<std::string>());
-  return std::optional<Json>(std::move(answer));
+  return exchange(**socket, request, patience);
 }
 
 Result<report::StatusReport> read_status(const Json& status) {
@@ -142,8 +163,12 @@ Json to_json(const cycle::Setup& setup) {
           {"manifest", manifest}};
 }
 
-Result<cycle::Setup> fetch_setup(const Path& state_dir) try {
-  const auto answer = required(ask_service(state_dir, {{"command", "setup"}}), state_dir);
+Result<cycle::Setup> become_service_user_and_fetch_setup(const Path& state_dir) try {
+  constexpr Seconds patience{10};
+  const auto socket = required(connect_to(state_dir, {.tv_sec = patience.count(), .tv_usec = 0}), state_dir);
+  if (!socket) return std::unexpected(socket.error());
+  if (const auto safe = have_no_more_rights_than_peer(*socket); !safe) return std::unexpected(safe.error());
+  const auto answer = required(exchange(*socket, {{"command", "setup"}}, patience), state_dir);
   if (!answer) return std::unexpected(answer.error());
   const auto decoded = [&](const char* key) {
     return crypto::from_base64url(answer->at(key).get<std::string>()).value_or("");

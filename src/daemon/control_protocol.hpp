@@ -40,7 +40,9 @@ Result<std::optional<report::StatusReport>> status_if_running(const Path& state_
 Result<report::StatusReport> fetch_status(const Path& state_dir);
 
 /// The configuration and the stage that are in force. Fails if no service is running.
-Result<cycle::Setup> fetch_setup(const Path& state_dir);
+///
+/// Using them runs the commands and reads the files that they name, so root first becomes the service's user.
+Result<cycle::Setup> become_service_user_and_fetch_setup(const Path& state_dir);
 Json to_json(const cycle::Setup& setup);
 
 /// Its waiting jobs, or those of one owner. Fails likewise, and before its first cycle has ended.

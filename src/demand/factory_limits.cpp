@@ -48,7 +48,8 @@ std::optional<Count> FactoryLimits::room_to_plan(Count present) const {
   return room_within(std::min(in_all, at_this_rate), ours, present);
 }
 
-FactoryLimits factory_limits(const PlanInput& input, const EntryPlan& plan) {
+FactoryLimits factory_limits(const config::Config& config, const config::Group& group,
+                             const Snapshot& snapshot, const EntryPlan& plan) {
   const auto& [id, ad] = *plan.entry;
   const auto ours = plan.pilots.value_or(PilotCounts{});
   const auto of_others = [&](std::string_view total, Count own) {
@@ -58,20 +59,18 @@ FactoryLimits factory_limits(const PlanInput& input, const EntryPlan& plan) {
   const auto others_running = of_others("GlideinMonitorTotalStatusRunning", ours.running);
 
   PilotCounts siblings;
-  for (const auto& other : input.config.groups) {
-    if (other.name == input.group.name || !config::share_a_class(other, input.group)) continue;
-    const auto& status = input.snapshot.factories.at(id.collector)->client_status(other.client_name, id.name);
+  for (const auto& other : config.groups) {
+    if (other.name == group.name || !config::share_a_class(other, group)) continue;
+    const auto& status = snapshot.factories.at(id.collector)->client_status(other.client_name, id.name);
     siblings.idle += status.pilots.value_or(PilotCounts{}).idle;
     siblings.running += status.pilots.value_or(PilotCounts{}).running;
   }
 
   const auto total = std::min(
       number_in(ad, "GlideinConfigPerEntryMaxGlideins", unknown_amount) - others_idle - others_running,
-      limit_of_our_classes(ad, input.group, "Glideins") -
-          static_cast<double>(siblings.idle + siblings.running));
-  const auto queued =
-      std::min(number_in(ad, "GlideinConfigPerEntryMaxIdle", unknown_amount) - others_idle,
-               limit_of_our_classes(ad, input.group, "Idle") - static_cast<double>(siblings.idle));
+      limit_of_our_classes(ad, group, "Glideins") - static_cast<double>(siblings.idle + siblings.running));
+  const auto queued = std::min(number_in(ad, "GlideinConfigPerEntryMaxIdle", unknown_amount) - others_idle,
+                               limit_of_our_classes(ad, group, "Idle") - static_cast<double>(siblings.idle));
   return {ours, total, queued};
 }
 

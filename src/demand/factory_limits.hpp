@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "demand/plan.hpp"
+#include "model/plan.hpp"
 
 namespace glidepath::demand {
 
@@ -16,6 +16,12 @@ struct FactoryLimits {
   double in_all;  // Each is `unknown_amount` if the ad states none.
   double queued;
 
+  /// Whether the Factory will queue no more for now.
+  [[nodiscard]] bool are_reached() const {
+    return static_cast<double>(ours.idle + ours.running) >= in_all ||
+           static_cast<double>(ours.idle) >= queued;
+  }
+
   /// For more than the `present` pilots, however slowly they are queued. Nothing if there is no limit.
   [[nodiscard]] std::optional<Count> room_beside(Count present) const;
 
@@ -23,6 +29,7 @@ struct FactoryLimits {
   [[nodiscard]] std::optional<Count> room_to_plan(Count present) const;
 };
 
-FactoryLimits factory_limits(const PlanInput& input, const EntryPlan& plan);
+FactoryLimits factory_limits(const config::Config& config, const config::Group& group,
+                             const Snapshot& snapshot, const EntryPlan& plan);
 
 }  // namespace glidepath::demand

@@ -12,6 +12,7 @@ from sandbox.standin.factory import Attributes, StandInFactory
 
 SLOTS_PER_PILOT = 5
 SITES_PER_JOB = 20
+OWNERS = 300
 CHANGING_SHARE = 20  # one in so many jobs, slots and entries changes between cycles
 SLOT_ATTRIBUTES = 276  # as in a GlideinWMS pilot's ad
 
@@ -79,7 +80,8 @@ class Workload:
         def some(jobs: int, shapes: int, sites: list[str], turn: int | None) -> Iterator[Cluster]:
             for shape in range(shapes):
                 desired = sorted(draw.sample(sites, min(SITES_PER_JOB, len(sites) * 4 // 5 or 1)))
-                yield Cluster((jobs + shapes - 1 - shape) // shapes, _job(desired, 1 << shape % 3), turn)
+                attributes = {**_job(desired, 1 << shape % 3), "Owner": f"user{shape % OWNERS}"}
+                yield Cluster((jobs + shapes - 1 - shape) // shapes, attributes, turn)
 
         jobs, shapes = self.jobs // CHANGING_SHARE, self.shapes // CHANGING_SHARE
         yield from some(self.jobs - jobs, self.shapes - shapes, self.sites, None)

@@ -1,12 +1,14 @@
 """`plan --diff` against a running service, whose cycles the tests begin."""
 
 import json
+import shutil
 import time
 
 import pytest
 from arranging import add_running_pilots, configure_group
-from observing import await_idle_jobs, find_request
+from observing import await_idle_jobs, await_request, find_request
 
+from sandbox.account import ACCOUNT, IS_ROOT, hand_over
 from sandbox.lab import PILOT_SCITOKEN
 from sandbox.waiting import wait_for
 
@@ -114,3 +116,22 @@ def test_a_preview_finds_the_jobs_that_lose_their_entries_now_and_in_the_records
     for options in ["--since", "1h"], ["--diff", "--since", "yesterday"], ["--diff", "--since", "0s"]:
         refused = service.command("plan", *options)
         assert refused.returncode == 2 and "--since" in refused.stderr
+
+
+@pytest.mark.skipif(not IS_ROOT, reason="only root can be two users")
+def test_a_preview_by_root_runs_the_services_commands_as_the_services_user(service, factory):
+    users = service.folder / "users"
+    usual = service.config["credentials"]
+    service.configure(credentials=[{
+        "type": "scitoken", "name": "vault", "command": ["/bin/sh", "-c", f"id -u >>{users}; cat {PILOT_SCITOKEN}"]}])
+    service.binary = shutil.copy(service.binary, service.folder)
+    for path in service.folder, *service.folder.rglob("*"):
+        hand_over(path)
+    service.start(setpriv=[f"--reuid={ACCOUNT.pw_uid}", f"--regid={ACCOUNT.pw_gid}", "--clear-groups"])
+    await_request(factory)
+
+    service.configure(credentials=usual)
+    service.environment["ASAN_OPTIONS"] = "detect_leaks=0"  # Nothing may trace a process that has changed its user.
+    wait_for("a preview", lambda: service.command("plan", "--diff").returncode == 0)
+    assert preview(service)[0]["ids"]
+    assert len(ran_as := users.read_text().split()) > 1 and set(ran_as) == {str(ACCOUNT.pw_uid)}

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/text.hpp"
+#include "cli/running_service.hpp"
 #include "daemon/control_protocol.hpp"
 
 namespace glidepath::cli {
@@ -74,8 +75,7 @@ void check_acknowledgements(const FactoryAds& ads, const std::string& collector,
 
 void check_requests(const cycle::Status& report, Findings& findings) {
   const auto service = daemon::status_if_running(report.config->state_dir).value_or(std::nullopt);
-  const bool runs_this_file =
-      service && service->config_hash == fmt::format("{:016x}", report.config->text_hash);
+  const bool runs_this_file = service && runs_with(*service, *report.config);
   for (const auto& [collector, ads] : report.input->snapshot.factories) {
     // Those faults have their own lines.
     if (ads->entries.empty() ||

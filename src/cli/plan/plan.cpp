@@ -20,6 +20,7 @@ void print_plan(const report::StatusReport& planned, bool json) {
   if (json) return print_json(to_json(planned));
   const auto width = terminal_width().value_or(default_width);
   print_lines(source_list(planned, width));
+  if (planned.jobs) print_lines(wrap(jobs_heading(*planned.jobs), 0, width));
   print_lines(order_list(planned, width));
   print_lines(entry_tables(planned, {}, true, width));
   if (!planned.warnings.empty()) std::cout << '\n';
@@ -91,7 +92,7 @@ ExitCode show_diff(const Invocation& invocation, const PlanQuestion& question) {
         fmt::format("no service is running with state_dir {}; a change of state_dir needs a restart",
                     invocation.state_dir.string()));
   }
-  const auto running = daemon::fetch_setup(invocation.state_dir);
+  const auto running = daemon::become_service_user_and_fetch_setup(invocation.state_dir);
   if (!running) return give_up(running.error());
   const auto& planned = invocation.config;
   const auto replaced = replaced_credentials(*planned, **status);

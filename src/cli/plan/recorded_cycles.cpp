@@ -212,13 +212,16 @@ RecordedCycles compare_with_records(const records::RecordStore& store, const Rec
   RecordComparison comparison(question, found);
   std::vector<Count> numbers;
   std::vector<UnixTime> times;
+  Count unreadable = 0;  // Since the last record that is known to be too old.
   for (const auto number : store.items() | std::views::keys) {
     const auto summary = store.summary(number);
-    if (!summary) comparison.note_unreadable();
+    if (!summary) ++unreadable;
+    if (summary && summary->time < question.from) unreadable = 0;
     if (!summary || summary->time < question.from || summary->time > question.until) continue;
     numbers.push_back(number);
     times.push_back(summary->time);
   }
+  for (; unreadable > 0; --unreadable) comparison.note_unreadable();
   found.records = std::ssize(numbers);
   take_sample(numbers, question, found, [&](Count number) { comparison.add(number, store.record(number)); });
   std::move(comparison).finish();

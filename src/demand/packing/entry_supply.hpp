@@ -26,8 +26,9 @@ struct EntrySupply {
 
   // What the packer found. Jobs are waiting ones, unless the name says otherwise.
   Count planned = 0;
-  Count probes = 0;       // Those of them that are only to see what the entry's pilots are like.
-  Count places_kept = 0;  // Those that only keep their place in a slow queue.
+  Count probes = 0;             // Those of them that are only to see what the entry's pilots are like.
+  bool lost_its_share = false;  // Of the room under a limit on all entries.
+  Count places_kept = 0;        // Those that only keep their place in a slow queue.
   Count jobs_that_fit = 0;
   Count jobs_ruled_out = 0;          // By the entry's ad, or by its pilots so far.
   Count jobs_passing_over = 0;       // They leave several slots here unused.

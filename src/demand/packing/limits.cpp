@@ -21,7 +21,7 @@ Limits::Limits(const View& view, std::span<EntrySupply> entries, const PoolTotal
   for (std::size_t i = 0; i < entries.size(); ++i) {
     auto& entry = entries[i];
     const auto present = entry.pilots_in_pool + entry.reliability.lost;
-    const auto at_factory = factory_limits(input_, entry.seen->plan);
+    const auto at_factory = factory_limits(input_.config, input_.group, input_.snapshot, entry.seen->plan);
     entry.room_at_factory = at_factory.room_to_plan(present);
     headroom_.push_back(headroom_at_entry(of_one_entry(checks_with(i, {})), limits,
                                           at_factory.room_beside(present), entry.reliability.lost));

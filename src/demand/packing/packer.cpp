@@ -111,6 +111,7 @@ void Packer::share_the_room() {
     for (const auto entry : pilots | std::views::drop(share)) {
       auto& supply = entries_[entry];
       const auto kept = 1 - 1 / static_cast<double>(supply.planned--);
+      supply.lost_its_share = supply.planned == 0;
       supply.jobs_in_new_pilots *= kept;
       supply.expected_jobs_in_new_pilots *= kept;
       supply.probes = std::min(supply.probes, supply.planned);

@@ -128,7 +128,7 @@ Proposal proposal_for(const EntrySupply& entry, Count idle, const config::Remova
 }  // namespace
 
 SizedEntry request_for(EntrySupply entry, std::span<const LimitCheck> checks, const config::Group& group) {
-  RequestSize size{.why_no_pilot = NoPilot::supply_suffices};
+  RequestSize size{.why_no_pilot = entry.lost_its_share ? NoPilot::shared_limit : NoPilot::supply_suffices};
   const auto& plan = entry.seen->plan;
   if (!plan.down) {
     auto& steps = size.steps;

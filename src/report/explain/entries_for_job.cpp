@@ -55,6 +55,10 @@ class GroupExplainer {
 
   Explanation run(const health::Problems& problems, const Scope& scope) && {
     Explanation explanation{result_.about, group_.name};
+    if (decided_.plan->visibility != input_.snapshot.visibility_of(group_)) {
+      explanation.summary = "could not be planned in that cycle";
+      return explanation;
+    }
     const auto plan = plan_alone(group_);
     if (plan.visibility == Visibility::blind) {
       explanation.summary = "is blind: the pool collector is failing";

@@ -82,8 +82,9 @@ cycle::Cycle planned_with(const cycle::Cycle& cycle,
   std::vector<GroupPlanPtr> plans;
   SkippedEntries not_sent;
   for (const auto& [group, plan, entries] : cycle.decisions->groups) {
-    plans.push_back(
-        std::make_shared<GroupPlan>(demand::plan_group(cycle::plan_input(*input, *group), plan->memory)));
+    plans.push_back(plan->outlook ? std::make_shared<GroupPlan>(
+                                        demand::plan_group(cycle::plan_input(*input, *group), plan->memory))
+                                  : plan);  // Or it was blind, or failed.
     for (const auto& entry : entries) {
       if (entry.not_sent) not_sent[{group->name, entry.id()}] = *entry.not_sent;
     }

@@ -1,9 +1,10 @@
 #include <fmt/ranges.h>
 
-#include <array>
+#include <algorithm>
 #include <set>
 
 #include "base/text.hpp"
+#include "demand/factory_limits.hpp"
 #include "report/health/symptoms.hpp"
 
 namespace glidepath::health {
@@ -30,29 +31,18 @@ Symptom unacknowledged(const EntryFacts& seen) {
   return {Symptom::State::present, "the Factory acknowledges none of our requests",
           fmt::format("ask its operators whether it knows the security name {} under the identity {}, with "
                       "{}, and can use our credential; its log says why it skips our requests",
-                      seen.group.security_name, seen.my_identity, classes)};
+                      seen.group.security_name,
+                      seen.input.setup.config->factory(seen.plan.entry->id.collector).my_identity, classes)};
 }
 
 /// A Factory never clears the attributes that say which limit it has hit, so the counts are compared instead.
 std::optional<std::string> limit_reached(const EntryFacts& seen) {
-  const auto& ad = seen.plan.entry->ad;
-  const auto queued = ad["GlideinMonitorTotalStatusIdle"].number().value_or(0);
-  const auto running = ad["GlideinMonitorTotalStatusRunning"].number().value_or(0);
-  struct FactoryLimit {
-    std::string_view attribute, of_what;
-    double count;
-  };
-  const std::array<FactoryLimit, 3> limits{{
-      {"GlideinConfigPerEntryMaxIdle", "queued pilots of all clients", queued},
-      {"GlideinConfigPerEntryMaxGlideins", "pilots of all clients", queued + running},
-      {"GlideinConfigDefaultPerFrontendMaxGlideins", "pilots of a security class",
-       static_cast<double>(seen.plan.pilots.value().running)},
-  }};
-  for (const auto& [attribute, of_what, count] : limits) {
-    if (const auto most = ad[attribute].number(); most && count >= *most)
-      return fmt::format("the entry allows {} {}, and has {}", *most, of_what, count);
-  }
-  return std::nullopt;
+  const auto limits =
+      demand::factory_limits(*seen.input.setup.config, seen.group, seen.input.snapshot, seen.plan);
+  if (!limits.are_reached()) return std::nullopt;
+  if (limits.queued <= 0) return "the pilots of others fill its queue there";
+  return fmt::format("its limits there leave room for {} of ours, and {} run", std::max(limits.in_all, 0.0),
+                     limits.ours.running);
 }
 
 Symptom nothing_queued(const EntryFacts& seen) {

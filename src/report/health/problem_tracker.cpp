@@ -176,11 +176,11 @@ void ProblemTracker::update_selected(const cycle::CycleInput& input, const Group
     const auto slots = slots_at(pool, where);
     const auto& client = factory->second->client_status(group.group->client_name, decision.id().name);
     const EntryFacts seen{
+        .input = input,
         .group = *group.group,
         .plan = *decision.plan,
         .asked = decision.sent(),
         .client = client,
-        .my_identity = config.factory(factory->first).my_identity,
         .slots = slots,
         .running_count_rose = count_rose,
         .pilot_joined = tracked.note_pilots_in_pool(*decision.plan) && pool,

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "model/decision.hpp"
+#include "cycle/cycle.hpp"
 #include "report/health/problem.hpp"
 
 namespace glidepath::health {
@@ -25,15 +25,15 @@ using Symptoms = std::map<ProblemKind, Symptom>;
 
 /// What one cycle shows of an entry that gets a request.
 struct EntryFacts {
+  const cycle::CycleInput& input;
   const config::Group& group;
   const EntryPlan& plan;
   PilotsAsked asked;
   const ClientStatus& client;
-  std::string_view my_identity;  // At the Factory's collector.
-  std::optional<Count> slots;    // The group's slots from this entry. Unknown while the pool collector fails.
-  bool running_count_rose;       // Since the Factory's previous count.
-  bool pilot_joined;             // The pool, since the last cycle.
-  bool factory_knows_us;         // It has acknowledged some request of ours, at any entry.
+  std::optional<Count> slots;  // The group's slots from this entry. Unknown while the pool collector fails.
+  bool running_count_rose;     // Since the Factory's previous count.
+  bool pilot_joined;           // The pool, since the last cycle.
+  bool factory_knows_us;       // It has acknowledged some request of ours, at any entry.
 };
 
 Symptoms symptoms_of(const EntryFacts& seen);

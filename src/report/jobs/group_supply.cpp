@@ -4,12 +4,15 @@
 #include <cmath>
 #include <ranges>
 
+#include "demand/factory_limits.hpp"
 #include "report/build_report.hpp"
 
 namespace glidepath::report {
 namespace {
 
 constexpr double rounding_error = 1e-6;
+constexpr std::string_view room_is_shared =
+    "other requests take the rest of the room under running_glideins_total";
 
 std::string limit_reached(std::string_view key, Count limit) {
   return fmt::format("{}, with a max of {}, allows no more pilots", key, limit);
@@ -35,11 +38,23 @@ std::string limit_against(const EntryPlan& plan, const Headroom& headroom) {
   if (stop != limits.end()) return limit_reached(stop->key(), stop->threshold);
   if (headroom.pilots == 0) return limit_reached(headroom);
   switch (plan.size.why_no_pilot) {
-    case NoPilot::shared_limit: return "other requests take all the room under running_glideins_total";
+    case NoPilot::shared_limit: return std::string(room_is_shared);
     case NoPilot::starved:
     case NoPilot::idle_slots_suffice: return "idle slots that do not take them stop the request";
     default: return {};
   }
+}
+
+/// A group that was cut back has less than the limits' whole room. Its headroom then has no key.
+Headroom headroom_after_cuts(const GroupPlan& plan) {
+  Count growth = 0;
+  bool was_cut = false;
+  for (const auto& entry : plan.entries) {
+    growth += entry.size.growth;
+    was_cut |= entry.size.why_no_pilot == NoPilot::shared_limit;
+  }
+  const auto& whole = plan.outlook->headroom;
+  return was_cut && growth < whole.pilots ? Headroom{growth} : whole;
 }
 
 /// The other problems are our own doing, and hold jobs back.
@@ -48,11 +63,16 @@ bool is_the_sites(const health::Problem& problem) {
   return problem.name != starved && problem.name != stranded && problem.name != not_sent;
 }
 
-std::string sickness_of(const GroupEntry& where, const EntryOutlook& outlook,
-                        const health::Problems& problems) {
-  if (const auto found = problems.find(where); found != problems.end()) {
-    const auto problem = std::ranges::find_if(found->second.problems, is_the_sites);
-    if (problem != found->second.problems.end()) return fmt::format("the problem `{}`", problem->name);
+/// Empty if the entry is not sick. A Factory that submits nothing because it is at its limit is not.
+std::string sickness_of(const cycle::CycleInput& input, const config::Group& group, const EntryPlan& plan,
+                        const EntryOutlook& outlook, const health::Problems& problems) {
+  const auto found = problems.find({group.name, plan.entry->id});
+  for (const auto& problem :
+       found != problems.end() ? std::span(found->second.problems) : std::span<const health::Problem>()) {
+    const bool is_by_limit =
+        problem.name == health::ProblemKind::not_submitted &&
+        demand::factory_limits(*input.setup.config, group, input.snapshot, plan).are_reached();
+    if (is_the_sites(problem) && !is_by_limit) return fmt::format("the problem `{}`", problem.name);
   }
   return std::string(outlook.trouble);
 }
@@ -79,18 +99,14 @@ GroupSupply::GroupSupply(const cycle::CycleInput& input, const GroupDecision& de
       unseen_entries_(texts.keep(why_entries_are_unseen(*decision.group, input.snapshot))),
       shortfalls_(outlook_.chances.size()) {
   for (const auto& [entry, outlook] : std::views::zip(decision.entries, outlook_.entries))
-    survey(entry, outlook, problems);
+    survey(entry, outlook, sickness_of(input, *decision.group, *entry.plan, outlook, problems));
 }
 
-void GroupSupply::survey(const EntryDecision& entry, const EntryOutlook& outlook,
-                         const health::Problems& problems) {
+void GroupSupply::survey(const EntryDecision& entry, const EntryOutlook& outlook, std::string sickness) {
   names_.add(*entry.plan->entry);
   auto& state = entries_.emplace_back(order_against(entry), limit_reached(outlook.headroom));
-  bool is_sick = false;
-  if (state.obstacle.empty()) {
-    state.obstacle = sickness_of({decision_.group->name, entry.id()}, outlook, problems);
-    is_sick = !state.obstacle.empty();
-  }
+  const bool is_sick = state.obstacle.empty() && !sickness.empty();
+  if (is_sick) state.obstacle = std::move(sickness);
   if (state.obstacle.empty() && entry.idle == 0)
     state.obstacle = limit_against(*entry.plan, outlook.headroom);
   sick_.push_back(is_sick);
@@ -142,9 +158,10 @@ std::vector<Count> GroupSupply::jobs_with_pilots() {
   }
 
   // Each lot gets the same share of a limit over all entries, and what it cannot use passes to the next.
-  const auto most = static_cast<double>(outlook_.headroom.pilots);
+  const auto headroom = headroom_after_cuts(*decision_.plan);
+  const auto most = static_cast<double>(headroom.pilots);
   if (pilots <= most + rounding_error) return served;
-  limit_over_all_ = texts_.keep(limit_reached(outlook_.headroom));
+  limit_over_all_ = texts_.keep(headroom.key.empty() ? std::string(room_is_shared) : limit_reached(headroom));
   for (double carried = rounding_error; auto& jobs : served) {
     carried += static_cast<double>(jobs) * most / pilots;
     jobs = static_cast<Count>(carried);

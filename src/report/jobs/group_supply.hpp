@@ -43,7 +43,7 @@ class GroupSupply {
     std::string limit;     // What its headroom comes from.
   };
 
-  void survey(const EntryDecision& entry, const EntryOutlook& outlook, const health::Problems& problems);
+  void survey(const EntryDecision& entry, const EntryOutlook& outlook, std::string sickness);
   [[nodiscard]] EntrySet open_to(const JobChances& chances) const;
   [[nodiscard]] std::pair<JobVerdict, std::string> explain(const JobChances& chances) const;
   [[nodiscard]] std::string_view cause_at(std::size_t entry, const JobChances& chances,

@@ -28,8 +28,8 @@ constexpr std::string_view security_headers =
     "Cross-Origin-Resource-Policy: same-origin\r\n"
     "Referrer-Policy: no-referrer\r\n";
 
-// A document is kept for a multiple of the time that it took to make, so that no client can keep a
-// core busy with a large one.
+// A document is kept for a multiple of the time that it took to make, so that a client which polls a large
+// one keeps no core busy.
 constexpr int rest_factor = 10;
 constexpr Duration longest_rest = Seconds{10};
 
@@ -130,27 +130,31 @@ std::variant<Response, http::Server::SlowResponse> Endpoints::respond(std::strin
 Response Endpoints::respond_with(Document document, Detail detail) {
   const auto status = cache_.status(now());
   const bool is_metrics = document == Document::metrics;
-  if (status)
-    return response(Status::ok, is_metrics ? metrics_type : json_type, text_of(document, detail, *status));
+  const auto render = [&] {
+    if (document == Document::history) return dump(observer_.history().to_json());
+    const auto observed = observer_.observations();
+    const auto report = build_report(**status, detail, *observed);
+    return is_metrics ? metrics_of(report, *observed) : dump(to_json(report));
+  };
+  if (status) {
+    const auto key = fmt::format("{} {}", std::to_underlying(document), std::to_underlying(detail));
+    return response(Status::ok, is_metrics ? metrics_type : json_type, text_of(key, *status, render));
+  }
   if (!is_metrics) return plain(Status::unavailable, status.error());
   // Prometheus drops the body of an error, and it should learn that the supervisor is stuck.
   return response(Status::ok, metrics_type, shared(bare_metrics(cache_.liveness(now()).has_value())));
 }
 
-Response::Text Endpoints::text_of(Document document, Detail detail, const StatusCache::StatusPtr& status) {
-  auto& kept = renderings_[{document, detail}];
+Response::Text Endpoints::text_of(const std::string& key, const StatusCache::StatusPtr& status,
+                                  const std::function<std::string()>& render) {
   const auto began = now();
-  if (kept.text && (kept.of.lock() == status || began < kept.keep_until)) return kept.text;
+  std::erase_if(renderings_, [&](const auto& each) {
+    return each.second.of.lock() != status && began >= each.second.keep_until;
+  });
+  auto& kept = renderings_[key];
+  if (kept.text) return kept.text;
 
-  if (document == Document::history) {
-    kept.text = shared(dump(observer_.history().to_json()));
-  } else if (document == Document::jobs) {
-    kept.text = shared(dump(to_json(build_jobs_report(*status, *observer_.observations(), std::nullopt))));
-  } else {
-    const auto observed = observer_.observations();
-    const auto report = build_report(*status, detail, *observed);
-    kept.text = shared(document == Document::metrics ? metrics_of(report, *observed) : dump(to_json(report)));
-  }
+  kept.text = shared(render());
   kept.of = status;
   kept.keep_until = now() + std::min(rest_factor * (now() - began), longest_rest);
   return kept.text;
@@ -161,9 +165,10 @@ Response Endpoints::respond_with_jobs(const std::optional<std::string>& owner) {
   if (!status) return plain(Status::unavailable, status.error());
   if (!(*status)->decisions) return plain(Status::unavailable, "the first cycle has not ended");
   if (owner == "") return plain(Status::bad_request, "owner must not be empty");
-  return response(Status::ok, json_type,
-                  owner ? shared(dump(to_json(build_jobs_report(**status, *observer_.observations(), owner))))
-                        : text_of(Document::jobs, Detail::full, *status));
+  const auto render = [&] {
+    return dump(to_json(build_jobs_report(**status, *observer_.observations(), owner)));
+  };
+  return response(Status::ok, json_type, text_of("jobs " + owner.value_or(""), *status, render));
 }
 
 Response Endpoints::respond_with_explanation(std::string_view query) {
@@ -172,8 +177,13 @@ Response Endpoints::respond_with_explanation(std::string_view query) {
   if (!(*status)->decisions) return plain(Status::unavailable, "the first cycle has not ended");
   const auto question = question_in(query);
   if (!question) return plain(Status::bad_request, question.error());
-  const auto answer = explainer_.answer(**status, observer_.observations()->problems, *question, now());
-  return response(Status::ok, json_type, shared(answer.value_or(R"({"pending":true})")));
+  const auto render = [&] {
+    return explainer_.answer(**status, observer_.observations()->problems, *question, now())
+        .value_or(R"({"pending":true})");
+  };
+  return response(
+      Status::ok, json_type,
+      question->owner ? text_of(fmt::format("explain {}", query), *status, render) : shared(render()));
 }
 
 }  // namespace glidepath::monitor

@@ -22,7 +22,7 @@ class Endpoints {
   std::variant<http::Response, http::Server::SlowResponse> respond(std::string_view target);
 
  private:
-  enum class Document : std::uint8_t { status, metrics, history, jobs };
+  enum class Document : std::uint8_t { status, metrics, history };
 
   struct Rendering {
     http::Response::Text text;
@@ -32,15 +32,17 @@ class Endpoints {
 
   // These run only as slow responses, and so one at a time.
   http::Response respond_with(Document document, report::Detail detail);
-  http::Response::Text text_of(Document document, report::Detail detail,
-                               const StatusCache::StatusPtr& status);
   http::Response respond_with_jobs(const std::optional<std::string>& owner);
   http::Response respond_with_explanation(std::string_view query);
+
+  /// What `render` gives, or gave for this `key` so lately that it still serves.
+  http::Response::Text text_of(const std::string& key, const StatusCache::StatusPtr& status,
+                               const std::function<std::string()>& render);
 
   const StatusCache& cache_;
   const report::Observer& observer_;
   Explainer explainer_;
-  std::map<std::pair<Document, report::Detail>, Rendering> renderings_;
+  std::map<std::string, Rendering> renderings_;
 };
 
 }  // namespace glidepath::monitor

@@ -29,10 +29,11 @@ std::optional<std::string> Explainer::answer(const cycle::Status& status, const 
 
   std::erase_if(answers_, [&](const auto& each) { return each.second.expires <= now; });
   if (search_ && search_->found.wait_for(Seconds{0}) == std::future_status::ready) {
-    auto [sought, config, found] = *std::exchange(search_, std::nullopt);
-    // A reload may have changed which attributes a job must be read with.
-    if (config == status.input->setup.config)
-      answers_[key_of(sought)] = {to_json(explain::jobs(cycle_of(status), problems, sought, found.get())),
+    auto [sought, config, outcome] = *std::exchange(search_, std::nullopt);
+    const auto found = outcome.get();
+    // A reload may have changed which attributes a job must be read with. And whoever asked may have left.
+    if (config == status.input->setup.config && now < found.at + answer_kept)
+      answers_[key_of(sought)] = {to_json(explain::jobs(cycle_of(status), problems, sought, found.jobs)),
                                   now + answer_kept};
   }
   if (const auto answer = answers_.find(key_of(question)); answer != answers_.end())
@@ -40,10 +41,11 @@ std::optional<std::string> Explainer::answer(const cycle::Status& status, const 
   if (search_ || now < next_search_) return std::nullopt;
 
   next_search_ = now + between_searches;
-  const auto promise = std::make_shared<std::promise<explain::FoundJobs>>();
+  const auto promise = std::make_shared<std::promise<Found>>();
   search_ = {question, status.input->setup.config, promise->get_future()};
-  find_job_(status.input, question,
-            [promise](explain::FoundJobs found) { promise->set_value(std::move(found)); });
+  find_job_(status.input, question, [promise](explain::FoundJobs found) {
+    promise->set_value({std::move(found), Now::from_system().instant});
+  });
   return std::nullopt;
 }
 

@@ -28,10 +28,15 @@ class Explainer {
   using Key = std::array<std::string, 4>;
   static Key key_of(const explain::Question& question);
 
+  struct Found {
+    explain::FoundJobs jobs;
+    Instant at;
+  };
+
   struct Search {
     explain::Question question;
     config::ConfigPtr config;
-    std::future<explain::FoundJobs> found;
+    std::future<Found> found;
   };
 
   struct Answer {

@@ -246,10 +246,10 @@ TEST_CASE_FIXTURE(Site, "a Factory that queues nothing is a problem, with the ca
   count(0, 0, "GlideinMonitorRequestedIdle = 5; GlideinMonitorRequestedAdjustedIdle = 0");
   after(1);
   CHECK(problem().remedy.contains("downtime"));
-  entries[0].set("GlideinConfigPerEntryMaxGlideins", std::int64_t{100});
+  entries[0].set("GlideinConfigPerEntryMaxGlideins", "100"s);
   entries[0].set("GlideinMonitorTotalStatusRunning", std::int64_t{100});
   after(1);
-  CHECK(problem().detail.ends_with("the entry allows 100 pilots of all clients, and has 100"));
+  CHECK(problem().detail.ends_with("its limits there leave room for 0 of ours, and 0 run"));
 
   SUBCASE("until one is queued") { count(1, 0); }
   SUBCASE("or one runs that no count saw queued") { count(0, 1); }

@@ -157,6 +157,38 @@ TEST_CASE_FIXTURE(JudgedPool, "a limit on running pilots holds back the jobs tha
   CHECK(why() == "the Factory's limit allows no more pilots at A");
 }
 
+TEST_CASE_FIXTURE(JudgedPool, "requests that share a limit are each credited with their share of it") {
+  add_site("A", 1);
+  add_site("B", 1);
+  SUBCASE("of two groups") {
+    config = config_with(R"(policy: packing
+running_glideins_total: {max: 10, curb: 10}
+groups: {main: {jobs: Owner == "u1"}, other: {jobs: Owner == "u2"}})");
+    submit(10, "u1");
+    submit(10, "u2");
+    CHECK(tally() == "10 held_back, 10 pilots_asked");
+  }
+  SUBCASE("of two entries") {
+    configure("match: entry.Site == job.Site, running_glideins_total: {max: 1, curb: 1}");
+    submit(1, "u1", R"(Site = "A")");
+    submit(1, "u2", R"(Site = "B")");
+    CHECK(tally() == "1 held_back, 1 pilots_asked");
+  }
+  CHECK(why().contains("running_glideins_total"));
+  CHECK(state() == RequestsState::unserved);
+}
+
+TEST_CASE_FIXTURE(JudgedPool, "a Factory that queues nothing at its limit holds jobs back, and is not sick") {
+  configure("", "classic");
+  add_entry("A", "GlideinConfigPerEntryMaxGlideins = 3");
+  add_pilots(3, "A");
+  count_pilots("A", 0, 3, 0);
+  submit(9, "u1");
+  make_sick("A", health::ProblemKind::not_submitted);
+  CHECK(tally() == "9 held_back");
+  CHECK(why() == "the Factory's limit allows no more pilots at A");
+}
+
 TEST_CASE_FIXTURE(JudgedPool, "jobs are left to follow running ones only where they could have had a pilot") {
   add_site("A");
   add_pilots(5, "A");

@@ -116,6 +116,7 @@ export class Jobs {
   /** `summary` is the status's `jobs`. */
   show(summary) {
     this.#summary = summary;
+    if (!summary) this.#fetched = null; // The service has restarted.
     this.#draw();
   }
 
