@@ -123,7 +123,8 @@ def test_a_preview_by_root_runs_the_services_commands_as_the_services_user(servi
     users = service.folder / "users"
     usual = service.config["credentials"]
     service.configure(credentials=[{
-        "type": "scitoken", "name": "vault", "command": ["/bin/sh", "-c", f"id -u >>{users}; cat {PILOT_SCITOKEN}"]}])
+        "type": "scitoken", "name": "vault",
+        "command": ["/bin/sh", "-c", f"id -u >>{users}; cat {service.folder / PILOT_SCITOKEN}"]}])
     service.binary = shutil.copy(service.binary, service.folder)
     for path in service.folder, *service.folder.rglob("*"):
         hand_over(path)

@@ -36,17 +36,18 @@ def test_measured_waits_are_those_in_the_ads_of_the_jobs(lab, service, schedd, t
         return wait_for("the report to have the waits", read)
 
     def evict_and_start_again():
-        """Returns how long the job waited in between."""
-        schedd.run("condor_qedit", str(EVICTED), "Wanted", "false")
+        """Returns how long the job waited in between. A startd with no procd may crash as it kills a job, so that one
+        runs no other, and the job goes to another."""
+        schedd.run("condor_qedit", str(EVICTED), "Wanted", '"none"')
         schedd.run("condor_vacate_job", "-fast", str(EVICTED))
         (idle,) = wait_for("the eviction", lambda: [ad for ad in ads(EVICTED) if ad["JobStatus"] == IDLE])
         wait_for("the job to have waited", lambda: time.time() > idle["EnteredCurrentStatus"] + 3)
-        schedd.run("condor_qedit", str(EVICTED), "Wanted", "true")
+        schedd.run("condor_qedit", str(EVICTED), "Wanted", '"second"')
         (again,) = wait_for("the second start", lambda: [ad for ad in ads(EVICTED) if ad["JobStatus"] == RUNNING])
         return again["JobCurrentStartDate"] - idle["EnteredCurrentStatus"]
 
     schedd.submit(2)
-    schedd.submit(1, "requirements = MY.Wanted", Wanted=True)
+    schedd.submit(1, Wanted="first")
     schedd.submit(1, "hold = true")
     schedd.submit(1)
     schedd.submit(7, "requirements = false")
@@ -57,7 +58,9 @@ def test_measured_waits_are_those_in_the_ads_of_the_jobs(lab, service, schedd, t
 
     schedd.run("condor_release", str(HELD))
     lab.pool.start_negotiator()
-    lab.pool.start_startd("node", {"NUM_CPUS": "5", "MEMORY": "1000", "START": "true", "UPDATE_INTERVAL": "2"})
+    for node, cores, wanted in ("node", "4", "undefined"), ("first", "1", '"first"'), ("second", "1", '"second"'):
+        lab.pool.start_startd(node, {"NUM_CPUS": cores, "MEMORY": "1000", "START": f"TARGET.Wanted =?= {wanted}",
+                                     "UPDATE_INTERVAL": "2"})
     wait_for("five jobs to run", lambda: len(schedd.jobs(RUNNING)) == 5)
     expected = [ad["JobCurrentStartDate"] - ad["QDate"] for ad in ads(PLAIN) + ads(EVICTED)]
     assert waits(lambda row: row["jobs_started"] >= 5)["jobs_measured"] == 3
