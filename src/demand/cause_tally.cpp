@@ -18,9 +18,10 @@ constexpr std::size_t longest_clause_shown = 500;
 
 }  // namespace
 
-void EntryNames::add(const Entry& entry) {
-  names_.push_back(entry.id.short_name());
-  sites_.push_back(fmt::format("{:.100}", site_of(entry)));
+const std::string& EntryNames::site(std::size_t entry) const {
+  for (const auto* each : entries_ | std::views::drop(sites_.size()))
+    sites_.push_back(fmt::format("{:.100}", site_of(*each)));
+  return sites_[entry];
 }
 
 std::string EntryNames::of(const EntrySet& entries) const {
@@ -28,8 +29,8 @@ std::string EntryNames::of(const EntrySet& entries) const {
   if (count <= entries_named) {
     std::vector<std::string> names;
     for_each_in(entries, [&](std::size_t i) {
-      names.push_back(names_[i].contains(sites_[i]) ? names_[i]
-                                                    : fmt::format("{} of {}", names_[i], sites_[i]));
+      const auto name = entries_[i]->id.short_name();
+      names.push_back(name.contains(site(i)) ? name : fmt::format("{} of {}", name, site(i)));
     });
     return fmt::to_string(fmt::join(names, ", "));
   }
@@ -37,7 +38,7 @@ std::string EntryNames::of(const EntrySet& entries) const {
   std::vector<std::string_view> sites;
   for (auto i = entries.find_first(); i != EntrySet::npos && sites.size() <= entries_named;
        i = entries.find_next(i)) {
-    if (!std::ranges::contains(sites, sites_[i])) sites.push_back(sites_[i]);
+    if (!std::ranges::contains(sites, site(i))) sites.push_back(site(i));
   }
   return fmt::format("{} entries of {}{}", count, fmt::join(sites | std::views::take(entries_named), ", "),
                      sites.size() > entries_named ? " and other sites" : "");

@@ -17,14 +17,18 @@ constexpr Count most_kinds_explained = 1000;
 /// Says which of a group's entries are meant, in a few words however many they are.
 class EntryNames {
  public:
-  void add(const Entry& entry);
+  /// It must outlive this object.
+  void add(const Entry& entry) { entries_.push_back(&entry); }
 
   /// Such as "A, B", "19 entries of CERN and other sites", or "all 200 entries".
   [[nodiscard]] std::string of(const EntrySet& entries) const;
-  [[nodiscard]] std::size_t size() const { return names_.size(); }
+  [[nodiscard]] std::size_t size() const { return entries_.size(); }
 
  private:
-  std::vector<std::string> names_, sites_;
+  [[nodiscard]] const std::string& site(std::size_t entry) const;
+
+  std::vector<const Entry*> entries_;
+  mutable std::vector<std::string> sites_;  // Looked up at the first need, which most cycles do not have.
 };
 
 /// Sums up what stops some jobs at each of many entries.

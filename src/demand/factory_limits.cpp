@@ -58,8 +58,11 @@ FactoryLimits factory_limits(const config::Config& config, const config::Group& 
   const auto others_idle = of_others("GlideinMonitorTotalStatusIdle", ours.idle);
   const auto others_running = of_others("GlideinMonitorTotalStatusRunning", ours.running);
 
+  const auto of_classes = limit_of_our_classes(ad, group, "Glideins");
+  const auto queued_of_classes = limit_of_our_classes(ad, group, "Idle");
   PilotCounts siblings;
   for (const auto& other : config.groups) {
+    if (of_classes == unknown_amount && queued_of_classes == unknown_amount) break;
     if (other.name == group.name || !config::share_a_class(other, group)) continue;
     const auto& status = snapshot.factories.at(id.collector)->client_status(other.client_name, id.name);
     siblings.idle += status.pilots.value_or(PilotCounts{}).idle;
@@ -68,9 +71,9 @@ FactoryLimits factory_limits(const config::Config& config, const config::Group& 
 
   const auto total = std::min(
       number_in(ad, "GlideinConfigPerEntryMaxGlideins", unknown_amount) - others_idle - others_running,
-      limit_of_our_classes(ad, group, "Glideins") - static_cast<double>(siblings.idle + siblings.running));
+      of_classes - static_cast<double>(siblings.idle + siblings.running));
   const auto queued = std::min(number_in(ad, "GlideinConfigPerEntryMaxIdle", unknown_amount) - others_idle,
-                               limit_of_our_classes(ad, group, "Idle") - static_cast<double>(siblings.idle));
+                               queued_of_classes - static_cast<double>(siblings.idle));
   return {ours, total, queued};
 }
 

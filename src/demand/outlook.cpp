@@ -62,11 +62,11 @@ Headroom headroom_under(std::span<const LimitCheck> checks) {
 }
 
 Headroom headroom_at_entry(std::span<const LimitCheck> checks, const config::GroupLimits& limits,
-                           std::optional<Count> room_at_factory, Count lost) {
+                           Count lost) {
   if (limits.max_idle_per_entry == 0) return {0, "idle_glideins_per_entry", 0};
   auto ours = headroom_under(checks);
   ours.pilots = std::max<Count>(ours.pilots - lost, 0);
-  return room_at_factory && *room_at_factory < ours.pilots ? Headroom{*room_at_factory} : ours;
+  return ours;
 }
 
 EntrySet tally_too_large(CauseTally& tally, const Resources& request, std::span<const Resources> pilots,

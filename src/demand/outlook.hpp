@@ -30,9 +30,9 @@ void add_unmatched(JobOutlook& outlook, const Matching& matching);
 /// Under the limits that count all slots or pilots, and not only idle ones.
 Headroom headroom_under(std::span<const LimitCheck> checks);
 
-/// The same for one entry, where the Factory's limit may be tighter. `lost` pilots are not in the pool.
+/// The same for one entry. `lost` pilots are not in the pool.
 Headroom headroom_at_entry(std::span<const LimitCheck> checks, const config::GroupLimits& limits,
-                           std::optional<Count> room_at_factory, Count lost = 0);
+                           Count lost = 0);
 
 /// Tallies the entries where a request is more than `pilots` has for them, and returns the others.
 EntrySet tally_too_large(CauseTally& tally, const Resources& request, std::span<const Resources> pilots,

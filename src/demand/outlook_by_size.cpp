@@ -5,7 +5,6 @@
 #include <ranges>
 #include <set>
 
-#include "demand/factory_limits.hpp"
 #include "demand/free_slots.hpp"
 #include "demand/outlook.hpp"
 
@@ -48,12 +47,10 @@ class SizeJudge {
     free_slots_.push_back(slots != all_free_slots_.end() ? &slots->second : nullptr);
 
     const auto checks = limit_checks(seen.slots, view_.slots, input_.group, input_.config.limits);
-    const auto room_at_factory = factory_limits(input_.config, input_.group, input_.snapshot, seen.plan)
-                                     .room_beside(seen.plan.counts->slots.pilots);
     outlook_.headroom = headroom_under(over_all_entries(checks));
-    outlook_.entries.push_back(
-        {stated.assumed, stated.slots * stated.startds,
-         headroom_at_entry(of_one_entry(checks), input_.group.limits, room_at_factory)});
+    outlook_.entries.push_back({stated.assumed, stated.slots * stated.startds,
+                                headroom_at_entry(of_one_entry(checks), input_.group.limits),
+                                seen.plan.counts->slots.pilots});
   }
 
   void add(const MatchedJobs& matched) {

@@ -35,7 +35,8 @@ struct Hindrance {
 struct EntryOutlook {
   Room slot{};  // Of a usual pilot.
   Count slots = 1;
-  Headroom headroom{};
+  Headroom headroom{};                // Under our own limits.
+  Count pilots = 0;                   // That count against those.
   std::string_view trouble{};         // Why the policy asks only for a probe, if it does.
   std::vector<Hindrance> refusals{};  // All of them, and only in a plan that explains one job.
 };

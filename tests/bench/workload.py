@@ -80,7 +80,9 @@ class Workload:
         def some(jobs: int, shapes: int, sites: list[str], turn: int | None) -> Iterator[Cluster]:
             for shape in range(shapes):
                 desired = sorted(draw.sample(sites, min(SITES_PER_JOB, len(sites) * 4 // 5 or 1)))
-                attributes = {**_job(desired, 1 << shape % 3), "Owner": f"user{shape % OWNERS}"}
+                attributes = _job(desired, 1 << shape % 3)
+                if turn is None:  # The others must be ours to hold and release.
+                    attributes["Owner"] = f"user{shape % OWNERS}"
                 yield Cluster((jobs + shapes - 1 - shape) // shapes, attributes, turn)
 
         jobs, shapes = self.jobs // CHANGING_SHARE, self.shapes // CHANGING_SHARE

@@ -32,8 +32,9 @@ class FateTeller {
       names_.add(*entries[i].seen->plan.entry);
       largest_.push_back(entries[i].largest_pilot());
       usual_.push_back(pilot.slot.free);
-      outlook_.entries.push_back(
-          {pilot.slot, pilot.slots, limits.headroom_at(i), words_for(entries[i].reliability.trouble)});
+      outlook_.entries.push_back({pilot.slot, pilot.slots, limits.headroom_at(i),
+                                  entries[i].pilots_in_pool + entries[i].reliability.lost,
+                                  words_for(entries[i].reliability.trouble)});
       for (const auto kind : entries[i].after.refusals | std::views::keys)
         passed_over_.try_emplace(kind, entries.size()).first->second.set(i);
     }

@@ -21,10 +21,8 @@ Limits::Limits(const View& view, std::span<EntrySupply> entries, const PoolTotal
   for (std::size_t i = 0; i < entries.size(); ++i) {
     auto& entry = entries[i];
     const auto present = entry.pilots_in_pool + entry.reliability.lost;
-    const auto at_factory = factory_limits(input_.config, input_.group, input_.snapshot, entry.seen->plan);
-    entry.room_at_factory = at_factory.room_to_plan(present);
-    headroom_.push_back(headroom_at_entry(of_one_entry(checks_with(i, {})), limits,
-                                          at_factory.room_beside(present), entry.reliability.lost));
+    entry.room_at_factory =
+        factory_limits(input_.config, input_.group, input_.snapshot, entry.seen->plan).room_to_plan(present);
     if (stop(i, {}) || !entry.takes_requests) continue;
     entry.most = std::min(std::max<Count>(limits.max_running_per_entry - present, 0),
                           most_planned_per_queued * std::min<Count>(limits.max_idle_per_entry, 10'000));
@@ -59,6 +57,11 @@ Count Limits::shared_room() const {
   const auto& limits = input_.config.limits;
   return std::min(room_under(limits.running_glideins_total, pilots_.frontend),
                   room_under(limits.running_glideins_total_global, pilots_.global));
+}
+
+Headroom Limits::headroom_at(std::size_t entry) const {
+  return headroom_at_entry(of_one_entry(checks_with(entry, {})), input_.group.limits,
+                           entries_[entry].reliability.lost);
 }
 
 Headroom Limits::headroom() const {

@@ -22,7 +22,7 @@ class Limits {
   [[nodiscard]] Count shared_room() const;
 
   [[nodiscard]] Headroom headroom() const;
-  [[nodiscard]] Headroom headroom_at(std::size_t entry) const { return headroom_[entry]; }
+  [[nodiscard]] Headroom headroom_at(std::size_t entry) const;
 
   /// With the fewest idle pilots that any need has found, since that need decides whether a limit acts.
   [[nodiscard]] std::array<LimitCheck, 8> checks_at(std::size_t entry) const;
@@ -40,7 +40,6 @@ class Limits {
   std::span<EntrySupply> entries_;
   PoolTotals pilots_;
   std::vector<std::optional<IdlePilots>> fewest_idle_;
-  std::vector<Headroom> headroom_;
   std::set<const Prospects*> without_idle_pilots_;
 };
 

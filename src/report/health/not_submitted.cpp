@@ -73,10 +73,10 @@ Symptom not_submitted(const EntryFacts& seen) {
   if (seen.plan.down || seen.running_count_rose || seen.pilot_joined) return {};
   if (pilots && pilots->idle + pilots->held.value_or(0) > 0) return {};
   if (seen.client.published_requests == 0 || seen.client.unreadable) return {unknown};
-  if (!pilots) return unacknowledged(seen);
   // A Factory keeps queued and running pilots together within the maximum.
-  const bool asks = seen.asked.idle > 0 && seen.asked.max > pilots->running;
-  return asks ? nothing_queued(seen) : Symptom{intermittent};
+  if (pilots && (seen.asked.idle == 0 || seen.asked.max <= pilots->running)) return {intermittent};
+  if (!seen.ignored_for_long) return {present};
+  return pilots ? nothing_queued(seen) : unacknowledged(seen);
 }
 
 }  // namespace glidepath::health

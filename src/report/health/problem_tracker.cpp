@@ -89,6 +89,12 @@ void ProblemTracker::TrackedEntry::keep_unseen(Symptoms& symptoms, Seconds longe
   }
 }
 
+bool ProblemTracker::TrackedEntry::has_lasted(ProblemKind kind, Seconds time, RunTime now) const {
+  const auto found = episodes.find(kind);
+  if (found == episodes.end()) return time <= Seconds{0};
+  return found->second.is_problem || now - found->second.began >= time.count();
+}
+
 PilotCounts ProblemTracker::TrackedEntry::pilots_left(RunTime now) const {
   if (!last_count || now - counted_at > queued_pilots_remembered.count()) return {};
   // Running pilots end by themselves, so an old count of them is dropped, and only their slots count.
@@ -110,13 +116,13 @@ void ProblemTracker::TrackedEntry::advance(Symptoms symptoms, const config::Conf
       continue;
     auto& episode = episodes.try_emplace(kind, Episode{.since = clocks.wall, .began = now}).first->second;
     const auto patience = config.health.patience.count();
-    bool has_lasted = kind == ProblemKind::not_sent || now - episode.began >= patience;
+    bool is_due = kind == ProblemKind::not_sent || has_lasted(kind, config.health.patience, now);
     if (kind == ProblemKind::not_submitted) {
       episode.seconds_asked =
           std::clamp<Count>(episode.seconds_asked.value_or(0), 0, patience) + config.interval.count();
-      has_lasted &= *episode.seconds_asked >= patience / parts_of_patience_asked;
+      is_due &= *episode.seconds_asked >= patience / parts_of_patience_asked;
     }
-    episode.is_problem |= has_lasted;
+    episode.is_problem |= is_due;
     episode.last_seen = now;
     episode.detail = std::move(symptom.detail);
     episode.remedy = std::move(symptom.remedy);
@@ -184,7 +190,8 @@ void ProblemTracker::update_selected(const cycle::CycleInput& input, const Group
         .slots = slots,
         .running_count_rose = count_rose,
         .pilot_joined = tracked.note_pilots_in_pool(*decision.plan) && pool,
-        .factory_knows_us = knowing_us.contains({factory->first, decision.id().factory_name()})};
+        .factory_knows_us = knowing_us.contains({factory->first, decision.id().factory_name()}),
+        .ignored_for_long = tracked.has_lasted(ProblemKind::not_submitted, config.health.patience, now)};
     tracked.advance(
         decision.not_sent ? symptoms_without_request(where, decision, client, slots) : symptoms_of(seen),
         config, now_);

@@ -57,6 +57,7 @@ class ProblemTracker {
     bool note_pilots_in_pool(const EntryPlan& plan);  // Returns whether there are more than before.
     void advance(Symptoms symptoms, const config::Config& config, Clocks clocks);
     void keep_unseen(Symptoms& symptoms, Seconds longest, RunTime now) const;
+    [[nodiscard]] bool has_lasted(ProblemKind kind, Seconds time, RunTime now) const;
     [[nodiscard]] PilotCounts pilots_left(RunTime now) const;
   };
 

@@ -34,6 +34,7 @@ struct EntryFacts {
   bool running_count_rose;     // Since the Factory's previous count.
   bool pilot_joined;           // The pool, since the last cycle.
   bool factory_knows_us;       // It has acknowledged some request of ours, at any entry.
+  bool ignored_for_long;  // So `not_submitted` needs its words. Until then it is usual, and they are dear.
 };
 
 Symptoms symptoms_of(const EntryFacts& seen);

@@ -4,7 +4,6 @@
 #include <cmath>
 #include <ranges>
 
-#include "demand/factory_limits.hpp"
 #include "report/build_report.hpp"
 
 namespace glidepath::report {
@@ -64,15 +63,15 @@ bool is_the_sites(const health::Problem& problem) {
 }
 
 /// Empty if the entry is not sick. A Factory that submits nothing because it is at its limit is not.
-std::string sickness_of(const cycle::CycleInput& input, const config::Group& group, const EntryPlan& plan,
-                        const EntryOutlook& outlook, const health::Problems& problems) {
-  const auto found = problems.find({group.name, plan.entry->id});
-  for (const auto& problem :
-       found != problems.end() ? std::span(found->second.problems) : std::span<const health::Problem>()) {
-    const bool is_by_limit =
-        problem.name == health::ProblemKind::not_submitted &&
-        demand::factory_limits(*input.setup.config, group, input.snapshot, plan).are_reached();
-    if (is_the_sites(problem) && !is_by_limit) return fmt::format("the problem `{}`", problem.name);
+std::string sickness_of(const GroupEntry& where, const EntryOutlook& outlook,
+                        const demand::FactoryLimits& at_factory, const health::Problems& problems) {
+  const auto counts = [&](const health::Problem& problem) {
+    return is_the_sites(problem) &&
+           (problem.name != health::ProblemKind::not_submitted || !at_factory.are_reached());
+  };
+  if (const auto found = problems.find(where); found != problems.end()) {
+    const auto problem = std::ranges::find_if(found->second.problems, counts);
+    if (problem != found->second.problems.end()) return fmt::format("the problem `{}`", problem->name);
   }
   return std::string(outlook.trouble);
 }
@@ -99,16 +98,21 @@ GroupSupply::GroupSupply(const cycle::CycleInput& input, const GroupDecision& de
       unseen_entries_(texts.keep(why_entries_are_unseen(*decision.group, input.snapshot))),
       shortfalls_(outlook_.chances.size()) {
   for (const auto& [entry, outlook] : std::views::zip(decision.entries, outlook_.entries))
-    survey(entry, outlook, sickness_of(input, *decision.group, *entry.plan, outlook, problems));
+    survey(entry, outlook,
+           demand::factory_limits(*input.setup.config, *decision.group, input.snapshot, *entry.plan),
+           problems);
 }
 
-void GroupSupply::survey(const EntryDecision& entry, const EntryOutlook& outlook, std::string sickness) {
+void GroupSupply::survey(const EntryDecision& entry, const EntryOutlook& outlook,
+                         const demand::FactoryLimits& at_factory, const health::Problems& problems) {
   names_.add(*entry.plan->entry);
-  auto& state = entries_.emplace_back(order_against(entry), limit_reached(outlook.headroom));
+  auto& state = entries_.emplace_back(order_against(entry), outlook.headroom);
+  if (const auto room = at_factory.room_beside(outlook.pilots); room && *room < state.headroom.pilots)
+    state.headroom = {*room};
+  auto sickness = sickness_of({decision_.group->name, entry.id()}, outlook, at_factory, problems);
   const bool is_sick = state.obstacle.empty() && !sickness.empty();
   if (is_sick) state.obstacle = std::move(sickness);
-  if (state.obstacle.empty() && entry.idle == 0)
-    state.obstacle = limit_against(*entry.plan, outlook.headroom);
+  if (state.obstacle.empty() && entry.idle == 0) state.obstacle = limit_against(*entry.plan, state.headroom);
   sick_.push_back(is_sick);
   held_.push_back(!is_sick && !state.obstacle.empty());
   asked_.push_back(state.obstacle.empty() && entry.idle > 0);
@@ -133,8 +137,7 @@ Count GroupSupply::jobs_left_to_follow(const WaitingLot& lot) const {
 
 std::vector<Count> GroupSupply::jobs_with_pilots() {
   auto room = std::ranges::to<std::vector<double>>(
-      outlook_.entries |
-      std::views::transform([](const EntryOutlook& each) { return each.headroom.pilots; }));
+      entries_ | std::views::transform([](const EntryState& each) { return each.headroom.pilots; }));
   std::vector<EntrySet> with_room(outlook_.chances.size());  // Filled in at first use.
   std::vector<Count> served;
   served.reserve(outlook_.lots.size());
@@ -202,13 +205,12 @@ std::pair<JobVerdict, std::string> GroupSupply::explain(const JobChances& chance
   return {all_are_sick ? JobVerdict::sites_sick : JobVerdict::held_back, tally.text()};
 }
 
-std::string_view GroupSupply::cause_at(std::size_t entry, const JobChances& chances,
-                                       bool some_are_asked) const {
+std::string GroupSupply::cause_at(std::size_t entry, const JobChances& chances, bool some_are_asked) const {
   if (!chances.passed_over.empty() && chances.passed_over[entry] && !sick_[entry])
     return "the negotiator passes over free slots that accept them, perhaps for a quota or a concurrency "
            "limit,";
   if (!entries_[entry].obstacle.empty()) return entries_[entry].obstacle;
-  return some_are_asked ? std::string_view(entries_[entry].limit) : "the policy asks for no pilot";
+  return some_are_asked ? limit_reached(entries_[entry].headroom) : "the policy asks for no pilot";
 }
 
 }  // namespace glidepath::report

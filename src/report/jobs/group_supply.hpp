@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "demand/cause_tally.hpp"
+#include "demand/factory_limits.hpp"
 #include "report/jobs/verdicts.hpp"
 
 namespace glidepath::report {
@@ -40,14 +41,14 @@ class GroupSupply {
  private:
   struct EntryState {
     std::string obstacle;  // Empty unless it is held or sick.
-    std::string limit;     // What its headroom comes from.
+    Headroom headroom;     // Under our limits and the Factory's.
   };
 
-  void survey(const EntryDecision& entry, const EntryOutlook& outlook, std::string sickness);
+  void survey(const EntryDecision& entry, const EntryOutlook& outlook,
+              const demand::FactoryLimits& at_factory, const health::Problems& problems);
   [[nodiscard]] EntrySet open_to(const JobChances& chances) const;
   [[nodiscard]] std::pair<JobVerdict, std::string> explain(const JobChances& chances) const;
-  [[nodiscard]] std::string_view cause_at(std::size_t entry, const JobChances& chances,
-                                          bool some_are_asked) const;
+  [[nodiscard]] std::string cause_at(std::size_t entry, const JobChances& chances, bool some_are_asked) const;
   [[nodiscard]] Shortfall unless_entries_are_unseen(Shortfall shortfall) const;
 
   const GroupDecision& decision_;
