@@ -57,7 +57,7 @@ def test_a_day_in_the_metrics_and_the_status_is_as_the_manual_says(lab, service,
     unseen = 'group_removals_held{group="main",rule="R10",reason="pilots_unseen"}'
     well = monitor.await_metrics("one removal permitted and one held", lambda now: (
         now.get(unseen) == 1 and now.get(f"group_removals_permitted{main}") == 1 and now[f"group_slots{main}"] == 3
-        and {"entry_problem", "core_seconds_total"} <= names_in(now)))
+        and "core_seconds_total" in names_in(now) and 'problem="not_joining"' in str(now)))
     assert (well["gate_open"], well[f"group_idle_jobs{main}"], well[f"group_removals_proposed{main}"]) == (1, 12, 2)
     assert (well[f"entry_idle_jobs{{{site_a}}}"], well[f'entry_removal_permitted{{{site_a},level="IDLE"}}']) == (12, 1)
     assert well[f"entry_requested_max_pilots{{{site_a}}}"] > 0
@@ -153,7 +153,9 @@ def test_monitor_on_loopback_refuses_a_foreign_host_and_no_output_has_a_control_
     change_entry(factory, factory.entry, GLIDEIN_Site="Odd\x1b[2J\x7f\x9bSite")
     service.start()
     add_running_pilots(factory, factory.entry, 5)
-    monitor.await_metrics("a problem that names the site", lambda metrics: 'site="Odd' in str(metrics))
+    # Not any problem, since not_submitted may come and go before the Factory's first count.
+    monitor.await_metrics("a problem that names the site",
+                          lambda metrics: re.search('site="Odd[^"]*",problem="not_joining"', str(metrics)))
     outputs = [monitor.ask(path).text for path in ("/metrics", "/api/v1/status")]
     outputs += [service.command(*command).stdout for command in (["status", "--all"], ["status", "--json"])]
     for output in outputs:
