@@ -53,6 +53,14 @@ AttributeNames Config::job_attributes() const {
   return names;
 }
 
+std::vector<Seconds> Config::tier_waits() const {
+  std::set<Seconds> waits;
+  for (const auto& tier : tiers) {
+    if (tier.after > Seconds{0}) waits.insert(tier.after);
+  }
+  return {waits.begin(), waits.end()};
+}
+
 bool same_queries(const Config& a, const Config& b) {
   const auto sources = [](const Config& c) {
     return std::tie(c.name, c.pool.collectors, c.pool.exclude_schedds.text(), c.pool.optional_schedds.text(),
@@ -63,7 +71,8 @@ bool same_queries(const Config& a, const Config& b) {
     return std::tie(g.name, g.schedds, g.factories, g.jobs.text(), g.entries.text(), g.match.text(),
                     g.sizing);
   };
-  return sources(a) == sources(b) && std::ranges::equal(a.groups, b.groups, {}, view, view);
+  return sources(a) == sources(b) && a.tier_waits() == b.tier_waits() &&
+         std::ranges::equal(a.groups, b.groups, {}, view, view);
 }
 
 std::vector<std::string> keys_needing_restart(const Config& a, const Config& b) {

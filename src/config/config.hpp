@@ -17,6 +17,7 @@
 #include "config/pilot_settings.hpp"
 #include "config/site_health.hpp"
 #include "config/sizing.hpp"
+#include "config/tiers.hpp"
 #include "config/tool_settings.hpp"
 
 /// A validated configuration. docs/reference/configuration.md describes every key.
@@ -132,6 +133,7 @@ struct Config {
   FrontendLimits limits;
   std::shared_ptr<const Staging> staging;
   std::vector<Group> groups;
+  std::vector<Tier> tiers;  // In the order in which they are used.
 
   [[nodiscard]] const Factory& factory(const std::string& collector) const;
 
@@ -140,6 +142,10 @@ struct Config {
 
   /// The job attributes that some group's expressions need, and Owner.
   [[nodiscard]] AttributeNames job_attributes() const;
+
+  /// Each `after` of the tiers but 0, once and in rising order. A queue counts the jobs that have waited so
+  /// long.
+  [[nodiscard]] std::vector<Seconds> tier_waits() const;
 };
 using ConfigPtr = std::shared_ptr<const Config>;
 

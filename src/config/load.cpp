@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <charconv>
+#include <ranges>
 
 #include "config/expressions.hpp"
 #include "config/reader.hpp"
@@ -72,10 +73,14 @@ void read_shared_keys(Section& section, Group& group, FactoryList& factories) {
   group.match = group.match && read_match(section["match"]);
 }
 
-void read_groups(const Field& field, const Group& inherited, FactoryList& factories, Config& config) {
+/// Returns their names, with those of the disabled ones.
+std::vector<std::string> read_groups(const Field& field, const Group& inherited, FactoryList& factories,
+                                     Config& config) {
   const auto written = field.named_items();
-  if (written.size() > most_groups)
-    return field.error(fmt::format("has {} groups, and the limit is {}", written.size(), most_groups));
+  if (written.size() > most_groups) {
+    field.error(fmt::format("has {} groups, and the limit is {}", written.size(), most_groups));
+    return {};
+  }
   for (const auto& [name, item] : written) {
     if (!is_name(name, "_-") || name.starts_with("XPVO")) {
       item.error("a group's name may use only letters, digits, _ and -, and may not start with XPVO");
@@ -105,6 +110,7 @@ void read_groups(const Field& field, const Group& inherited, FactoryList& factor
   if (field && written.empty()) field.error("needs at least one group");
   if (!written.empty() && config.groups.empty())
     field.warn("no group is enabled, so nothing will be requested");
+  return std::ranges::to<std::vector>(written | std::views::keys);
 }
 
 /// What `glidepath import` could not carry over.
@@ -136,7 +142,8 @@ Config read_config(const Field& root) {
   config.staging = std::make_shared<Staging>(read_staging(top, Level::frontend));
   FactoryList factories;
   read_shared_keys(top, inherited, factories);
-  read_groups(top["groups"].required(), inherited, factories, config);
+  const auto all_groups = read_groups(top["groups"].required(), inherited, factories, config);
+  config.tiers = read_tiers(top["tiers"], config, all_groups);
   config.factories = factories.used_by(config.groups);
   if (root.checks_files()) check_staging(top, config);
 

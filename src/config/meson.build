@@ -15,6 +15,7 @@ sources = files(
   'staged_files.cpp',
   'staging.cpp',
   'staging_checks.cpp',
+  'tiers.cpp',
   'tool_settings.cpp',
   'written.cpp',
 )

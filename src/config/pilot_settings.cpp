@@ -9,9 +9,10 @@ namespace glidepath::config {
 namespace {
 
 bool sizes_pilots(const Attr& attr) {
-  static const AttributeNames sizes{
-      "GLIDEIN_CPUS",         "GLIDEIN_ESTIMATED_CPUS", "GLIDEIN_MaxMemMBs",      "GLIDEIN_Max_Walltime",
-      "GLIDEIN_MULTIGLIDEIN", "GLIDEIN_NODES",          "GLIDEIN_Resource_Slots", "SLOTS_LAYOUT"};
+  static const AttributeNames sizes{"GLIDEIN_CPUS",           "GLIDEIN_ESTIMATED_CPUS", "GLIDEIN_MaxMemMBs",
+                                    "GLIDEIN_Max_Walltime",   "GLIDEIN_MULTIGLIDEIN",   "GLIDEIN_NODES",
+                                    "GLIDEIN_Resource_Slots", "SLOTS_LAYOUT",           "GLIDEIN_Retire_Time",
+                                    "GLIDEIN_Job_Max_Time"};
   return sizes.contains(attr.name);
 }
 

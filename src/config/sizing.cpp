@@ -33,6 +33,7 @@ PolicyTraits Sizing::traits() const {
       return {.unit = Unit::pilots,
               .judges_slots = true,
               .shares_limits = true,
+              .follows_tiers = true,
               .sends_probes = true,
               .trusts_entry_name = true,
               .unlike_glideinwms = "counts only the capacity that jobs can use",

@@ -18,6 +18,7 @@ struct PolicyTraits {
   bool follows_removal_type = false;     // Otherwise it decides for itself what is surplus.
   bool judges_slots = false;             // By `slot_match`, and by Requirements unless told to ignore them.
   bool shares_limits = false;            // Its maximums add up to no more than each running_glideins_total.
+  bool follows_tiers = false;            // And it leaves to other such groups the jobs that they provide for.
   bool sends_probes = false;             // It asks for one pilot at a time where pilots do not join.
   bool trusts_entry_name = false;        // A pilot is an entry's by name, whatever its GLIDEIN_Schedd.
   std::string_view unlike_glideinwms{};  // For `compare`. Empty if it gives the same numbers.

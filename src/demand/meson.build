@@ -35,5 +35,6 @@ sources = files(
   'shapes.cpp',
   'sizing.cpp',
   'slot_counts.cpp',
+  'tier_terms.cpp',
   'waiting_jobs.cpp',
 )

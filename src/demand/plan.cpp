@@ -11,6 +11,7 @@
 #include "demand/outlook.hpp"
 #include "demand/policy.hpp"
 #include "demand/reconcile.hpp"
+#include "demand/tier_terms.hpp"
 
 namespace glidepath::demand {
 namespace {
@@ -51,6 +52,12 @@ bool apply_downtimes(const PlanInput& input, EntryPlan& plan) {
   return !(entry_down && input.group.limits.ignore_down_entries);
 }
 
+const SeenPilots& pilots_seen_at(const EntryId& id, const GroupMemory& memory) {
+  static const SeenPilots none;
+  const auto known = memory.entries.find(id);
+  return known == memory.entries.end() ? none : known->second.learned.pilots;
+}
+
 /// The entries that get a request, and the same as candidates for jobs.
 struct Selection {
   std::vector<Candidate> candidates;
@@ -73,6 +80,8 @@ Selection select_entries(const PlanInput& input, GroupPlan& plan) {
       if (!wanted && !is_left_to_drain(input, *entry)) continue;
       const auto& pilots = client_status_at(input, entry->id).pilots;
       auto& each = plan.entries.emplace_back(EntryPlan{.entry = entry, .pilots = pilots});
+      if (!input.config.tiers.empty())
+        each.tier = tier_terms(input.config, input.group, entry->ad, pilots_seen_at(entry->id, plan.memory));
       each.takes_share = apply_downtimes(input, each);
       if (wanted) each.most_cpus = policy_of(input.group).most_cpus(entry->ad);
       selection.candidates.push_back(
@@ -337,7 +346,8 @@ GroupPlan held(const GroupPlan& last) {
   GroupPlan plan;
   plan.memory = last.memory;
   for (const auto& each : last.entries) {
-    plan.entries.push_back({.entry = each.entry, .down = each.down, .downtime = each.downtime});
+    plan.entries.push_back(
+        {.entry = each.entry, .down = each.down, .downtime = each.downtime, .tier = each.tier});
     hold_while_blind(plan.entries.back(), each.size.max);
   }
   return plan;

@@ -39,6 +39,11 @@ struct EntryOutlook {
   Count pilots = 0;                   // That count against those.
   std::string_view trouble{};         // Why the policy asks only for a probe, if it does.
   std::vector<Hindrance> refusals{};  // All of them, and only in a plan that explains one job.
+
+  /// Why its tier allows no pilot beyond those planned, such as a budget. Empty if it would allow more.
+  std::string tier_limit{};
+  bool is_later = false;  // Its tier is asked only for jobs that earlier ones do not serve.
+  bool is_full = false;   // Pilots stay queued there, so the policy counts on few or none of them.
 };
 
 /// Where a pilot could run some jobs.

@@ -5,6 +5,7 @@ sources = files(
   'failure.cpp',
   'job_selection.cpp',
   'job_share.cpp',
+  'pilot_life.cpp',
   'plan.cpp',
   'policy_memory.cpp',
   'pool.cpp',

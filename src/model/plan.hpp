@@ -19,6 +19,7 @@
 #include "model/policy_memory.hpp"
 #include "model/resources.hpp"
 #include "model/snapshot.hpp"
+#include "model/tier_terms.hpp"
 #include "model/warning.hpp"
 
 /// What the planner finds and proposes for one group.
@@ -223,6 +224,7 @@ struct EntryPlan {
   Count starved_jobs = 0;
   std::vector<std::string> lacks{};            // Attributes that the match reads.
   std::shared_ptr<const Downtime> downtime{};  // The operator's, if one holds here.
+  std::optional<TierTerms> tier{};             // Also while the group is blind.
 
   // What rules a job out here, besides the group's `match`.
   bool takes_share = true;                   // False when it is down, and down entries are ignored.

@@ -39,6 +39,15 @@ Count JobShape::idle_in(std::uint32_t lot) const {
   return std::ranges::fold_left(ads | std::views::transform(&JobAd::idle), counts.idle, std::minus{});
 }
 
+Count Queue::idle_for(const JobShape& shape, Seconds wait) const {
+  if (wait <= Seconds{0}) return shape.counts.idle;
+  auto jobs = wait <= long_wait ? shape.counts.idle_10m : wait <= very_long_wait ? shape.counts.idle_1h : 0;
+  for (const auto& [counted, idle] : std::views::zip(waits, shape.idle_for_waits)) {
+    if (counted >= wait) jobs = std::max(jobs, idle);
+  }
+  return jobs;
+}
+
 std::vector<std::size_t> Queue::columns_of(const AttributeNames& names) const {
   std::vector<std::size_t> columns;
   for (const auto& name : names) {

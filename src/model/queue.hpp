@@ -60,7 +60,8 @@ struct JobShape {
   std::vector<std::string> running_on;
   std::vector<JobAd> ads{};  // The most common first. Idle jobs beyond these could not be read.
   IdleSince idle_since{};
-  std::vector<JobRun> runs{};  // No decision reads them, so they are not recorded.
+  std::vector<Count> idle_for_waits{};  // For each of the queue's `waits`. Empty if no job has waited any.
+  std::vector<JobRun> runs{};           // No decision reads them, so they are not recorded.
 
   /// A lot is the idle jobs of one of `ads`, by its place. One further lot has those that are left.
   [[nodiscard]] Count idle_in(std::uint32_t lot) const;
@@ -80,6 +81,10 @@ struct Queue {
   AttributeNames read_by_start{};  // A job whose ad lacks one of these does not have it.
   bool over_ssl = false;           // How it was read.
   UnixTime read_at = 0;            // When that began, by the schedd's clock.
+  std::vector<Seconds> waits{};    // Further ones by which it tells idle jobs apart, in rising order.
+
+  /// The shape's jobs that are known to have been idle for so long.
+  [[nodiscard]] Count idle_for(const JobShape& shape, Seconds wait) const;
 
   /// Where a shape has each. Throws if the queue was read without one.
   [[nodiscard]] std::vector<std::size_t> columns_of(const AttributeNames& names) const;

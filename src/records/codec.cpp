@@ -44,6 +44,7 @@ AttributeNames read_of_entries(const config::Config& config) {
     read.merge(AttributeNames(group.match.references().entry));
     read.merge(group.sizing.attributes().entry);
   }
+  for (const auto& tier : config.tiers) read.merge(tier.read_of_entries());
   return read;
 }
 

@@ -30,7 +30,7 @@ void fields(auto& io, auto& ours, LimitT& stored) { SAME_NAMES(ours, max, curb);
 void fields(auto& io, auto& ours, GroupLimitsT& stored) {
   SAME_NAMES(ours, max_running_per_entry, min_running_per_entry, relative_to_queue, max_idle_per_entry,
              reserve_idle_per_entry, idle_vms_per_entry, running_glideins_total, idle_vms_total, min_memory,
-             ramp_up_attenuation, ignore_down_entries);
+             ramp_up_attenuation, ignore_down_entries, idle_glideins_lifetime);
 }
 
 void fields(auto& io, auto& ours, RemovalPolicyT& stored) {
@@ -69,8 +69,25 @@ void fields(auto& io, auto& ours, GroupT& stored) {
   io(ours.credential_policy.sharing, stored.credential_sharing);
 }
 
+void fields(const Writer& write, const Path& ours, FileT& stored) { write(ours.native(), stored.path); }
+void fields(const Reader&, Path& ours, FileT& stored) { ours = stored.path; }
+
+void fields(auto& io, auto& ours, BudgetT& stored) {
+  SAME_NAMES(ours, amount, renews, spent_file);
+  io(ours.term.begin, stored.from);
+  io(ours.term.end, stored.until);
+  io(ours.spent_file_max_age, stored.spent_file_max_age_seconds);
+}
+
+void fields(auto& io, auto& ours, PriceT& stored) { io(ours, stored.expression); }
+
+void fields(auto& io, auto& ours, TierT& stored) {
+  SAME_NAMES(ours, name, entries, groups, max_cores, price, budget);
+  io(ours.after, stored.after_seconds);
+}
+
 void fields(auto& io, auto& ours, ConfigT& stored) {
-  SAME_NAMES(ours, name, groups);
+  SAME_NAMES(ours, name, groups, tiers);
   io(ours.interval, stored.interval_seconds);
   io(ours.safety.settle, stored.settle_seconds);
   io(ours.safety.lease, stored.lease_seconds);
@@ -135,13 +152,16 @@ void fields(auto& io, auto& ours, PoolT& stored) {
 void fields(auto& io, auto& ours, JobAdT& stored) { SAME_NAMES(ours, ad, idle); }
 
 void fields(auto& io, auto& ours, JobShapeT& stored) {
-  SAME_NAMES(ours, cells, unreadable, example, running_on, ads);
+  SAME_NAMES(ours, cells, unreadable, example, running_on, ads, idle_for_waits);
   SAME_NAMES(ours.counts, idle, idle_10m, idle_1h, idle_voms, running);
   io(ours.idle_since.time, stored.idle_since);
   io(ours.idle_since.or_earlier, stored.or_earlier);
 }
 
-void fields(auto& io, auto& ours, QueueT& stored) { SAME_NAMES(ours, attributes, shapes, read_by_start); }
+void fields(auto& io, auto& ours, QueueT& stored) {
+  SAME_NAMES(ours, attributes, shapes, read_by_start);
+  io(ours.waits, stored.waits_seconds);
+}
 
 void fields(auto& io, auto& ours, ScheddQueueT& stored) {
   io(ours.first, stored.schedd);

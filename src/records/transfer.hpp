@@ -88,6 +88,8 @@ struct Reader {
         (*this)(ours, *stored);
       else
         when_absent(ours);
+    } else if constexpr (std::same_as<Ours, std::optional<Expression>>) {
+      (*this)(ours.emplace(Expression::constant(true)), stored);
     } else if constexpr (requires { ours.has_value(); }) {
       (*this)(ours.emplace(), stored);
     } else if constexpr (Nullable<Ours>) {

@@ -106,7 +106,17 @@ files:
   - {path: a.sh, name: b.sh, executable: true, period: 10m, prefix: X_, in_container: true, after_entry: true}
   - {path: c.tar.gz, untar: {dir: sw}, only_if: SHORT, path_attr: SW, after_group: true}
   - {path: d.txt, wrapper: false, condor_config: false, const: false}
+tiers:
+  cloud:
+    entries: GLIDEIN_Site == "Cloud"
+    groups: [paying]
+    after: 1h
+    max_cores: 4000
+    price: 0.05 * entry.GLIDEIN_CPUS
+    budget:
+      {amount: 5000, from: "2030-01-01", until: "2030-12-31", renews: monthly, spent_file: spent.json, spent_file_max_age: 6h}
 groups:
+  paying: {policy: packing}
   main:
     enabled: true
     security_name: myvo

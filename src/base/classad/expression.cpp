@@ -217,6 +217,14 @@ Verdict Expression::test(const Operand& ad) const {
   return verdict_of(*ad.ad_, *parsed_->tree).value_or(Verdict::no);
 }
 
+Value Expression::evaluate(const Ad& ad) const {
+  const Operand scope(ad);
+  auto& entry = *add_child(*scope.ad_, "entry");
+  for (const auto& [name, value] : ad) library::insert(entry, name, value);
+  classad::Value value;
+  return scope.ad_->EvaluateExpr(parsed_->tree.get(), value) ? library::from_library(value) : Value::Error{};
+}
+
 Matcher::Matcher()
     : scope_(std::make_shared<classad::ClassAd>()),
       job_(add_child(*scope_, "job")),

@@ -72,6 +72,9 @@ class Expression {
   [[nodiscard]] Verdict test(const Operand& ad) const;
   [[nodiscard]] Verdict test(const Ad& ad) const { return test(Operand(ad)); }
 
+  /// `entry.X` names the ad's attributes too.
+  [[nodiscard]] Value evaluate(const Ad& ad) const;
+
  private:
   friend class Matcher;
   struct Parsed;

@@ -6,7 +6,6 @@
 
 #include "base/hung_files.hpp"
 #include "publish/credentials/auth_method.hpp"
-#include "publish/credentials/pilot_life.hpp"
 #include "publish/stage/parameters.hpp"
 
 namespace glidepath::credentials {
@@ -240,7 +239,7 @@ Result<std::optional<Secret>> CredentialSet::pilot_token_for(const config::Group
          "entry {}: its GLIDEIN_Site is not plain text, so its pilots' token has _ for the odd bytes",
          entry.id.name});
   }
-  const auto life = pilot_life(config_, group, entry);
+  const auto life = pilot_life(group, entry.ad);
   const auto lifetime = config_.pool.pilot_token_lifetime.value_or(token_lifetime_for(life));
   if (life.stated_walltime > lifetime) {
     remarks_.insert({Warning::Kind::pilot_token_too_short,

@@ -8,7 +8,6 @@ sources += files(
   'ids.cpp',
   'loaded_credential.cpp',
   'pickle.cpp',
-  'pilot_life.cpp',
   'pilot_token.cpp',
   'renewer.cpp',
   'request_format.cpp',

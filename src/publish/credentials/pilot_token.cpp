@@ -103,4 +103,11 @@ Path signing_key_for(const std::string& site, const config::Pool& pool) {
   return pool.pilot_signing_key.value();
 }
 
+Seconds token_lifetime_for(const PilotLife& life) {
+  // The hour is for a request that waits at the Factory's collector. Rounding lets like entries share a
+  // token.
+  using std::chrono::hours;
+  return std::chrono::ceil<hours>(life.queueing + life.running + longest_reuse + hours{1});
+}
+
 }  // namespace glidepath::credentials

@@ -5,6 +5,7 @@
 #include "base/secret.hpp"
 #include "config/config.hpp"
 #include "model/factory.hpp"
+#include "model/pilot_life.hpp"
 #include "publish/credentials/token_cache.hpp"
 
 namespace glidepath::credentials {
@@ -44,5 +45,9 @@ std::string token_site_of(const Entry& entry);
 /// The file in `pool.site_signing_keys` that is named after the site, or else `pool.pilot_signing_key`,
 /// which must be set.
 Path signing_key_for(const std::string& site, const config::Pool& pool);
+
+/// A pilot keeps the token that it was submitted with, so that must last through its wait and its run, and
+/// through the time that the token spends in our requests.
+Seconds token_lifetime_for(const PilotLife& life);
 
 }  // namespace glidepath::credentials
