@@ -12,6 +12,7 @@
 #include "model/plan.hpp"
 #include "model/reason.hpp"
 #include "model/source.hpp"
+#include "model/tier_standing.hpp"
 
 namespace glidepath {
 
@@ -77,7 +78,8 @@ struct Decisions {
   ManifestPtr manifest{};
   std::vector<GroupDecision> groups{};
   std::shared_ptr<const KnownIds> ids = std::make_shared<KnownIds>();  // For publishing alone.
-  Warnings warnings{};  // About several groups. Each plan has its own.
+  Warnings warnings{};                // About several groups. Each plan has its own.
+  std::vector<TierStanding> tiers{};  // One for each of the configuration's.
 
   [[nodiscard]] RequestTotals totals() const;
 
