@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <optional>
 #include <set>
 #include <string>
 
@@ -51,6 +52,16 @@ struct Snapshot {
       return unreadable.first.client.empty() || unreadable.first.client == group.client_name;
     };
     return pool && !pool->young && std::ranges::none_of(pool->skipped, may_be_ours);
+  }
+
+  /// The collector of the first of its Factories that fails or shows no entry, so that the group may have
+  /// more entries than are seen. A collector that has restarted is empty until its Factory's next cycle.
+  [[nodiscard]] std::optional<std::string> unseen_factory_of(const config::Group& group) const {
+    for (const auto& collector : group.factories) {
+      const auto found = factories.find(collector);
+      if (found == factories.end() || found->second->entries.empty()) return collector;
+    }
+    return std::nullopt;
   }
 };
 

@@ -82,10 +82,7 @@ class GroupBuilder {
     };
     const bool is_blind = plan.visibility == Visibility::blind;
     const bool has_all_jobs = !is_blind && snapshot.has_all_jobs_of(*decision_.group);
-    // A Factory's collector that has restarted is empty until the Factory's next cycle.
-    const bool has_all_entries = std::ranges::all_of(decision_.group->factories, [&](const auto& collector) {
-      return snapshot.factories.contains(collector) && !snapshot.factories.at(collector)->entries.empty();
-    });
+    const bool has_all_entries = !snapshot.unseen_factory_of(*decision_.group);
     return {.name = decision_.group->name,
             .view = is_blind || has_all_jobs ? plan.visibility : Visibility::partial,
             .lower_bounds = {.jobs = !has_all_jobs,

@@ -76,16 +76,11 @@ std::string sickness_of(const GroupEntry& where, const EntryOutlook& outlook,
   return std::string(outlook.trouble);
 }
 
-/// A collector that has just restarted answers, and has no entry yet.
 std::string why_entries_are_unseen(const config::Group& group, const Snapshot& snapshot) {
-  for (const auto& collector : group.factories) {
-    const auto found = snapshot.factories.find(collector);
-    if (found == snapshot.factories.end() || found->second->entries.empty()) {
-      return fmt::format("Factory {} {}, and its entries may take them", collector,
-                         found == snapshot.factories.end() ? "is failing" : "shows no entry");
-    }
-  }
-  return {};
+  const auto collector = snapshot.unseen_factory_of(group);
+  if (!collector) return {};
+  return fmt::format("Factory {} {}, and its entries may take them", *collector,
+                     snapshot.factories.contains(*collector) ? "shows no entry" : "is failing");
 }
 
 }  // namespace
