@@ -61,7 +61,7 @@ void Controller::record(const SourceId& source, Instant asked, SourceResult<safe
   const bool was_blocked = health_.has_blockers();
   const bool changes_sent = source.kind == Kind::publishing && (!answer || failure_of(source) != nullptr);
   update_health(source, asked, std::move(answer), now);
-  if (changes_sent) mark_not_sent();
+  if (changes_sent) marked_.reset();
   // Reviewing the gate walks every source, and there can be hundreds of schedds. So a schedd's answer causes
   // a review only if it opens or closes the gate.
   if (source.kind != Kind::schedd || health_.has_blockers() != was_blocked) review_gate(now);
@@ -151,7 +151,7 @@ void Controller::record_publish_result(const std::string& collector, PublishResu
   auto& latest = publish_results_[collector];
   const bool same_skipped = latest ? latest->skipped == published.skipped : published.skipped.empty();
   latest = std::make_shared<PublishResult>(std::move(published));
-  if (!same_skipped) mark_not_sent();
+  if (!same_skipped) marked_.reset();
 }
 
 void Controller::record_monitoring_result(const SourceResult<>& answer) {
@@ -193,14 +193,15 @@ SkippedEntries Controller::not_sent() const {
   return unsent;
 }
 
-void Controller::mark_not_sent() {
-  decisions_ = decided_;
-  if (!decided_) return;
+// Marking walks every row and copies the decisions. A publish that fails must not wait for that before it is
+// followed by a revocation, so it is done only when someone asks.
+const DecisionsPtr& Controller::decisions() const {
+  if (marked_ || !decided_) return marked_;
   const auto unsent = not_sent();
-  if (unsent.empty()) return;
+  if (unsent.empty()) return marked_ = decided_;
   const auto marked = std::make_shared<Decisions>(*decided_);
   marked->mark_not_sent(unsent);
-  decisions_ = marked;
+  return marked_ = marked;
 }
 
 // ---- A cycle
@@ -232,8 +233,8 @@ GroupMemory Controller::memory_of(const std::string& group) const {
 }
 
 GroupPlanPtr Controller::last_plan_held(const std::string& group) const {
-  if (decisions_) {
-    for (const auto& each : decisions_->groups) {
+  if (decided_) {
+    for (const auto& each : decided_->groups) {
       if (each.group->name == group) return std::make_shared<GroupPlan>(demand::held(*each.plan));
     }
   }
@@ -276,7 +277,7 @@ DecisionsPtr Controller::decide(const CycleInputPtr& input,
   if (input->adds_history) age(state_.pilot_ids, decisions);
   decisions.ids = std::make_shared<KnownIds>(state_.pilot_ids);
   decided_ = std::make_shared<Decisions>(std::move(decisions));
-  mark_not_sent();
+  marked_.reset();
   revoked_ = false;
   writes_.request();
   end_finished_drains(status(now));
@@ -285,7 +286,7 @@ DecisionsPtr Controller::decide(const CycleInputPtr& input,
 
 CyclePtr Controller::finish_cycle(Now now) {
   if (!unfinished_) return nullptr;
-  unfinished_->decisions = decisions_;
+  unfinished_->decisions = decisions();
   unfinished_->skipped = not_sent();
   event_log_.cycle(status(now));
   return std::make_shared<Cycle>(*std::exchange(unfinished_, std::nullopt));
@@ -387,7 +388,7 @@ Status Controller::status(Now now) const {
                                                        : gate_.reasons(config()->safety, now.instant),
                 .sources = sources(),
                 .input = input_,
-                .decisions = decisions_,
+                .decisions = decisions(),
                 .revoked = revoked_,
                 .asleep = asleep(),
                 .publish_results = publish_results_,

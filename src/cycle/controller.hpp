@@ -87,7 +87,7 @@ class Controller {
   [[nodiscard]] const std::map<SourceId, safety::SourceStatus>& sources() const { return health_.sources(); }
 
   /// The latest cycle's, marked with what the latest publishes could not send.
-  [[nodiscard]] const DecisionsPtr& decisions() const { return decisions_; }
+  [[nodiscard]] const DecisionsPtr& decisions() const;
 
   /// Changes whenever a source may have come or gone, or a schedd has moved.
   [[nodiscard]] Count sources_revision() const { return sources_revision_; }
@@ -116,7 +116,6 @@ class Controller {
   void expect_sources();
   void review_gate(Now now);
   void update_role(Now now);
-  void mark_not_sent();
   void end_finished_drains(const Status& outcome);
   [[nodiscard]] const Failure* failure_of(const SourceId& source) const;
   [[nodiscard]] SkippedEntries skipped() const;   // The requests that the latest publishes could not make.
@@ -146,7 +145,7 @@ class Controller {
   std::optional<Cycle> unfinished_;
   CycleInputPtr input_;
   DecisionsPtr decided_;
-  DecisionsPtr decisions_;  // The same, marked with what the latest publishes could not send.
+  mutable DecisionsPtr marked_;  // What `decisions()` gives. Null until it is next asked.
   bool revoked_ = false;
   bool must_revoke_ = false;
 
