@@ -17,6 +17,7 @@ using std::chrono::days;
 /// Each distinct `after` costs a long queue one more query.
 constexpr std::size_t most_tiers = 20;
 constexpr double largest_amount = 1e12;
+constexpr double highest_price = 1e9;
 
 UnixTime start_of(std::chrono::year_month month) {
   return Seconds{std::chrono::sys_days(month / 1).time_since_epoch()}.count();
@@ -63,6 +64,11 @@ std::optional<Budget> read_budget(const Field& field) {
   return budget;
 }
 
+bool is_a_price(const Value& value) {
+  const auto number = value.number();
+  return number && *number >= 0 && *number <= highest_price;
+}
+
 std::optional<Expression> read_price(const Field& field) {
   std::string text;
   if (!field.read(text)) return std::nullopt;
@@ -78,8 +84,8 @@ std::optional<Expression> read_price(const Field& field) {
   } else if (names.varies) {
     field.error(
         "may not read the clock or chance, since a pilot's whole life is priced when it is asked for");
-  } else if (names.own.empty() && names.entry.empty() && !(price->evaluate({}).number() >= 0.0)) {
-    field.error(fmt::format("'{}' is not a number of 0 or more", text));
+  } else if (names.own.empty() && names.entry.empty() && !is_a_price(price->evaluate({}))) {
+    field.error(fmt::format("'{}' is not a number from 0 to 1e9", text));
   }
   return *price;
 }

@@ -1,3 +1,4 @@
 unit_sources += files(
   'config_test.cpp',
+  'tiers_test.cpp',
 )

@@ -7,4 +7,5 @@ unit_sources += files(
   'planner_test.cpp',
   'reasons_test.cpp',
   'supply_test.cpp',
+  'tier_terms_test.cpp',
 )

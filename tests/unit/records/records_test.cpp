@@ -115,6 +115,43 @@ TEST_CASE("a record replays to the same decisions, and holds nothing that the pl
   CHECK(records::differences(record, *records::replay(record.cycle)).size() == 1);
 }
 
+TEST_CASE("a record keeps the tiers, and the jobs' ages by which they are asked") {
+  Scene scene;
+  scene.config = config_with(R"(policy: packing
+groups: {main: {}}
+tiers:
+  pledged: {entries: Site == "A"}
+  cloud:
+    entries: Site == "B"
+    groups: [main]
+    after: 15m
+    max_cores: 0
+    price: 0.5 * entry.GLIDEIN_CPUS
+    budget: {amount: 2.5, from: 2030-01-01, until: 2030-06-30, renews: monthly, spent_file: /spent, spent_file_max_age: 6h})");
+  const auto cycle = scene.cycle();
+  const auto queue = std::const_pointer_cast<Queue>(cycle->input->snapshot.queues.at("s1"));
+  queue->waits = {15min};
+  queue->shapes.at(0).idle_for_waits = {120};
+  const auto record = records::decode(bytes_of(*cycle)).value();
+
+  const auto& tiers = record.cycle.input->setup.config->tiers;
+  REQUIRE(tiers.size() == 2);
+  CHECK((tiers[0].name == "pledged" && !tiers[0].max_cores && !tiers[0].price && !tiers[0].budget));
+  CHECK((tiers[1].groups == std::set{"main"s} && tiers[1].after == 15min && tiers[1].max_cores == 0));
+  const auto& budget = tiers[1].budget.value();
+  const auto& written = scene.config->tiers[1].budget.value();
+  CHECK((budget.amount == 2.5 && budget.term.begin == written.term.begin && budget.term.end == written.term.end));
+  CHECK((budget.renews == written.renews && budget.spent_file == "/spent" && budget.spent_file_max_age == 6h));
+
+  const auto& read = *record.cycle.input->snapshot.queues.at("s1");
+  CHECK(read.idle_for(read.shapes.at(0), 15min) == 120);
+  const auto replayed = records::replay(record.cycle);
+  const auto& entries = replayed->groups.at(0).plan->entries;
+  CHECK(entries.at(0).tier.value().tier == 0);
+  CHECK((entries.at(1).tier.value().tier == 1 && entries.at(1).tier.value().price == 1));
+  CHECK_FALSE(entries.at(2).tier);
+}
+
 TEST_CASE("a record of format 1 opens whole, and says where a newer rule decides otherwise") {
   auto record = read_file("tests/fixtures/record-format-1", 1U << 20U).and_then(records::decode).value();
   check_scene(record);
