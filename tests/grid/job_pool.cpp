@@ -10,9 +10,7 @@ namespace {
 // As a GlideinWMS pilot's defaults, to the minute.
 constexpr Count unused_life = 20;
 constexpr Count life_after_last_job = 7;
-constexpr Count failed_life = 20;
 
-constexpr Count time_to_drain = 10 * hour;  // No job is longer.
 constexpr Count claim_life = hour;
 constexpr Count negotiator_interval = 2;
 constexpr Count update_interval = 5;
@@ -29,7 +27,7 @@ JobPool::JobPool(const World& world, Chance& chance, Tally& tally)
   while (fates_.size() < world.sites.size()) fates_.push_back(chance.fork());
 }
 
-void JobPool::start_pilot(std::size_t entry) {
+Count JobPool::start_pilot(std::size_t entry, std::size_t group) {
   const auto& site = world_.sites[entry];
   auto& fate = fates_[entry];
   auto size = site.entry.advertised;
@@ -39,8 +37,10 @@ void JobPool::start_pilot(std::size_t entry) {
                      .entry = entry,
                      .total = size,
                      .free = size,
-                     .retires_at = dies_at - time_to_drain - fate.between(0, hour),
+                     .retires_at = dies_at - world_.time_to_drain -
+                                   fate.between(0, std::min(hour, site.entry.walltime / 10)),
                      .dies_at = dies_at,
+                     .group = group,
                      .takes = fate.happens(site.lesser_nodes) ? site.lesser_takes : site.takes},
               .joins_at = now_ + fate.between(2, 6),
               .evicted_at = now_ + 1,
@@ -49,9 +49,19 @@ void JobPool::start_pilot(std::size_t entry) {
   while (pilot.evicted_at < dies_at && !fate.happens(world_.evictions)) pilot.evicted_at += hour;
   pilot.evicted_at += fate.between(0, hour - 1);
   if (fate.happens(world_.black_holes)) pilot.ad.takes = 0;
-  if (fate.happens(site.failing))
-    std::tie(pilot.joins_at, pilot.leaves_at) = std::pair(never, now_ + failed_life);
+  if (fate.happens(site.failing)) {
+    pilot.joins_at = never;
+    pilot.leaves_at = now_ + site.failed_life;
+    pilot.ad.retires_at = dies_at;
+  }
   pilots_.push_back(std::move(pilot));
+  return pilots_started_;
+}
+
+void JobPool::evict_all(std::size_t entry) {
+  for (auto& pilot : pilots_) {
+    if (pilot.ad.entry == entry) pilot.evicted_at = now_ + 1;
+  }
 }
 
 bool JobPool::accepts(const Pilot& pilot, std::size_t kind) const {
@@ -59,7 +69,8 @@ bool JobPool::accepts(const Pilot& pilot, std::size_t kind) const {
   const auto& jobs = world_.kinds[kind];
   return ad.free.cpus >= jobs.size.cpus && ad.free.memory >= jobs.size.memory &&
          ad.free.gpus >= jobs.size.gpus && now_ >= pilot.joins_at && now_ < ad.retires_at &&
-         ad.dies_at - now_ >= jobs.lifetime && jobs.matches[ad.entry] == '1' && (ad.takes >> kind & 1) != 0;
+         ad.dies_at - now_ >= jobs.lifetime && jobs.matches[ad.entry] == '1' && (ad.takes >> kind & 1) != 0 &&
+         (jobs.group == ad.group || jobs.group == any_group);
 }
 
 void JobPool::occupy(Pilot& pilot, std::size_t kind, Count jobs) {
@@ -73,6 +84,7 @@ void JobPool::occupy(Pilot& pilot, std::size_t kind, Count jobs) {
 
 void JobPool::start_job(Pilot& pilot, std::size_t kind, Count claimed_at) {
   pilot.claims.push_back({idle_[kind].front(), claimed_at, now_});
+  waits_.push_back(now_ - idle_[kind].front().idle_since);
   idle_[kind].pop_front();
   occupy(pilot, kind, 1);
 }
@@ -101,9 +113,9 @@ void JobPool::evict_jobs(Pilot& pilot) {
   }
 }
 
-std::vector<std::size_t> JobPool::advance_to(Count minute) {
+std::vector<GridPilot> JobPool::advance_to(Count minute) {
   now_ = minute;
-  std::vector<std::size_t> ended;
+  std::vector<GridPilot> ended;
   const auto has_ended = [&](const Pilot& pilot) {
     return pilot.claims.empty() && now_ >= std::min({pilot.leaves_at, pilot.ad.retires_at, pilot.evicted_at});
   };
@@ -113,7 +125,7 @@ std::vector<std::size_t> JobPool::advance_to(Count minute) {
       if (now_ > pilot.joins_at) ghosts_.push_back({pilot.ad, now_, now_ + pilot.ad_lingers});
       evict_jobs(pilot);
     }
-    if (has_ended(pilot)) ended.push_back(pilot.ad.entry);
+    if (has_ended(pilot)) ended.push_back(pilot.ad);
   }
   std::erase_if(pilots_, has_ended);
   std::erase_if(ghosts_, [&](const Ghost& ghost) { return now_ >= ghost.until; });
@@ -143,7 +155,11 @@ void JobPool::work() {
 void JobPool::show(GridView& view) const {
   for (auto&& [shown, idle, running] : std::views::zip(view.jobs, idle_, running_)) {
     shown.idle = std::ssize(idle);
-    shown.idle_10m = std::ranges::upper_bound(idle, now_ - 10, {}, &Job::idle_since) - idle.begin();
+    const auto idle_for = [&](Count wait) -> Count {
+      return std::ranges::upper_bound(idle, now_ - wait, {}, &Job::idle_since) - idle.begin();
+    };
+    shown.idle_10m = idle_for(10);
+    shown.idle_for_waits = view.waits | std::views::transform(idle_for) | std::ranges::to<std::vector>();
     shown.running = running;
   }
   view.pilots.clear();
@@ -156,6 +172,7 @@ void JobPool::show(GridView& view) const {
 
 void JobPool::close() {
   ++now_;
+  for (const auto& job : idle_ | std::views::join) waits_.push_back(now_ - job.idle_since);
   for (auto& pilot : pilots_) evict_jobs(pilot);
   for (const auto& jobs : idle_) tally_.unfinished += std::ssize(jobs);
 }

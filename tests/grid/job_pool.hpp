@@ -12,14 +12,19 @@ class JobPool {
  public:
   JobPool(const World& world, Chance& chance, Tally& tally);
 
-  /// Ends the jobs and pilots that are due, and returns the entry of each such pilot.
-  std::vector<std::size_t> advance_to(Count minute);
-  void start_pilot(std::size_t entry);
+  /// Ends the jobs and pilots that are due, and returns those pilots.
+  std::vector<GridPilot> advance_to(Count minute);
+  /// Returns its id.
+  Count start_pilot(std::size_t entry, std::size_t group = 0);
+  /// They end in the next minute.
+  void evict_all(std::size_t entry);
   /// Queues new jobs, matches, and charges the minute.
   void work();
   void show(GridView& view) const;
   /// Accounts for the jobs that are left.
   void close();
+  /// One for each start of a job, and after `close` for each job that is still idle.
+  [[nodiscard]] const std::vector<Count>& waits() const { return waits_; }
 
  private:
   struct Claim {
@@ -60,6 +65,7 @@ class JobPool {
   std::vector<Count> running_;         // By kind.
   std::vector<Pilot> pilots_;
   std::vector<Ghost> ghosts_;
+  std::vector<Count> waits_;
 };
 
 }  // namespace glidepath::testing::grid

@@ -6,6 +6,7 @@ executable(
   'run-grid',
   grid_sources,
   '../planner/frontend.cpp',
+  '../planner/snapshots.cpp',
   'main.cpp',
   include_directories: '..',
   dependencies: library['cycle'],

@@ -23,7 +23,7 @@ Tally run(const World& world, const std::string& policy, Count minutes) {
   std::vector<Request> requests(supplies.size());
 
   for (; view.minute < minutes; ++view.minute) {
-    for (const auto entry : pool.advance_to(view.minute)) supplies[entry].end_pilot();
+    for (const auto& pilot : pool.advance_to(view.minute)) supplies[pilot.entry].end_pilot();
     view.factory.clear();
     for (std::size_t entry = 0; entry < supplies.size(); ++entry) {
       for (auto left = supplies[entry].start_pilots(view.minute); left > 0; --left) pool.start_pilot(entry);

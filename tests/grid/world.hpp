@@ -23,6 +23,7 @@ struct Site {
   Count takes = -1;         // A bit for each kind of job that its best nodes accept.
   Count lesser_takes = -1;  // The same for its other nodes.
   double lesser_nodes = 0;  // Their share.
+  Count failed_life = 20;   // Of a pilot that never joins.
 };
 
 struct Job {
@@ -36,10 +37,11 @@ struct World {
   Count arrivals_end = 0;
   std::vector<Site> sites{};
   std::vector<GridJobs> kinds{};
-  std::vector<Job> jobs{};   // By arrival.
-  double evictions = 0.005;  // Of each pilot, in an hour.
-  double black_holes = 0;    // The share of pilots that join and accept no job.
-  bool ads_linger = false;   // After an eviction.
+  std::vector<Job> jobs{};          // By arrival.
+  double evictions = 0.005;         // Of each pilot, in an hour.
+  double black_holes = 0;           // The share of pilots that join and accept no job.
+  bool ads_linger = false;          // After an eviction.
+  Count time_to_drain = 10 * hour;  // From a pilot's retiring to its walltime. No job is longer.
 };
 
 struct Scenario {

@@ -1,9 +1,7 @@
 #pragma once
 
-#include <unordered_map>
-
 #include "cycle/decide.hpp"
-#include "planner/grid_view.hpp"
+#include "planner/snapshots.hpp"
 
 namespace glidepath::testing {
 
@@ -17,14 +15,10 @@ class GridFrontend {
   Decisions cycle(const GridView& view);
 
  private:
-  [[nodiscard]] PoolPtr pool_of(const GridView& view);
-  [[nodiscard]] QueuePtr queue_of(const GridView& view) const;
   [[nodiscard]] FactoryAdsPtr factory_of(const GridView& view) const;
 
   config::ConfigPtr config_;
-  std::vector<EntryPtr> entries_;
-  Queue kinds_;                                                      // Without their counts.
-  std::unordered_map<Count, std::pair<UnixTime, RawAdPtr>> joined_;  // When each pilot did, and its ad.
+  GridSnapshots snapshots_;
   std::vector<GroupMemory> memories_;
   std::vector<demand::MatchCache> caches_;
   safety::Gate gate_ = safety::Gate::settled();

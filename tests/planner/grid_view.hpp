@@ -20,7 +20,11 @@ struct GridEntry {
   Count walltime = 0;
   Count max_idle = 100;  // The Factory's limits, as it advertises them.
   Count max_pilots = 5000;
+  std::string collector = "f";
 };
+
+/// As the group of some jobs: the pilots of each would run them.
+constexpr std::size_t any_group = 1000;
 
 struct GridJobs {
   GridSize size;
@@ -30,6 +34,7 @@ struct GridJobs {
   Count idle = 0;
   Count idle_10m = 0;
   Count running = 0;
+  std::vector<Count> idle_for_waits{};  // For each of the view's `waits`.
 };
 
 struct GridPilot {
@@ -58,6 +63,7 @@ struct GridView {
   std::vector<GridJobs> jobs;
   std::vector<GridPilot> pilots;
   std::vector<GridCounts> factory;
+  std::vector<Count> waits{};  // The tiers' `after`, in rising order.
   Count minute = 0;
   bool may_remove = true;
 };

@@ -1,1 +1,1 @@
-executable('run-planner', 'frontend.cpp', 'main.cpp', include_directories: '..', dependencies: library['cycle'])
+executable('run-planner', 'frontend.cpp', 'main.cpp', 'snapshots.cpp', include_directories: '..', dependencies: library['cycle'])

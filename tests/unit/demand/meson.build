@@ -1,5 +1,6 @@
 unit_sources += files(
   '../../planner/frontend.cpp',
+  '../../planner/snapshots.cpp',
   'closed_loop_test.cpp',
   'matching_test.cpp',
   'matchmaking_test.cpp',

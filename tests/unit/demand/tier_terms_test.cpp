@@ -57,7 +57,8 @@ TEST_CASE("a pilot in a tier counts with the cores that the site allots") {
   const auto open = terms_in_one_tier(R"(GLIDEIN_CPUS = "auto")");
   CHECK((!open.cores && !open.price));
 
-  const SeenPilots seen{.templates = {{.size = {.cpus = 16}, .slots = 1}, {.size = {.cpus = 48}, .slots = 1}}};
+  const SeenPilots seen{
+      .templates = {{.size = {.cpus = 16}, .slots = 1}, {.size = {.cpus = 48}, .slots = 1}}};
   CHECK(terms_in_one_tier(R"(GLIDEIN_CPUS = "auto")", "", seen).cores == 48);
   CHECK(terms_in_one_tier(R"(GLIDEIN_CPUS = "auto"; GLIDEIN_ESTIMATED_CPUS = 32)", "", seen).cores == 48);
   CHECK(terms_in_one_tier(R"(GLIDEIN_CPUS = "8")", "", seen).cores == 8);
@@ -69,7 +70,8 @@ TEST_CASE("a price reads numbers that a Factory gives as text, and is unknown if
   CHECK(price_by("0.25 * GLIDEIN_CPUS", "GLIDEIN_CPUS = 8") == 2);
   CHECK(price_by("entry.Rate", R"(Rate = "1.5")") == 1.5);
   CHECK(price_by(R"(Class == "2" ? 5 : 1)", R"(Class = "2")") == 5);
-  for (const auto* entry : {"", R"(Rate = "auto")", "Rate = -1", R"(Rate = "-1")", "Rate = {1}", "Rate = true"}) {
+  for (const auto* entry :
+       {"", R"(Rate = "auto")", "Rate = -1", R"(Rate = "-1")", "Rate = {1}", "Rate = true"}) {
     CAPTURE(entry);
     CHECK_FALSE(price_by("entry.Rate", entry));
   }

@@ -140,8 +140,10 @@ tiers:
   CHECK((tiers[1].groups == std::set{"main"s} && tiers[1].after == 15min && tiers[1].max_cores == 0));
   const auto& budget = tiers[1].budget.value();
   const auto& written = scene.config->tiers[1].budget.value();
-  CHECK((budget.amount == 2.5 && budget.term.begin == written.term.begin && budget.term.end == written.term.end));
-  CHECK((budget.renews == written.renews && budget.spent_file == "/spent" && budget.spent_file_max_age == 6h));
+  CHECK((budget.amount == 2.5 && budget.term.begin == written.term.begin &&
+         budget.term.end == written.term.end));
+  CHECK(
+      (budget.renews == written.renews && budget.spent_file == "/spent" && budget.spent_file_max_age == 6h));
 
   const auto& read = *record.cycle.input->snapshot.queues.at("s1");
   CHECK(read.idle_for(read.shapes.at(0), 15min) == 120);
