@@ -10,12 +10,12 @@ constexpr std::string_view monitor_prefix = "GlideinMonitor";
 
 // clang-format off
 enum FactoryColumn : std::uint8_t {
-  ad_type, glidein_type, sender, frontend, client_name, entry, requested_max, counted_client, ad_name,
-  first_counter,
+  ad_type, glidein_type, sender, frontend, client_name, entry, requested_max, requested_idle,
+  counted_client, ad_name, counted_at, first_counter,
 };
 constexpr std::array named_columns{
   "MyType", "GlideinMyType", "AuthenticatedIdentity", "FrontendName", "ClientName", "ReqGlidein",
-  "ReqMaxGlideins", "ReqClientName", "Name",
+  "ReqMaxGlideins", "ReqIdleGlideins", "ReqClientName", "Name", "LastHeardFrom",
 };
 // clang-format on
 static_assert(named_columns.size() == first_counter);
@@ -87,7 +87,7 @@ AttributeNames FactoryAdsBuilder::of_pilot_counts() {
 
 AttributeNames FactoryAdsBuilder::of_a_request() {
   return {named_columns[ad_type], named_columns[client_name], named_columns[entry],
-          named_columns[requested_max]};
+          named_columns[requested_max], named_columns[requested_idle]};
 }
 
 void FactoryAdsBuilder::add_client_row(const Row& row) {
@@ -100,6 +100,7 @@ void FactoryAdsBuilder::add_client_row(const Row& row) {
     auto& status = ads_.clients[{row.text(client_name), row.text(entry)}];
     ++status.published_requests;
     status.published_max += static_cast<Count>(quantity(row[requested_max]).value_or(0));
+    status.published_idle += static_cast<Count>(quantity(row[requested_idle]).value_or(0));
   }
 }
 
@@ -108,6 +109,7 @@ void FactoryAdsBuilder::add_pilot_counts(const Row& row) {
   const auto name = row.text(ad_name);
   if (!name.ends_with("@" + whose)) return;
   auto& status = ads_.clients[{whose, name.substr(0, name.size() - whose.size() - 1)}];
+  status.heard_at = time_in(row[counted_at]).value_or(0);
   for (std::size_t column = first_counter; auto& value : status.counters.values)
     value = quantity(row[column++]).transform([](double number) { return static_cast<Count>(number); });
   using enum FactoryCounter;

@@ -2,6 +2,7 @@
 
 #include <ranges>
 
+#include "cycle/tier_limits.hpp"
 #include "demand/reconcile.hpp"
 
 namespace glidepath::cycle {
@@ -35,7 +36,9 @@ Decisions decide(const CycleInput& input, std::vector<GroupPlanPtr> plans, safet
         entry.not_sent = fmt::format("Factory {} does not answer", collector);
     }
   }
+  keep_within_tiers(decisions, input.snapshot, input.now.unix_time);
   gate.rule(decisions, input.snapshot, input.oldest_answer, now);
+  spare_pilots_held_back(decisions);
   if (input.asleep) gate.budget() = {};  // Nothing is sent, so no entry has had its turn.
   return decisions;
 }

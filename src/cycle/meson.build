@@ -1,4 +1,6 @@
 sources = files(
+  'bookkeeper.cpp',
+  'bookkeeping.cpp',
   'controller.cpp',
   'decide.cpp',
   'drains.cpp',
@@ -6,9 +8,12 @@ sources = files(
   'known_ids.cpp',
   'operator_command.cpp',
   'read_schedule.cpp',
+  'saved_ledger.cpp',
   'saved_state.cpp',
   'schedd_directory.cpp',
+  'spent_file.cpp',
   'state_writes.cpp',
   'status.cpp',
   'store.cpp',
+  'tier_limits.cpp',
 )

@@ -1,4 +1,5 @@
 sources = files(
+  'budget_standing.cpp',
   'cause_tally.cpp',
   'classic.cpp',
   'factory_limits.cpp',
@@ -35,6 +36,7 @@ sources = files(
   'shapes.cpp',
   'sizing.cpp',
   'slot_counts.cpp',
+  'tier_room.cpp',
   'tier_terms.cpp',
   'waiting_jobs.cpp',
 )

@@ -2,7 +2,9 @@
 
 #include <span>
 #include <string>
+#include <vector>
 
+#include "model/ledger.hpp"
 #include "model/plan.hpp"
 
 namespace glidepath::demand {
@@ -32,9 +34,37 @@ class TierRoom {
   /// if it would not.
   [[nodiscard]] std::string why_no_more(std::size_t row) const;
 
-  /// The highest maximum with which the row may ask for pilots in this very cycle. Under a budget, that is
-  /// what the stored ledger already commits.
-  [[nodiscard]] Count stored_max(std::size_t row) const;
+  /// Lets the row ask with this maximum, or else with the highest that fits. Returns that, or 0 for none.
+  Count take_up_to(std::size_t row, Count max);
+
+  /// With what has been taken so far, like the next.
+  [[nodiscard]] const LedgerLine& line_of(std::size_t row) const { return rows_[row].line; }
+  [[nodiscard]] TierStanding standing() const;
+
+ private:
+  struct Booking {
+    LedgerLine line;
+    const EntryPlan* plan;
+    Count present;
+
+    /// The pool may show pilots at a Factory that gives no count.
+    [[nodiscard]] Count seats() const { return std::max(line.seats(), present); }
+    [[nodiscard]] Count next_max() const { return std::max(line.asked, present) + 1; }
+  };
+
+  void add_to_totals(const Booking& booking, double sign);
+  [[nodiscard]] Count highest_by_cores(const Booking& booking) const;
+  [[nodiscard]] Count highest_by_budget(const Booking& booking) const;
+  [[nodiscard]] Count highest_max(const Booking& booking) const;
+  [[nodiscard]] bool is_exhausted() const;
+
+  const config::Tier* tier_;
+  FactoryDelays delays_;
+  std::optional<BudgetStanding> budget_;
+  std::vector<Booking> rows_;
+  std::vector<Booking> without_row_;  // The entry has gone, its Factory fails, or the group was removed.
+  double cores_ = 0;
+  double committed_ = 0;
 };
 
 }  // namespace glidepath::demand

@@ -16,6 +16,8 @@
 
 namespace glidepath {
 
+struct Ledger;
+
 /// The `Web*` values of a group's requests.
 struct WebAddress {
   std::string url, group_url, descript_file, descript_sign, group_descript_file, group_descript_sign;
@@ -48,6 +50,8 @@ struct EntryDecision {
   std::optional<Permit> purge;          // Of the queued pilots that carry the submit token, needed or not.
   std::vector<Reason> reasons;          // Beyond those that close the whole gate.
   std::optional<std::string> not_sent;  // Why no request goes out, if none does.
+  bool is_capped = false;               // By a tier, so the shares of all credentials must stay within `max`.
+  bool awaits_ledger = false;  // It asks for less than was planned, until the ledger has stored that.
 
   [[nodiscard]] const EntryId& id() const { return plan->entry->id; }
   [[nodiscard]] Removal permitted() const { return permit ? permit->level() : Removal::no; }
@@ -78,8 +82,9 @@ struct Decisions {
   ManifestPtr manifest{};
   std::vector<GroupDecision> groups{};
   std::shared_ptr<const KnownIds> ids = std::make_shared<KnownIds>();  // For publishing alone.
-  Warnings warnings{};                // About several groups. Each plan has its own.
-  std::vector<TierStanding> tiers{};  // One for each of the configuration's.
+  Warnings warnings{};                     // About several groups. Each plan has its own.
+  std::vector<TierStanding> tiers{};       // One for each of the configuration's.
+  std::shared_ptr<const Ledger> ledger{};  // With these requests. Null if there never was a tier.
 
   [[nodiscard]] RequestTotals totals() const;
 

@@ -70,6 +70,8 @@ struct ClientStatus {
   ClientCounters counters{};
   Count published_max = 0;       // In the requests of ours that it holds.
   Count published_requests = 0;  // One for each credential.
+  Count published_idle = 0;
+  UnixTime heard_at = 0;  // When the collector got the counts, by its own clock.
 };
 
 /// What a Factory collector holds, less whatever came from the wrong identity.

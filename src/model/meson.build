@@ -5,6 +5,8 @@ sources = files(
   'failure.cpp',
   'job_selection.cpp',
   'job_share.cpp',
+  'ledger.cpp',
+  'ledger_line.cpp',
   'pilot_life.cpp',
   'plan.cpp',
   'policy_memory.cpp',

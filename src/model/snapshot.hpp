@@ -19,6 +19,8 @@ NAMED_ENUM(Visibility, full,
            partial,  // Some of its schedds are failing, or the pool collector is young.
            blind)    // The pool collector is failing, or all of its schedds are.
 
+struct Spending;
+
 /// The proven answers that one cycle works from, shared by all groups.
 struct Snapshot {
   PoolPtr pool;                                    // Null while it fails.
@@ -27,6 +29,7 @@ struct Snapshot {
   SkippedEntries skipped;                          // In the latest publish to each.
   std::set<GroupEntry> leaking;  // Where pilots that were queued under an earlier id carry the submit token.
   std::set<std::string> ignored_schedds;  // Those that give no answer, and that the planner does without.
+  std::shared_ptr<const Spending> spending{};  // Null stands for an empty ledger that need not be stored.
 
   [[nodiscard]] Visibility visibility_of(const config::Group& group) const {
     bool some = false;
