@@ -27,7 +27,7 @@ struct Environment {
   /// The same for a job that reads a credential's files.
   std::function<void(std::function<void()>)> on_credential_thread = [](const auto& job) { job(); };
   std::function<UnixTime()> unix_time = [] { return Now::from_system().unix_time; };
-  std::function<GroupPlan(const demand::PlanInput&, GroupMemory)> plan = demand::plan_group;
+  std::function<demand::DraftPtr(const demand::PlanInput&, GroupMemory)> draft_plan = demand::draft_plan;
   std::function<void(cycle::CyclePtr)> on_cycle = [](const cycle::CyclePtr&) {};  // Must not block.
 };
 

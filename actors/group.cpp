@@ -17,13 +17,17 @@ class Group {
       : environment_(*environment), name_(std::move(name)) {}
 
   Handle::behavior_type behavior() {
-    return {pong, [this](Plan& request) {
+    return {pong,
+            [this](DraftPlan& request) {
               const auto& seen = *request.input;
               const auto& config = *seen.setup.config;
               const auto& group = *std::ranges::find(config.groups, name_, &config::Group::name);
-              auto plan =
-                  environment_.plan(cycle::plan_input(seen, group, &cache_), std::move(request.memory));
-              return Reply<GroupPlanPtr>{{}, std::make_shared<GroupPlan>(std::move(plan))};
+              return Reply<demand::DraftPtr>{{},
+                                             environment_.draft_plan(cycle::plan_input(seen, group, &cache_),
+                                                                     std::move(request.memory))};
+            },
+            [](FinishPlans& request) {
+              return Reply<std::vector<GroupPlanPtr>>{{}, demand::finish_plans(std::move(request.drafts))};
             }};
   }
 

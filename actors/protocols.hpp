@@ -7,6 +7,7 @@
 #include <optional>
 
 #include "cycle/controller.hpp"
+#include "demand/plan.hpp"
 
 /// Every message, and who takes it. The supervisor asks and its children answer, each request with
 /// exactly one Reply or error.
@@ -47,10 +48,16 @@ struct PublishMonitoring : Message {
   Duration timeout;
 };
 
-/// Plans one cycle of one group.
-struct Plan : Message {
+/// Drafts one cycle of one group.
+struct DraftPlan : Message {
   cycle::CycleInputPtr input;
   GroupMemory memory;
+};
+
+/// Makes plans of all groups' drafts. Any one group can.
+struct FinishPlans : Message {
+  cycle::CycleInputPtr input;  // Which the drafts refer to.
+  std::vector<demand::DraftPtr> drafts;
 };
 
 /// Makes these the only requests of ours at the Factory collector; with no decisions, leaves none.
@@ -156,7 +163,8 @@ using PublisherActor =
     ChildActor::extend<Answers<Publish, std::optional<PublishResult>>, Answers<Revoke, void>,
                        Answers<Withdraw, void>, caf::reacts_to<GraceOver>, caf::reacts_to<Resume>>;
 
-using GroupActor = ChildActor::extend<Answers<Plan, GroupPlanPtr>>;
+using GroupActor =
+    ChildActor::extend<Answers<DraftPlan, demand::DraftPtr>, Answers<FinishPlans, std::vector<GroupPlanPtr>>>;
 
 using SupervisorActor = Takes<Reload, Stop, GetStatus, ApplyCommand, Tick, Advance, Restart, RetryWrite,
                               StateLoaded, StateWritten, StoreDeadline, Resume>;

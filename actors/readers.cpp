@@ -41,7 +41,7 @@ struct ScheddSource {
 
   auto read(const process::Context& context, const Read& read) {
     const auto session = condor::Session::for_pool(context, *read.config).within(read.timeout);
-    return condor::read_queue(session, name, read.address, read.config->job_attributes(), memory,
+    return condor::read_queue(session, name, read.address, WantedOfJobs::by(*read.config), memory,
                               read_by_start(*read.config, name, read.read_by_start));
   }
 };

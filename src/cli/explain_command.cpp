@@ -120,9 +120,9 @@ void ask_schedds(const config::ConfigPtr& live, const cycle::CycleInput& seen, c
   std::vector<Task<SourceResult<SelectedJobs>>> reads;
   for (const auto& schedd : schedds) {
     const auto ad = (*pool)->schedds.find(schedd);
-    auto [attributes, for_start] = explain::reading_as_in(seen, schedd);
+    auto [wanted, for_start] = explain::reading_as_in(seen, schedd);
     reads.push_back(condor::read_selected_jobs(
-        session(), ad == (*pool)->schedds.end() ? ScheddAddress{} : ad->second.address, std::move(attributes),
+        session(), ad == (*pool)->schedds.end() ? ScheddAddress{} : ad->second.address, std::move(wanted),
         std::move(for_start), which));
   }
   for (const auto& [schedd, jobs] : std::views::zip(schedds, runner.run_all(std::move(reads))))

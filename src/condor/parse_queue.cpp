@@ -36,15 +36,6 @@ bool is_usable(std::string_view name, const Value& value) {
   return is_readable(value);
 }
 
-void add_idle_jobs(JobShape& shape, Count jobs, IdleSince since, UnixTime now, const Value& proxy_group) {
-  const Seconds waited{now - since.time};
-  shape.counts += {.idle = jobs,
-                   .idle_10m = waited >= long_wait ? jobs : 0,
-                   .idle_1h = waited >= very_long_wait ? jobs : 0,
-                   .idle_voms = proxy_group.is_absent() ? 0 : jobs};
-  shape.idle_since.include(since);
-}
-
 /// When a running job last became idle. Its start has overwritten EnteredCurrentStatus, and LastVacateTime
 /// misses a job that exited and was put back.
 std::optional<UnixTime> became_idle(const Row& job) {
@@ -67,7 +58,7 @@ JobRun run_of(const Row& job) {
 
 }  // namespace
 
-QueueBuilder::QueueBuilder(AttributeNames wanted)
+QueueBuilder::QueueBuilder(WantedOfJobs wanted)
     : columns_{"ClusterId",
                "ProcId",
                "JobStatus",
@@ -79,9 +70,11 @@ QueueBuilder::QueueBuilder(AttributeNames wanted)
                "NumHolds",
                "JobLastStartDate",
                "LastRemoteWallClockTime"} {
-  wanted.insert("RequestCpus");
-  queue_.attributes.assign(wanted.begin(), wanted.end());
-  columns_.insert(columns_.end(), wanted.begin(), wanted.end());
+  auto& attributes = wanted.attributes;
+  attributes.insert("RequestCpus");
+  queue_.attributes.assign(attributes.begin(), attributes.end());
+  queue_.waits = std::move(wanted.waits);
+  columns_.insert(columns_.end(), attributes.begin(), attributes.end());
 }
 
 /// Adds the cells to what the caller has put into `key_`.
@@ -99,6 +92,20 @@ JobShape& QueueBuilder::shape_of(const Row& row) {
     if (!readable) shape.unreadable.insert(name);
   }
   return shape;
+}
+
+void QueueBuilder::add_idle_jobs(JobShape& shape, Count jobs, IdleSince since, UnixTime now,
+                                 const Value& proxy_group) const {
+  const Seconds waited{now - since.time};
+  shape.counts += {.idle = jobs,
+                   .idle_10m = waited >= long_wait ? jobs : 0,
+                   .idle_1h = waited >= very_long_wait ? jobs : 0,
+                   .idle_voms = proxy_group.is_absent() ? 0 : jobs};
+  shape.idle_since.include(since);
+  for (std::size_t i = 0; i < queue_.waits.size() && queue_.waits[i] <= waited; ++i) {
+    shape.idle_for_waits.resize(queue_.waits.size());
+    shape.idle_for_waits[i] += jobs;
+  }
 }
 
 void QueueBuilder::add(const Row& job) {

@@ -12,9 +12,10 @@ namespace glidepath::condor {
 
 class QueueBuilder {
  public:
-  explicit QueueBuilder(AttributeNames wanted);
+  explicit QueueBuilder(WantedOfJobs wanted);
 
   [[nodiscard]] const std::vector<std::string>& columns() const { return columns_; }
+  [[nodiscard]] const std::vector<Seconds>& waits() const { return queue_.waits; }
   void add(const Row& job);
 
   /// The same for idle jobs that the schedd has grouped, at `now` by its clock. Returns how many they are, or
@@ -26,6 +27,8 @@ class QueueBuilder {
 
  private:
   JobShape& shape_of(const Row& row);
+  void add_idle_jobs(JobShape& shape, Count jobs, IdleSince since, UnixTime now,
+                     const Value& proxy_group) const;
 
   std::vector<std::string> columns_;
   std::unordered_map<std::string, std::size_t> shape_index_;

@@ -80,7 +80,7 @@ class JobLister {
  public:
   /// `among` is fixed, and the groups' own constraints are applied here: a schedd answers a constraint that
   /// ends in error with an empty list, which could not be told from an empty queue.
-  JobLister(const JobQuery& how, const AttributeNames& wanted, ScheddMemory& memory,
+  JobLister(const JobQuery& how, const WantedOfJobs& wanted, ScheddMemory& memory,
             const std::string& among = may_be_live)
       : query(how),
         builder(wanted),
@@ -198,8 +198,12 @@ class GroupedRead {
     auto read = co_await lister_.add_expected_odd_jobs();
     if (!read) co_return read;
     std::string younger;
-    for (const auto wait :
-         by_timestamp ? std::vector{Seconds{0}} : std::vector{very_long_wait, long_wait, Seconds{0}}) {
+    std::set<Seconds, std::greater<>> waits{Seconds{0}};
+    if (!by_timestamp) {
+      waits.insert({long_wait, very_long_wait});
+      waits.insert(lister_.builder.waits().begin(), lister_.builder.waits().end());
+    }
+    for (const auto wait : waits) {
       const auto latest = began_ - wait.count();
       read = co_await group(idle_before(std::min(latest + 1, began_)) + younger,
                             by_timestamp ? std::nullopt : std::optional(wait));
@@ -358,7 +362,7 @@ MutableQueue queue_of(JobLister& jobs, bool over_ssl) {
   return queue;
 }
 
-Task<SourceResult<MutableQueue>> read_grouped(const JobQuery& query, const AttributeNames& wanted, Now began,
+Task<SourceResult<MutableQueue>> read_grouped(const JobQuery& query, const WantedOfJobs& wanted, Now began,
                                               double idle_jobs, ScheddMemory& memory) {
   auto& grouping = memory.grouping;
   // Trying EnteredCurrentStatus can double the cost of a read, so schedds do not all try it in one cycle.
@@ -380,7 +384,7 @@ Task<SourceResult<MutableQueue>> read_grouped(const JobQuery& query, const Attri
 }
 
 /// Groups the idle jobs of a long queue. If that fails, other than by a timeout, it lists every job.
-Task<SourceResult<MutableQueue>> read_jobs(JobQuery query, const AttributeNames& wanted, const Ad& schedd_ad,
+Task<SourceResult<MutableQueue>> read_jobs(JobQuery query, const WantedOfJobs& wanted, const Ad& schedd_ad,
                                            ScheddMemory& memory) {
   auto& grouping = memory.grouping;
   const Now began{query.session.now().instant,
@@ -390,7 +394,7 @@ Task<SourceResult<MutableQueue>> read_jobs(JobQuery query, const AttributeNames&
   SourceResult<MutableQueue> grouped;
   if (grouping.reads_without > 0) {
     --grouping.reads_without;
-  } else if (can_group(wanted) && began.unix_time > 0 && idle_jobs >= least_jobs_to_group) {
+  } else if (can_group(wanted.attributes) && began.unix_time > 0 && idle_jobs >= least_jobs_to_group) {
     grouped = co_await read_grouped(query, wanted, began, idle_jobs, memory);
     if (grouped || !is_worth_retrying(grouped.error())) co_return grouped;
   }
@@ -403,7 +407,7 @@ Task<SourceResult<MutableQueue>> read_jobs(JobQuery query, const AttributeNames&
 }
 
 Task<SourceResult<MutableQueue>> read_once(Session session, const std::string& schedd,
-                                           const ScheddAddress& address, const AttributeNames& wanted,
+                                           const ScheddAddress& address, const WantedOfJobs& wanted,
                                            Screen screen, ScheddMemory& memory) {
   const auto schedd_ad = co_await authenticate(session, address, memory.over_ssl);
   if (!schedd_ad) co_return std::unexpected(schedd_ad.error());
@@ -419,8 +423,8 @@ Task<SourceResult<MutableQueue>> read_once(Session session, const std::string& s
   co_return queue;
 }
 
-Task<SourceResult<MutableQueue>> read_some_jobs(JobQuery query, const AttributeNames& wanted,
-                                                std::string which, bool over_ssl) {
+Task<SourceResult<MutableQueue>> read_some_jobs(JobQuery query, const WantedOfJobs& wanted, std::string which,
+                                                bool over_ssl) {
   ScheddMemory none;
   JobLister jobs(query, wanted, none, which);
   auto read = co_await jobs.add_expected_odd_jobs();
@@ -492,7 +496,7 @@ Task<SourceResult<QueuePtr>> with_ads(SourceResult<MutableQueue> queue, JobAds& 
 }  // namespace
 
 Task<SourceResult<QueuePtr>> read_queue(Session session, std::string schedd, ScheddAddress address,
-                                        AttributeNames wanted, ScheddMemory& memory,
+                                        WantedOfJobs wanted, ScheddMemory& memory,
                                         std::optional<AttributeNames> for_start) {
   if (!is_usable(address)) co_return unusable_address();
   auto queue = co_await with_screens(
@@ -502,7 +506,7 @@ Task<SourceResult<QueuePtr>> read_queue(Session session, std::string schedd, Sch
 }
 
 Task<SourceResult<SelectedJobs>> read_selected_jobs(Session session, ScheddAddress address,
-                                                    AttributeNames wanted,
+                                                    WantedOfJobs wanted,
                                                     std::optional<AttributeNames> for_start,
                                                     JobSelection which) {
   if (!is_usable(address)) co_return unusable_address();

@@ -42,15 +42,15 @@ struct ScheddMemory {
   JobAds job_ads;
 };
 
-/// The idle and running jobs of one schedd, with the attributes that are `wanted`. With `for_start`, it also
+/// The idle and running jobs of one schedd, with what is `wanted`. With `for_start`, it also
 /// has the ads of the idle ones, for matchmaking.
 Task<SourceResult<QueuePtr>> read_queue(Session session, std::string schedd, ScheddAddress address,
-                                        AttributeNames wanted, ScheddMemory& memory,
+                                        WantedOfJobs wanted, ScheddMemory& memory,
                                         std::optional<AttributeNames> for_start = {});
 
 /// One job or cluster, whatever its status.
 Task<SourceResult<SelectedJobs>> read_selected_jobs(Session session, ScheddAddress address,
-                                                    AttributeNames wanted,
+                                                    WantedOfJobs wanted,
                                                     std::optional<AttributeNames> for_start,
                                                     JobSelection which);
 

@@ -50,6 +50,8 @@ struct Tier {
     return groups.empty() || groups.contains(group);
   }
 
+  [[nodiscard]] bool has_limits() const { return max_cores || budget; }
+
   /// The attributes of an entry that its expressions read.
   [[nodiscard]] AttributeNames read_of_entries() const;
 };

@@ -23,6 +23,19 @@ demand::PlanInput plan_input(const CycleInput& input, const config::Group& group
           input.now.unix_time, cache, input.adds_history, !input.asleep};
 }
 
+std::vector<GroupPlanPtr> plan_all(const CycleInput& input, std::vector<std::optional<GroupMemory>> memories,
+                                   std::span<demand::MatchCache> caches) {
+  std::vector<demand::DraftPtr> drafts;
+  for (auto&& [group, memory] : std::views::zip(input.setup.config->groups, memories)) {
+    auto* const cache = caches.empty() ? nullptr : &caches[drafts.size()];
+    drafts.push_back(memory ? demand::draft_plan(plan_input(input, group, cache), *std::move(memory))
+                            : nullptr);
+  }
+  auto plans = demand::finish_plans(std::move(drafts));
+  std::ranges::replace(plans, nullptr, std::make_shared<GroupPlan>());
+  return plans;
+}
+
 Decisions decide(const CycleInput& input, std::vector<GroupPlanPtr> plans, safety::Gate& gate, Instant now) {
   plans = demand::reconcile(*input.setup.config, std::move(plans));
   Decisions decisions{input.setup.config, input.setup.manifest};

@@ -11,6 +11,10 @@ namespace glidepath::cycle {
 demand::PlanInput plan_input(const CycleInput& input, const config::Group& group,
                              demand::MatchCache* cache = nullptr);
 
+/// Both steps of planning, for all groups. One that has no memory gets an empty plan. `caches` may be empty.
+std::vector<GroupPlanPtr> plan_all(const CycleInput& input, std::vector<std::optional<GroupMemory>> memories,
+                                   std::span<demand::MatchCache> caches = {});
+
 /// Puts the plans, one for each group, to the gate, and says which requests are withheld.
 Decisions decide(const CycleInput& input, std::vector<GroupPlanPtr> plans, safety::Gate& gate, Instant now);
 

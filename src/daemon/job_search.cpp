@@ -22,7 +22,7 @@ Task<explain::FoundJobs> ask_each_schedd(process::Context context, cycle::CycleI
     }
     const auto reading = explain::reading_as_in(*input, schedd);
     found.add(schedd, co_await condor::read_selected_jobs(condor::Session::for_pool(context, config),
-                                                          ad->second.address, reading.attributes,
+                                                          ad->second.address, reading.wanted,
                                                           reading.for_start, question.job.value()));
   }
   co_return found;

@@ -9,26 +9,13 @@
 #include "config/needed_attributes.hpp"
 #include "demand/missing_attribute.hpp"
 #include "demand/outlook.hpp"
-#include "demand/policy.hpp"
+#include "demand/overrides.hpp"
+#include "demand/packing/allotment.hpp"
 #include "demand/reconcile.hpp"
 #include "demand/tier_terms.hpp"
 
 namespace glidepath::demand {
 namespace {
-
-const ClientStatus& client_status_at(const PlanInput& input, const EntryId& id) {
-  return input.snapshot.factories.at(id.collector)->client_status(input.group.client_name, id.name);
-}
-
-/// The strongest drain that covers the entry.
-const Drain* drain_of(const PlanInput& input, const Entry& entry) {
-  const Drain* strongest = nullptr;
-  for (const auto& drain : input.orders.drains) {
-    if (input.now > drain.end.value_or(input.now) || !drain.scope.covers(input.group.name, entry)) continue;
-    if (strongest == nullptr || drain.level > strongest->level) strongest = &drain;
-  }
-  return strongest;
-}
 
 /// A drain also reaches the pilots of an entry that has left `entries`.
 bool is_left_to_drain(const PlanInput& input, const Entry& entry) {
@@ -92,13 +79,6 @@ Selection select_entries(const PlanInput& input, GroupPlan& plan) {
   return selection;
 }
 
-/// Without a record of our own, the request that the Factory still holds is the last good one.
-Count last_max(const PlanInput& input, const EntryId& id, const GroupMemory& memory) {
-  const auto known = memory.entries.find(id);
-  if (known != memory.entries.end() && known->second.last_max) return *known->second.last_max;
-  return client_status_at(input, id).published_max;
-}
-
 std::string skipped_ad(const PlanInput& input, const EntryId& id) {
   if (client_status_at(input, id).unreadable) return "the Factory's count of pilots";
   for (const auto& [origin, slot] : input.snapshot.pool->skipped) {
@@ -158,80 +138,9 @@ SeenEntry observe(const PlanInput& input, GroupPlan& group, EntryPlan& plan) {
   return {plan, memory, slots_for_limits(*input.snapshot.pool, counts.slots, memory.last_slots), drained};
 }
 
-/// Rule R3.
-void keep_maximum(RequestSize& size, Count floor) {
-  size.growth = std::clamp<Count>(size.max - floor, 0, size.growth);
-  if (size.max >= floor) return;
-  size.max = floor;
-  size.steps.push_back({"REQUEST max", floor, "R3: no lower than before, while the view is partial"});
-}
-
-/// A request that no policy has sized.
-RequestSize asking_nothing(Count max, NoPilot cause, std::string_view why, SizingStep::Figure figure = {}) {
-  return {.max = max,
-          .steps = {{"REQUEST idle", Count{0}, why, {figure}}, {"REQUEST max", max, "likewise"}},
-          .why_no_pilot = cause};
-}
-
-RequestSize while_down(const EntryPlan& plan) {
-  const auto& ours = plan.downtime;
-  if (ours && !ours->reason.empty())
-    return asking_nothing(0, NoPilot::down, "the entry is down: {}", std::string_view(ours->reason));
-  return asking_nothing(0, NoPilot::down, "the entry is down, by {}", plan.down_by());
-}
-
-/// Rule R3.
-void hold_while_blind(EntryPlan& plan, Count max) {
-  plan.size = asking_nothing(max, plan.down ? NoPilot::down : NoPilot::blind,
-                             "R3: the group is blind, so it asks for nothing new and holds its last maximum");
-  plan.removal = {.why = "a blind group proposes none"};
-}
-
-/// These causes hold under any policy, and go before the one that it gives.
-NoPilot why_no_pilot(const EntryPlan& plan) {
-  if (plan.counts->jobs.idle.jobs() == 0) return NoPilot::no_idle_jobs;
-  if (plan.starved_jobs > 0) return NoPilot::starved;
-  if (std::ranges::contains(plan.size.limits_triggered, TriggeredLimit::Effect::stop,
-                            &TriggeredLimit::effect))
-    return NoPilot::limit;
-  return plan.size.why_no_pilot;
-}
-
-/// Puts the policy's answer into the plan, and lets downtimes, drains and rule R3 override it.
-void apply_sizing(const View& view, SizedEntry sized, bool only_to_drain, GroupMemory& memory,
-                  EntryPlan& plan) {
-  const auto& id = plan.entry->id;
-  plan.size = std::move(sized.size);
-  plan.removal = sized.removal;
-  // The gate spares less for a drain, so only an operator's order may be called one.
-  if (plan.removal.cause == Proposal::Cause::drain) plan.removal.cause = Proposal::Cause::automatic;
-  plan.starved_jobs = sized.starved_jobs;
-  plan.largest_pilot = sized.largest_pilot;
-  plan.size.why_no_pilot = why_no_pilot(plan);
-  if (view.visibility != Visibility::full) keep_maximum(plan.size, last_max(view.input, id, memory));
-  if (plan.down) plan.size = while_down(plan);
-  if (const auto* drain = drain_of(view.input, *plan.entry)) {
-    plan.size = asking_nothing(drain->excess_only && !only_to_drain ? plan.size.max : 0,
-                               plan.down ? NoPilot::down : NoPilot::drained, "an operator's drain");
-    plan.removal = {.level = drain->level, .cause = Proposal::Cause::drain, .why = "by the drain"};
-  }
-  plan.size.steps.shrink_to_fit();  // They are most of a plan's memory.
-  if (view.may_learn()) memory.entries[id].learned = std::move(sized.learned);
-}
-
-/// Pilots that are already there, and a maximum that rule R3 holds up, can take the sum past the limit.
-void keep_within_group_limit(const config::GroupLimits& limits, GroupPlan& plan) {
-  std::vector<RequestSize*> sizes;
-  auto excess = -limits.running_glideins_total.max;
-  for (auto& each : plan.entries) {
-    sizes.push_back(&each.size);
-    excess += each.size.max;
-  }
-  cut_back(std::array{std::move(sizes)}, excess, "the group's running_glideins_total");
-}
-
 void note_jobs_taken(const config::Config& config, const Matching& matching, GroupPlan& plan) {
-  if (config.groups.size() < 2 || std::ranges::none_of(config.groups, shares_limits)) return;
+  const auto sharing = std::ranges::count_if(config.groups, shares_jobs);
+  if (sharing == 0 || sharing == std::ssize(config.groups)) return;
   for (const auto& matched : matching.matched) {
     for (const auto& part : matched.shapes | std::views::transform(&Shape::parts) | std::views::join) {
       // All groups plan from one snapshot, so an address names the same jobs to each.
@@ -274,16 +183,17 @@ void note_missing_attribute(const PlanInput& input, std::span<const Candidate> c
                              missing->detail, missing->remedy});
 }
 
-GroupPlan plan_with_clock_stopped(const PlanInput& input, GroupMemory memory) {
-  GroupPlan plan;
+void fill_in(Draft& draft) {
+  const auto& input = draft.input;
+  auto& plan = draft.plan;
   plan.visibility = input.snapshot.visibility_of(input.group);
-  plan.memory = std::move(memory);
   const auto [candidates, only_to_drain] = select_entries(input, plan);
+  draft.only_to_drain = only_to_drain;
   note_what_entries_lack(input.group.match, only_to_drain, plan);
 
   if (plan.visibility == Visibility::blind) {
     for (auto& each : plan.entries) hold_while_blind(each, last_max(input, each.entry->id, plan.memory));
-    return plan;
+    return;
   }
 
   auto slot_counts = count_slots(*input.snapshot.pool, input.config, input.group, input.now);
@@ -302,30 +212,28 @@ GroupPlan plan_with_clock_stopped(const PlanInput& input, GroupMemory memory) {
   const PoolTotals pool_slots{slots_for_limits(pool, plan.slots.group, last.group),
                               slots_for_limits(pool, plan.slots.frontend, last.frontend),
                               slots_for_limits(pool, plan.slots.global, last.global)};
-  std::vector<SeenEntry> seen;
   for (auto&& [each, jobs] : std::views::zip(plan.entries, matching.by_candidate)) {
     const auto& id = each.entry->id;
     each.counts = {
         .jobs = std::move(jobs), .slots = slot_counts.by_entry[id.name], .skipped_ad = skipped_ad(input, id)};
-    seen.push_back(observe(input, plan, each));
+    draft.seen.push_back(observe(input, plan, each));
   }
 
-  const View view{input, plan.visibility, seen, matching, stated, pool_slots, plan.memory.learned};
-  auto sized = policy_of(input.group).size(view);
-  for (std::size_t i = 0; i < seen.size(); ++i)
-    apply_sizing(view, std::move(sized.entries[i]), only_to_drain[i], plan.memory, plan.entries[i]);
-  if (shares_limits(input.group)) keep_within_group_limit(input.group.limits, plan);
-  for (const auto& each : plan.entries) plan.memory.entries[each.entry->id].last_max = each.size.max;
-  if (view.may_learn()) plan.memory.learned = std::move(sized.learned);
-  plan.shared_room = sized.shared_room;
-  add_unmatched(sized.outlook, matching);
-  plan.outlook = std::make_shared<JobOutlook>(std::move(sized.outlook));
+  draft.sized =
+      policy_of(input.group)
+          .size({input, plan.visibility, draft.seen, matching, stated, pool_slots, plan.memory.learned});
+  add_unmatched(draft.sized.outlook, matching);
   note_jobs_taken(input.config, matching, plan);
   if (plan.visibility == Visibility::full)
     plan.memory.shapes = std::make_shared<std::vector<ShapeId>>(std::move(matching.shapes));
   std::ranges::move(matching.warnings, std::back_inserter(plan.warnings));
-  std::ranges::move(sized.warnings, std::back_inserter(plan.warnings));
-  return plan;
+}
+
+void finish(std::span<Draft* const> drafts) {
+  packing::allot_pilots(drafts);
+  for (auto* draft : drafts) {
+    if (draft->plan.visibility != Visibility::blind) apply_sizing(*draft);
+  }
 }
 
 }  // namespace
@@ -335,11 +243,32 @@ config::Group with_clock_stopped(config::Group group, UnixTime now) {
   return group;
 }
 
+DraftPtr draft_plan(const PlanInput& input, GroupMemory memory) {
+  auto draft = std::make_shared<Draft>(input);
+  draft->plan.memory = std::move(memory);
+  fill_in(*draft);
+  draft->input.cache = nullptr;  // It is the group's own, and another thread may finish the draft.
+  return draft;
+}
+
+std::vector<GroupPlanPtr> finish_plans(std::vector<DraftPtr> drafts) {
+  auto present = std::ranges::to<std::vector>(
+      drafts | std::views::transform([](const DraftPtr& draft) { return draft.get(); }));
+  std::erase(present, nullptr);
+  finish(present);
+  std::vector<GroupPlanPtr> plans;
+  plans.reserve(drafts.size());
+  for (auto& draft : drafts) {
+    plans.push_back(draft ? std::make_shared<GroupPlan>(std::move(draft->plan)) : nullptr);
+    draft.reset();
+  }
+  return plans;
+}
+
 GroupPlan plan_group(const PlanInput& input, GroupMemory memory) {
-  const auto group = with_clock_stopped(input.group, input.now);
-  return plan_with_clock_stopped({input.config, group, input.snapshot, input.orders, input.now, input.cache,
-                                  input.adds_history, input.is_sent, input.explains},
-                                 std::move(memory));
+  const auto draft = draft_plan(input, std::move(memory));
+  finish(std::array{draft.get()});
+  return std::move(draft->plan);
 }
 
 GroupPlan held(const GroupPlan& last) {

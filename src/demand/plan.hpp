@@ -21,10 +21,21 @@ struct PlanInput {
       false;  // The snapshot has one job, and the outlook is to give each entry's `refusals` of it.
 };
 
-/// What one group asks of each entry. Depends on its arguments alone.
+struct Draft;
+using DraftPtr = std::shared_ptr<Draft>;
+
+/// The first and larger step, which groups take side by side. It depends on its arguments alone, and what
+/// `input` refers to must outlive the draft.
 ///
 /// While sources fail it follows rule R3. A blind group asks for nothing new and holds its last maximum. With
 /// a partial view, it asks for the jobs that it sees, and its maximum does not fall.
+DraftPtr draft_plan(const PlanInput& input, GroupMemory memory);
+
+/// The second step, for all groups in their order: what each asks of each entry. It uses the drafts up, and
+/// gives null for a null one.
+std::vector<GroupPlanPtr> finish_plans(std::vector<DraftPtr> drafts);
+
+/// Both steps, as if there were no other group.
 GroupPlan plan_group(const PlanInput& input, GroupMemory memory);
 
 /// Makes `time()` in the group's expressions give `now`, throughout a cycle and again when that is replayed.

@@ -27,10 +27,6 @@ struct View {
   StatedSlots& stated;
   PoolTotals slots;  // As limits count them.
   const LearnedOfGroup& learned;
-
-  /// Not from a partial view, which may lack jobs or slots. And not in a cycle that a reload brought forward,
-  /// which would count the same minute twice.
-  [[nodiscard]] bool may_learn() const { return visibility == Visibility::full && input.adds_history; }
 };
 
 struct SizedEntry {
@@ -41,9 +37,15 @@ struct SizedEntry {
   LearnedOfEntry learned{};
 };
 
+namespace packing {
+struct GroupDemand;
+}
+
 struct Sized {
-  std::vector<SizedEntry> entries;   // One for each in the view.
-  LearnedOfGroup learned;            // Here and for each entry, it is kept only if the view `may_learn`.
+  std::vector<SizedEntry> entries;  // One for each in the view, unless there is a `demand`.
+  std::shared_ptr<packing::GroupDemand>
+      demand;  // If the pilots are to be planned together with other groups'.
+  LearnedOfGroup learned;
   std::optional<Count> shared_room;  // The pilots that the limits over all groups leave room for.
   Warnings warnings;
   JobOutlook outlook;  // Of the jobs that match some entry.

@@ -89,12 +89,13 @@ Warnings warnings_of_shared_jobs(const config::Config& config, std::span<const G
         shared_with[first->second] += count;
     }
     for (const auto& [other, count] : shared_with) {
-      warnings.push_back(Warning(Warning::Kind::jobs_shared,
-                                 "groups {} and {} take the same jobs ({} of the latter's idle ones), and "
-                                 "each asks for pilots for them; narrow `jobs` or `match` in one",
-                                 config.groups[other].name, config.groups[i].name,
-                                 count == taken ? "all" : "some")
-                             .under("group " + config.groups[i].name));
+      if (shares_jobs(config.groups[other]) && shares_jobs(config.groups[i])) continue;
+      warnings.push_back(
+          Warning(Warning::Kind::jobs_shared,
+                  "groups {} and {} take the same jobs ({} of the latter's idle ones), and "
+                  "each asks for pilots for them; use `packing` in both, or narrow `jobs` or `match` in one",
+                  config.groups[other].name, config.groups[i].name, count == taken ? "all" : "some")
+              .under("group " + config.groups[i].name));
     }
   }
   return warnings;

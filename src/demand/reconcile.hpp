@@ -9,12 +9,13 @@
 namespace glidepath::demand {
 
 inline bool shares_limits(const config::Group& group) { return group.sizing.traits().shares_limits; }
+inline bool shares_jobs(const config::Group& group) { return group.sizing.traits().follows_tiers; }
 
 /// Groups plan at the same time, each as if it had all the room under the limits that they share. This cuts
 /// their requests back until the sum fits.
 std::vector<GroupPlanPtr> reconcile(const config::Config& config, std::vector<GroupPlanPtr> plans);
 
-/// One for each pair of groups that take the same jobs.
+/// One for each pair of groups that take the same jobs, where one of them asks whatever the other does.
 Warnings warnings_of_shared_jobs(const config::Config& config, std::span<const GroupPlanPtr> plans);
 
 /// Takes `excess` off these maximums: from the largest groups and entries, and first from pilots yet to join.

@@ -28,6 +28,19 @@ void size_fields(auto& pilot, const std::string& prefix, auto io) {
   io(prefix + "slot_is_static", pilot.is_static);
 }
 
+void congestion_fields(auto& congestion, auto io) {
+  io("queue/seen_at", congestion.seen_at);
+  io("queue/wanted", congestion.wanted);
+  io("queue/pilots", congestion.pilots);
+  io("queue/newest_start", congestion.newest_start);
+  io("queue/full_at", congestion.full_at);
+  io("queue/full_for", congestion.seconds_full);
+  io("trial/wanted", congestion.trial.wanted);
+  io("trial/pilots", congestion.trial.pilots);
+  io("trial/joined", congestion.trial.startds_joined);
+  io("trial/seconds", congestion.trial.seconds);
+}
+
 // Released names: they are in state.json and in records.
 void entry_fields(auto& learned, auto io) {
   io("nodes", learned.nodes);
@@ -46,6 +59,7 @@ void entry_fields(auto& learned, auto io) {
   io("pilots_seen", learned.pilots.count);
   io("settings", learned.pilots.settings);
   io("settings_since", learned.pilots.settings_since);
+  congestion_fields(learned.congestion, io);
   list_fields(learned.pilots.tags, "tags", io, [&](auto& tag, const std::string& name) { io(name, tag); });
   list_fields(learned.pilots.templates, "templates", io, [&](auto& pilot, const std::string& prefix) {
     io(prefix + "ad", pilot.ad);
@@ -67,6 +81,8 @@ void group_fields(auto& learned, auto io) {
   io("group_pilots", learned.group_pilots);
   io("frontend_pilots", learned.frontend_pilots);
   io("global_pilots", learned.global_pilots);
+  io("first_rank", learned.first_rank);
+  io("factory_unseen_since", learned.factory_unseen_since);
   for (auto& [id, stream] : learned.streams) {
     const auto [shape, memory, gpus] = id;
     const auto prefix = fmt::format("{:x}.{}.{}/", shape, memory, gpus);

@@ -53,6 +53,32 @@ struct Refusal {
   bool operator==(const Refusal&) const = default;
 };
 
+/// Whether an entry keeps up with the pilots that waiting jobs want of it.
+struct Congestion {
+  /// Since it last kept up, or was found full.
+  struct Trial {
+    Count wanted = 0;  // Throughout. 0 if none is under way.
+    Count pilots = 0;  // In the pool, at its beginning.
+    Count startds_joined = 0;
+    Count seconds = 0;
+
+    bool operator==(const Trial&) const = default;
+  };
+
+  // At the last look.
+  UnixTime seen_at = 0;
+  Count wanted = 0;
+  Count pilots = 0;
+  UnixTime newest_start = 0;
+
+  Trial trial{};
+  Count full_at = 0;       // The pilots that it ran when it was found full.
+  Count seconds_full = 0;  // For how much longer that is believed.
+
+  [[nodiscard]] bool is_full() const { return seconds_full > 0; }
+  bool operator==(const Congestion&) const = default;
+};
+
 struct LearnedOfEntry {
   Count nodes = 0;            // In the pool.
   UnixTime newest_start = 0;  // Of their startds.
@@ -69,6 +95,7 @@ struct LearnedOfEntry {
   SeenPilots pilots{};
   std::map<std::uint64_t, PassedOver> passed_over{};  // By a hash of the slot's name.
   std::map<std::uint64_t, Refusal> refusals{};        // By JobKind::id.
+  Congestion congestion{};
 
   bool operator==(const LearnedOfEntry&) const = default;
 };
@@ -93,6 +120,9 @@ struct LearnedOfGroup {
   UnixTime seen_at = 0;
   Count group_pilots = 0, frontend_pilots = 0, global_pilots = 0;
   std::map<JobStreamId, JobStream> streams{};
+  std::size_t first_rank =
+      0;  // Of its entries: 0 if one is in no tier, or else 1 for the first tier, and so on.
+  UnixTime factory_unseen_since = 0;
 };
 
 /// The form in which the state and the records hold these. Reading passes over a name that it does not know.

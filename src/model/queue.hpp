@@ -8,7 +8,7 @@
 
 #include "base/classad/raw_ad.hpp"
 #include "base/time.hpp"
-#include "config/limits.hpp"
+#include "config/config.hpp"
 #include "model/row.hpp"
 
 namespace glidepath {
@@ -73,6 +73,16 @@ void for_each_lot(const JobShape& shape, auto visit) {
     if (const auto idle = shape.idle_in(lot); idle > 0) visit(lot, idle);
   }
 }
+
+/// What a queue must tell of its jobs.
+struct WantedOfJobs {
+  AttributeNames attributes;
+  std::vector<Seconds> waits{};  // See Queue.
+
+  static WantedOfJobs by(const config::Config& config) {
+    return {config.job_attributes(), config.tier_waits()};
+  }
+};
 
 /// The idle and running jobs of one schedd.
 struct Queue {

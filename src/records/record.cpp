@@ -24,8 +24,14 @@ std::string describe(const RecordedRequest* outcome) {
 
 /// Empty unless the two differ only as a rule that changed after the record's release makes them.
 std::string_view newer_rule_between(const RecordedRequest* then, const RecordedRequest* now,
-                                    const Summary& record, const config::Group& group) {
-  if (record.version != "0.1.0" || then == nullptr || now == nullptr) return {};
+                                    const Summary& record, const config::Config& config,
+                                    const config::Group& group) {
+  if (then == nullptr || now == nullptr) return {};
+  constexpr std::array where_each_group_asked{"0.2.0", "0.3.0", "0.4.0"};
+  if (std::ranges::contains(where_each_group_asked, record.version) && group.sizing.traits().follows_tiers &&
+      config.groups.size() > 1 && (then->idle != now->idle || then->max != now->max))
+    return "groups that take the same jobs no longer each ask for them";
+  if (record.version != "0.1.0") return {};
   if (then->idle != now->idle || then->max != now->max || then->proposed != now->proposed)
     return group.sizing.traits().judges_slots ? "the group's policy has changed since this record" : "";
   const auto cites = [](const RecordedRequest* request, Reason::Kind kind) {
@@ -63,7 +69,7 @@ std::vector<Difference> compare(const Record& record, const Decisions& replayed)
       if (then != nullptr && now != nullptr && *then == *now) continue;
       found.push_back({fmt::format("group {} at {}: recorded {}; recomputed {}", group.name, entry.name,
                                    describe(then), describe(now)),
-                       newer_rule_between(then, now, record.summary, group)});
+                       newer_rule_between(then, now, record.summary, *replayed.config, group)});
     }
   }
   return found;
@@ -110,14 +116,9 @@ bool Summary::is_closed_by(const SourceId& source) const {
 
 DecisionsPtr replay(const cycle::Cycle& cycle) {
   const auto& input = *cycle.input;
-  std::vector<GroupPlanPtr> plans;
-  for (const auto& [group, memory] : zip(input.setup.config->groups, cycle.memories)) {
-    plans.push_back(std::make_shared<GroupPlan>(
-        memory ? demand::plan_group(cycle::plan_input(input, group), *memory) : GroupPlan{}));
-  }
   auto gate = cycle.gate;
-  const auto decisions =
-      std::make_shared<Decisions>(cycle::decide(input, std::move(plans), gate, cycle.ruled_at));
+  const auto decisions = std::make_shared<Decisions>(
+      cycle::decide(input, cycle::plan_all(input, cycle.memories), gate, cycle.ruled_at));
   decisions->mark_not_sent(cycle.skipped);
   return decisions;
 }

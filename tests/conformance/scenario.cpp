@@ -64,7 +64,7 @@ void add_rows(Builder& builder, const Ad& ad, Count count) {
 }
 
 QueuePtr queue_of(const json& jobs, const config::Config& config, UnixTime now) {
-  condor::QueueBuilder builder(config.job_attributes());
+  condor::QueueBuilder builder(WantedOfJobs::by(config));
   for (const auto& batch : jobs) {
     auto ad = ad_of(batch.at("attrs"));
     ad.set("ServerTime", now);

@@ -47,7 +47,7 @@ groups: {main: {match: job.Site == entry.Site}})")
       add(row);
     });
   };
-  condor::QueueBuilder queue(config->job_attributes());
+  condor::QueueBuilder queue(WantedOfJobs::by(*config));
   feed(queue.columns(), [&](const Row& row) { queue.add(row); });
   condor::PoolBuilder pool(*config);
   feed(pool.columns(), [&](const Row& row) { pool.add(row); });

@@ -42,12 +42,10 @@ Decisions GridFrontend::cycle(const GridView& view) {
   input.now = {Instant{} + std::chrono::minutes{view.minute}, time_at(view.minute)};
   input.oldest_answer = input.now.instant;
 
-  std::vector<GroupPlanPtr> plans;
-  for (auto&& [group, memory, cache] : std::views::zip(config_->groups, memories_, caches_)) {
-    plans.push_back(std::make_shared<GroupPlan>(
-        demand::plan_group(cycle::plan_input(input, group, &cache), std::move(memory))));
-    memory = cycle::memory_after(*plans.back(), group, input.snapshot);
-  }
+  auto plans = cycle::plan_all(
+      input, {std::move_iterator(memories_.begin()), std::move_iterator(memories_.end())}, caches_);
+  for (auto&& [group, memory, plan] : std::views::zip(config_->groups, memories_, plans))
+    memory = cycle::memory_after(*plan, group, input.snapshot);
   auto closed =
       safety::Gate::settled({{Reason::Kind::settling, "the grid", "it lets nothing be removed", "wait"}});
   return cycle::decide(input, std::move(plans), view.may_remove ? gate_ : closed, input.now.instant);

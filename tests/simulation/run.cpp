@@ -51,9 +51,9 @@ class Run {
                        report::pool_use(input.snapshot, *input.setup.config, input.now.unix_time));
     };
     world_.unix_time = [this] { return our_time(); };
-    world_.plan = [this](const demand::PlanInput& input, GroupMemory memory) {
+    world_.draft_plan = [this](const demand::PlanInput& input, GroupMemory memory) {
       if (service_.planner_throws) throw std::runtime_error("a simulated crash");
-      return demand::plan_group(input, std::move(memory));
+      return demand::draft_plan(input, std::move(memory));
     };
     tools_.on_failure_reported = [this](const Daemon& daemon) { oracle_.failure_reported(daemon); };
     tools_.on_request_sent = [this](const Collector& collector, const Ad& request) {

@@ -125,7 +125,7 @@ struct PoolFixture {
     }
     snapshot.pool = read;
     for (const auto& [schedd, ads] : jobs) {
-      condor::QueueBuilder queue(config.job_attributes());
+      condor::QueueBuilder queue(WantedOfJobs::by(config));
       for (const auto& ad : ads) as_row(ad, queue.columns(), [&](const Row& row) { queue.add(row); });
       snapshot.queues[schedd] =
           with_ads(std::move(queue).finish(), read_by_start(config, schedd, read_by_start(whole_ads)));

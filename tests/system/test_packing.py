@@ -155,8 +155,11 @@ def test_packing_asks_for_the_pilots_that_jobs_need(planning, name):
     await_right_answer(planning, name)
 
 
+def test_a_second_group_does_not_ask_for_the_same_jobs(planning):
+    assert asked(await_right_answer(planning, "two-groups"), "canary") == {"two-groups-A": NOTHING}
+
+
 @pytest.mark.parametrize("words", [
-    "groups two-groups and canary take the same jobs",
     "only a probe is asked of black-hole-Hole, where pilots run and do not join the pool",
     "only a probe is asked of held-Dead, where the Factory holds our pilots",
     "1 cores, 64000 MB, 0 GPUs and 16 KB of disk fit no pilot",

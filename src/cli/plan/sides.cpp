@@ -18,14 +18,15 @@ bool has_group(const config::Config& config, const std::string& name) {
   return std::ranges::contains(config.groups, name, &config::Group::name);
 }
 
-/// Adds the other's groups and Factories, so that a cycle also reads the sources and attributes that those
-/// need. The added groups select no entry, and so cost little.
+/// Adds the other's groups, tiers and Factories, so that a cycle also reads the sources, attributes and ages
+/// that those need. The added groups and tiers select no entry, and so cost little.
 config::Config also_reading_for(config::Config config, const config::Config& other) {
   for (auto group : other.groups) {
     if (has_group(config, group.name)) group.name += '+';
     group.entries = Expression::constant(false);
     config.groups.push_back(std::move(group));
   }
+  for (const auto& tier : other.tiers) config.tiers.push_back({.name = tier.name + '+', .after = tier.after});
   for (const auto& factory : other.factories) {
     if (!has_factory(config, factory.collector)) config.factories.push_back(factory);
   }

@@ -1,11 +1,18 @@
 #pragma once
 
 #include "demand/free_slots.hpp"
+#include "demand/limit_checks.hpp"
 #include "demand/packing/reliability.hpp"
 #include "demand/packing/templates.hpp"
 #include "demand/policy.hpp"
 
 namespace glidepath::demand::packing {
+
+/// Not from a partial view, which may lack jobs or slots. And not in a cycle that a reload brought forward,
+/// which would count the same minute twice.
+inline bool may_learn(const PlanInput& input) {
+  return input.adds_history && input.snapshot.visibility_of(input.group) == Visibility::full;
+}
 
 /// What one entry can supply in this cycle, and what the packer has planned there.
 struct EntrySupply {
@@ -16,13 +23,24 @@ struct EntrySupply {
   std::vector<PilotVariant> variants{};
   double life = unknown_amount;  // Of a pilot, in seconds.
   Reliability reliability{};
-  FreeSlots* free_slots = nullptr;  // Shared by entries of one full name.
-  std::size_t queue = 0;            // The batch queue behind it, which several Factories may submit to.
+  FreeSlots* free_slots = nullptr;  // Shared by entries of one full name. Null once they are filled.
+  Count slots_with_room = 0;
+  std::size_t queue = 0;  // The batch queue behind it, which several Factories may submit to.
   Count pilots_in_pool = 0;
   double busy_cpus = 0;
   bool takes_requests = true;
   std::optional<Count> room_at_factory{};  // For new pilots, under the limits that the Factory states.
   Count most = 0;                          // New pilots, within all limits on the entry.
+  std::array<LimitCheck, 8> checks{};
+
+  // Its place among the tiers.
+  std::size_t rank = 0;         // 0 for an entry in no tier, and 1 for one in the first.
+  bool is_later = false;        // Some group has an entry of a lower rank.
+  Count counted_on = 0;         // The first so many planned pilots serve their jobs.
+  bool has_shown_room = false;  // A pilot has joined lately, or it is known how many it runs.
+  Count present = 0;            // The pilots that its maximum allows for before any new one.
+  double cost_of_price = 0;
+  std::string tier_limit{};  // See EntryOutlook.
 
   // What the packer found. Jobs are waiting ones, unless the name says otherwise.
   Count planned = 0;

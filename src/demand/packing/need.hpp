@@ -4,9 +4,12 @@
 
 namespace glidepath::demand::packing {
 
+/// Fewer jobs than this are not provided for.
+constexpr double least_need = 0.5;
+
 /// One kind of job, and how many of it still need room.
 struct Need {
-  const JobKind* kind;
+  const JobKind* kind;  // Null once needs have been joined.
   const Prospects* prospects;
   JobSize size = kind->size;
   JobCounts counts = kind->counts;

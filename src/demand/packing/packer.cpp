@@ -33,6 +33,10 @@ constexpr double cost_of_unused_gpus = 20;
 constexpr double saving_if_on_the_way = 2;
 constexpr double long_life = 48 * 3600;
 
+/// A full entry is asked for this share of what it runs, and for several pilots at least. That is more than
+/// it replaces, so it shows when it has room again.
+constexpr double pressure_on_a_full_entry = 0.25;
+
 Count rounded_up(double jobs) { return static_cast<Count>(std::ceil(std::max(jobs, 0.0))); }
 
 double waits_for(Count planned) { return 1 + static_cast<double>(planned) / pilots_per_wait; }
@@ -52,39 +56,16 @@ double cost_of_waste(const PilotVariant& pilot, double life, double chance, cons
 
 }  // namespace
 
-std::vector<Need> joined_where_alike(std::vector<Need> needs) {
-  std::vector<Need> joined;
-  std::map<std::pair<const Prospects*, JobSize>, std::size_t> places;
-  for (auto& need : needs) {
-    if (need.jobs() <= 0) continue;
-    auto outline = need.size;
-    outline.request.memory = std::ilogb(std::max(outline.request.memory - 1, 512.0));
-    outline.request.disk = 0;
-    const auto [place, is_new] = places.try_emplace({need.prospects, outline}, joined.size());
-    if (is_new) {
-      joined.push_back(std::move(need));
-      continue;
-    }
-    // They fit the same pilots, so their mean size does too.
-    auto& all = joined[place->second];
-    for (const auto amount : {&Resources::memory, &Resources::disk})
-      all.size.request.*amount +=
-          (need.size.request.*amount - all.size.request.*amount) * need.jobs() / (all.jobs() + need.jobs());
-    all.counts += need.counts;
-    all.waiting += need.waiting;
-    all.expected += need.expected;
-  }
-  return joined;
-}
-
-Packer::Packer(std::span<EntrySupply> entries, Count room, double eagerness, UnixTime now, Seconds patience)
+Packer::Packer(std::span<EntrySupply> entries, Count room, std::optional<double> eagerness, UnixTime now,
+               Seconds patience)
     : entries_(entries),
-      room_(room),
+      room_(std::max<Count>(room, 0)),
       eagerness_(eagerness),
       now_(now),
       patience_(patience),
       queues_(entries.size()),
-      spares_(entries.size()) {}
+      spares_(entries.size()),
+      dropped_(entries.size()) {}
 
 void Packer::plan_at_least(std::size_t entry, Count planned) {
   const auto& supply = entries_[entry];
@@ -92,55 +73,113 @@ void Packer::plan_at_least(std::size_t entry, Count planned) {
     add_pilot(entry, supply.variants.front(), {.request = {.cpus = 1}}, 0);
 }
 
-void Packer::plan_for(const Need& need) {
+void Packer::plan_for(const Need& need, Urgency urgency) {
+  provisions_.emplace_back();
   if (need.jobs() <= negligible || room_ <= 0) return;
   Task task{need, rounded_up(need.jobs()), need.jobs()};
-  planned_.emplace_back();
-  for (const auto& prospect : *need.prospects) queues_[entries_[prospect.entry].queue].given = 0;
+  for (const auto& prospect : *need.prospects) {
+    const auto& entry = entries_[prospect.entry];
+    queues_[entry.queue].given = 0;
+    // Otherwise one full entry after another would have to show it, while the jobs wait on.
+    task.is_wary |= urgency.is_overdue && urgency.may_pass_on && prospect.is_expected() &&
+                    entry.after.congestion.is_full();
+  }
   use_spare_room(task);
-  add_pilots(task, false);
-  if (task.places < need.waiting) add_pilots(task, true);
-  if (need.waiting > 0) add_probes(task);
+  if (!eagerness_) add_pilots(task, Pass::dependable);
+  add_pilots(task, Pass::usual);
+  add_pilots(task, Pass::last_resort);
+  if (eagerness_ && urgency.may_pass_on) {
+    add_pilots(task, Pass::dependable);
+    if (task.counted_on < need.waiting - least_need) press_full_entries(task);
+  }
+  if (need.waiting > 0 && (eagerness_ || task.places < need.waiting)) add_probes(task);
+}
+
+void Packer::drop_a_pilot(std::size_t entry) {
+  auto& supply = entries_[entry];
+  const auto kept = 1 - 1 / static_cast<double>(supply.planned--);
+  ++dropped_[entry];
+  supply.jobs_in_new_pilots *= kept;
+  supply.expected_jobs_in_new_pilots *= kept;
+  supply.probes = std::min(supply.probes, supply.planned);
+  supply.places_kept = std::min(supply.places_kept, supply.planned);
 }
 
 void Packer::share_the_room() {
-  const auto claims =
-      std::ranges::to<std::vector<Count>>(planned_ | std::views::transform(std::ranges::ssize));
-  const auto shares = fair_shares(claims, room_);
-  for (const auto& [pilots, share] : std::views::zip(planned_, shares)) {
-    for (const auto entry : pilots | std::views::drop(share)) {
-      auto& supply = entries_[entry];
-      const auto kept = 1 - 1 / static_cast<double>(supply.planned--);
-      supply.lost_its_share = supply.planned == 0;
-      supply.jobs_in_new_pilots *= kept;
-      supply.expected_jobs_in_new_pilots *= kept;
-      supply.probes = std::min(supply.probes, supply.planned);
-      supply.places_kept = std::min(supply.places_kept, supply.planned);
+  const auto claims = std::ranges::to<std::vector<Count>>(
+      provisions_ | std::views::transform([](const Provision& each) { return std::ssize(each.pilots); }));
+  for (auto&& [provision, share] : std::views::zip(provisions_, fair_shares(claims, room_))) {
+    for (; std::ssize(provision.pilots) > share; provision.pilots.pop_back()) {
+      const auto entry = provision.pilots.back().entry;
+      drop_a_pilot(entry);
+      entries_[entry].lost_its_share = entries_[entry].planned == 0;
     }
   }
 }
 
+void Packer::cut_to(std::size_t entry, Count planned) {
+  std::vector<Count> claims;
+  claims.reserve(provisions_.size());
+  for (const auto& provision : provisions_)
+    claims.push_back(std::ranges::count(provision.pilots, entry, &Places::entry));
+  for (auto&& [provision, share] : std::views::zip(provisions_, fair_shares(claims, planned))) {
+    Count seen = 0;
+    std::erase_if(provision.pilots,
+                  [&](const Places& each) { return each.entry == entry && ++seen > share; });
+  }
+  while (entries_[entry].planned > planned) drop_a_pilot(entry);
+}
+
+std::vector<double> Packer::places_to_count_on() const {
+  std::vector<double> all;
+  for (const auto& [pilots, spare] : provisions_ | std::views::drop(1)) {
+    auto& places = all.emplace_back();
+    for (const auto& each : pilots) places += each.counted_on;
+    for (const auto& [entry, counted_on] : spare) {
+      const auto planned = static_cast<double>(entries_[entry].planned);
+      places += counted_on * planned / (planned + static_cast<double>(dropped_[entry]));
+    }
+  }
+  return all;
+}
+
+Count Packer::pilots_to_count_on() const {
+  Count pilots = 0;
+  for (const auto& provision : provisions_)
+    pilots += std::ranges::count_if(provision.pilots, [](const Places& each) { return each.counted_on > 0; });
+  return pilots;
+}
+
+double Packer::trust_in(const EntrySupply& entry) const {
+  return !eagerness_ && entry.reliability.delivers() ? 1 : entry.reliability.trust;
+}
+
 double Packer::credit_of_next(const EntrySupply& entry) const {
-  return entry.reliability.trust *
-         std::min(1.0, waits_counted_in_full / eagerness_ / waits_for(queues_[entry.queue].planned));
+  if (!eagerness_) return trust_in(entry);
+  return trust_in(entry) *
+         std::min(1.0, waits_counted_in_full / *eagerness_ / waits_for(queues_[entry.queue].planned));
 }
 
 double Packer::cost_of_next(const Prospect& prospect, const Task& task) const {
   const auto& entry = entries_[prospect.entry];
   const bool on_the_way = entry.planned < entry.reliability.on_the_way;
-  return waits_for(queues_[entry.queue].planned) / std::sqrt(entry.reliability.trust) +
+  return waits_for(queues_[entry.queue].planned) / std::sqrt(entry.reliability.trust) + entry.cost_of_price +
          cost_of_waste(entry.variants[prospect.variant], entry.life, prospect.chance, task.need.size,
                        task.jobs) -
          (on_the_way ? saving_if_on_the_way : 0);
 }
 
-void Packer::give(Task& task, std::size_t entry, double places, double credit) {
+/// Returns the places that are counted on.
+double Packer::give(Task& task, std::size_t entry, double places, double credit) {
   auto& supply = entries_[entry];
   queues_[supply.queue].given += places;
   task.left -= credit * places;
-  task.places += supply.reliability.trust * places;
+  task.places += trust_in(supply) * places;
   supply.jobs_in_new_pilots += places * task.need.waiting / task.need.jobs();
   supply.expected_jobs_in_new_pilots += places * task.need.expected / task.need.jobs();
+  const auto counted_on = task.counts_on(supply, supply.planned) ? places : 0;
+  task.counted_on += counted_on;
+  return counted_on;
 }
 
 void Packer::use_spare_room(Task& task) {
@@ -151,31 +190,48 @@ void Packer::use_spare_room(Task& task) {
     const auto lacking = [&] {
       return rounded_up(static_cast<double>(task.jobs) - queues_[entries_[i].queue].given);
     };
+    double counted_on = 0;
     for (auto spare : std::exchange(spares_[i], {}).all) {
       const auto credit = spare.credit / static_cast<double>(spare.slots);
       for (; spare.slots > 0 && task.left > negligible && lacking() > 0 && spare.room.fits(job);
            --spare.slots) {
         auto room = spare.room;
-        give(task, i, prospect.chance * static_cast<double>(room.take(job, lacking())), credit);
+        counted_on += give(task, i, prospect.chance * static_cast<double>(room.take(job, lacking())), credit);
         spare.credit -= credit;
         keep(i, {room, 1, credit});
       }
       keep(i, spare);
     }
+    if (counted_on > 0) provisions_.back().spare.push_back({i, counted_on});
   }
 }
 
-/// As a last resort, a slow entry is asked for more than it is trusted with: jobs that have nowhere else are
-/// better off with a place in its queue.
-void Packer::add_pilots(Task& task, bool as_a_last_resort) {
-  const auto wanted = as_a_last_resort ? task.need.waiting : static_cast<double>(task.jobs);
+bool Packer::is_short(const Task& task, Pass pass, double enough) const {
+  if (task.pilots >= room_) return false;
+  if (pass == Pass::dependable) return task.counted_on < enough - negligible;
+  return task.left > negligible && task.places < enough;
+}
+
+void Packer::add_pilots(Task& task, Pass pass) {
+  const bool hedges = pass == Pass::usual && eagerness_;
+  const auto wanted = pass == Pass::usual ? static_cast<double>(task.jobs) : task.need.waiting;
+  const auto enough =
+      hedges ? task.places + task.left * (1 + hedge * *eagerness_) + hedge_for_few_jobs : wanted;
+  if (!is_short(task, pass, enough)) return;
   const auto lacking = [&](const EntrySupply& entry) {
-    return rounded_up(wanted - queues_[entry.queue].given);
+    const auto elsewhere = pass == Pass::dependable ? task.counted_on : eagerness_ ? 0 : task.places;
+    return rounded_up(wanted - std::max(queues_[entry.queue].given, elsewhere));
+  };
+  const auto is_trusted = [&](const EntrySupply& entry) {
+    switch (pass) {
+      case Pass::usual: return entry.planned < entry.reliability.most;
+      case Pass::last_resort: return entry.reliability.delivers();
+      case Pass::dependable: return task.counts_on(entry, entry.planned + 1);
+    }
+    std::unreachable();
   };
   const auto can_take = [&](const EntrySupply& entry) {
-    const bool is_trusted =
-        as_a_last_resort ? entry.reliability.delivers() : entry.planned < entry.reliability.most;
-    return is_trusted && entry.planned < entry.most && lacking(entry) > 0;
+    return is_trusted(entry) && entry.planned < entry.most && lacking(entry) > 0;
   };
   using Offer = std::pair<double, const Prospect*>;
   std::priority_queue<Offer, std::vector<Offer>, std::greater<>> offers;
@@ -183,11 +239,9 @@ void Packer::add_pilots(Task& task, bool as_a_last_resort) {
     if (prospect.is_expected() && can_take(entries_[prospect.entry]))
       offers.emplace(cost_of_next(prospect, task), &prospect);
   };
-  if (task.left > negligible) std::ranges::for_each(*task.need.prospects, offer);
+  std::ranges::for_each(*task.need.prospects, offer);
 
-  const auto enough =
-      as_a_last_resort ? wanted : task.places + task.left * (1 + hedge * eagerness_) + hedge_for_few_jobs;
-  while (task.left > negligible && task.places < enough && task.pilots < room_ && !offers.empty()) {
+  while (is_short(task, pass, enough) && !offers.empty()) {
     const auto& prospect = *offers.top().second;
     offers.pop();
     const auto& entry = entries_[prospect.entry];
@@ -195,9 +249,26 @@ void Packer::add_pilots(Task& task, bool as_a_last_resort) {
     const auto credit = credit_of_next(entry);
     const auto placed =
         add_pilot(prospect.entry, entry.variants[prospect.variant], task.need.size, lacking(entry));
-    give(task, prospect.entry, prospect.chance * static_cast<double>(placed), credit);
+    provisions_.back().pilots.back().counted_on =
+        give(task, prospect.entry, prospect.chance * static_cast<double>(placed), credit);
     ++task.pilots;
     offer(prospect);
+  }
+}
+
+/// Before jobs pass on, each entry that could run them has a chance to.
+void Packer::press_full_entries(const Task& task) {
+  const auto jobs = task.need.waiting - task.counted_on;
+  for (const auto& prospect : *task.need.prospects) {
+    auto& entry = entries_[prospect.entry];
+    if (!prospect.is_expected() || !entry.reliability.delivers()) continue;
+    const auto holds =
+        static_cast<double>(std::max<Count>(entry.variants[prospect.variant].holds(task.need.size), 1));
+    const auto pressure = std::max(
+        several_pilots, rounded_up(pressure_on_a_full_entry * static_cast<double>(entry.pilots_in_pool)));
+    const auto before = entry.planned;
+    plan_at_least(prospect.entry, std::min({pressure, rounded_up(jobs / holds), entry.reliability.most}));
+    entry.jobs_in_new_pilots += std::min(jobs, holds * static_cast<double>(entry.planned - before));
   }
 }
 
@@ -244,7 +315,7 @@ Count Packer::add_pilot(std::size_t entry, const PilotVariant& pilot, const JobS
   keep(entry, {pilot.slot, empty, credit * static_cast<double>(empty)});
   ++supply.planned;
   ++queues_[supply.queue].planned;
-  planned_.back().push_back(entry);
+  provisions_.back().pilots.push_back({entry});
   return placed;
 }
 

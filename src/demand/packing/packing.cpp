@@ -1,24 +1,19 @@
 #include <algorithm>
 #include <ranges>
 
+#include "demand/packing/congestion.hpp"
 #include "demand/packing/forecast.hpp"
+#include "demand/packing/group_demand.hpp"
 #include "demand/packing/job_fates.hpp"
 #include "demand/packing/limits.hpp"
-#include "demand/packing/packer.hpp"
-#include "demand/packing/request.hpp"
 #include "demand/packing/slot_filler.hpp"
 
 namespace glidepath::demand {
 namespace packing {
 namespace {
 
-/// Fewer expected jobs than this are not provided for.
-constexpr double least_need = 0.5;
-
-/// Without removal, a pilot asked for in vain is wasted in full.
-constexpr double eagerness_without_removal = 0.6;
-
-/// One group's cycle under the policy. docs/reference/packing.md tells the same steps.
+/// One group's cycle under the policy, up to the planning of pilots. docs/reference/packing.md tells the same
+/// steps.
 class PackingCycle {
  public:
   explicit PackingCycle(const View& view)
@@ -26,42 +21,33 @@ class PackingCycle {
         input_(view.input),
         pool_pilots_(count_pool_pilots(input_)),
         free_slots_(free_slots(*input_.snapshot.pool, input_.group.client_name, input_.now)),
-        requests_(input_.now),
-        kinds_(all_kinds(view.matching.matched, input_.group.sizing, requests_)) {}
+        requests_(std::make_unique<VaryingRequests>(input_.now)),
+        kinds_(all_kinds(view.matching.matched, input_.group.sizing, *requests_)) {}
 
   Sized run() && {
     const auto& group = input_.group;
-    const auto elapsed = time_since_last_view();
+    const auto elapsed =
+        may_learn(input_) ? time_between(view_.learned.seen_at, input_.now, input_.config) : Seconds{0};
+    sized_.learned.seen_at = input_.now;
     survey_entries(elapsed);
+    const auto first_rank = lowest_rank();
     const Forecast forecast(kinds_, elapsed, view_.learned, sized_.learned);
     PilotJudge judge(entries_, view_.stated, input_.now);
     Refusals refusals(entries_, pool_pilots_, input_.now);
     auto needs = find_needs(judge, refusals, forecast);
 
-    SlotFiller filler(entries_, SlotJudge(group.sizing, free_slots_, input_.now), refusals);
+    SlotFiller filler(entries_, SlotJudge(group.sizing, free_slots_, input_.now), refusals, first_rank);
     for (auto& need : needs) fate_of(need).placed.in_free_slots = filler.place_waiting(need);
+    const auto expected = std::ranges::to<std::vector>(needs | std::views::transform(&Need::expected));
     for (auto& need : needs) filler.place_expected(need);
     std::ranges::for_each(entries_, remember_slots_passed_over);
 
     Limits limits(view_, entries_, count_pilots());
     for (auto& need : needs) limits.apply_to(need, judge);
-    Packer packer(entries_, limits.room(),
-                  group.sizing.eagerness * (group.removal.disabled ? eagerness_without_removal : 1),
-                  input_.now, input_.config.health.patience);
-    for (std::size_t i = 0; i < entries_.size(); ++i)
-      packer.plan_at_least(i, group.limits.min_running_per_entry - entries_[i].pilots_in_pool);
-    for (const auto& need : joined_where_alike(std::move(needs))) packer.plan_for(need);
-    for (std::size_t i = 0; i < entries_.size(); ++i) {
-      auto& entry = entries_[i];
-      const auto for_jobs = entry.planned;
-      packer.plan_at_least(
-          i, places_to_keep(entry.reliability, entry.after, input_.now, input_.config.health.patience));
-      entry.places_kept = entry.planned - for_jobs;
-    }
-    packer.share_the_room();
+    sized_.demand = demand_of(needs, expected);
 
     warn_of_probes();
-    const auto kinds_at_down_entries = all_kinds(view_.matching.only_down, group.sizing, requests_);
+    const auto kinds_at_down_entries = all_kinds(view_.matching.only_down, group.sizing, *requests_);
     for (const auto& kind : kinds_at_down_entries) fates_.push_back({&kind});
     sized_.outlook = outlook_of(fates_, entries_, limits, judge);
     sized_.shared_room = limits.shared_room();
@@ -71,22 +57,55 @@ class PackingCycle {
         entry.refusals = std::move(refusals);
     }
     for (std::size_t i = 0; i < entries_.size(); ++i) {
-      const auto checks = limits.checks_at(i);
-      const bool is_sent = input_.is_sent && entries_[i].takes_requests;
-      auto& sized = sized_.entries.emplace_back(request_for(std::move(entries_[i]), checks, group));
-      sized.learned.was_asked = is_sent && sized.size.idle > 0;
+      entries_[i].checks = limits.checks_at(i);
+      entries_[i].slots_with_room = std::ssize(std::exchange(entries_[i].free_slots, nullptr)->all());
     }
+    auto& demand = *sized_.demand;
+    demand.room = limits.room();
+    demand.prospects = std::move(judge).release();
+    demand.requests = std::move(requests_);
+    demand.entries = std::move(entries_);
+    if (!may_learn(input_)) sized_.learned = view_.learned;
+    sized_.learned.first_rank = first_rank;
+    sized_.learned.factory_unseen_since = factory_unseen_since();
     return std::move(sized_);
   }
 
  private:
-  /// Zero after a gap in the cycles, since what happened during it is unknown.
-  Seconds time_since_last_view() {
-    const Seconds elapsed{input_.now - view_.learned.seen_at};
-    sized_.learned.seen_at = input_.now;
-    const auto longest = std::max<Seconds>(3 * input_.config.interval, std::chrono::minutes{5});
-    const bool unbroken = view_.learned.seen_at != 0 && elapsed > Seconds{0} && elapsed <= longest;
-    return view_.may_learn() && unbroken ? elapsed : Seconds{0};
+  /// A Factory that has gone missing may have had entries of a lower one.
+  [[nodiscard]] std::size_t lowest_rank() const {
+    auto rank = input_.snapshot.unseen_factory_of(input_.group) ? view_.learned.first_rank
+                                                                : input_.config.tiers.size();
+    for (const auto& entry : entries_) rank = std::min(rank, entry.rank);
+    return rank;
+  }
+
+  [[nodiscard]] UnixTime factory_unseen_since() const {
+    if (input_.config.tiers.empty() || !input_.snapshot.unseen_factory_of(input_.group)) return 0;
+    const auto since = view_.learned.factory_unseen_since;
+    return since != 0 ? std::min(since, input_.now) : input_.now;
+  }
+
+  /// `expected` has each need's jobs to come, before any was given a free slot.
+  std::shared_ptr<GroupDemand> demand_of(std::span<const Need> needs, std::span<const double> expected) {
+    auto demand = std::make_shared<GroupDemand>();
+    std::vector<std::pair<std::uint32_t, double>> left(kinds_.size(), {GroupDemand::no_need, 0});
+    for (const auto& [need, joined, to_come] : std::views::zip(needs, add_needs(*demand, needs), expected)) {
+      left[place_of(need)] = {joined, need.waiting};
+      const auto is_open = [&](const Prospect& each) {
+        return each.is_expected() && entries_[each.entry].most > 0;
+      };
+      if (to_come > 0)
+        demand->foreseen.emplace_back(need.kind->like, joined, need.expected,
+                                      std::ranges::any_of(*need.prospects, is_open));
+    }
+    demand->claims.reserve(kinds_.size());
+    for (const auto& [kind, fate, need] : std::views::zip(kinds_, fates_, left)) {
+      const auto placed = static_cast<double>(kind.waiting()) - need.second;
+      const auto in_free_slots = std::min(placed, static_cast<double>(fate.placed.in_free_slots));
+      add_claims(*demand, kind, need.first, in_free_slots, placed - in_free_slots);
+    }
+    return demand;
   }
 
   /// Rule R7: a young collector may lack pilots, so limits count no fewer than the last warm one had.
@@ -115,7 +134,23 @@ class PackingCycle {
       entry.after.needed_at = entry.before().needed_at;
       learn_pilots(entry, joined, view_.stated.settings_of(entries_.size() - 1));
       recall_slots_passed_over(entry);
+      place_among_tiers(entry, joined);
     }
+  }
+
+  void place_among_tiers(EntrySupply& entry, const JoinedPilots& joined) const {
+    const auto& plan = entry.seen->plan;
+    entry.rank = plan.tier ? plan.tier->tier + 1 : 0;
+    entry.present = entry.pilots_in_pool + entry.reliability.lost;
+    // The ad of a dead pilot must not let one more in.
+    if (plan.pilots && plan.tier && input_.config.tiers[plan.tier->tier].has_limits())
+      entry.present = std::min(entry.present, plan.pilots->running);
+    const auto& congestion = entry.after.congestion =
+        congestion_of(input_, joined, entry.stated.startds, entry.before().congestion);
+    entry.counted_on =
+        entry.reliability.delivers() ? pilots_to_count_on(congestion, entry.pilots_in_pool) : 0;
+    entry.has_shown_room =
+        congestion.is_full() || Seconds{input_.now - joined.newest_start} < time_to_deliver_;
   }
 
   void learn_pilots(EntrySupply& entry, const JoinedPilots& joined, Count settings) const {
@@ -174,7 +209,10 @@ class PackingCycle {
     return needs;
   }
 
-  KindFate& fate_of(const Need& need) { return fates_[static_cast<std::size_t>(need.kind - kinds_.data())]; }
+  [[nodiscard]] std::size_t place_of(const Need& need) const {
+    return static_cast<std::size_t>(need.kind - kinds_.data());
+  }
+  KindFate& fate_of(const Need& need) { return fates_[place_of(need)]; }
 
   /// Of the cores that run jobs at the entries which it matches, those that could run it too.
   [[nodiscard]] double share_of_busy_cpus(const Need& need) const {
@@ -265,9 +303,10 @@ class PackingCycle {
 
   const View& view_;
   const PlanInput& input_;
+  Seconds time_to_deliver_ = time_to_deliver(input_.config);
   PoolPilots pool_pilots_;
   std::map<std::string_view, FreeSlots> free_slots_;
-  VaryingRequests requests_;
+  std::unique_ptr<VaryingRequests> requests_;
   std::vector<JobKind> kinds_;
   std::vector<KindFate> fates_;  // In their order.
   std::vector<EntrySupply> entries_;

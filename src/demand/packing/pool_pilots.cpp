@@ -25,6 +25,12 @@ double busy_cpus(const Slot& slot) {
 
 }  // namespace
 
+Seconds time_between(UnixTime earlier, UnixTime now, const config::Config& config) {
+  const Seconds elapsed{now - earlier};
+  const auto longest = std::max<Seconds>(3 * config.interval, std::chrono::minutes{5});
+  return earlier != 0 && elapsed > Seconds{0} && elapsed <= longest ? elapsed : Seconds{0};
+}
+
 PoolPilots count_pool_pilots(const PlanInput& input) {
   PoolPilots pool_pilots;
   boost::unordered_flat_set<std::string_view> others;

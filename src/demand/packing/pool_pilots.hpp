@@ -42,4 +42,7 @@ struct PoolPilots {
 
 PoolPilots count_pool_pilots(const PlanInput& input);
 
+/// Between two looks at the pool. Zero after a gap in the cycles, since what happened during it is unknown.
+Seconds time_between(UnixTime earlier, UnixTime now, const config::Config& config);
+
 }  // namespace glidepath::demand::packing

@@ -40,6 +40,9 @@ class PilotJudge {
   const Prospects& prospects_of(const JobKind& kind) { return prospects_at(*kind.entries, kind); }
   const Prospects& keep(Prospects prospects) { return *distinct_.insert(std::move(prospects)).first; }
 
+  /// Lets those objects outlast this one.
+  std::set<Prospects> release() && { return std::move(distinct_); }
+
   /// The clause by which the entry's usual pilot and the job do not accept each other, if there is one.
   std::optional<std::string_view> failing_clause(const JobKind& kind, std::size_t entry);
 

@@ -1,13 +1,11 @@
 #pragma once
 
-#include <span>
-
-#include "demand/limit_checks.hpp"
-#include "demand/packing/entry_supply.hpp"
+#include "demand/draft.hpp"
 
 namespace glidepath::demand::packing {
 
-/// Turns the pilots planned at an entry into its request, with the steps that led there.
-SizedEntry request_for(EntrySupply entry, std::span<const LimitCheck> checks, const config::Group& group);
+/// Turns the pilots planned at each entry into its request, with the steps that led there. Uses up the
+/// draft's `demand`.
+void make_requests(Draft& draft);
 
 }  // namespace glidepath::demand::packing

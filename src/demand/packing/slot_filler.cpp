@@ -16,6 +16,8 @@ Count SlotFiller::place(Need& need, double Need::* jobs) {
   Count placed = 0;
   const auto& matching = *need.kind->entries;
   for (auto i = matching.find_first(); i != EntrySet::npos && need.*jobs > 0; i = matching.find_next(i)) {
+    // Jobs to come must not keep a later tier's pilots in work.
+    if (jobs == &Need::expected && entries_[i].rank > first_rank_) continue;
     if (entries_[i].free_slots->may_fit(need.size) && !entries_[i].after.refusals.contains(need.kind->id))
       placed += place_at(i, need, jobs);
   }

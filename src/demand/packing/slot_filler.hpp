@@ -8,8 +8,8 @@ namespace glidepath::demand::packing {
 /// Places jobs in the free slots that accept them.
 class SlotFiller {
  public:
-  SlotFiller(std::span<EntrySupply> entries, SlotJudge judge, Refusals& refusals)
-      : entries_(entries), judge_(std::move(judge)), refusals_(refusals) {}
+  SlotFiller(std::span<EntrySupply> entries, SlotJudge judge, Refusals& refusals, std::size_t first_rank)
+      : entries_(entries), judge_(std::move(judge)), refusals_(refusals), first_rank_(first_rank) {}
 
   /// Returns how many it placed.
   Count place_waiting(Need& need) { return place(need, &Need::waiting); }
@@ -22,6 +22,7 @@ class SlotFiller {
   std::span<EntrySupply> entries_;
   SlotJudge judge_;
   Refusals& refusals_;
+  std::size_t first_rank_;
   Count further_tries_ = 200'000;  // For all kinds together.
 };
 

@@ -110,7 +110,7 @@ struct FoundJobs {
 
 /// What to ask a schedd of a job, so that it can be compared with the jobs that the cycle saw.
 struct JobReading {
-  AttributeNames attributes;
+  WantedOfJobs wanted;
   std::optional<AttributeNames> for_start;
 };
 

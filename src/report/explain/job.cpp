@@ -251,9 +251,9 @@ JobReading reading_as_in(const cycle::CycleInput& input, const std::string& sche
   const auto& pool = input.snapshot.pool;
   const auto& queue = input.snapshot.queues.at(schedd);
   if (!queue)
-    return {config.job_attributes(),
+    return {WantedOfJobs::by(config),
             read_by_start(config, schedd, pool ? pool->read_by_start : AttributeNames{})};
-  return {{queue->attributes.begin(), queue->attributes.end()},
+  return {{{queue->attributes.begin(), queue->attributes.end()}, queue->waits},
           read_by_start(config, schedd, queue->read_by_start)};
 }
 

@@ -79,12 +79,14 @@ cycle::Cycle planned_with(const cycle::Cycle& cycle,
     queue->shapes.insert(queue->shapes.end(), shapes.begin(), shapes.end());
     input->snapshot.queues[schedd] = queue;
   }
-  std::vector<GroupPlanPtr> plans;
+  std::vector<std::optional<GroupMemory>> memories;
+  for (const auto& group : cycle.decisions->groups)
+    memories.push_back(group.plan->outlook ? std::optional(group.plan->memory) : std::nullopt);
+  auto plans = cycle::plan_all(*input, std::move(memories));
   SkippedEntries not_sent;
-  for (const auto& [group, plan, entries] : cycle.decisions->groups) {
-    plans.push_back(plan->outlook ? std::make_shared<GroupPlan>(
-                                        demand::plan_group(cycle::plan_input(*input, *group), plan->memory))
-                                  : plan);  // Or it was blind, or failed.
+  for (auto&& [decided, again] : std::views::zip(cycle.decisions->groups, plans)) {
+    const auto& [group, plan, entries] = decided;
+    if (!plan->outlook) again = plan;  // It was blind, or failed.
     for (const auto& entry : entries) {
       if (entry.not_sent) not_sent[{group->name, entry.id()}] = *entry.not_sent;
     }

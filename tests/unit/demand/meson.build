@@ -1,6 +1,7 @@
 unit_sources += files(
   '../../planner/frontend.cpp',
   '../../planner/snapshots.cpp',
+  'allotment_test.cpp',
   'closed_loop_test.cpp',
   'matching_test.cpp',
   'matchmaking_test.cpp',

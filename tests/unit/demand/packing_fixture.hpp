@@ -2,6 +2,7 @@
 
 #include <ranges>
 
+#include "demand/reconcile.hpp"
 #include "support/pool_fixture.hpp"
 
 namespace glidepath::testing {
@@ -13,6 +14,19 @@ inline const std::string waited_long = "EnteredCurrentStatus = 0; ServerTime = 9
 inline std::string part_used(int cpus, int memory) {
   return fmt::format("PartitionableSlot = true; TotalSlots = 2; TotalSlotCpus = 8; Cpus = {}; Memory = {};",
                      cpus, memory);
+}
+
+/// Of all groups together, each starting from what its `earlier` plan has learnt.
+inline std::vector<GroupPlanPtr> plans_of(const config::Config& config, const Snapshot& snapshot,
+                                          UnixTime now, const std::vector<GroupPlanPtr>& earlier = {}) {
+  const Orders none;
+  std::vector<demand::DraftPtr> drafts;
+  drafts.reserve(config.groups.size());
+  for (const auto& group : config.groups) {
+    drafts.push_back(demand::draft_plan({config, group, snapshot, none, now},
+                                        earlier.empty() ? GroupMemory{} : earlier[drafts.size()]->memory));
+  }
+  return demand::reconcile(config, demand::finish_plans(std::move(drafts)));
 }
 
 /// One packing group, cycle after cycle.

@@ -124,12 +124,7 @@ running_glideins_total: {max: 100, curb: 100}
 match: job.Site == entry.Site
 groups: {large: {jobs: Site != "C"}, small: {jobs: Site == "C"}})");
   const auto snapshot = at.pool.snapshot(*config);
-  std::vector<GroupPlanPtr> plans;
-  plans.reserve(config->groups.size());
-  for (const auto& group : config->groups)
-    plans.push_back(
-        std::make_shared<GroupPlan>(demand::plan_group({*config, group, snapshot, {}, 1000}, {})));
-  CHECK(demand::reconcile(*config, plans).at(1)->entries.at(2).size.max == 4);
+  CHECK(plans_of(*config, snapshot, 1000).at(1)->entries.at(2).size.max == 4);
 }
 
 TEST_CASE("supply: demand goes only where the Factory may and does submit") {

@@ -1,0 +1,172 @@
+#include "demand/packing/allotment.hpp"
+
+#include <algorithm>
+#include <ranges>
+
+#include "demand/packing/backlog.hpp"
+#include "demand/packing/packer.hpp"
+#include "demand/packing/request.hpp"
+#include "demand/packing/tier_shares.hpp"
+
+namespace glidepath::demand::packing {
+namespace {
+
+/// Without removal, a pilot asked for in vain is wasted in full.
+constexpr double eagerness_without_removal = 0.6;
+
+/// How long the later tiers wait for a Factory to come back, as a share of health.patience. After a restart
+/// of its collector, a Factory shows its entries again within five of its cycles.
+constexpr double wait_for_a_factory = 0.25;
+
+/// The entries in no tier, or those in one.
+struct Stage {
+  std::size_t rank = 0;
+  const config::Tier* tier = nullptr;
+  bool is_later = false;
+
+  [[nodiscard]] Seconds after() const { return tier != nullptr ? tier->after : Seconds{0}; }
+
+  /// Whether it may be asked for jobs that have not come yet, and for more than the jobs fill.
+  [[nodiscard]] bool speculates() const {
+    return !is_later && (tier == nullptr || (tier->after == Seconds{0} && !tier->budget));
+  }
+};
+
+class Allotment {
+ public:
+  explicit Allotment(std::vector<Draft*> drafts)
+      : drafts_(std::move(drafts)),
+        input_(drafts_.front()->input),
+        demands_(std::ranges::to<std::vector>(
+            drafts_ | std::views::transform([](Draft* draft) { return draft->sized.demand.get(); }))),
+        backlog_(demands_),
+        counted_(drafts_.size()) {}
+
+  void run() && {
+    const auto& tiers = input_.config.tiers;
+    const auto first = std::ranges::min(
+        drafts_ | std::views::transform([](const Draft* draft) { return draft->sized.learned.first_rank; }));
+    for (std::size_t rank = 0; rank <= tiers.size(); ++rank)
+      plan_stage({rank, rank > 0 ? &tiers[rank - 1] : nullptr, rank > first});
+    for (auto* draft : drafts_) make_requests(*draft);
+  }
+
+ private:
+  void plan_stage(const Stage& stage) {
+    std::optional<TierShares> shares;
+    if (stage.tier != nullptr) shares.emplace(stage.rank - 1, drafts_);
+    if (stage.is_later) mark_as_later(stage);
+
+    const auto before = backlog_.mark();
+    const auto shared_room = room_that_all_share();
+    std::map<std::size_t, Packer> packers;
+    for (std::size_t group = 0; group < drafts_.size(); ++group) {
+      if (!std::ranges::contains(demands_[group]->entries, stage.rank, &EntrySupply::rank)) continue;
+      const auto& packer = packers.emplace(group, plan_turn(stage, group, shared_room)).first->second;
+      backlog_.serve(group, stage.after(), packer.places_to_count_on());
+    }
+    if (shares && shares->cut_to_the_room(packers)) {
+      backlog_.rewind_to(before);
+      for (const auto& [group, packer] : packers)
+        backlog_.serve(group, stage.after(), packer.places_to_count_on());
+    }
+    for (const auto& [group, packer] : packers) counted_[group] += packer.pilots_to_count_on();
+  }
+
+  /// Pilots that only stand in a full entry's queue take none of it, or they would keep the later tiers out.
+  /// If the sum is then too large, demand/reconcile.hpp cuts it.
+  [[nodiscard]] Count room_that_all_share() const {
+    const auto room = std::ranges::min(drafts_ | std::views::transform([](const Draft* draft) {
+                                         return draft->sized.shared_room.value_or(0);
+                                       }));
+    return std::ranges::fold_left(counted_, room, std::minus{});
+  }
+
+  /// The entries of a Factory that has just gone missing may be earlier ones, and serving.
+  void mark_as_later(const Stage& stage) {
+    const bool awaits_a_factory = std::ranges::any_of(drafts_, [&](const Draft* draft) {
+      const auto since = draft->sized.learned.factory_unseen_since;
+      return since != 0 && Seconds{input_.now - since} < wait_for_a_factory * input_.config.health.patience;
+    });
+    for (auto* demand : demands_) {
+      for (auto& entry : demand->entries) {
+        if (entry.rank != stage.rank) continue;
+        entry.is_later = true;
+        if (!awaits_a_factory) continue;
+        entry.most = 0;
+        entry.tier_limit =
+            fmt::format("tier {} waits a few minutes for a Factory that has gone missing", stage.tier->name);
+      }
+    }
+  }
+
+  [[nodiscard]] Packer plan_turn(const Stage& stage, std::size_t group, Count shared_room) {
+    auto& demand = *demands_[group];
+    const auto& settings = drafts_[group]->input.group;
+    const auto patience = input_.config.health.patience;
+    const auto eagerness =
+        settings.sizing.eagerness * (settings.removal.disabled ? eagerness_without_removal : 1);
+    Packer packer(demand.entries, std::min(demand.room - counted_[group], shared_room),
+                  stage.speculates() ? std::optional(eagerness) : std::nullopt, input_.now, patience);
+    auto own = std::views::iota(0UZ, demand.entries.size()) |
+               std::views::filter([&](std::size_t i) { return demand.entries[i].rank == stage.rank; });
+
+    // A floor that is meant for a group's usual entries must not keep pilots at paid ones.
+    if (stage.speculates() || stage.tier->groups.contains(settings.name)) {
+      for (const auto i : own)
+        packer.plan_at_least(i, settings.limits.min_running_per_entry - demand.entries[i].pilots_in_pool);
+    }
+    plan_needs(stage, group, packer);
+    for (const auto i : own) {
+      auto& entry = demand.entries[i];
+      const auto for_jobs = entry.planned;
+      if (stage.speculates())
+        packer.plan_at_least(i, places_to_keep(entry.reliability, entry.after, input_.now, patience));
+      entry.places_kept = entry.planned - for_jobs;
+    }
+    packer.share_the_room();
+    return packer;
+  }
+
+  void plan_needs(const Stage& stage, std::size_t group, Packer& packer) const {
+    const auto& demand = *demands_[group];
+    const auto unserved = backlog_.unserved(group, stage.after());
+    const auto waits = input_.config.tier_waits();
+    const auto overdue =
+        waits.empty() ? std::vector<double>(unserved.size()) : backlog_.unserved(group, waits.front());
+    std::map<const Prospects*, Prospects> in_stage;
+    for (std::size_t i = 0; i < demand.needs.size(); ++i) {
+      auto need = demand.needs[i];
+      need.waiting = stage.speculates() || unserved[i] >= least_need ? unserved[i] : 0;
+      need.expected = stage.speculates() ? backlog_.expected(group)[i] : 0;
+      if (need.jobs() > 0 && !input_.config.tiers.empty()) {
+        const auto [place, is_new] = in_stage.try_emplace(need.prospects);
+        if (is_new) {
+          std::ranges::copy_if(*need.prospects, std::back_inserter(place->second), [&](const Prospect& each) {
+            return demand.entries[each.entry].rank == stage.rank;
+          });
+        }
+        need.prospects = &place->second;
+      }
+      packer.plan_for(need,
+                      {.may_pass_on = stage.rank < input_.config.tiers.size() || backlog_.shared(group)[i],
+                       .is_overdue = overdue[i] >= least_need});
+    }
+  }
+
+  std::vector<Draft*> drafts_;
+  const PlanInput& input_;  // For what all groups have in common.
+  std::vector<GroupDemand*> demands_;
+  Backlog backlog_;
+  std::vector<Count> counted_;  // For each group, the pilots of earlier stages that are counted on.
+};
+
+}  // namespace
+
+void allot_pilots(std::span<Draft* const> drafts) {
+  auto with_demand = std::ranges::to<std::vector>(
+      drafts | std::views::filter([](const Draft* draft) { return draft->sized.demand != nullptr; }));
+  if (!with_demand.empty()) Allotment(std::move(with_demand)).run();
+}
+
+}  // namespace glidepath::demand::packing
