@@ -40,6 +40,8 @@ Decisions decide(const CycleInput& input, std::vector<GroupPlanPtr> plans, safet
   plans = demand::reconcile(*input.setup.config, std::move(plans));
   Decisions decisions{input.setup.config, input.setup.manifest};
   decisions.warnings = demand::warnings_of_shared_jobs(*decisions.config, plans);
+  std::ranges::move(demand::warnings_of_empty_tiers(*decisions.config, input.snapshot, plans),
+                    std::back_inserter(decisions.warnings));
   for (auto&& [group, plan] : std::views::zip(decisions.config->groups, plans)) {
     const auto withheld = why_withheld(input, *plan);
     for (auto& entry : decisions.groups.emplace_back(group, std::move(plan)).entries) {

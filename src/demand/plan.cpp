@@ -69,6 +69,11 @@ Selection select_entries(const PlanInput& input, GroupPlan& plan) {
       auto& each = plan.entries.emplace_back(EntryPlan{.entry = entry, .pilots = pilots});
       if (!input.config.tiers.empty())
         each.tier = tier_terms(input.config, input.group, entry->ad, pilots_seen_at(entry->id, plan.memory));
+      if (each.tier && !each.tier->is_certain) {
+        plan.warnings.push_back({Warning::Kind::entries_error,
+                                 "entry {} is asked for nothing: `entries` of tier {} ends in error for it",
+                                 entry->id.name, input.config.tiers[each.tier->tier].name});
+      }
       each.takes_share = apply_downtimes(input, each);
       if (wanted) each.most_cpus = policy_of(input.group).most_cpus(entry->ad);
       selection.candidates.push_back(

@@ -76,6 +76,27 @@ std::vector<GroupPlanPtr> reconcile(const config::Config& config, std::vector<Gr
   return plans;
 }
 
+Warnings warnings_of_empty_tiers(const config::Config& config, const Snapshot& snapshot,
+                                 std::span<const GroupPlanPtr> plans) {
+  Warnings warnings;
+  for (std::size_t i = 0; i < config.tiers.size(); ++i) {
+    const auto& tier = config.tiers[i];
+    const auto may_have_one = [&](const auto& each) {
+      const auto& [group, plan] = each;
+      return tier.covers(group.name) && (snapshot.unseen_factory_of(group) ||
+                                         std::ranges::any_of(plan->entries, [&](const EntryPlan& entry) {
+                                           return entry.tier && entry.tier->tier == i;
+                                         }));
+    };
+    if (std::ranges::any_of(std::views::zip(config.groups, plans), may_have_one)) continue;
+    warnings.push_back(Warning(Warning::Kind::empty_tier,
+                               "it has no entry, so its order and limits bind nothing; see whether `entries` "
+                               "is misspelt, or an earlier tier takes them")
+                           .under("tier " + tier.name));
+  }
+  return warnings;
+}
+
 // Each group is compared with the first that takes a job, so the work grows with the jobs alone.
 Warnings warnings_of_shared_jobs(const config::Config& config, std::span<const GroupPlanPtr> plans) {
   Warnings warnings;

@@ -18,6 +18,10 @@ std::vector<GroupPlanPtr> reconcile(const config::Config& config, std::vector<Gr
 /// One for each pair of groups that take the same jobs, where one of them asks whatever the other does.
 Warnings warnings_of_shared_jobs(const config::Config& config, std::span<const GroupPlanPtr> plans);
 
+/// One for each tier that has no entry although every Factory shows its own.
+Warnings warnings_of_empty_tiers(const config::Config& config, const Snapshot& snapshot,
+                                 std::span<const GroupPlanPtr> plans);
+
 /// Takes `excess` off these maximums: from the largest groups and entries, and first from pilots yet to join.
 /// `limit` is a literal.
 void cut_back(std::span<const std::vector<RequestSize*>> groups, Count excess, std::string_view limit);

@@ -19,7 +19,7 @@ struct Warning {
                     // In a group's plan.
                     group_blind, entries_error, match_error, entries_lack_attribute, missing_attribute,
                     job_skipped, job_size_unreadable, jobs_too_large, jobs_shared, factory_host_differs,
-                    jobs_refused, requirements_unreadable, pilots_held, pilots_not_joining,
+                    jobs_refused, requirements_unreadable, pilots_held, pilots_not_joining, empty_tier,
                     // In credentials.
                     credential_unusable, credential_expiring, renewal_failed, no_site_keys,
                     token_without_proxy, odd_site_name, pilot_token_too_short, token_exposed,

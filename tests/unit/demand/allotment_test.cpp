@@ -213,6 +213,16 @@ TEST_CASE("allotment: a partial view does not hold a maximum up above a tier's l
   CHECK(at.plans[0]->entries[0].size.max + at.plans[0]->entries[1].size.max == 30);
 }
 
+TEST_CASE("allotment: a mistake in a tier's `entries` is told, and one that ends in error asks for nothing") {
+  Allotted at(R"(tiers: {misspelt: {entries: Sight == "A"}, broken: {entries: Site > 1}})", {"A"});
+  at.pool.add_jobs(20, small_job);
+  CHECK(at.growth() == Maximums{0});
+  CHECK(at.plans[0]->warnings.at(0).text.contains("tier broken ends in error"));
+  const auto empty = demand::warnings_of_empty_tiers(*at.config, at.pool.snapshot(*at.config), at.plans);
+  REQUIRE(empty.size() == 1);
+  CHECK(empty[0].text.starts_with("tier misspelt: it has no entry"));
+}
+
 TEST_CASE("allotment: a later tier waits a few minutes for a Factory that has gone missing") {
   Allotted at(
       paid_tier + "}}", {"Paid"},
