@@ -102,7 +102,6 @@ class KindGatherer {
       kind.entries = &matched.entries;
       kind.with_down = &matched.with_down;
       kind.ad = ad;
-      kind.like = &jobs;
       kind.written = written_job(*part.queue, columns, jobs, ad.get());
       kind.size = ad ? requests_->size_of(kind.written, columns.size_of(jobs)) : columns.size_of(jobs);
       for (const auto& [name, column] : columns.for_slot_match) {

@@ -22,9 +22,10 @@ struct JobKind {
   WrittenJob written;
   RawAdPtr ad;  // Keeps `written.ad`.
   Ad for_slot_match;
-  const JobShape* like = nullptr;  // Some of its jobs or, if it has none yet, jobs like them.
-  JobCounts counts;                // Less the idle jobs of curbed schedds.
-  Count unmaterialized = 0;        // Submitted, and to be queued as the idle ones start.
+  std::optional<std::size_t>
+      like{};                // If it has no jobs yet: the place of a kind whose jobs are like those to come.
+  JobCounts counts;          // Less the idle jobs of curbed schedds.
+  Count unmaterialized = 0;  // Submitted, and to be queued as the idle ones start.
   boost::container::small_vector<Part, 1> parts;
 
   [[nodiscard]] Count waiting() const { return counts.idle + unmaterialized; }

@@ -143,7 +143,7 @@ void Forecast::share_out_arrivals(Stream& stream, std::span<const Arrivals> usua
                      .written = {each.ad.get(), common.written.read_by_start, true},
                      .ad = each.ad,
                      .for_slot_match = common.for_slot_match,
-                     .like = common.like,
+                     .like = stream.kinds.front(),
                      .counts = {},
                      .parts = {}});
   }

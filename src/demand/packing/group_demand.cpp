@@ -49,4 +49,14 @@ void add_claims(GroupDemand& demand, const JobKind& kind, std::uint32_t need, do
   }
 }
 
+void add_foreseen(GroupDemand& demand, const JobKind& like, const GroupDemand::Foreseen& all) {
+  const auto jobs_of = [](const JobKind::Part& part) {
+    return static_cast<double>(part.jobs->counts.idle + part.jobs->counts.running);
+  };
+  const auto jobs = std::ranges::fold_left(like.parts | std::views::transform(jobs_of), 0.0, std::plus{});
+  for (const auto& part : like.parts)
+    demand.foreseen.emplace_back(part.jobs, all.need,
+                                 all.without_a_slot * jobs_of(part) / std::max(jobs, 1.0), all.can_be_served);
+}
+
 }  // namespace glidepath::demand::packing

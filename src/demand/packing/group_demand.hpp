@@ -50,4 +50,7 @@ std::vector<std::uint32_t> add_needs(GroupDemand& demand, std::span<const Need> 
 void add_claims(GroupDemand& demand, const JobKind& kind, std::uint32_t need, double in_free_slots,
                 double after_running_jobs);
 
+/// Spreads some expected jobs over the shapes of the kind that they are `like`.
+void add_foreseen(GroupDemand& demand, const JobKind& like, const GroupDemand::Foreseen& all);
+
 }  // namespace glidepath::demand::packing

@@ -95,9 +95,10 @@ class PackingCycle {
       const auto is_open = [&](const Prospect& each) {
         return each.is_expected() && entries_[each.entry].most > 0;
       };
-      if (to_come > 0)
-        demand->foreseen.emplace_back(need.kind->like, joined, need.expected,
-                                      std::ranges::any_of(*need.prospects, is_open));
+      if (to_come > 0) {
+        add_foreseen(*demand, kinds_[need.kind->like.value_or(place_of(need))],
+                     {nullptr, joined, need.expected, std::ranges::any_of(*need.prospects, is_open)});
+      }
     }
     demand->claims.reserve(kinds_.size());
     for (const auto& [kind, fate, need] : std::views::zip(kinds_, fates_, left)) {

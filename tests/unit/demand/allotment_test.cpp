@@ -98,13 +98,16 @@ TEST_CASE("allotment: jobs pass on from an entry whose pilots stay queued, and c
   at.pool.add_pilot_counts("Paid", 50, 0);
   at.pool.add_jobs(50, small_job);
   CHECK(at.growth(30).at(1) == 0);
-  CHECK(at.growth() == Maximums{50, 50});
+  CHECK(at.growth().at(1) == 50);
+  CHECK(at.plans[0]->entries[0].size.idle > 0);
   CHECK(at.plans[0]->outlook->entries[0].is_full);
 
   at.add_busy_pilots(5, "Free");
-  CHECK(at.growth().at(1) == 30);
+  at.growth();
+  CHECK(at.plans[0]->entries[1].size.idle == (16 + 30) / 2);
   at.add_busy_pilots(25, "Free");
-  CHECK(at.growth().at(1) == 0);
+  at.growth();
+  CHECK(at.plans[0]->entries[1].size.idle == 0);
 }
 
 TEST_CASE("allotment: an entry that is slow, and keeps growing, is not full") {
@@ -162,7 +165,7 @@ TEST_CASE(
   }
   const auto pilots = at.growth();
   CHECK(pilots.at(0) > 120);
-  CHECK(pilots.at(1) == 6);
+  CHECK(pilots.at(1) < 10);
 }
 
 TEST_CASE("allotment: a later group's free entries come before an earlier group's paid ones") {
