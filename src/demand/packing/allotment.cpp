@@ -1,6 +1,7 @@
 #include "demand/packing/allotment.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <ranges>
 
 #include "demand/packing/backlog.hpp"
@@ -70,7 +71,46 @@ class Allotment {
       for (const auto& [group, packer] : packers)
         backlog_.serve(group, stage.after(), packer.places_to_count_on());
     }
-    for (const auto& [group, packer] : packers) counted_[group] += packer.pilots_to_count_on();
+    for (const auto& [group, packer] : packers) {
+      counted_[group] += packer.pilots_to_count_on();
+      if (stage.rank < input_.config.tiers.size()) await_pilots_to_follow(stage, group);
+    }
+  }
+
+  /// For each need, whether some of its jobs have waited an `after`.
+  [[nodiscard]] std::vector<bool> overdue_needs(std::size_t group) const {
+    const auto waits = input_.config.tier_waits();
+    if (waits.empty()) return std::vector<bool>(demands_[group]->needs.size());
+    return std::ranges::to<std::vector>(
+        backlog_.unserved(group, waits.front()) |
+        std::views::transform([](double jobs) { return jobs >= least_need; }));
+  }
+
+  /// An entry whose queue is at its limit is not full: it is refilled as its pilots start. So a long backlog
+  /// waits for that, until it is overdue.
+  void await_pilots_to_follow(const Stage& stage, std::size_t group) {
+    auto& demand = *demands_[group];
+    const auto overdue = overdue_needs(group);
+    const auto unserved = backlog_.unserved(group, stage.after());
+    std::vector<double> places(unserved.size());
+    for (std::size_t i = 0; i < places.size(); ++i) {
+      const auto& need = demand.needs[i];
+      for (const auto& prospect : *need.prospects) {
+        if (overdue[i] || places[i] >= unserved[i]) break;
+        auto& entry = demand.entries[prospect.entry];
+        if (entry.rank != stage.rank || !prospect.is_expected() || entry.planned == 0 ||
+            entry.planned < entry.most)
+          continue;
+        const auto holds = prospect.chance * static_cast<double>(std::max<Count>(
+                                                 entry.variants[prospect.variant].holds(need.size), 1));
+        const auto left = std::min(entry.to_follow, entry.counted_on - entry.planned) - entry.awaited;
+        const auto pilots = std::min(std::max<Count>(left, 0),
+                                     static_cast<Count>(std::ceil((unserved[i] - places[i]) / holds)));
+        entry.awaited += pilots;
+        places[i] += holds * static_cast<double>(pilots);
+      }
+    }
+    backlog_.serve(group, stage.after(), places);
   }
 
   /// Pilots that only stand in a full entry's queue take none of it, or they would keep the later tiers out.
@@ -131,9 +171,7 @@ class Allotment {
   void plan_needs(const Stage& stage, std::size_t group, Packer& packer) const {
     const auto& demand = *demands_[group];
     const auto unserved = backlog_.unserved(group, stage.after());
-    const auto waits = input_.config.tier_waits();
-    const auto overdue =
-        waits.empty() ? std::vector<double>(unserved.size()) : backlog_.unserved(group, waits.front());
+    const auto overdue = overdue_needs(group);
     std::map<const Prospects*, Prospects> in_stage;
     for (std::size_t i = 0; i < demand.needs.size(); ++i) {
       auto need = demand.needs[i];
@@ -150,7 +188,7 @@ class Allotment {
       }
       packer.plan_for(need,
                       {.may_pass_on = stage.rank < input_.config.tiers.size() || backlog_.shared(group)[i],
-                       .is_overdue = overdue[i] >= least_need});
+                       .is_overdue = overdue[i]});
     }
   }
 

@@ -9,7 +9,7 @@ namespace {
 /// be the hedge.
 constexpr double share_to_join = 0.5;
 
-/// Or if it has grown so fast that it would have them all in this many of those times.
+/// Or if it has grown so fast that it would start all that are queued in this many of those times.
 constexpr Count times_to_grow = 4;
 
 /// In multiples of health.patience. While jobs wait, a full entry is found so again long before.
@@ -28,12 +28,13 @@ Seconds time_to_deliver(const config::Config& config) {
   return waits.empty() ? config.health.patience : std::min(config.health.patience, waits.front() / 2);
 }
 
-Congestion congestion_of(const PlanInput& input, const JoinedPilots& joined, Count startds_of_a_pilot,
-                         const Congestion& before) {
+Congestion congestion_of(const PlanInput& input, const EntrySupply& entry, const JoinedPilots& joined) {
   const auto& config = input.config;
   if (!jobs_may_pass_on(config)) return {};
+  const auto& before = entry.before().congestion;
+  const auto startds_of_a_pilot = entry.stated.startds;
   const auto elapsed = time_between(before.seen_at, input.now, config).count();
-  const auto pilots = (std::ssize(joined.startds) + startds_of_a_pilot - 1) / startds_of_a_pilot;
+  const auto pilots = entry.pilots_in_pool;
   const auto newcomers = joined_since(before.newest_start, joined);
   auto after = before;
   after.seen_at = input.now;
@@ -55,7 +56,10 @@ Congestion congestion_of(const PlanInput& input, const JoinedPilots& joined, Cou
 
   const bool has_delivered = static_cast<double>(trial.startds_joined) >=
                              share_to_join * static_cast<double>(trial.wanted * startds_of_a_pilot);
-  if (has_delivered || times_to_grow * (pilots - trial.pilots) >= trial.wanted) {
+  const auto queued = entry.seen->plan.pilots.transform([](const auto& counts) { return counts.idle; })
+                          .value_or(input.group.limits.max_idle_per_entry);
+  if (has_delivered ||
+      times_to_grow * (pilots - trial.pilots) >= std::min(trial.wanted, std::max<Count>(queued, 1))) {
     if (trial.wanted > 0 && has_delivered && pilots > std::max(after.full_at, trial.pilots))
       after.seconds_full = 0;
     trial = {};

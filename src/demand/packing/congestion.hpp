@@ -1,6 +1,6 @@
 #pragma once
 
-#include "demand/packing/pool_pilots.hpp"
+#include "demand/packing/entry_supply.hpp"
 
 /// A site does not say when it is full. Its queue shows it, by leaving pilots in it that jobs wait for.
 namespace glidepath::demand::packing {
@@ -14,8 +14,7 @@ inline bool jobs_may_pass_on(const config::Config& config) {
 Seconds time_to_deliver(const config::Config& config);
 
 /// Adds one cycle's look at the pool. The caller sets `wanted`, once the pilots are planned.
-Congestion congestion_of(const PlanInput& input, const JoinedPilots& joined, Count startds_of_a_pilot,
-                         const Congestion& before);
+Congestion congestion_of(const PlanInput& input, const EntrySupply& entry, const JoinedPilots& joined);
 
 /// The new pilots that can be expected soon enough to spare a job a later tier or group.
 Count pilots_to_count_on(const Congestion& congestion, Count pilots_in_pool);

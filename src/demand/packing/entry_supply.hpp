@@ -31,6 +31,7 @@ struct EntrySupply {
   bool takes_requests = true;
   std::optional<Count> room_at_factory{};  // For new pilots, under the limits that the Factory states.
   Count most = 0;                          // New pilots, within all limits on the entry.
+  Count to_follow = 0;  // Those beyond `most` that only a limit on queued pilots keeps for later.
   std::array<LimitCheck, 8> checks{};
 
   // Its place among the tiers.
@@ -44,6 +45,7 @@ struct EntrySupply {
 
   // What the packer found. Jobs are waiting ones, unless the name says otherwise.
   Count planned = 0;
+  Count awaited = 0;            // Of `to_follow`, those that jobs wait for in place of going to a later tier.
   Count probes = 0;             // Those of them that are only to see what the entry's pilots are like.
   bool lost_its_share = false;  // Of the room under a limit on all entries.
   Count places_kept = 0;        // Those that only keep their place in a slow queue.

@@ -21,14 +21,16 @@ Limits::Limits(const View& view, std::span<EntrySupply> entries, const PoolTotal
   for (std::size_t i = 0; i < entries.size(); ++i) {
     auto& entry = entries[i];
     const auto present = entry.pilots_in_pool + entry.reliability.lost;
-    entry.room_at_factory =
-        factory_limits(input_.config, input_.group, input_.snapshot, entry.seen->plan).room_to_plan(present);
+    const auto at_factory = factory_limits(input_.config, input_.group, input_.snapshot, entry.seen->plan);
+    entry.room_at_factory = at_factory.room_to_plan(present);
     if (stop(i, {}) || !entry.takes_requests) continue;
-    entry.most = std::min(std::max<Count>(limits.max_running_per_entry - present, 0),
-                          most_planned_per_queued * std::min<Count>(limits.max_idle_per_entry, 10'000));
-    entry.most = std::min(entry.most, entry.room_at_factory.value_or(entry.most));
+    const auto ours = std::max<Count>(limits.max_running_per_entry - present, 0);
+    entry.most = std::min({ours, entry.room_at_factory.value_or(ours),
+                           most_planned_per_queued * std::min<Count>(limits.max_idle_per_entry, 10'000)});
     // Each may be a whole node, until one shows its size.
     if (entry.stated.cores_are_open && !entry.is_known()) entry.most = std::min(entry.most, several_pilots);
+    if (entry.most > 0)
+      entry.to_follow = std::min(ours, at_factory.room_beside(present).value_or(ours)) - entry.most;
   }
 }
 

@@ -146,8 +146,7 @@ class PackingCycle {
     // The ad of a dead pilot must not let one more in.
     if (plan.pilots && plan.tier && input_.config.tiers[plan.tier->tier].has_limits())
       entry.present = std::min(entry.present, plan.pilots->running);
-    const auto& congestion = entry.after.congestion =
-        congestion_of(input_, joined, entry.stated.startds, entry.before().congestion);
+    const auto& congestion = entry.after.congestion = congestion_of(input_, entry, joined);
     entry.counted_on =
         entry.reliability.delivers() ? pilots_to_count_on(congestion, entry.pilots_in_pool) : 0;
     entry.has_shown_room =

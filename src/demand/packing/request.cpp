@@ -197,7 +197,7 @@ LearnedOfEntry learned_at(EntrySupply& entry, bool is_asked, bool learns_all, co
   if (is_asked && entry.jobs_in_new_pilots > 0 && jobs_may_pass_on(config)) {
     const auto share =
         entry.jobs_in_new_pilots / (entry.jobs_in_new_pilots + entry.expected_jobs_in_new_pilots);
-    congestion.wanted = std::llround(std::ceil(share * static_cast<double>(entry.planned)));
+    congestion.wanted = entry.awaited + std::llround(std::ceil(share * static_cast<double>(entry.planned)));
   }
   entry.after.was_asked = is_asked;
   auto learned = learns_all ? std::move(entry.after) : LearnedOfEntry(entry.before());

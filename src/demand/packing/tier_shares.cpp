@@ -93,6 +93,7 @@ bool TierShares::cut_to_the_room(std::map<std::size_t, Packer>& packers_by_group
   for (std::size_t i = 0; i < rows_.size(); ++i) {
     const auto& [group, entry, supply, granted] = rows_[i];
     if (auto why = room_.why_no_more(i); !why.empty()) supply->tier_limit = std::move(why);
+    supply->to_follow = std::min(supply->to_follow, room_.most_for(i));
     if (granted == supply->planned) continue;
     packers_by_group.at(group).cut_to(entry, granted);
     has_cut = true;

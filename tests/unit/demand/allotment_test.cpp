@@ -120,6 +120,22 @@ TEST_CASE("allotment: an entry that is slow, and keeps growing, is not full") {
   }
 }
 
+TEST_CASE("allotment: a limit on queued pilots passes no job on, while the entry starts them") {
+  Allotted at(paid_tier + "}}", {"Free", "Paid"}, "main: {idle_glideins_per_entry: {max: 8}}");
+  at.pool.add_jobs(900, small_job);
+  at.pool.add_pilot_counts("Free", 8, 0);
+  at.pool.add_pilot_counts("Paid", 8, 0);
+  for (int step = 0; step < 4; ++step) {
+    CHECK(at.growth(20) == Maximums{80, 0});
+    at.add_busy_pilots(8, "Free");
+  }
+  CHECK(at.growth(32).at(1) > 0);
+
+  at.plans.clear();
+  at.pool.entries[0].set("GlideinConfigPerEntryMaxGlideins", Count{32 + 870});
+  CHECK(at.growth() == Maximums{80, 30});
+}
+
 TEST_CASE("allotment: a few jobs do not wait for each of many full entries in turn") {
   Allotted at(paid_tier + ", after: 1h}}", {"Paid"});
   for (int i = 0; i < 40; ++i) {
