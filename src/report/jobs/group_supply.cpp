@@ -85,6 +85,12 @@ std::string why_entries_are_unseen(const config::Group& group, const Snapshot& s
 
 }  // namespace
 
+Count jobs_that_waited(const WaitingLot& lot, Seconds wait) {
+  const auto& shape = lot.queue->shapes[lot.shape];
+  const auto share = static_cast<double>(lot.idle) / static_cast<double>(shape.counts.idle);
+  return std::llround(share * static_cast<double>(lot.queue->idle_for(shape, wait)));
+}
+
 GroupSupply::GroupSupply(const cycle::CycleInput& input, const GroupDecision& decision,
                          const health::Problems& problems, Texts& texts)
     : decision_(decision),

@@ -16,6 +16,9 @@ struct Shortfall {
   std::string_view why{};  // Empty if the group's `match` rules out every entry.
 };
 
+/// Ages are known by shape, so each of its lots has its share of the long waits.
+Count jobs_that_waited(const WaitingLot& lot, Seconds wait);
+
 /// What one group's requests can do for its waiting jobs.
 class GroupSupply {
  public:

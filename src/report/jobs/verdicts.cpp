@@ -5,6 +5,7 @@
 #include <ranges>
 
 #include "report/jobs/group_supply.hpp"
+#include "report/jobs/unjudged.hpp"
 #include "report/jobs/unmatched.hpp"
 
 namespace glidepath::report {
@@ -15,6 +16,7 @@ struct Provision {
   Count in_free_slots = 0;
   Count with_pilots = 0;
   Count after_running_jobs = 0;
+  Count long_with_pilots = 0;  // Those that have waited ten minutes, in a group that evaluates Requirements.
   const GroupDecision* provider = nullptr;  // The first that does any of that.
 
   Shortfall shortfall{};                 // The mildest, for any jobs that are left.
@@ -63,6 +65,7 @@ class JobJudge {
       }
       provision.in_free_slots += lot.in_free_slots;
       provision.with_pilots += jobs;
+      if (!goes_by_size) provision.long_with_pilots += std::min(jobs, jobs_that_waited(lot, long_wait));
       const auto to_follow = supply.jobs_left_to_follow(lot);
       provision.after_running_jobs += to_follow;
       const auto provided = lot.in_free_slots + jobs + to_follow;
@@ -107,10 +110,14 @@ class JobJudge {
       jobs.why = why;
       if (why.empty()) unmatched_.emplace_back(verdicts_.jobs.size() - 1, group);
     };
-    const auto& [in_free_slots, with_pilots, after_running_jobs, provider, shortfall, taker] = provision;
+    const auto& [in_free_slots, with_pilots, after_running_jobs, long_with_pilots, provider, shortfall,
+                 taker] = provision;
     give(in_free_slots, JobVerdict::slot_free, provider,
          "a free slot has room for them, and they wait for the negotiator");
-    give(with_pilots, JobVerdict::pilots_asked, provider,
+    const auto why_unjudged = long_with_pilots > 0 ? unjudged_.why(*lot.shape, lot.lot) : "";
+    const auto unjudged = why_unjudged.empty() ? 0 : long_with_pilots;
+    give(unjudged, JobVerdict::unknown, provider, why_unjudged);
+    give(with_pilots - unjudged, JobVerdict::pilots_asked, provider,
          "pilots are asked for at entries that may run them");
     give(after_running_jobs, JobVerdict::slot_free, provider,
          "like jobs are ending, and are expected to leave them their slots");
@@ -134,6 +141,7 @@ class JobJudge {
   std::vector<Provision> provisions_;
   std::vector<const GroupDecision*> blind_;
   std::vector<std::pair<std::size_t, const GroupDecision*>> unmatched_;  // Places in the verdicts.
+  UnjudgedJobs unjudged_{input_.now.unix_time};
   Verdicts verdicts_;
 };
 

@@ -132,6 +132,27 @@ TEST_CASE_FIXTURE(JudgedPool, "without Requirements, jobs that stay beside free 
   CHECK(state() == RequestsState::impaired);
 }
 
+TEST_CASE_FIXTURE(JudgedPool, "jobs whose Requirements tell nothing are unknown once they have waited") {
+  add_site("A");
+  submit(4, "u1", "Requirements = TARGET.HAS_X =!= true", 900);
+  std::string fault;
+  const auto submit_odd = [&](int count, UnixTime waited) {
+    if (fault == "evaluated") return submit(count, "u2", R"(Requirements = eval("false"))", waited);
+    add_jobs(count,
+             fmt::format(R"(Owner = "u2"; EnteredCurrentStatus = {}; ServerTime = {})", now - waited, now));
+  };
+  SUBCASE("not read") { fault = "read"; }
+  SUBCASE("not evaluated") { fault = "evaluated"; }
+  submit_odd(3, 5);
+  CHECK(tally() == "7 pilots_asked");
+  submit_odd(2, 900);
+  CHECK(tally() == "2 unknown, 7 pilots_asked");
+  CHECK(why().starts_with("their Requirements cannot be " + fault));
+  CHECK(state() == RequestsState::impaired);
+  configure("requirements: ignore");
+  CHECK(tally() == "9 pilots_asked");
+}
+
 TEST_CASE_FIXTURE(JudgedPool, "a limit on running pilots holds back the jobs that it leaves no room for") {
   UNDER_EACH_POLICY(policy);
   add_site("A");
