@@ -18,7 +18,7 @@ namespace glidepath {
 /// The new pilots that the tightest of some limits leaves room for.
 struct Headroom {
   Count pilots = std::numeric_limits<Count>::max();
-  std::string_view key{};  // Of our limit. Empty for the Factory's.
+  std::string_view key{};  // Of that limit, as the configuration has it.
   Count limit = 0;
 };
 

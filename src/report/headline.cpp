@@ -9,10 +9,9 @@ namespace {
 std::string jobs_left_waiting(const JobsSummary& jobs) {
   Count left = 0;
   std::string_view fate;
-  for (const auto& [verdict, words] :
-       {std::pair(JobVerdict::nowhere, "can run nowhere"),
-        std::pair(JobVerdict::sites_sick, "can run only at sick sites"),
-        std::pair(JobVerdict::held_back, "would run, but for a limit or an order")}) {
+  for (const auto& [verdict, words] : {std::pair(JobVerdict::nowhere, "can run nowhere"),
+                                       std::pair(JobVerdict::sites_sick, "can run only at sick sites"),
+                                       std::pair(JobVerdict::held_back, "would run if not held back")}) {
     if (jobs.count_of(verdict) == 0) continue;
     fate = left == 0 ? words : "will get no pilot as things stand";
     left += jobs.count_of(verdict);

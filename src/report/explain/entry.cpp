@@ -50,8 +50,8 @@ std::string why_no_pilot(const GroupDecision& group, const report::GroupSupply& 
   for_each_in(jobs.entries, [&](std::size_t i) {
     if (group.entries[i].sent().idle > 0) others.push_back(group.entries[i].id().short_name());
   });
-  if (const auto& over_all = group.plan->outlook->headroom; over_all.pilots == 0)
-    return fmt::format("{} allows no more pilots", over_all.key);
+  if (const auto& over_all = supply.room_over_all_entries(); over_all.pilots == 0)
+    return over_all.why_no_more();
   if (others.empty()) return fmt::format("the policy plans none for the {} that could run there", waiting);
   return fmt::format("nothing is wrong with it, but pilots for the {} that could run there are asked of {}",
                      waiting, first_few(others, 3));

@@ -17,11 +17,6 @@ std::string limit_reached(std::string_view key, Count limit) {
   return fmt::format("{}, with a max of {}, allows no more pilots", key, limit);
 }
 
-std::string limit_reached(const Headroom& headroom) {
-  return headroom.key.empty() ? "the Factory's limit allows no more pilots"
-                              : limit_reached(headroom.key, headroom.limit);
-}
-
 /// Of an operator's or the Factory's choosing, or for want of a credential. Empty if there is none.
 std::string order_against(const EntryDecision& entry) {
   const auto& plan = *entry.plan;
@@ -31,11 +26,11 @@ std::string order_against(const EntryDecision& entry) {
 }
 
 /// Empty if the policy has room, and chose to ask for no pilot.
-std::string limit_against(const EntryPlan& plan, const Headroom& headroom) {
+std::string limit_against(const EntryPlan& plan, const PilotRoom& room) {
   const auto& limits = plan.size.limits_triggered;
   const auto stop = std::ranges::find(limits, TriggeredLimit::Effect::stop, &TriggeredLimit::effect);
   if (stop != limits.end()) return limit_reached(stop->key(), stop->threshold);
-  if (headroom.pilots == 0) return limit_reached(headroom);
+  if (room.pilots == 0) return room.why_no_more();
   switch (plan.size.why_no_pilot) {
     case NoPilot::shared_limit: return std::string(room_is_shared);
     case NoPilot::starved:
@@ -44,8 +39,8 @@ std::string limit_against(const EntryPlan& plan, const Headroom& headroom) {
   }
 }
 
-/// A group that was cut back has less than the limits' whole room. Its headroom then has no key.
-Headroom headroom_after_cuts(const GroupPlan& plan) {
+/// A group that was cut back has less than the limits' whole room.
+PilotRoom room_after_cuts(const GroupPlan& plan) {
   Count growth = 0;
   bool was_cut = false;
   for (const auto& entry : plan.entries) {
@@ -53,7 +48,7 @@ Headroom headroom_after_cuts(const GroupPlan& plan) {
     was_cut |= entry.size.why_no_pilot == NoPilot::shared_limit;
   }
   const auto& whole = plan.outlook->headroom;
-  return was_cut && growth < whole.pilots ? Headroom{growth} : whole;
+  return was_cut && growth < whole.pilots ? PilotRoom(growth, room_is_shared) : PilotRoom(whole);
 }
 
 /// The other problems are our own doing, and hold jobs back.
@@ -85,6 +80,11 @@ std::string why_entries_are_unseen(const config::Group& group, const Snapshot& s
 
 }  // namespace
 
+std::string PilotRoom::why_no_more() const {
+  if (const auto* ours = std::get_if<Headroom>(&limit_)) return limit_reached(ours->key, ours->limit);
+  return std::string(std::get<std::string_view>(limit_));
+}
+
 Count jobs_that_waited(const WaitingLot& lot, Seconds wait) {
   const auto& shape = lot.queue->shapes[lot.shape];
   const auto share = static_cast<double>(lot.idle) / static_cast<double>(shape.counts.idle);
@@ -97,6 +97,7 @@ GroupSupply::GroupSupply(const cycle::CycleInput& input, const GroupDecision& de
       outlook_(*decision.plan->outlook),
       texts_(texts),
       unseen_entries_(texts.keep(why_entries_are_unseen(*decision.group, input.snapshot))),
+      over_all_(room_after_cuts(*decision.plan)),
       shortfalls_(outlook_.chances.size()) {
   for (const auto& [entry, outlook] : std::views::zip(decision.entries, outlook_.entries))
     survey(entry, outlook,
@@ -107,13 +108,13 @@ GroupSupply::GroupSupply(const cycle::CycleInput& input, const GroupDecision& de
 void GroupSupply::survey(const EntryDecision& entry, const EntryOutlook& outlook,
                          const demand::FactoryLimits& at_factory, const health::Problems& problems) {
   names_.add(*entry.plan->entry);
-  auto& state = entries_.emplace_back(order_against(entry), outlook.headroom);
-  if (const auto room = at_factory.room_beside(outlook.pilots); room && *room < state.headroom.pilots)
-    state.headroom = {*room};
+  auto& state = entries_.emplace_back(order_against(entry), PilotRoom(outlook.headroom));
+  if (const auto room = at_factory.room_beside(outlook.pilots); room && *room < state.room.pilots)
+    state.room = {*room, "the Factory's limit allows no more pilots"};
   auto sickness = sickness_of({decision_.group->name, entry.id()}, outlook, at_factory, problems);
   const bool is_sick = state.obstacle.empty() && !sickness.empty();
   if (is_sick) state.obstacle = std::move(sickness);
-  if (state.obstacle.empty() && entry.idle == 0) state.obstacle = limit_against(*entry.plan, state.headroom);
+  if (state.obstacle.empty() && entry.idle == 0) state.obstacle = limit_against(*entry.plan, state.room);
   sick_.push_back(is_sick);
   held_.push_back(!is_sick && !state.obstacle.empty());
   asked_.push_back(state.obstacle.empty() && entry.idle > 0);
@@ -138,7 +139,7 @@ Count GroupSupply::jobs_left_to_follow(const WaitingLot& lot) const {
 
 std::vector<Count> GroupSupply::jobs_with_pilots() {
   auto room = std::ranges::to<std::vector<double>>(
-      entries_ | std::views::transform([](const EntryState& each) { return each.headroom.pilots; }));
+      entries_ | std::views::transform([](const EntryState& each) { return each.room.pilots; }));
   std::vector<EntrySet> with_room(outlook_.chances.size());  // Filled in at first use.
   std::vector<Count> served;
   served.reserve(outlook_.lots.size());
@@ -162,10 +163,9 @@ std::vector<Count> GroupSupply::jobs_with_pilots() {
   }
 
   // Each lot gets the same share of a limit over all entries, and what it cannot use passes to the next.
-  const auto headroom = headroom_after_cuts(*decision_.plan);
-  const auto most = static_cast<double>(headroom.pilots);
+  const auto most = static_cast<double>(over_all_.pilots);
   if (pilots <= most + rounding_error) return served;
-  limit_over_all_ = texts_.keep(headroom.key.empty() ? std::string(room_is_shared) : limit_reached(headroom));
+  is_bound_over_all_ = true;
   for (double carried = rounding_error; auto& jobs : served) {
     carried += static_cast<double>(jobs) * most / pilots;
     jobs = static_cast<Count>(carried);
@@ -196,7 +196,7 @@ Shortfall GroupSupply::unless_entries_are_unseen(Shortfall shortfall) const {
 
 std::pair<JobVerdict, std::string> GroupSupply::explain(const JobChances& chances) const {
   const auto open = open_to(chances);
-  if (open.any() && !limit_over_all_.empty()) return {JobVerdict::held_back, std::string(limit_over_all_)};
+  if (open.any() && is_bound_over_all_) return {JobVerdict::held_back, over_all_.why_no_more()};
   const bool all_are_sick = chances.entries.is_subset_of(sick_);
   const bool some_are_asked = open.intersects(asked_);
   demand::CauseTally tally(names_);
@@ -211,7 +211,7 @@ std::string GroupSupply::cause_at(std::size_t entry, const JobChances& chances, 
     return "the negotiator passes over free slots that accept them, perhaps for a quota or a concurrency "
            "limit,";
   if (!entries_[entry].obstacle.empty()) return entries_[entry].obstacle;
-  return some_are_asked ? limit_reached(entries_[entry].headroom) : "the policy asks for no pilot";
+  return some_are_asked ? entries_[entry].room.why_no_more() : "the policy asks for no pilot";
 }
 
 }  // namespace glidepath::report

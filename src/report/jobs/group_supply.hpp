@@ -2,6 +2,7 @@
 
 #include <optional>
 #include <string>
+#include <variant>
 #include <vector>
 
 #include "demand/cause_tally.hpp"
@@ -14,6 +15,22 @@ namespace glidepath::report {
 struct Shortfall {
   JobVerdict verdict = JobVerdict::nowhere;
   std::string_view why{};  // Empty if the group's `match` rules out every entry.
+};
+
+/// The new pilots that the tightest limit leaves room for, whoever has set it.
+class PilotRoom {
+ public:
+  explicit PilotRoom(const Headroom& ours) : pilots(ours.pilots), limit_(ours) {}
+
+  /// The text must outlive this object.
+  PilotRoom(Count most, std::string_view why_no_more) : pilots(most), limit_(why_no_more) {}
+
+  [[nodiscard]] std::string why_no_more() const;
+
+  Count pilots;
+
+ private:
+  std::variant<Headroom, std::string_view> limit_;  // Few of our own are ever put into words.
 };
 
 /// Ages are known by shape, so each of its lots has its share of the long waits.
@@ -38,13 +55,15 @@ class GroupSupply {
   /// The order, problem or limit by which the entry provides for no job. Empty if there is none.
   [[nodiscard]] const std::string& obstacle_at(std::size_t entry) const { return entries_[entry].obstacle; }
 
+  [[nodiscard]] const PilotRoom& room_over_all_entries() const { return over_all_; }
+
   /// Of the lot's jobs that are left. Call `jobs_with_pilots` first.
   Shortfall shortfall_of(const WaitingLot& lot);
 
  private:
   struct EntryState {
     std::string obstacle;  // Empty unless it is held or sick.
-    Headroom headroom;     // Under our limits and the Factory's.
+    PilotRoom room;
   };
 
   void survey(const EntryDecision& entry, const EntryOutlook& outlook,
@@ -59,9 +78,10 @@ class GroupSupply {
   Texts& texts_;
   std::vector<EntryState> entries_;
   demand::EntryNames names_;
-  EntrySet held_, sick_, asked_;                      // No entry is in two.
-  std::string_view unseen_entries_;                   // Why there may be more, if there may.
-  std::string_view limit_over_all_;                   // If it binds.
+  EntrySet held_, sick_, asked_;     // No entry is in two.
+  std::string_view unseen_entries_;  // Why there may be more, if there may.
+  PilotRoom over_all_;
+  bool is_bound_over_all_ = false;
   std::vector<std::optional<Shortfall>> shortfalls_;  // For each of the outlook's chances.
 };
 

@@ -164,6 +164,7 @@ TEST_CASE_FIXTURE(JudgedPool, "a limit on running pilots holds back the jobs tha
   CHECK(tally() == "84 held_back, 16 pilots_asked");
   CHECK(why() == "running_glideins_per_entry, with a max of 2, allows no more pilots at A");
   CHECK(state() == RequestsState::unserved);
+  CHECK(judged().requests.summary == "84 of 100 waiting jobs would run if not held back");
 
   configure("", policy, "running_glideins_total: {max: 3, curb: 3}");
   CHECK(tally() == "76 held_back, 24 pilots_asked");
