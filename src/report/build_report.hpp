@@ -45,6 +45,9 @@ GroupReport group_report(const cycle::Status& status, const GroupDecision& decis
 /// Such as "by its Factory: cooling".
 std::string why_down(const EntryPlan& plan);
 
+/// Null if the request is in none.
+const config::Tier* tier_of(const config::Config& config, const EntryPlan& plan);
+
 std::vector<std::string> failing_factories(const config::Group& group, const Snapshot& snapshot);
 
 }  // namespace glidepath::report

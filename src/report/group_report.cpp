@@ -225,6 +225,10 @@ std::string why_down(const EntryPlan& plan) {
   return fmt::format("by {}{}{:.200}", plan.down_by(), trim(comment).empty() ? "" : ": ", trim(comment));
 }
 
+const config::Tier* tier_of(const config::Config& config, const EntryPlan& plan) {
+  return plan.tier ? &config.tiers.at(plan.tier->tier) : nullptr;
+}
+
 std::vector<std::string> failing_factories(const config::Group& group, const Snapshot& snapshot) {
   std::vector<std::string> failing;
   std::ranges::copy_if(group.factories, std::back_inserter(failing),

@@ -178,10 +178,34 @@ class GroupExplainer {
     if (decision->not_sent) return "but no request is sent there: " + *decision->not_sent;
     if (const auto& obstacle = supply_->obstacle_at(place); !obstacle.empty())
       return "but is not provided for there: " + obstacle;
+    if (auto remark = remark_on_tier(*decision, decided_.plan->outlook->entries[place]); !remark.empty())
+      return remark;
     if (decision->idle == 0) return "and may run there, but no pilot is asked for; see `explain --entry`";
-    if (!std::ranges::contains(result_.like_jobs, report::JobVerdict::pilots_asked, &Outcome::verdict))
-      return "and may run there";
+    if (!is_among_verdicts(report::JobVerdict::pilots_asked)) return "and may run there";
     return result_.preview ? "and pilots would be asked for" : "and pilots are asked for";
+  }
+
+  /// Empty unless the entry's tier, or the lack of room that leads to a later one, bears on the job.
+  [[nodiscard]] std::string remark_on_tier(const EntryDecision& decision, const EntryOutlook& outlook) const {
+    const auto& config = *input_.setup.config;
+    const auto* tier = report::tier_of(config, *decision.plan);
+    const bool is_held_back = is_among_verdicts(report::JobVerdict::held_back);
+    if (tier != nullptr && !has_waited(tier->after)) return "but " + report::only_after(*tier);
+    if (is_held_back && !outlook.tier_limit.empty()) return "but " + outlook.tier_limit;
+    if (is_held_back && outlook.is_full && !config.tiers.empty()) return "but pilots stay queued there";
+    if (tier != nullptr && outlook.is_later && decision.idle == 0)
+      return "and may run there; " + report::only_for_the_rest(*tier);
+    return {};
+  }
+
+  /// Whether the longest-waiting of the like jobs is known to have.
+  [[nodiscard]] bool has_waited(Seconds wait) const {
+    const auto since = shape_.idle_since.time;
+    return wait <= Seconds{0} || (since != 0 && input_.now.unix_time - since >= wait.count());
+  }
+
+  [[nodiscard]] bool is_among_verdicts(report::JobVerdict verdict) const {
+    return std::ranges::contains(result_.like_jobs, verdict, &Outcome::verdict);
   }
 
   Step add_to_reasons(const EntryId& id, bool is_match, const Obstacle& told) {

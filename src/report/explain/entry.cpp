@@ -1,6 +1,8 @@
 #include <algorithm>
 #include <ranges>
+#include <set>
 
+#include "report/build_report.hpp"
 #include "report/explain/clauses.hpp"
 #include "report/explain/explanation.hpp"
 #include "report/jobs/group_supply.hpp"
@@ -22,10 +24,12 @@ struct JobsForEntry {
   Count idle = 0;
   Count only_here = 0;
   Count without_pilots = 0;  // In free slots, or after running jobs.
+  Count old_enough = 0;      // For the `after` of the entry's tier.
   EntrySet entries;          // Where any of them could run.
+  std::set<std::pair<const JobShape*, std::uint32_t>> lots{};
 };
 
-JobsForEntry jobs_for(const JobOutlook& outlook, std::size_t entry) {
+JobsForEntry jobs_for(const JobOutlook& outlook, std::size_t entry, const config::Tier* tier) {
   JobsForEntry jobs{.entries = EntrySet(outlook.entries.size())};
   for (const auto& lot : outlook.lots) {
     const auto& entries = outlook.chances[lot.chances].entries;
@@ -33,28 +37,52 @@ JobsForEntry jobs_for(const JobOutlook& outlook, std::size_t entry) {
     jobs.idle += lot.idle;
     jobs.only_here += entries.count() == 1 ? lot.idle : 0;
     jobs.without_pilots += lot.in_free_slots + lot.after_running_jobs;
+    jobs.old_enough += tier != nullptr ? report::jobs_that_waited(lot, tier->after) : lot.idle;
     jobs.entries |= entries;
+    jobs.lots.emplace(&lot.queue->shapes[lot.shape], lot.lot);
   }
   return jobs;
 }
 
-std::string why_no_pilot(const GroupDecision& group, const report::GroupSupply& supply, std::size_t entry,
-                         const JobsForEntry& jobs) {
-  if (const auto& obstacle = supply.obstacle_at(entry); !obstacle.empty()) return obstacle;
+/// Where the jobs get their pilots instead, such as "are asked of A, B". Empty if they get none.
+std::string asked_elsewhere(const cycle::Cycle& cycle, const health::Problems& problems,
+                            const GroupDecision& group, const JobsForEntry& jobs) {
+  std::vector<std::string> others;
+  for_each_in(jobs.entries, [&](std::size_t i) {
+    if (group.entries[i].sent().idle > 0) others.push_back(group.entries[i].id().short_name());
+  });
+  if (!others.empty()) return "are asked of " + first_few(others, 3);
+  if (cycle.decisions->groups.size() == 1) return {};
+  for (const auto verdicts = report::judge_jobs(*cycle.input, *cycle.decisions, problems);
+       const auto& each : verdicts.jobs) {
+    if (is_provided_for(each.verdict) && each.group != group.group->name &&
+        jobs.lots.contains({each.shape, each.lot}) && !std::ranges::contains(others, each.group))
+      others.emplace_back(each.group);
+  }
+  return others.empty() ? "" : "are left to group " + first_few(others, 3);
+}
+
+std::string why_no_pilot(const cycle::Cycle& cycle, const health::Problems& problems,
+                         const GroupDecision& group, std::size_t entry, const JobsForEntry& jobs) {
+  if (auto state = report::entry_state(*cycle.input, group, entry, problems); !state.obstacle.empty())
+    return std::move(state.obstacle);
   if (jobs.idle == 0) return "no idle job could run there";
   const auto waiting = counted(jobs.idle, "idle job");
   if (jobs.without_pilots >= jobs.idle)
     return fmt::format("nothing is wrong with it, but free slots will take the {} that could run there",
                        waiting);
-  std::vector<std::string> others;
-  for_each_in(jobs.entries, [&](std::size_t i) {
-    if (group.entries[i].sent().idle > 0) others.push_back(group.entries[i].id().short_name());
-  });
-  if (const auto& over_all = supply.room_over_all_entries(); over_all.pilots == 0)
+  if (const auto over_all = report::room_over_all_entries(*group.plan); over_all.pilots() == 0)
     return over_all.why_no_more();
-  if (others.empty()) return fmt::format("the policy plans none for the {} that could run there", waiting);
-  return fmt::format("nothing is wrong with it, but pilots for the {} that could run there are asked of {}",
-                     waiting, first_few(others, 3));
+  const auto* tier = report::tier_of(*cycle.input->setup.config, *group.entries[entry].plan);
+  if (tier != nullptr && jobs.old_enough == 0)
+    return fmt::format("{}, and none of the {} that could run there has", report::only_after(*tier), waiting);
+  const bool is_later = tier != nullptr && group.plan->outlook->entries[entry].is_later;
+  const auto since = is_later ? report::only_for_the_rest(*tier) + ", and " : "";
+  const auto elsewhere = asked_elsewhere(cycle, problems, group, jobs);
+  if (elsewhere.empty())
+    return fmt::format("{}the policy plans none for the {} that could run there", since, waiting);
+  return fmt::format("nothing is wrong with it, but {}pilots for the {} that could run there {}", since,
+                     waiting, elsewhere);
 }
 
 std::vector<Step> steps_of(const GroupPlan& group, const EntryPlan& plan, const JobsForEntry& runnable) {
@@ -111,7 +139,8 @@ void explain_request(const cycle::Cycle& cycle, const health::Problems& problems
   const auto& decision = group.entries[entry];
   const auto& outlook = group.plan->outlook;
   const auto where = fmt::format("{} at {}", decision.id().name, decision.id().collector);
-  const auto jobs = outlook ? jobs_for(*outlook, entry) : JobsForEntry{};
+  const auto* tier = report::tier_of(*cycle.input->setup.config, *decision.plan);
+  const auto jobs = outlook ? jobs_for(*outlook, entry, tier) : JobsForEntry{};
   if (cycle.input->asleep) {
     explanation.summary = "would, were this standby awake, ask " + where;
   } else if (decision.not_sent) {
@@ -119,12 +148,12 @@ void explain_request(const cycle::Cycle& cycle, const health::Problems& problems
         fmt::format("sends NO REQUEST to {}: {}. It would ask this", where, *decision.not_sent);
   } else if (decision.idle > 0) {
     explanation.summary = fmt::format("asks {} to keep {} queued", where, counted(decision.idle, "pilot"));
+    if (outlook && !outlook->entries[entry].tier_limit.empty())
+      explanation.summary += "; " + outlook->entries[entry].tier_limit;
   } else {
-    report::Texts texts;
     explanation.summary =
         fmt::format("asks {} for no new pilot: {}", where,
-                    outlook ? why_no_pilot(group, {*cycle.input, group, problems, texts}, entry, jobs)
-                            : "the group is blind");
+                    outlook ? why_no_pilot(cycle, problems, group, entry, jobs) : "the group is blind");
   }
   explanation.steps = steps_of(*group.plan, *decision.plan, jobs);
   add_ruling(decision, cycle.gate.reasons(cycle.decisions->config->safety, cycle.ruled_at),

@@ -131,6 +131,7 @@ JobShape Lot::shape_of(Count jobs) const {
   JobShape some{shape->cells, shape->unreadable, shape->example, JobCounts(shape->counts).take(jobs), {}};
   some.counts.idle = jobs;
   some.counts.running = 0;
+  some.idle_since = shape->idle_since;
   if (lot < shape->ads.size()) some.ads.emplace_back(shape->ads[lot].ad, jobs);
   return some;
 }

@@ -1,4 +1,5 @@
 sources += files(
+  'entry_state.cpp',
   'group_supply.cpp',
   'jobs_report.cpp',
   'unjudged.cpp',

@@ -22,8 +22,16 @@ struct Provision {
   Shortfall shortfall{};                 // The mildest, for any jobs that are left.
   const GroupDecision* taker = nullptr;  // Whose that is. Null if no group takes the lot.
 
+  Rank held_by_tier = 0;  // The last that would take some of the jobs, but for its terms.
+
+  [[nodiscard]] Count jobs() const { return in_free_slots + with_pilots + after_running_jobs; }
+
+  void note_provider(const GroupDecision& group) {
+    if (provider == nullptr && jobs() > 0) provider = &group;
+  }
+
   void fall_short(const Shortfall& other, const GroupDecision& group) {
-    const auto gravity = [](const Shortfall& each) { return std::pair(each.verdict, each.why.empty()); };
+    const auto gravity = [](const Shortfall& each) { return std::pair(each.verdict, each.cause); };
     if (taker != nullptr && gravity(shortfall) <= gravity(other)) return;
     shortfall = other;
     taker = &group;
@@ -46,32 +54,23 @@ class JobJudge {
     provisions_.resize(lots);
   }
 
-  void add(const GroupDecision& group, const health::Problems& problems) {
-    if (!group.plan->outlook) return blind_.push_back(&group);
-    GroupSupply supply(input_, group, problems, verdicts_.texts);
-    const bool goes_by_size = !group.group->sizing.evaluates_requirements();
-    const auto with_pilots = supply.jobs_with_pilots();
-    for (const auto& [lot, jobs] : std::views::zip(group.plan->outlook->lots, with_pilots)) {
-      auto& provision = provisions_[first_lots_.at(lot.queue)[lot.shape] + lot.lot];
-      // Such jobs may never start in those slots, and then nothing else is on its way for them.
-      if (goes_by_size && lot.in_free_slots == lot.idle && lot.queue->shapes[lot.shape].counts.idle_10m > 0 &&
-          !supply.asks_for(lot)) {
-        provision.fall_short(
-            {JobVerdict::unknown,
-             "free slots have room for them and yet they have waited ten minutes; Requirements "
-             "are not evaluated here, so see `condor_q -better-analyze`"},
-            group);
-        continue;
+  /// As the planner does, it goes tier by tier and group by group, each time with the jobs that are left.
+  /// Entries where pilots stay queued come last.
+  void provide(const health::Problems& problems) {
+    std::vector<GroupSupply> supplies;
+    for (const auto& group : decisions_.groups) {
+      if (group.plan->outlook) {
+        count_slots(supplies.emplace_back(input_, group, problems, verdicts_.texts));
+      } else {
+        blind_.push_back(&group);
       }
-      provision.in_free_slots += lot.in_free_slots;
-      provision.with_pilots += jobs;
-      if (!goes_by_size) provision.long_with_pilots += std::min(jobs, jobs_that_waited(lot, long_wait));
-      const auto to_follow = supply.jobs_left_to_follow(lot);
-      provision.after_running_jobs += to_follow;
-      const auto provided = lot.in_free_slots + jobs + to_follow;
-      if (provided > 0 && provision.provider == nullptr) provision.provider = &group;
-      if (provided < lot.idle) provision.fall_short(supply.shortfall_of(lot), group);
     }
+    for (const auto full : {GroupSupply::Full::left_out, GroupSupply::Full::included}) {
+      for (Rank rank = 0; rank <= input_.setup.config->tiers.size(); ++rank) {
+        for (auto& supply : supplies) count_pilots(supply, rank, full);
+      }
+    }
+    for (auto& supply : supplies) note_shortfalls(supply);
   }
 
   Verdicts finish(const std::optional<std::string>& only_owner) && {
@@ -83,6 +82,63 @@ class JobJudge {
   }
 
  private:
+  Provision& provision_of(const WaitingLot& lot) {
+    return provisions_[first_lots_.at(lot.queue)[lot.shape] + lot.lot];
+  }
+
+  void count_slots(const GroupSupply& supply) {
+    const auto& group = supply.decision();
+    const bool goes_by_size = !group.group->sizing.evaluates_requirements();
+    for (const auto& lot : supply.lots()) {
+      auto& provision = provision_of(lot);
+      provision.held_by_tier = std::max(provision.held_by_tier, supply.last_tier_that_holds(lot));
+      // Such jobs may never start in those slots, and then nothing else is on its way for them.
+      if (goes_by_size && lot.in_free_slots == lot.idle && lot.queue->shapes[lot.shape].counts.idle_10m > 0 &&
+          !supply.asks_for(lot)) {
+        provision.fall_short(
+            {JobVerdict::unknown,
+             "free slots have room for them and yet they have waited ten minutes; Requirements "
+             "are not evaluated here, so see `condor_q -better-analyze`"},
+            group);
+        continue;
+      }
+      provision.in_free_slots += lot.in_free_slots;
+      provision.after_running_jobs += supply.jobs_left_to_follow(lot);
+      provision.note_provider(group);
+    }
+  }
+
+  /// Pilots that stay queued do not provide for jobs that a later tier would run, if its terms let it.
+  void count_pilots(GroupSupply& supply, Rank rank, GroupSupply::Full full) {
+    if (!supply.offers(rank, full)) return;
+    const auto after = rank > 0 ? input_.setup.config->tiers[rank - 1].after : Seconds{0};
+    const auto wanted = std::ranges::to<std::vector>(
+        supply.lots() | std::views::transform([&](const WaitingLot& lot) {
+          const auto& provision = provision_of(lot);
+          if (full == GroupSupply::Full::included && provision.held_by_tier > rank) return Count{0};
+          return std::max<Count>(jobs_that_waited(lot, after) - provision.jobs(), 0);
+        }));
+    const auto& group = supply.decision();
+    const auto with_pilots = supply.jobs_with_pilots(rank, full, wanted);
+    for (const auto& [lot, jobs] : std::views::zip(supply.lots(), with_pilots)) {
+      if (jobs == 0) continue;
+      auto& provision = provision_of(lot);
+      provision.with_pilots += jobs;
+      provision.note_provider(group);
+      if (group.group->sizing.evaluates_requirements())
+        provision.long_with_pilots =
+            std::min(provision.long_with_pilots + jobs, jobs_that_waited(lot, long_wait));
+    }
+  }
+
+  void note_shortfalls(GroupSupply& supply) {
+    for (const auto& lot : supply.lots()) {
+      auto& provision = provision_of(lot);
+      if (provision.jobs() < lot.idle)
+        provision.fall_short(supply.shortfall_of(lot, provision.jobs()), supply.decision());
+    }
+  }
+
   void judge_queue(const std::string& schedd, const Queue& queue,
                    const std::optional<std::string>& only_owner) {
     const auto blind =
@@ -110,8 +166,8 @@ class JobJudge {
       jobs.why = why;
       if (why.empty()) unmatched_.emplace_back(verdicts_.jobs.size() - 1, group);
     };
-    const auto& [in_free_slots, with_pilots, after_running_jobs, long_with_pilots, provider, shortfall,
-                 taker] = provision;
+    const auto& [in_free_slots, with_pilots, after_running_jobs, long_with_pilots, provider, shortfall, taker,
+                 held_by_tier] = provision;
     give(in_free_slots, JobVerdict::slot_free, provider,
          "a free slot has room for them, and they wait for the negotiator");
     const auto why_unjudged = long_with_pilots > 0 ? unjudged_.why(*lot.shape, lot.lot) : "";
@@ -150,7 +206,7 @@ class JobJudge {
 Verdicts judge_jobs(const cycle::CycleInput& input, const Decisions& decisions,
                     const health::Problems& problems, const std::optional<std::string>& only_owner) {
   JobJudge judge(input, decisions);
-  for (const auto& group : decisions.groups) judge.add(group, problems);
+  judge.provide(problems);
   return std::move(judge).finish(only_owner);
 }
 
