@@ -106,6 +106,34 @@ groups:
           summary: Group {{ $labels.group }} has jobs for {{ $value }} entries that it can send no request
           remedy: The status page and `glidepath status` give the cause, which is most often a credential.
 
+      # A budget whose period has no end runs out some day, which is news only in its last week.
+      - alert: GlidepathBudgetRunningOut
+        expr: |
+          (glidepath_budget_runs_out_timestamp_seconds < glidepath_budget_period_end_timestamp_seconds
+            or glidepath_budget_runs_out_timestamp_seconds < time() + 7 * 86400)
+            and ignoring (state) glidepath_budget_state{state="open"}
+        for: 1h
+        labels: {severity: warning}
+        annotations:
+          summary: The budget of tier {{ $labels.tier }} will run out on {{ $value | humanizeTimestamp | printf "%.10s" }}
+          remedy: Raise its `amount`, or slow the spending with `max_cores` or a longer `after`.
+
+      # Near its end a budget opens whenever a pilot leaves early, and closes again.
+      - alert: GlidepathBudgetExhausted
+        expr: max without (state) (max_over_time(glidepath_budget_state{state="exhausted"}[15m]))
+        labels: {severity: warning}
+        annotations:
+          summary: The budget of tier {{ $labels.tier }} pays for no further pilot
+          remedy: Raise its `amount`, or wait for its next period. Running pilots are paid for, and stay.
+
+      - alert: GlidepathBudgetUnknown
+        expr: glidepath_budget_state{state!~"open|exhausted|not_begun|ended"}
+        for: 10m
+        labels: {severity: critical}
+        annotations:
+          summary: The budget of tier {{ $labels.tier }} cannot be judged ({{ $labels.state }}), so no pilot is asked for there
+          remedy: The status page and `glidepath status` say how to go on.
+
       - alert: GlidepathReloadFailed
         expr: glidepath_config_last_reload_successful == 0
         for: 5m

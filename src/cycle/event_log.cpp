@@ -91,6 +91,24 @@ void EventLog::gate(const std::vector<Reason>& reasons) {
   log::info("gate closed: no removal because of {}", fmt::join(parts, ", "));
 }
 
+void EventLog::log_budgets(const Status& report) {
+  auto before = std::exchange(budgets_, {});
+  for (const auto& tier : report.decisions->tiers) {
+    if (!tier.budget) continue;
+    const auto& budget = *tier.budget;
+    auto& told = budgets_[tier.name] = before.try_emplace(tier.name, BudgetState::open).first->second;
+    if (budget.state == told || allow("budget " + tier.name, 1) == 0) continue;
+    told = budget.state;
+    if (told == BudgetState::open) {
+      log::info("budget of tier {}: open again", tier.name);
+    } else {
+      log::write(budget.is_faulty() ? log::Level::error : log::Level::warning,
+                 fmt::format("budget of tier {}: {}: {}{}{}", tier.name, told, budget.detail,
+                             budget.remedy.empty() ? "" : ". Try: ", budget.remedy));
+    }
+  }
+}
+
 void EventLog::log_event(const Event& event, std::set<std::string>& told) {
   const auto count = event.can_wait ? allow(event.topic, std::ssize(event.lines)) : std::ssize(event.lines);
   if (count == 0) return;  // It is still news in the next cycle, if it is still true.
@@ -177,6 +195,7 @@ void EventLog::cycle(const Status& report) {
 
   catch_up_on_sources(report, recall);
   gate(report.gate_reasons);
+  log_budgets(report);
   log_events(report);
   if (!report.asleep) log_figures(report, recall);
 }

@@ -25,6 +25,7 @@ class EventLog {
   Count allow(const std::string& topic, Count wanted);
 
   void catch_up_on_sources(const Status& report, bool recall);
+  void log_budgets(const Status& report);
   void log_events(const Status& report);
   void log_figures(const Status& report, bool recall);
   void log_event(const Event& event, std::set<std::string>& told);
@@ -36,6 +37,7 @@ class EventLog {
   // What the log last said.
   std::map<SourceId, Failure> failing_;
   std::optional<std::set<std::string>> gate_causes_;
+  std::map<std::string, BudgetState> budgets_;  // By tier.
   std::set<std::string> told_;
   std::string figures_;
 };

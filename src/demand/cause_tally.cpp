@@ -53,7 +53,7 @@ void CauseTally::add(std::string_view cause, const EntrySet& entries) {
   if (entries.any()) entries_with(cause) |= entries;
 }
 
-std::string CauseTally::text() const {
+std::string CauseTally::text(std::string_view form) const {
   auto causes = std::ranges::to<std::vector<std::pair<std::string_view, EntrySet>>>(causes_);
   std::ranges::stable_sort(causes, std::greater{}, [](const auto& each) { return each.second.count(); });
   const auto left_out = std::max<Count>(std::ssize(causes) - causes_named, 0);
@@ -62,7 +62,7 @@ std::string CauseTally::text() const {
   std::vector<std::string> parts;
   parts.reserve(causes_named + 1);
   for (const auto& [cause, entries] : causes)
-    parts.push_back(fmt::format("{} at {}", cause, names_.of(entries)));
+    parts.push_back(fmt::format(fmt::runtime(form), cause, names_.of(entries)));
   if (left_out > 0) parts.push_back(counted(left_out, "other cause") + " elsewhere");
   return fmt::to_string(fmt::join(parts, "; "));
 }

@@ -40,8 +40,8 @@ class CauseTally {
   void add(std::string_view cause, const EntrySet& entries);
 
   /// Such as "X at A, B; Y at C". Of many causes it gives the most common, and the rarest, which is often
-  /// where the jobs came nearest.
-  [[nodiscard]] std::string text() const;
+  /// where the jobs came nearest. `form` has a {} for a cause, and one for its entries.
+  [[nodiscard]] std::string text(std::string_view form = "{} at {}") const;
 
  private:
   EntrySet& entries_with(std::string_view cause);

@@ -97,7 +97,7 @@ class GroupBuilder {
             .failing_factories = failing};
   }
 
-  [[nodiscard]] EntryReport row_of(const EntryDecision& entry) const {
+  [[nodiscard]] EntryReport row_of(const EntryDecision& entry, const config::Config& config) const {
     const auto& plan = *entry.plan;
     const auto& counts = plan.counts;
     EntryReport row{
@@ -118,6 +118,7 @@ class GroupBuilder {
         .proposed = plan.removal.level};
     if (detail_ == Detail::brief) return row;  // It serves only for the totals and the headline.
 
+    if (const auto* tier = tier_of(config, plan)) row.tier = tier->name;
     if (const auto found = problems_.find({group_.name, entry.id()}); found != problems_.end())
       row.problems = found->second.problems;
     if (!std::ranges::contains(row.problems, ProblemKind::not_sent, &Problem::name))
@@ -130,11 +131,15 @@ class GroupBuilder {
   }
 
   void add_entry(const EntryDecision& entry) {
-    auto& row = group_.entries->emplace_back(row_of(entry));
+    auto& row = group_.entries->emplace_back(row_of(entry, *status_.decisions->config));
     if (entry.removal_sent() != Removal::no && !status_.revoked &&
         entry.permit->expires() > status_.now.instant) {
       row.request.removal = entry.permitted();
       ++group_.removals.permitted;
+    }
+    if (const auto& outlook = decision_.plan->outlook; outlook && detail_ == Detail::full) {
+      const auto& limit = outlook->entries[group_.entries->size() - 1].tier_limit;
+      if (!limit.empty()) row.notes.push_back({"limited", limit});
     }
     if (row.proposed != Removal::no) ++group_.removals.proposed;
     if (row.not_sent) ++group_.not_sent_count;
@@ -176,7 +181,7 @@ class GroupBuilder {
       if (then.group->name != group_.name) continue;
       for (const auto& entry : then.entries) {
         if (entry.id().collector != collector) continue;
-        group_.old_entries->emplace_back(row_of(entry)).as_of = last.time;
+        group_.old_entries->emplace_back(row_of(entry, *last.decisions->config)).as_of = last.time;
         group_.old_request += entry.sent();
         ++group_.old_entry_count;
       }
@@ -197,7 +202,7 @@ class GroupBuilder {
                            .pilots = left.last_count};
       EntryDecision decision(plan);
       decision.not_sent = "the entry is no longer offered, or `entries` no longer selects it";
-      group_.entries->push_back(row_of(decision));
+      group_.entries->push_back(row_of(decision, *status_.decisions->config));
     }
   }
 
@@ -226,7 +231,8 @@ std::string why_down(const EntryPlan& plan) {
 }
 
 const config::Tier* tier_of(const config::Config& config, const EntryPlan& plan) {
-  return plan.tier ? &config.tiers.at(plan.tier->tier) : nullptr;
+  // A group that failed to plan keeps its entries, whatever a reload has done to the tiers.
+  return plan.tier && plan.tier->tier < config.tiers.size() ? &config.tiers[plan.tier->tier] : nullptr;
 }
 
 std::vector<std::string> failing_factories(const config::Group& group, const Snapshot& snapshot) {

@@ -7,6 +7,7 @@ sources = files(
   'pool_use.cpp',
   'status_json.cpp',
   'stored_json.cpp',
+  'tier_report.cpp',
 )
 subdir('accounting')
 subdir('explain')

@@ -8,6 +8,7 @@
 #include "model/operator_orders.hpp"
 #include "report/health/problem.hpp"
 #include "report/jobs/jobs_report.hpp"
+#include "report/tier_report.hpp"
 
 /// All that the commands, the page and the metrics say of the service. Each member is a field of the JSON by
 /// the same name, and docs/reference/monitoring.md gives its meaning. An empty optional is unknown, or does
@@ -109,6 +110,7 @@ struct Note {
 /// One group at one entry.
 struct EntryReport {
   std::string factory, entry, site;
+  std::optional<std::string> tier{};
   bool down, draining;
   std::optional<Count> idle_jobs, running_jobs, slots, busy_slots;
   bool idle_jobs_is_lower_bound;
@@ -207,6 +209,7 @@ struct StatusReport {
   std::vector<SourceReport> sources;
   std::vector<CredentialReport> credentials{};
   std::vector<OrderReport> orders{};
+  std::vector<TierReport> tiers{};
   std::vector<GroupReport> groups{};
   Count warning_count;
   std::vector<SimilarWarnings> warning_kinds;  // The rarest first, so that a flood of one hides no other.

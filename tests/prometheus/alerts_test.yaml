@@ -225,3 +225,42 @@ tests:
       - eval_time: 6m
         expr: count by (instance) (ALERTS{alertname="GlidepathReloadFailed", alertstate="firing"})
         exp_samples: [{labels: '{instance="left"}', value: 1}]
+
+  - name: a budget that runs out within its period, or within a week if the period has no end
+    input_series:
+      - {series: 'glidepath_budget_runs_out_timestamp_seconds{tier="monthly"}', values: 1728000x70}
+      - {series: 'glidepath_budget_period_end_timestamp_seconds{tier="monthly"}', values: 2678400x70}
+      - {series: 'glidepath_budget_state{tier="monthly", state="open"}', values: 1x70}
+      - {series: 'glidepath_budget_runs_out_timestamp_seconds{tier="soon"}', values: 259200x70}
+      - {series: 'glidepath_budget_state{tier="soon", state="open"}', values: 1x70}
+      - {series: 'glidepath_budget_runs_out_timestamp_seconds{tier="far"}', values: 1728000x70}
+      - {series: 'glidepath_budget_state{tier="far", state="open"}', values: 1x70}
+      - {series: 'glidepath_budget_runs_out_timestamp_seconds{tier="gone"}', values: 60x70}
+      - {series: 'glidepath_budget_state{tier="gone", state="exhausted"}', values: 1x70}
+    alert_rule_test:
+      - {eval_time: 59m, alertname: GlidepathBudgetRunningOut, exp_alerts: []}
+      - eval_time: 61m
+        alertname: GlidepathBudgetRunningOut
+        exp_alerts:
+          - exp_labels: {tier: monthly, severity: warning}
+            exp_annotations:
+              summary: The budget of tier monthly will run out on 1970-01-21
+              remedy: Raise its `amount`, or slow the spending with `max_cores` or a longer `after`.
+          - exp_labels: {tier: soon, severity: warning}
+            exp_annotations:
+              summary: The budget of tier soon will run out on 1970-01-04
+              remedy: Raise its `amount`, or slow the spending with `max_cores` or a longer `after`.
+
+  - name: a budget that is used up, even if it opens for a moment, and one that cannot be judged
+    input_series:
+      - {series: 'glidepath_budget_state{tier="used", state="exhausted"}', values: 1x9 stale _x4 1x5}
+      - {series: 'glidepath_budget_state{tier="lost", state="ledger_lost"}', values: 1x20}
+      - {series: 'glidepath_budget_state{tier="mended", state="spent_file_stale"}', values: 1 1 stale}
+      - {series: 'glidepath_budget_state{tier="over", state="ended"}', values: 1x20}
+    promql_expr_test:
+      - eval_time: 12m
+        expr: count by (tier) (ALERTS{alertname="GlidepathBudgetExhausted", alertstate="firing"})
+        exp_samples: [{labels: '{tier="used"}', value: 1}]
+      - eval_time: 12m
+        expr: count by (tier, state) (ALERTS{alertname="GlidepathBudgetUnknown", alertstate="firing"})
+        exp_samples: [{labels: '{tier="lost", state="ledger_lost"}', value: 1}]

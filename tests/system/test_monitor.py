@@ -24,6 +24,16 @@ def names_in(metrics):
     return {series.partition("{")[0] for series in metrics}
 
 
+def of_tiers(names):
+    return {name for name in names if name.startswith(("tier_", "budget_", "tiers["))}
+
+
+def leaves_of(statuses):
+    """An object that may be null is documented by its fields."""
+    fields = set().union(*map(fields_of, statuses))
+    return {field for field in fields if not any(other.startswith(f"{field}.") for other in fields)}
+
+
 def test_each_alert_is_valid_tested_and_documented():
     promtool("check", "rules", "--lint-fatal", ALERTS)
     promtool("test", "rules", ALERT_TESTS)
@@ -100,15 +110,13 @@ def test_a_day_in_the_metrics_and_the_status_is_as_the_manual_says(lab, service,
     assert 3 in slots and slots[-1] is None
     assert history["blocked"][-1]["until"] is None and "source_failed" in history["blocked"][-1]["reasons"]
 
-    # This day has no failing Factory, and no reload that drops one.
-    assert names_in(well) | names_in(blind) == documented("Metrics") - {"factory_withdrawing"}
+    # This day has no tier, no failing Factory, and no reload that drops one.
+    metrics, fields = documented("Metrics"), documented("The status")
+    assert names_in(well) | names_in(blind) == metrics - of_tiers(metrics) - {"factory_withdrawing"}
     assert fields_of(history) == documented("The history")
     unseen = {"withdrawing[].factory", "withdrawing[].failure",
               "groups[].failing_factories[]", "groups[].old_entries[]"}
-    # An object that may be null is documented by its fields.
-    fields = set().union(*map(fields_of, statuses))
-    assert {field for field in fields if not any(other.startswith(f"{field}.") for other in fields)} == documented(
-        "The status") - unseen
+    assert leaves_of(statuses) == fields - of_tiers(fields) - unseen
 
 
 @pytest.mark.threads

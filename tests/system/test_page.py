@@ -211,6 +211,45 @@ def test_the_chart_draws_no_line_over_a_stall_and_bounds_are_shown_as_such(servi
         assert browser.text("#sick .heading") == "At least 1 problem at a sitenot submitted 1 "
 
 
+def test_tiers_and_their_budgets_are_shown_at_any_width(service, monitor, browser, tmp_path):
+    def tier(name, cores, most=None, **budget):
+        usual = {"state": "open", "faulty": False, "detail": None, "remedy": None, "amount": 5000, "spent": 1840.4,
+                 "until": "2030-02-01T00:00:00Z", "spent_is_lower_bound": False, "committed": 384.5, "left": 2775.1,
+                 "burn_rate": 16, "lasts": True, "runs_out_at": None, "counted_since": None, "provider": None}
+        return {"name": name, "entry_count": 2, "after_seconds": 3600 * bool(budget), "max_cores": most,
+                "cores": cores, "running_cores": cores and cores - 80, "queued_cores": cores and 64,
+                "cores_are_lower_bounds": cores is None, "budget": {**usual, **budget} if budget else None}
+
+    def with_tiers(status):
+        for entry in status["groups"][0].get("entries", []):
+            entry["tier"] = "cloud"
+        return {**status, "tiers": [
+            tier("pledged", 1200), tier("cloud", 320, 800, lasts=False, runs_out_at="2030-01-24T07:00:00Z"),
+            tier("allocation", None, 4000, state="ledger_lost", faulty=True, detail=MARKUP, remedy="run `this`",
+                 spent=None, spent_is_lower_bound=True, left=None, lasts=None)]}
+
+    service.start()
+    monitor.await_metrics("the entry", lambda now: now.get('group_entries{group="main"}') == 1)
+    browser.open(f"http://{monitor.address}/")
+    browser.await_text("#entries-summary", "1–1 of 1")
+    assert browser.count("#tiers-section[hidden]") == 1
+    with fake_pool_before(monitor, with_tiers) as url:
+        browser.open(url)
+        browser.await_text("#entries", "tier cloud")
+        cloud, lost = (browser.text(f".tier:nth-child({n})") for n in (2, 3))
+        assert "320 of at most 800 cores" in cloud and "through 2030-01-31" in cloud
+        assert "1,840 spent384.50 committed2,775 left" in cloud and "runs out on 2030-01-24" in cloud
+        assert "? of at most 4,000 cores" in lost and "? spent" in lost and "? left" in lost and MARKUP in lost
+        assert "Budget of cloud: runs out earlyBudget of allocation: ledger lost" in browser.text("#alarms")
+        for width, scheme in (375, "dark"), (1280, "light"):
+            browser.emulate(width, scheme)
+            assert browser.cut_off() == []
+            browser.save_screenshot(tmp_path / f"tiers-{width}.png")
+        browser.click(".tier button")
+        browser.await_text("#entries-summary", "none, filtered from 1 (tier pledged)")
+        assert browser.complaints() == []
+
+
 @pytest.mark.lab(factories=2)
 def test_a_dropped_factory_that_keeps_our_requests_is_shown(lab, service, monitor, browser):
     dropped = lab.factories[1]

@@ -5,6 +5,7 @@
 #include "base/http/fetch.hpp"
 #include "cli/check/requests.hpp"
 #include "cli/check/setup.hpp"
+#include "cli/check/tiers.hpp"
 #include "cli/commands.hpp"
 #include "config/staging.hpp"
 #include "daemon/control_protocol.hpp"
@@ -153,6 +154,7 @@ ExitCode check(const Invocation& invocation, bool offline) {
   if (!report) return give_up(report.error());
   check_sources(*report, findings);
   check_groups(*report, findings);
+  check_tiers(*report, findings);
   check_requests(*report, findings);
   const auto told = check_credentials(*report, findings);
   check_setup(*report, findings);

@@ -22,6 +22,7 @@ void print_plan(const report::StatusReport& planned, bool json) {
   print_lines(source_list(planned, width));
   if (planned.jobs) print_lines(wrap(jobs_heading(*planned.jobs), 0, width));
   print_lines(order_list(planned, width));
+  print_lines(tier_list(planned, width));
   print_lines(entry_tables(planned, {}, true, width));
   if (!planned.warnings.empty()) std::cout << '\n';
   for (const auto& warning : planned.warnings)

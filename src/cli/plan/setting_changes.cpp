@@ -89,6 +89,10 @@ class TreeComparison {
       } else {
         compare(prefix, key, before, after);
       }
+      // Earlier tiers are used first.
+      if (key == "tiers" && before != nullptr && after != nullptr &&
+          is_reordered(keys_of(*before), keys_of(*after)))
+        diff_.settings.push_back({"tiers", Change::reordered});
     });
   }
 

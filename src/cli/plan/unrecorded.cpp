@@ -30,13 +30,16 @@ std::set<std::string> lacking(const cycle::CycleInput& recorded, const config::G
   return names;
 }
 
-config::Sizing::Attributes read_by_expressions(const config::Group& group) {
+config::Sizing::Attributes read_by_expressions(const config::Config& config, const config::Group& group) {
   config::Sizing::Attributes read{group.jobs.references().own, {}, group.entries.references().own};
   read.job.merge(AttributeNames(group.match.references().job));
   read.entry.merge(AttributeNames(group.match.references().entry));
   if (group.sizing.traits().judges_slots) {
     read.job.merge(AttributeNames(group.sizing.slot_match.references().job));
     read.slot = group.sizing.slot_match.references().slot;
+  }
+  for (const auto& tier : config.tiers) {
+    if (tier.covers(group.name)) read.entry.merge(tier.read_of_entries());
   }
   return read;
 }
@@ -75,6 +78,21 @@ void note_matchmaking(const cycle::CycleInput& recorded, const config::Config& p
   }
 }
 
+void note_waits(const cycle::CycleInput& recorded, const config::Config& planned,
+                std::set<std::string>& notes) {
+  const auto& then = recorded.setup.config->tiers;
+  for (const auto& tier : planned.tiers) {
+    const bool was_counted = tier.after == Seconds{0} || tier.after == long_wait ||
+                             tier.after == very_long_wait ||
+                             std::ranges::contains(then, tier.after, &config::Tier::after);
+    if (!was_counted) {
+      notes.insert(fmt::format(
+          "the jobs that had waited {} were not counted, so tier {} may be asked for more than is shown",
+          format_duration(tier.after), tier.name));
+    }
+  }
+}
+
 }  // namespace
 
 Answerable answerable_from(const cycle::CycleInput& recorded, const config::ConfigPtr& planned) {
@@ -83,7 +101,7 @@ Answerable answerable_from(const cycle::CycleInput& recorded, const config::Conf
   config->groups.clear();
   Answerable found;
   for (const auto& group : planned->groups) {
-    if (const auto names = lacking(recorded, group, read_by_expressions(group)); !names.empty()) {
+    if (const auto names = lacking(recorded, group, read_by_expressions(*planned, group)); !names.empty()) {
       found.unrecorded.insert(
           fmt::format("group {} is left as it was, for lack of {}", group.name, fmt::join(names, ", ")));
       const auto same = std::ranges::find(then.groups, group.name, &config::Group::name);
@@ -99,6 +117,7 @@ Answerable answerable_from(const cycle::CycleInput& recorded, const config::Conf
   }
   if (planned->groups.empty()) found.config = config;
   note_matchmaking(recorded, *config, found.unrecorded);
+  note_waits(recorded, *config, found.unrecorded);
   return found;
 }
 

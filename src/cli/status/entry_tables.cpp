@@ -81,6 +81,11 @@ Lines entry_tables(const report::StatusReport& status, const RowFilter& filter, 
     Rows rows{{"ENTRY", "JOBS", "SLOTS", "QUEUED", "RUNNING", "HELD", "ASK", "MAX",
                is_plan ? "PROPOSED" : "REMOVAL"}};
     for (const auto* entry : entries) rows.push_back(cells_of(*entry, group.lower_bounds, is_plan));
+    if (!status.tiers.empty()) {
+      rows.front().emplace_back("TIER");
+      for (auto&& [row, entry] : std::views::zip(rows | std::views::drop(1), entries))
+        row.push_back(entry->tier.value_or("-"));
+    }
 
     // The Factory's part of a name is the first thing to go, unless it tells two entries apart.
     auto shortened = rows;

@@ -77,6 +77,30 @@ Section jobs_section(const std::optional<report::JobsSummary>& jobs, std::size_t
   return section;
 }
 
+/// Lists only those that let no pilot be asked for, the faulty ones first.
+Section budgets_section(const StatusReport& status, std::size_t width) {
+  Section section{width, "budget", 4};
+  for (const bool faulty : {true, false}) {
+    for (const auto& tier : status.tiers) {
+      const auto& budget = tier.budget;
+      if (!budget || budget->state == BudgetState::open || budget->faulty != faulty) continue;
+      section.add(
+          fmt::format("Budget of tier {}: {}: {}", tier.name, budget->state, budget->detail.value_or("")), 0,
+          budget->remedy.value_or(""));
+    }
+  }
+  return section;
+}
+
+Section tiers_section(const StatusReport& status, std::size_t width) {
+  Section section{width, "tier", 2};
+  if (const auto rows = tier_table(status, width); !rows.empty()) {
+    section.heading = rows.front();
+    section.items = {rows.begin() + 1, rows.end()};
+  }
+  return section;
+}
+
 Section gate_section(const report::GateReport& gate, std::size_t width) {
   Section section{width, "cause", 4};
   section.title(gate.open ? "Gate: open" : "Gate: closed, so no pilot is removed");
@@ -195,11 +219,13 @@ Lines summary(const StatusReport& status, std::size_t width, std::optional<std::
                             requests_section(status.requests, width),
                             jobs_section(status.jobs, width),
                             reload,
+                            budgets_section(status, width),
                             gate_section(status.gate, width),
                             sick_sites_section(status, width),
                             sources_section(status, width),
                             orders_section(status, width),
                             warnings_section(status, width),
+                            tiers_section(status, width),
                             groups_section(status, width)};
   std::vector most(sections.size(), unlimited);
   const auto assemble = [&] {
@@ -220,6 +246,11 @@ Lines summary(const StatusReport& status, std::size_t width, std::optional<std::
 
 Lines order_list(const StatusReport& status, std::size_t width) {
   return orders_section(status, width).lines(unlimited);
+}
+
+Lines tier_list(const StatusReport& status, std::size_t width) {
+  auto lines = budgets_section(status, width).lines(unlimited);
+  return lines += tiers_section(status, width).lines(unlimited);
 }
 
 Lines source_list(const StatusReport& status, std::size_t width) {

@@ -19,6 +19,15 @@ Lines source_list(const report::StatusReport& status, std::size_t width);
 /// The downtimes and drains.
 Lines order_list(const report::StatusReport& status, std::size_t width);
 
+/// The lines of a heading, and then those of each tier. Empty if there is none.
+std::vector<Lines> tier_table(const report::StatusReport& status, std::size_t width);
+
+/// That table, after what is amiss with any budget.
+Lines tier_list(const report::StatusReport& status, std::size_t width);
+
+/// The same figures in words.
+std::string tier_summary(const report::TierReport& tier);
+
 /// A table for each group with rows that pass the filter. A plan shows the removals that are proposed.
 Lines entry_tables(const report::StatusReport& status, const RowFilter& filter, bool is_plan,
                    std::size_t width);

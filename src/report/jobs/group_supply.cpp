@@ -188,7 +188,7 @@ Shortfall GroupSupply::explain(const JobChances& chances, Ranks too_young_for) {
   const bool all_are_sick = chances.entries.is_subset_of(sick_);
   const bool is_by_choice = open.any() && counted_on.none();
   // A sick entry is named beside others only if the policy counts on it, or if a tier is the way around it.
-  auto of_tiers = tiers.text();
+  auto of_tiers = tiers.text("{} (at {})");
   if (!all_are_sick && !is_by_choice && of_tiers.empty()) untold -= sick_;
   demand::CauseTally others(names_);
   for_each_in(untold, [&](std::size_t i) { others.add(cause_at(i, chances, counted_on[i]), i); });

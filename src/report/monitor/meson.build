@@ -11,6 +11,7 @@ scripts = [
   'left_out.js',
   'main.js',
   'overview.js',
+  'tiers.js',
 ]
 types = {'css': 'text/css', 'html': 'text/html', 'js': 'text/javascript'}
 assets = ''

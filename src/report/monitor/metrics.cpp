@@ -136,6 +136,36 @@ void add_group(Exposition& out, const report::GroupReport& group) {
   for (const auto& entry : group.selected_entries()) add_entry(out, group, entry);
 }
 
+void add_budget(Exposition& out, const Labels& labels, const report::BudgetReport& budget) {
+  const auto unix_time = [](const auto& time) {
+    return time.transform([](auto each) { return each.unix_time; });
+  };
+  out.add("budget_state", "Whether the budget lets pilots be asked for.", labels.with("state", budget.state),
+          1);
+  out.add("budget_amount", "What the period may cost.", labels, budget.amount);
+  out.add("budget_spent", "What the period has cost so far.", labels, budget.spent);
+  out.add("budget_committed", "The most that the present and requested pilots can still cost.", labels,
+          budget.committed);
+  out.add("budget_left", "What is neither spent nor committed.", labels, budget.left);
+  out.add("budget_burn_rate", "What was spent in an average hour of the last day.", labels, budget.burn_rate);
+  out.add("budget_runs_out_timestamp_seconds", "When it runs out at that rate, if that is within the period.",
+          labels, unix_time(budget.runs_out_at));
+  out.add("budget_period_end_timestamp_seconds", "When the period ends.", labels, unix_time(budget.until));
+}
+
+void add_tier(Exposition& out, const report::TierReport& tier) {
+  const auto labels = Labels().with("tier", tier.name);
+  out.add("tier_entries", "Entries in the tier.", labels, tier.entry_count);
+  out.add("tier_cores", "Cores of pilots that run, are queued or held, or are asked for.", labels,
+          tier.cores);
+  out.add("tier_running_cores", "Cores of running pilots.", labels, tier.running_cores);
+  out.add("tier_queued_cores", "Cores of queued pilots.", labels, tier.queued_cores);
+  out.add("tier_lower_bound", "Whether the cores are only those that can be seen.", labels,
+          tier.cores_are_lower_bounds);
+  out.add("tier_max_cores", "The configured cap.", labels, tier.max_cores);
+  if (tier.budget) add_budget(out, labels, *tier.budget);
+}
+
 void add_waiting_jobs(Exposition& out, const report::Report& status) {
   using report::JobVerdict;
   if (!status.jobs) return;
@@ -214,6 +244,7 @@ std::string metrics_of(const report::Report& report, const report::Observations&
   for (const auto& source : report.sources) add_source(out, source);
   for (const auto& credential : report.credentials) add_credential(out, credential);
   for (const auto& group : report.groups) add_group(out, group);
+  for (const auto& tier : report.tiers) add_tier(out, tier);
   add_waiting_jobs(out, report);
   add_problems(out, report.problems);
   add_usage(out, observed);

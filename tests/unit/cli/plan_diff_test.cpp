@@ -101,6 +101,19 @@ Settings:
   groups.one.enabled: + false)");
 }
 
+TEST_CASE("plan --diff reports a tier's keys, and the order of the tiers") {
+  const auto file = [](const std::string& tiers) {
+    return fmt::format("policy: packing\ngroups: {{main: }}\ntiers: {{{}}}", tiers);
+  };
+  CHECK(
+      printed_diff(settings_diff(file("a: {entries: A}, b: {entries: B, budget: {amount: 5}}"),
+                                 file("b: {entries: B, budget: {amount: 9}}, a: {entries: A, after: 1h}"))) ==
+      R"(Settings:
+  tiers.b.budget.amount: 5 -> 9
+  tiers.a.after: + 1h
+  tiers: another order)");
+}
+
 TEST_CASE_FIXTURE(StageFixture, "plan --diff tells a staged file's new content from what pilots get") {
   const StageKeys keys{.top = "files: [a.txt, {path: list, const: false}]", .group = "files: [b.txt]"};
   for (const auto* name : {"a.txt", "b.txt", "list"}) home.write(name, "first");

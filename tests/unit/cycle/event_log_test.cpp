@@ -64,6 +64,26 @@ class Log {
       log::redirect([this](log::Level, std::string_view line) { lines.emplace_back(line); });
 };
 
+TEST_CASE_FIXTURE(Log, "a budget is told of when its state changes, and one that flaps floods nothing") {
+  const auto cycle_with = [&](BudgetState state) {
+    const auto decisions = std::make_shared<Decisions>(report.config);
+    decisions->tiers = {{.name = "cloud", .budget = {{.state = state, .detail = "why", .remedy = "how"}}}};
+    report.decisions = decisions;
+    cycle();
+  };
+  cycle_with(BudgetState::open);
+  CHECK(count("budget") == 0);
+  for (int minute = 0; minute < 3; ++minute) cycle_with(BudgetState::ledger_lost);
+  CHECK(count("budget of tier cloud: ledger_lost: why. Try: how") == 1);
+  cycle_with(BudgetState::open);
+  CHECK(count("budget of tier cloud: open again") == 1);
+  for (int minute = 0; minute < 100; ++minute)
+    cycle_with(minute % 2 == 0 ? BudgetState::exhausted : BudgetState::open);
+  CHECK(count("budget") < 32);
+  for (int minute = 0; minute < 6; ++minute) cycle_with(BudgetState::ended);
+  CHECK(count("budget of tier cloud: ended") == 1);
+}
+
 TEST_CASE_FIXTURE(Log, "a fault that lasts a day is told once, and recalled each hour") {
   for (int minute = 0; minute < 24 * 60; ++minute) {
     hear(schedd, Failure::Kind::authentication);

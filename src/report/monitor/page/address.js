@@ -6,7 +6,7 @@ const PLACES = {
   verdict: 'jobs',
   span: 'chart-section',
   job: 'job-section',
-  ...Object.fromEntries(['group', 'site', 'filter', 'problems', 'noted', 'sort', 'page', 'open'].map((name) => [name, 'entries-section'])),
+  ...Object.fromEntries(['group', 'site', 'tier', 'filter', 'problems', 'noted', 'sort', 'page', 'open'].map((name) => [name, 'entries-section'])),
 };
 
 const written = () => new URLSearchParams(location.hash.slice(1));

@@ -12,10 +12,11 @@ const LEVELS = ['NO', 'WAIT', 'IDLE', 'ALL'];
 /** Any quiet entry has `no_surplus`, so that is no news. */
 const obstaclesToRemoval = (row) => row.reasons.filter(({ reason }) => reason !== 'no_surplus');
 
-function nameCell({ entry, factory, key }, steps) {
+function nameCell({ entry, factory, key, tier }, steps) {
   const [name] = entry.split('@');
   return html('td', { class: 'name', title: `at ${factory}` },
-    html('button', { type: 'button', 'data-row': key, 'aria-expanded': steps !== undefined }, name, quiet(entry.slice(name.length))));
+    html('button', { type: 'button', 'data-row': key, 'aria-expanded': steps !== undefined }, name, quiet(entry.slice(name.length)),
+      tier && [' ', tag(`tier ${tier}`)]));
 }
 
 function removalCell(row) {
@@ -73,7 +74,7 @@ const BY_CONCERN = {
 function wordsOf(row) {
   const removal = row.proposed === 'NO' ? '' : `${row.proposed} ${row.request.removal === 'NO' ? 'blocked' : row.request.removal}`;
   return [
-    row.entry, row.group, row.site, row.factory, removal, row.as_of ? 'old' : '',
+    row.entry, row.group, row.site, row.factory, row.tier ? `tier ${row.tier}` : '', removal, row.as_of ? 'old' : '',
     row.not_sent === null ? '' : `not sent ${row.not_sent}`, ...row.limits,
     ...[...row.problems, ...row.notes].map(({ name }) => `${name} ${name.replaceAll('_', ' ')}`),
     ...row.reasons.map(({ rule, reason }) => `${rule} ${reason}`),
@@ -162,11 +163,12 @@ export class Entries {
 
   #draw() {
     if (!this.#rows) return;
-    const { sort, filter, group, site, problems, noted } = this.#view;
+    const { sort, filter, group, site, tier, problems, noted } = this.#view;
     const order = orderOf(sort);
     if (this.#sorted.by !== sort) this.#sorted = { by: sort, rows: sorted(this.#rows, order) };
     const words = filter.toLowerCase().split(/\s+/);
     const rows = this.#sorted.rows.filter((row) => (!group || row.group === group) && (!site || row.site === site) &&
+      (!tier || row.tier === tier) &&
       (!problems || row.problems.length > 0) && (!noted || row.request.removal !== 'NO' || noteCount(row) > 0) &&
       words.every((word) => row.words.includes(word)));
 
@@ -180,7 +182,8 @@ export class Entries {
       [...Object.values(COLUMNS).map(({ cell }) => cell), notesCell].map((cell) => cell(row, this.#open.get(row.key))))));
     show(byId('entries-summary'),
       rows.length ? `${figure(first + 1)}–${figure(first + page.length)} of ${figure(rows.length)}` : 'none',
-      rows.length < this.#rows.length && `, filtered from ${figure(this.#rows.length)}`, site && ` (site ${site})`);
+      rows.length < this.#rows.length && `, filtered from ${figure(this.#rows.length)}`, site && ` (site ${site})`,
+      tier && ` (tier ${tier})`);
     showLeftOut(this.#view, rows.length > 0, this.#rows);
 
     // Not `disabled`, which would take the keyboard's focus away on the last page.

@@ -1,6 +1,7 @@
 // The coloured cards: the headline, whether removal is allowed, and which sites are sick.
 
 import { byId, counted, duration, figure, firstFew, html, link, moment, prose, quiet, show, tag, unixTime } from './dom.js';
+import { troubleOf } from './tiers.js';
 
 export const MOST_CAUSES = 4;
 const MILD_PROBLEMS = ['not_starting', 'stranded'];
@@ -92,10 +93,16 @@ function showSickSites(status) {
     .map(([name, some]) => [problemTag(name), quiet(` ${sites.length < count ? '≥ ' : ''}${figure(some.length)} `)]));
   show(byId('sick-sites'), firstFew('sick', sites, 4, ({ site, entry_count: entries, problem }) =>
     html('div', { class: 'sick-site' },
-      html('div', {}, link({ group: '', filter: '', site }, site), html('div', {}, problemTag(problem.name),
+      html('div', {}, link({ group: '', tier: '', filter: '', site }, site), html('div', {}, problemTag(problem.name),
         quiet(` for ${duration(unixTime(time) - unixTime(problem.since))}`, entries > 1 && `, in ${figure(entries)} rows`))),
       html('div', {}, prose(problem.detail), '.', html('div', { class: 'quiet' }, 'Try: ', prose(problem.remedy))))));
 }
+
+/** The budgets that need the operator, or soon will. */
+const budgetAlarms = ({ tiers }) => tiers.flatMap(({ name, budget }) => {
+  const trouble = budget && troubleOf(budget);
+  return trouble?.tone ? [{ words: `Budget of ${name}: ${trouble.words}`, tone: trouble.tone }] : [];
+});
 
 /** All else that is wrong, as links under the headline: on a phone, the cards that tell of it are several screens down. */
 function showAlarms(status) {
@@ -108,6 +115,7 @@ function showAlarms(status) {
     some('sources-section', 'bad', sources.filter(({ state }) => state === 'failing'), 'failing source'),
     some('credentials-section', 'bad', unusable, 'unusable credential'),
     some('groups-section', 'bad', groups.filter(({ view }) => view === 'blind'), 'blind group'),
+    budgetAlarms(status).map((each) => alarm('tiers-section', each)),
     sick > 0 && alarm('sick', stateOfSites(status)),
     Boolean(status.reload_error) && alarm('obstacles', { words: 'The last reload failed', tone: 'warn' }),
     some('warnings-section', '', { length: warnings }, 'warning'));
@@ -121,6 +129,7 @@ export function gistOf(status) {
     REQUEST_TONES[status.requests.state] !== 'good' && summary,
     gate.tone === 'warn' && gate.words,
     status.reload_error && 'The last reload failed',
+    budgetAlarms(status).find(({ tone }) => tone === 'bad')?.words,
   ];
   return bad.filter(Boolean).join(' · ') || summary;
 }

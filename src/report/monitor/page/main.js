@@ -9,6 +9,7 @@ import { lookUpJob } from './explain.js';
 import { gistOf, showHeadline } from './headline.js';
 import { Jobs } from './jobs.js';
 import { showOverview } from './overview.js';
+import { showTiers } from './tiers.js';
 
 const POLL_MS = 2000;
 const PATIENCE_FOR_LARGE_MS = 120000;
@@ -19,6 +20,7 @@ const FILTERS = {
   owner: (name) => `the jobs of ${name}`,
   group: (name) => `group ${name}`,
   site: (name) => `site ${name}`,
+  tier: (name) => `tier ${name}`,
   filter: (words) => `rows that hold “${words}”`,
   problems: () => 'rows with a problem',
   noted: () => 'rows with a removal or note',
@@ -131,6 +133,7 @@ function showStatus() {
   document.querySelector('main').hidden = false;
   showHeadline(status, full, history);
   jobs.show(status.jobs);
+  showTiers(status);
   showOverview(status, full);
   showControls();
   showChart();
