@@ -30,6 +30,7 @@ class RequestTally {
         factory_failures_.emplace(source.name, *source.failure);
     }
     for (const auto& group : status.groups) add(group);
+    for (const auto& tier : status.tiers) add(tier);
     if (!std::ranges::all_of(status.groups,
                              [](const auto& group) { return group.view == Visibility::blind; }))
       note_unseen_jobs(status);
@@ -83,6 +84,14 @@ class RequestTally {
     }
   }
 
+  void add(const TierReport& tier) {
+    if (!tier.budget || !tier.budget->faulty) return;
+    note(obstacles_, {ObstacleKind::budget_unknown, tier.entry_count,
+                      fmt::format("the budget of tier {} allows no pilot: {}", tier.name,
+                                  tier.budget->detail.value_or("")),
+                      tier.budget->remedy.value_or("")});
+  }
+
   void add(const GroupReport& group) {
     for (const auto& collector : group.failing_factories) note_factory(collector, 0);
     for (const auto& entry : *group.old_entries) note_factory(entry.factory, entry.not_sent ? 0 : 1);
@@ -131,6 +140,7 @@ class RequestTally {
     };
     using enum ObstacleKind;
     if (has(not_sent, blind, factory_failing, no_entries)) return "Some pilots cannot be requested";
+    if (has(budget_unknown)) return "A budget cannot be judged";
     if (has(not_submitted)) return "No Factory acts on our requests";
     if (has(schedd_failing, young_collector)) return "Not all waiting jobs can be seen";
     const auto unknown = jobs_.count_of(JobVerdict::unknown);

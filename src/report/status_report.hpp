@@ -18,7 +18,7 @@ namespace glidepath::report {
 NAMED_ENUM(Role, primary, standby_asleep, standby_active)
 NAMED_ENUM(RequestsState, starting, asleep, requesting, no_demand, unserved, impaired, stopped)
 NAMED_ENUM(ObstacleKind, not_sent, blind, factory_failing, no_entries, schedd_failing, young_collector,
-           not_submitted)
+           not_submitted, budget_unknown)
 NAMED_ENUM(SourceState, waiting, ok, failing)
 NAMED_ENUM(Authentication, IDTOKENS, SSL)
 NAMED_ENUM(OrderKind, down, drain, drain_all)

@@ -1,6 +1,5 @@
 #include "cli/check/tiers.hpp"
 
-#include <map>
 #include <ranges>
 #include <set>
 
@@ -9,43 +8,24 @@
 namespace glidepath::cli {
 namespace {
 
-/// Why a tier asks an entry for nothing, whatever room it has.
-struct Unusable {
-  std::string_view why, remedy;
-
-  auto operator<=>(const Unusable&) const = default;
-};
-
-std::optional<Unusable> why_unusable(const config::Tier& tier, const TierTerms& terms) {
-  if (!terms.is_certain)
-    return {{"`entries` ends in error",
-             "correct the tier's `entries`, so that it is true or false for each entry"}};
-  if (tier.budget && !terms.price)
-    return {{"the price is unknown", "give the tier a `price` that is a number of 0 or more for each entry"}};
-  return std::nullopt;
-}
-
-/// A tier that can use none of its entries is of no use.
-void check_terms(const Decisions& decisions, std::size_t tier, const std::string& subject,
-                 Findings& findings) {
-  std::map<Unusable, std::set<std::string>> unusable;
-  bool has_a_usable_one = false;
+/// A budget buys no pilot whose price is unknown. One that can price none is of no use.
+void check_prices(const Decisions& decisions, std::size_t tier, const std::string& subject,
+                  Findings& findings) {
+  std::set<std::string> unpriced;
+  bool has_a_price = false;
   for (const auto& entry :
        decisions.groups | std::views::transform(&GroupDecision::entries) | std::views::join) {
     const auto& terms = entry.plan->tier;
     if (!terms || terms->tier != tier) continue;
-    const auto why = why_unusable(decisions.config->tiers[tier], *terms);
-    if (why) unusable[*why].insert(entry.id().short_name());
-    has_a_usable_one |= !why;
+    if (!terms->price) unpriced.insert(entry.id().short_name());
+    has_a_price |= terms->price.has_value();
   }
-  for (const auto& [cause, names] : unusable) {
-    const auto text = fmt::format("{} at {}", cause.why, first_few(std::ranges::to<std::vector>(names), 3));
-    if (has_a_usable_one) {
-      findings.warn(subject, text, std::string(cause.remedy));
-    } else {
-      findings.fail(subject, text, std::string(cause.remedy));
-    }
-  }
+  if (unpriced.empty()) return;
+  const auto text =
+      "the price is unknown, so no pilot is asked of " + first_few(std::ranges::to<std::vector>(unpriced), 3);
+  const auto* const remedy = "give the tier a `price` that is a number of 0 or more for each of its entries";
+  if (has_a_price) return findings.warn(subject, text, remedy);
+  findings.fail(subject, text, remedy);
 }
 
 void check_budget(const report::BudgetReport& budget, const std::string& subject, Findings& findings) {
@@ -62,14 +42,12 @@ void check_tiers(const cycle::Status& report, Findings& findings) {
   for (std::size_t i = 0; i < tiers.size(); ++i) {
     const auto& tier = tiers[i];
     const auto subject = "tier " + tier.name;
-    if (tier.entry_count == 0) {
-      findings.warn(subject,
-                    "has no entry: `entries` selects none that its groups use and no earlier tier has");
-    } else if (!tier.budget || !tier.budget->faulty) {
+    // A tier with no entry draws a warning from the cycle.
+    if (tier.entry_count > 0 && (!tier.budget || !tier.budget->faulty))
       findings.ok(subject, tier_summary(tier));
-    }
-    check_terms(*report.decisions, i, subject, findings);
-    if (tier.budget) check_budget(*tier.budget, subject, findings);
+    if (!tier.budget) continue;
+    check_budget(*tier.budget, subject, findings);
+    check_prices(*report.decisions, i, subject, findings);
   }
 }
 

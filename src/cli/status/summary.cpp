@@ -77,17 +77,15 @@ Section jobs_section(const std::optional<report::JobsSummary>& jobs, std::size_t
   return section;
 }
 
-/// Lists only those that let no pilot be asked for, the faulty ones first.
-Section budgets_section(const StatusReport& status, std::size_t width) {
-  Section section{width, "budget", 4};
-  for (const bool faulty : {true, false}) {
-    for (const auto& tier : status.tiers) {
-      const auto& budget = tier.budget;
-      if (!budget || budget->state == BudgetState::open || budget->faulty != faulty) continue;
-      section.add(
-          fmt::format("Budget of tier {}: {}: {}", tier.name, budget->state, budget->detail.value_or("")), 0,
-          budget->remedy.value_or(""));
-    }
+/// Lists only those that let no pilot be asked for. The headline has the faulty ones.
+Section budgets_section(const StatusReport& status, bool with_faulty, std::size_t width) {
+  Section section{width, "budget", 2};
+  for (const auto& tier : status.tiers) {
+    const auto& budget = tier.budget;
+    if (!budget || budget->state == BudgetState::open || (budget->faulty && !with_faulty)) continue;
+    section.add(
+        fmt::format("Budget of tier {}: {}: {}", tier.name, budget->state, budget->detail.value_or("")), 0,
+        budget->remedy.value_or(""));
   }
   return section;
 }
@@ -219,7 +217,7 @@ Lines summary(const StatusReport& status, std::size_t width, std::optional<std::
                             requests_section(status.requests, width),
                             jobs_section(status.jobs, width),
                             reload,
-                            budgets_section(status, width),
+                            budgets_section(status, /*with_faulty=*/false, width),
                             gate_section(status.gate, width),
                             sick_sites_section(status, width),
                             sources_section(status, width),
@@ -249,7 +247,7 @@ Lines order_list(const StatusReport& status, std::size_t width) {
 }
 
 Lines tier_list(const StatusReport& status, std::size_t width) {
-  auto lines = budgets_section(status, width).lines(unlimited);
+  auto lines = budgets_section(status, /*with_faulty=*/true, width).lines(unlimited);
   return lines += tiers_section(status, width).lines(unlimited);
 }
 

@@ -19,7 +19,7 @@ std::string day_of(report::Timestamp time) {
 }
 
 std::string runs_out_text(const report::BudgetReport& budget) {
-  if (budget.state != BudgetState::open) return budget.faulty ? "?" : fmt::to_string(budget.state);
+  if (budget.state != BudgetState::open) return fmt::to_string(budget.state);
   if (budget.runs_out_at) return day_of(*budget.runs_out_at);
   return budget.lasts ? "lasts" : "?";
 }

@@ -57,6 +57,20 @@ std::string sickness_of(const GroupEntry& where, const EntryOutlook& outlook,
   return std::string(outlook.trouble);
 }
 
+/// A plan fits its tier's limits, so the step that enforces those stops a request mostly to let the ledger go
+/// first.
+std::optional<PilotRoom> room_in_tier(const EntryDecision& decision, const EntryOutlook& outlook) {
+  const auto& planned = decision.plan->size;
+  if (decision.idle == 0 && planned.idle_within_max() > 0) {
+    return PilotRoom(0,
+                     decision.awaits_ledger
+                         ? "the tier's budget lets the request go out once its cost is stored in the ledger"
+                         : "the tier has no room for another pilot");
+  }
+  return outlook.tier_limit.empty() ? std::nullopt
+                                    : std::optional(PilotRoom(planned.growth, outlook.tier_limit));
+}
+
 }  // namespace
 
 std::string PilotRoom::why_no_more() const {
@@ -78,8 +92,10 @@ EntryState entry_state(const cycle::CycleInput& input, const GroupDecision& grou
 
   if (const auto room = at_factory.room_beside(outlook.pilots); room && *room < state.room.pilots())
     state.room = {*room, "the Factory's limit allows no more pilots"};
-  state.is_limited_by_tier = !outlook.tier_limit.empty() && plan.size.growth < state.room.pilots();
-  if (state.is_limited_by_tier) state.room = {plan.size.growth, outlook.tier_limit};
+  if (const auto room = room_in_tier(decision, outlook); room && room->pilots() < state.room.pilots()) {
+    state.room = *room;
+    state.is_limited_by_tier = true;
+  }
   if (decision.idle == 0) state.obstacle = limit_against(plan, state.room);
   return state;
 }

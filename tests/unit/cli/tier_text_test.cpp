@@ -85,9 +85,12 @@ TEST_CASE_FIXTURE(ShownTiers, "what a lost ledger or a failing Factory hides is 
   CHECK(text().starts_with("Budget of tier cloud: ledger_lost: it is gone"));
   CHECK(text().contains("enter the sum"));
   CHECK(text().contains("pledged  -      >=24"));
-  CHECK(text().ends_with("cloud    1h     ?      64         5000    ?      0          ?     ?"));
+  CHECK(text().ends_with("cloud    1h     ?      64         5000    ?      0          ?     ledger_lost"));
   for (const auto* name : {"tier_cores", "budget_spent", "budget_left"}) CHECK(metric(name).empty());
   CHECK(to_json(shown())["tiers"][1]["budget"]["lasts"].is_null());
+  factory_fails = false;
+  CHECK(shown().requests.state == report::RequestsState::impaired);
+  CHECK(shown().requests.obstacles.at(0).remedy == "enter the sum");
   budget.spent = 7;
   CHECK(text().contains(">=7"));
 }

@@ -47,11 +47,7 @@ struct ObservedPool : PoolFixture {
     const Now now{Instant{} + Seconds{time}, time};
     const auto input =
         std::make_shared<cycle::CycleInput>(cycle::Setup{config, nullptr}, seen, orders, now, now.instant);
-    std::vector<GroupPlanPtr> plans;
-    plans.reserve(config->groups.size());
-    for (const auto& group : config->groups)
-      plans.push_back(
-          std::make_shared<GroupPlan>(demand::plan_group(cycle::plan_input(*input, group), memory)));
+    const auto plans = cycle::plan_all(*input, {config->groups.size(), memory});
     auto gate = safety::Gate::settled();
     const auto decisions = std::make_shared<Decisions>(cycle::decide(*input, plans, gate, now.instant));
     decisions->mark_not_sent(skipped);

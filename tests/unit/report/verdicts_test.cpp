@@ -3,6 +3,7 @@
 #include <random>
 
 #include "observed_pool.hpp"
+#include "report/explain/explanation.hpp"
 
 namespace glidepath::testing {
 namespace {
@@ -304,6 +305,123 @@ groups:
   submit(30, "u1");
   CHECK(tally() == "6 held_back, 24 pilots_asked");
   CHECK(why().starts_with("in group few, running_glideins_per_entry"));
+}
+
+/// Entry Free is in no tier, and entry Paid is in the tier cloud.
+struct TieredPool : JudgedPool {
+  TieredPool() {
+    add_site("Free");
+    add_site("Paid");
+  }
+
+  void set_terms(const std::string& terms, const std::string& groups = "main: {}") {
+    config = config_with(
+        fmt::format("policy: packing\ngroups: {{{}}}\ntiers: {{cloud: {{entries: Site == \"Paid\", {}}}}}",
+                    groups, terms));
+  }
+
+  void limit_free_pilots(Count most) { entries.front().set("GlideinConfigPerEntryMaxGlideins", most); }
+
+  [[nodiscard]] cycle::Cycle cycle() const {
+    const auto status = status_at(now);
+    return {1, status.input, {}, safety::Gate::settled(), status.now.instant, status.decisions};
+  }
+
+  /// By the last group.
+  [[nodiscard]] std::string said_of(const std::string& entry) const {
+    return explain::entry(cycle(), {}, {.entry = entry}).explanations.back().summary;
+  }
+
+  [[nodiscard]] std::string said_to(const std::string& owner, const std::string& entry) const {
+    return explain::jobs(cycle(), {}, {.owner = owner, .scope = {.entry = entry}})
+        .jobs.at(0)
+        .reasons.at(0)
+        .why;
+  }
+};
+
+TEST_CASE_FIXTURE(TieredPool, "a later tier that is not needed is no obstacle") {
+  set_terms("max_cores: 16");
+  submit(100, "u1");
+  CHECK(tally() == "100 pilots_asked");
+  CHECK(state() == RequestsState::requesting);
+  const std::string rule = "tier cloud is asked only for jobs that earlier entries do not serve";
+  CHECK(
+      said_of("Paid").ends_with(fmt::format("nothing is wrong with it, but {}, and pilots for the 100 idle "
+                                            "jobs that could run there are asked of Free",
+                                            rule)));
+  CHECK(said_to("u1", "Paid") == "and may run there; " + rule);
+}
+
+TEST_CASE_FIXTURE(TieredPool, "a tier's cap or budget holds back the jobs that its pilots leave") {
+  limit_free_pilots(1);
+  submit(100, "u1");
+  std::string limit = "max_cores of tier cloud";
+  SUBCASE("max_cores") { set_terms("max_cores: 16"); }
+  SUBCASE("a budget") {
+    entries.back().set("GLIDEIN_Max_Walltime", Count{360'000});
+    set_terms("price: 1, budget: {amount: 250}");
+    limit = "the budget of tier cloud";
+  }
+  limit += " has no room for another pilot";
+  CHECK(tally() == "76 held_back, 24 pilots_asked");
+  CHECK(why() == limit + " (at Paid); the Factory's limit allows no more pilots at Free");
+  CHECK(state() == RequestsState::unserved);
+  CHECK(said_of("Paid").ends_with("to keep 2 pilots queued; " + limit));
+  CHECK(said_to("u1", "Paid") == "but " + limit);
+  CHECK(judged().groups.at(0).entries->at(1).notes.at(0).detail == limit);
+}
+
+TEST_CASE_FIXTURE(TieredPool, "a tier with an `after` provides only for the jobs that have waited so long") {
+  set_terms("after: 1h");
+  const std::string rule = "tier cloud takes only jobs that have waited 1h";
+  entries.front().set("GLIDEIN_In_Downtime", true);
+  submit(30, "young");
+  CHECK(tally() == "30 held_back");
+  CHECK(why().starts_with(rule + " (at Paid); a downtime"));
+  CHECK(said_of("Paid").ends_with(rule + ", and none of the 30 idle jobs that could run there has"));
+
+  submit(20, "old", "", 4000);
+  CHECK(tally() == "30 held_back, 20 pilots_asked");
+  CHECK(judged().job_rows.at(0).owner == "young");
+  CHECK(why().starts_with(rule));
+  CHECK(said_to("young", "Paid") == "but " + rule);
+  CHECK(said_to("old", "Paid") == "and pilots are asked for");
+
+  entries.front().set("GLIDEIN_In_Downtime", false);
+  CHECK(tally() == "50 pilots_asked");
+}
+
+TEST_CASE_FIXTURE(TieredPool, "pilots that stay queued do not hide the tier that holds jobs back") {
+  std::string groups = "main: {}";
+  SUBCASE("in one group") {}
+  SUBCASE("in another") { groups = R"(main: {entries: Site == "Free"}, paying: {entries: Site == "Paid"})"; }
+  submit(100, "u1");
+  auto& queue = memory.entries[{"f", "Free@g@f"}].learned.congestion;
+  queue.seen_at = now - 60;
+  queue.seconds_full = 3600;
+  set_terms("max_cores: 16", groups);
+  CHECK(tally() == "84 held_back, 16 pilots_asked");
+  CHECK(why().contains("max_cores of tier cloud has no room for another pilot (at Paid)"));
+  set_terms("after: 1h", groups);
+  CHECK(tally() == "100 held_back");
+  CHECK(why().contains("tier cloud takes only jobs that have waited 1h (at Paid)"));
+  entries.back().set("GLIDEIN_In_Downtime", true);
+  CHECK(tally() == "100 pilots_asked");
+}
+
+TEST_CASE_FIXTURE(TieredPool,
+                  "a group that leaves jobs to an earlier one is not at fault, and has room for its own") {
+  config = config_with(R"(policy: packing
+groups:
+  main: {entries: Site == "Free", jobs: Owner == "u1"}
+  other: {entries: Site == "Paid", running_glideins_per_entry: {max: 1}})");
+  submit(50, "u1");
+  CHECK(tally() == "50 pilots_asked");
+  CHECK(state() == RequestsState::requesting);
+  CHECK(said_of("Paid").ends_with("pilots for the 50 idle jobs that could run there are left to group main"));
+  submit(8, "u2");
+  CHECK(tally() == "58 pilots_asked");
 }
 
 TEST_CASE_FIXTURE(JudgedPool, "one owner's many unlike jobs neither bury another's nor go uncounted") {

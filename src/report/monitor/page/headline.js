@@ -129,7 +129,6 @@ export function gistOf(status) {
     REQUEST_TONES[status.requests.state] !== 'good' && summary,
     gate.tone === 'warn' && gate.words,
     status.reload_error && 'The last reload failed',
-    budgetAlarms(status).find(({ tone }) => tone === 'bad')?.words,
   ];
   return bad.filter(Boolean).join(' · ') || summary;
 }
