@@ -24,7 +24,7 @@ struct Environment {
   std::size_t schedd_reads = 24;
   /// Runs a job that may block on the store, elsewhere and in order.
   std::function<void(std::function<void()>)> on_disk_thread = [](const std::function<void()>& job) { job(); };
-  /// The same for a job that reads a credential's files.
+  /// The same for a job that reads a credential's files or a spent_file.
   std::function<void(std::function<void()>)> on_credential_thread = [](const auto& job) { job(); };
   std::function<UnixTime()> unix_time = [] { return Now::from_system().unix_time; };
   std::function<demand::DraftPtr(const demand::PlanInput&, GroupMemory)> draft_plan = demand::draft_plan;

@@ -7,6 +7,7 @@ actor_sources = files(
   'readers.cpp',
   'reads.cpp',
   'runtime.cpp',
+  'spent_files.cpp',
   'storage.cpp',
   'supervisor.cpp',
   'writes.cpp',

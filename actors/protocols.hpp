@@ -105,7 +105,7 @@ struct ApplyCommand : Message {
   std::function<void(Result<std::string>)> reply;
 };
 
-// ---- From the supervisor's timers and the disk's thread
+// ---- From the supervisor's timers and the threads that touch files
 
 /// Begins the next cycle, unless a reload has set another timer since.
 struct Tick : Message {
@@ -131,6 +131,10 @@ struct StateLoaded : Message {
 
 struct StateWritten : Message {
   SourceResult<> outcome;
+};
+
+struct SpentFilesRead : Message {
+  std::map<Path, Result<SpentFigure>> figures;
 };
 
 /// The deadline of one read or write of the state.
@@ -167,6 +171,6 @@ using GroupActor =
     ChildActor::extend<Answers<DraftPlan, demand::DraftPtr>, Answers<FinishPlans, std::vector<GroupPlanPtr>>>;
 
 using SupervisorActor = Takes<Reload, Stop, GetStatus, ApplyCommand, Tick, Advance, Restart, RetryWrite,
-                              StateLoaded, StateWritten, StoreDeadline, Resume>;
+                              StateLoaded, StateWritten, StoreDeadline, SpentFilesRead, Resume>;
 
 }  // namespace glidepath::actors

@@ -3,6 +3,7 @@
 #include "actors/planning.hpp"
 #include "actors/reads.hpp"
 #include "actors/spawn.hpp"
+#include "actors/spent_files.hpp"
 #include "actors/storage.hpp"
 #include "actors/writes.hpp"
 #include "base/log_format.hpp"
@@ -71,6 +72,10 @@ class Supervisor {
           storage_.on_deadline(deadline.job);
           advance();
         },
+        [this](const SpentFilesRead& read) {
+          spent_files_.on_read(read);
+          advance();
+        },
         [](const Resume& resume) { (*resume.function)(); },
     };
   }
@@ -95,6 +100,7 @@ class Supervisor {
     cycle_began_ = shared_.now().instant;
     reads_.begin_cycle();
     storage_.load();
+    spent_files_.read();
     renewer_.start_due(shared_.config(), shared_.serves());
     plan_due_ = true;
     if (shared_.serves()) shared_.after(shared_.config().interval, Tick{{}, ++timer_});
@@ -115,7 +121,8 @@ class Supervisor {
     if (!storage_.awaited()) reads_.start_due();  // The state says which schedds are known.
 
     // The service goes without a token until a later cycle, but `plan` and `check` have only this one.
-    const bool waiting = storage_.awaited() || reads_.awaited() || (!shared_.serves() && renewer_.busy());
+    const bool waiting = storage_.awaited() || reads_.awaited() || spent_files_.awaited() ||
+                         (!shared_.serves() && renewer_.busy());
     if (plan_due_ && !planning_.busy() && !waiting) plan();
     if (!shared_.serves() && !plan_due_ && !planning_.busy() && children_.all_answered()) finish();
   }
@@ -231,6 +238,7 @@ class Supervisor {
   Planning planning_{shared_, std::bind_front(&Supervisor::on_planned, this)};
   Writes writes_{shared_};
   Storage storage_{shared_};
+  SpentFiles spent_files_{shared_};
 
   Count timer_ = 0;
   Count sources_revision_ = 0;  // That the children were last matched to.

@@ -15,6 +15,7 @@
 #include "cli/init.hpp"
 #include "cli/monitor_client.hpp"
 #include "config/load.hpp"
+#include "cycle/spent_file.hpp"
 #include "daemon/control_protocol.hpp"
 #include "daemon/service.hpp"
 #include "version.hpp"
@@ -103,6 +104,7 @@ class CommandLine {
     with_duration(comparing)->get_option("--for")->needs("--watch");
 
     add_orders();
+    add_budget();
     add_explain_and_replay();
     add_import();
     app_.require_subcommand(1);
@@ -286,6 +288,20 @@ class CommandLine {
     ignore->callback([this] {
       if (!cancel_ && !order_.duration) throw CLI::RequiredError("--for");
     });
+  }
+
+  void add_budget() {
+    auto* command = add("budget", "Say what a tier's budget has spent, after its ledger was lost or is wrong",
+                        Needs::state_dir, [this] { return order(Verb::budget); });
+    command->add_option("TIER", order_.tier, "The tier's name")->required();
+    const auto store = [this](const std::string& text) {
+      const auto spent = cycle::parse_spent(text);
+      if (!spent) throw CLI::ValidationError("--spent", spent.error());
+      order_.spent = *spent;
+    };
+    command->add_option_function<std::string>("--spent", store, "What the current period has cost until now")
+        ->type_name("N")
+        ->required();
   }
 
   void add_explain_and_replay() {

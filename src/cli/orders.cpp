@@ -84,6 +84,7 @@ Result<std::string> store_for_later(const Invocation& invocation, const Operator
   cycle::FileStore store(config.state_dir);
   auto state = store.load();
   if (!state) return std::unexpected(state.error().detail);
+  state->ledger = nullptr;  // Only a cycle changes it.
   for (const auto& [collector, ads] : factories) state->note_offered(collector, *ads);
   const auto message = cycle::apply(command, config, Now::from_system().unix_time, *state);
   if (!message) return message;

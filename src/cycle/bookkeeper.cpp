@@ -1,7 +1,5 @@
 #include "cycle/bookkeeper.hpp"
 
-#include <ranges>
-
 #include "cycle/bookkeeping.hpp"
 
 namespace glidepath::cycle {
@@ -29,8 +27,10 @@ std::shared_ptr<const Spending> Bookkeeper::observe(const config::Config& config
   }
   const auto spending = std::make_shared<Spending>(ledger_ ? *ledger_ : Ledger{.time = now.unix_time});
   const auto elapsed = observed_at_.transform([&](Instant then) { return now.instant - then; });
+  restate_accounts(spending->ledger);
   advance(*spending, config, snapshot, now.unix_time, elapsed);
-  take_in_losses_and_orders(config, snapshot, *spending);
+  note_losses(config, snapshot, *spending);
+  stated_.clear();
   note_what_is_stored(FactoryDelays(config), *spending);
   for (const auto& tier : config.tiers) {
     if (!tier.budget || !tier.budget->spent_file) continue;
@@ -43,20 +43,22 @@ std::shared_ptr<const Spending> Bookkeeper::observe(const config::Config& config
   return spending;
 }
 
-void Bookkeeper::take_in_losses_and_orders(const config::Config& config, const Snapshot& snapshot,
-                                           Spending& spending) {
+void Bookkeeper::restate_accounts(Ledger& ledger) const {
+  for (const auto& [tier, figure] : stated_) {
+    if (auto& account = ledger.accounts[tier]; account.stated != figure)
+      account = {.since = figure.as_of, .stated = figure};
+  }
+}
+
+void Bookkeeper::note_losses(const config::Config& config, const Snapshot& snapshot, Spending& spending) {
   auto& ledger = spending.ledger;
   if (std::exchange(is_first_start_, false)) {
     for (const auto& factory : config.factories) ledger.unchecked.insert(factory.collector);
   }
   look_for_an_earlier_run(spending, config, snapshot);
-  if (std::exchange(is_lost_, false)) {
-    for (auto& account : ledger.accounts | std::views::values) account.lost_at = spending.latest;
-  }
-  for (const auto& [tier, figure] : std::exchange(stated_, {})) {
-    const auto account = ledger.accounts.find(tier);
-    if (account == ledger.accounts.end() || account->second.stated == figure) continue;
-    account->second = {.entries = account->second.entries, .since = figure.as_of, .stated = figure};
+  if (!std::exchange(is_lost_, false)) return;
+  for (auto& [tier, account] : ledger.accounts) {
+    if (!stated_.contains(tier)) account.lost_at = spending.latest;
   }
 }
 

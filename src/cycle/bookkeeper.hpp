@@ -47,7 +47,8 @@ class Bookkeeper {
   void stored(const Ledger& written);
 
  private:
-  void take_in_losses_and_orders(const config::Config& config, const Snapshot& snapshot, Spending& spending);
+  void restate_accounts(Ledger& ledger) const;
+  void note_losses(const config::Config& config, const Snapshot& snapshot, Spending& spending);
   void note_what_is_stored(const FactoryDelays& delays, Spending& spending) const;
 
   bool writes_ahead_;

@@ -216,6 +216,8 @@ CycleInputPtr Controller::observe(Now now) {
   auto snapshot = health_.snapshot();
   snapshot.skipped = skipped();
   snapshot.leaking = leaking(state_.pilot_ids);
+  for (const auto& [tier, figure] : state_.stated_spent) bookkeeper_.state_spent(tier, figure);
+  snapshot.spending = bookkeeper_.observe(*config(), snapshot, now);
   auto orders = with_configured_downtimes(state_.orders, *config(), now.unix_time);
   // A command that is not stored yet may cancel a drain, so no drain removes anything until it is.
   if (writes_.has_changes()) {
@@ -275,6 +277,7 @@ DecisionsPtr Controller::decide(const CycleInputPtr& input,
   input_ = input;
   auto decisions = cycle::decide(*input, std::move(usable), gate_, now.instant);
   if (input->adds_history) age(state_.pilot_ids, decisions);
+  adopt_ledger(decisions);
   decisions.ids = std::make_shared<KnownIds>(state_.pilot_ids);
   decided_ = std::make_shared<Decisions>(std::move(decisions));
   marked_.reset();
@@ -293,6 +296,18 @@ CyclePtr Controller::finish_cycle(Now now) {
 }
 
 // ---- The stored state
+
+void Controller::adopt_ledger(const Decisions& decisions) {
+  bookkeeper_.adopt(decisions);
+  const auto& ledger = bookkeeper_.ledger();
+  if (!ledger) return;
+  state_.ledger = ledger;
+  state_.ledger_serial = ledger->serial;
+  std::erase_if(state_.stated_spent, [&](const auto& each) {
+    const auto account = ledger->accounts.find(each.first);
+    return account != ledger->accounts.end() && account->second.stated == each.second;
+  });
+}
 
 void Controller::end_finished_drains(const Status& outcome) {
   drain_watch_.note_credentials(outcome);
@@ -341,6 +356,9 @@ void Controller::record_load(SourceResult<State> loaded, Now now) {
     state_ = *std::move(loaded);
     state_.known_schedds = safety::KnownSchedds(std::move(schedds));
     state_loaded_ = true;
+    bookkeeper_.loaded({.ledger = std::exchange(state_.ledger, nullptr),
+                        .serial = state_.ledger_serial,
+                        .has_run_before = state_.history_counted_at || !state_.groups.empty()});
     note_read_by_start(read_by_start_);
     gate_.budget().turns.clear();
     for (const auto& [where, covers] : state_.removing) gate_.budget().turns.try_emplace(where, covers);
@@ -358,6 +376,7 @@ std::optional<State> Controller::next_write() {
   if (!state_loaded_ || mode_ != Mode::serve) return std::nullopt;
   auto next = writes_.begin(state_);
   if (!next) return next;
+  ledger_in_writing_ = next->ledger;
   next->removing.clear();
   for (const auto& [where, turn] : gate_.budget().turns) next->removing.emplace(where, turn.covers);
   return next;
@@ -366,6 +385,8 @@ std::optional<State> Controller::next_write() {
 bool Controller::record_write(const SourceResult<>& outcome, Now now) {
   const bool had_changes = writes_.has_changes();
   writes_.end(outcome, state_);
+  if (const auto ledger = std::exchange(ledger_in_writing_, nullptr); ledger && outcome)
+    bookkeeper_.stored(*ledger);
   record(state_source(*config()), now.instant, without_reply(outcome), now);
   return had_changes;
 }

@@ -7,6 +7,7 @@
 #include <random>
 #include <vector>
 
+#include "cycle/bookkeeper.hpp"
 #include "cycle/cycle.hpp"
 #include "cycle/drains.hpp"
 #include "cycle/event_log.hpp"
@@ -47,6 +48,10 @@ class Controller {
 
   /// Failing to publish the monitoring ads is only a warning.
   void record_monitoring_result(const SourceResult<>& answer);
+
+  void record_spent_file(const Path& path, const Result<SpentFigure>& figure) {
+    bookkeeper_.note_spent_file(path, figure);
+  }
 
   /// True once each time that the published removals stop being justified.
   bool must_revoke() { return std::exchange(must_revoke_, false); }
@@ -116,6 +121,7 @@ class Controller {
   void expect_sources();
   void review_gate(Now now);
   void update_role(Now now);
+  void adopt_ledger(const Decisions& decisions);
   void end_finished_drains(const Status& outcome);
   [[nodiscard]] const Failure* failure_of(const SourceId& source) const;
   [[nodiscard]] SkippedEntries skipped() const;   // The requests that the latest publishes could not make.
@@ -131,6 +137,8 @@ class Controller {
   AttributeNames read_by_start_;
   bool state_loaded_ = false;
   StateWrites writes_;
+  Bookkeeper bookkeeper_{mode_ == Mode::serve};
+  LedgerPtr ledger_in_writing_;
 
   safety::Health health_;
   Count sources_revision_ = 0;

@@ -92,6 +92,17 @@ Result<std::string> check_scope(const Scope& scope, const config::Config& config
   return fail("entry '{}' is not at site '{}'", scope.entry, scope.site);
 }
 
+Result<config::Budget> check_budget(const std::string& name, const config::Config& config, UnixTime now) {
+  const auto tier = std::ranges::find(config.tiers, name, &config::Tier::name);
+  if (tier == config.tiers.end())
+    return unknown("tier", name,
+                   std::ranges::to<std::set>(config.tiers | std::views::transform(&config::Tier::name)));
+  if (!tier->budget) return fail("tier {} has no budget", name);
+  if (!tier->budget->term.contains(now))
+    return fail("the budget of tier {} has {}", name, now < tier->budget->term.begin ? "not begun" : "ended");
+  return *tier->budget;
+}
+
 std::string until(std::optional<UnixTime> end, std::string_view otherwise) {
   return fmt::format("until {}", end ? format_time(*end) : std::string(otherwise));
 }
@@ -177,7 +188,7 @@ std::string describe(const Scope& scope) {
 
 Result<std::string> apply(const OperatorCommand& command, const config::Config& config, UnixTime now,
                           State& state) {
-  const auto& [verb, source, kind, scope, duration, periods, reason] = command;
+  const auto& [verb, source, kind, scope, duration, periods, reason, tier, spent] = command;
   auto& [downtimes, drains] = state.orders;
   const auto end = duration.transform([&](Seconds length) { return now + length.count(); });
   state.expire_orders(now);
@@ -229,6 +240,13 @@ Result<std::string> apply(const OperatorCommand& command, const config::Config& 
       if (!withdraw(drains, scope, now))
         return fail("no drain was set for {}{}", describe(scope), remaining(drains, "draining", now));
       return fmt::format("stopped draining {}{}", describe(scope), remaining(drains, "draining", now));
+    case Verb::budget:
+      return check_budget(tier, config, now).transform([&](const config::Budget& budget) {
+        state.stated_spent[tier] = {spent, now};
+        return fmt::format(
+            "tier {} has spent {:.12g} of {:.12g} in this period, and is counted on from there{}", tier,
+            spent, budget.amount, budget.spent_file ? "; a higher figure in its spent_file still holds" : "");
+      });
   }
   return fail("unknown command");
 }

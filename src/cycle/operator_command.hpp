@@ -10,7 +10,7 @@ namespace glidepath::cycle {
 
 /// An operator's command that changes the state.
 struct OperatorCommand {
-  NESTED_NAMED_ENUM(Verb, ignore, heed, down, up, drain, drain_all, cancel_drain, schedule)
+  NESTED_NAMED_ENUM(Verb, ignore, heed, down, up, drain, drain_all, cancel_drain, schedule, budget)
 
   Verb verb = Verb::down;
   std::string source{};
@@ -19,6 +19,8 @@ struct OperatorCommand {
   std::optional<Seconds> duration{};
   std::vector<Downtime> periods{};  // For `schedule`, which gives each the scope and the reason.
   std::string reason{};             // For `down` and `schedule`.
+  std::string tier{};               // For `budget`, like the next.
+  double spent = 0;
 };
 
 /// Returns what to tell the operator.

@@ -159,6 +159,22 @@ void read_ignored(const Json& json, Count format, State& state) {
   }
 }
 
+void read_spending(const Json& json, State& state) {
+  state.ledger_serial = optional_count_from(json.value("ledger_serial", Json()));
+  if (!json.contains("stated_spent")) return;
+  for (const auto& each : list(json, "stated_spent")) {
+    const double spent = each.at("spent");
+    if (spent < 0) throw std::range_error("an amount is out of range");
+    state.stated_spent[each.at("tier")] = {spent, count_from(each.at("as_of"))};
+  }
+}
+
+void write_spending(const State& state, Json& json) {
+  if (state.ledger_serial) json["ledger_serial"] = *state.ledger_serial;
+  for (const auto& [tier, figure] : state.stated_spent)
+    json["stated_spent"].push_back({{"tier", tier}, {"spent", figure.spent}, {"as_of", figure.as_of}});
+}
+
 State state_from(const Json& json, Count format) {
   State state;
   const auto ads = format >= 4 ? AdTable({json.at("ad_attributes"), json.at("ads")}) : AdTable();
@@ -182,6 +198,7 @@ State state_from(const Json& json, Count format) {
                                    .level = each.at("all").get<bool>() ? Removal::all : Removal::idle,
                                    .end = optional_count_from(each.at("end"))});
   }
+  read_spending(json, state);
   return state;
 }
 
@@ -256,6 +273,7 @@ std::string encode(const State& state) {
         .update({{"all", each.level == Removal::all}, {"end", or_null(each.end)}});
   }
   json["offered"] = state.offered;
+  write_spending(state, json);
   const auto stored = std::move(ads).stored();
   json["ad_attributes"] = stored.attributes;
   auto others = dump(json);

@@ -5,6 +5,7 @@
 #include <string>
 #include <string_view>
 
+#include "model/ledger.hpp"
 #include "model/operator_orders.hpp"
 #include "model/plan.hpp"
 #include "model/publish_result.hpp"
@@ -28,6 +29,10 @@ struct State {
   std::optional<UnixTime> history_counted_at;
   std::map<SourceId, UnixTime> ignored_until;  // Schedds and Factory collectors, which may share a name.
   Orders orders;
+  std::map<std::string, SpentFigure> stated_spent;  // By tier: `glidepath budget`, until the ledger has it.
+
+  LedgerPtr ledger;                    // Has a file of its own, which is written first.
+  std::optional<Count> ledger_serial;  // So an older one, or none, shows that the ledger was lost.
 
   /// What each Factory collector last offered: each entry's site, by the entry's name. An order's names are
   /// checked against this, so that it can be done while a Factory fails or the service is stopped.

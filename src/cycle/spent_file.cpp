@@ -2,6 +2,7 @@
 
 #include <sys/stat.h>
 
+#include <algorithm>
 #include <charconv>
 
 #include "base/hung_files.hpp"
@@ -40,9 +41,9 @@ Result<SpentFigure> read_now(const Path& path) {
   struct stat status{};
   if (::stat(path.c_str(), &status) != 0) return fail("cannot read {}: {}", path.string(), last_error());
   return read_file(path, largest_spent_file).and_then([&](const std::string& bytes) {
-    return parse_spent_file(bytes, status.st_mtime).transform_error([&](const std::string& error) {
-      return fmt::format("{}: {}", path.string(), error);
-    });
+    return parse_spent_file(bytes, std::clamp<UnixTime>(status.st_mtime, 0, UnixTime{1} << 40U))
+        .transform_error(
+            [&](const std::string& error) { return fmt::format("{}: {}", path.string(), error); });
   });
 }
 

@@ -14,6 +14,7 @@ void refuse(StateWrites::Change& change) {
 void copy_orders(const State& from, State& to) {
   to.orders = from.orders;
   to.ignored_until = from.ignored_until;
+  to.stated_spent = from.stated_spent;
 }
 
 }  // namespace

@@ -4,35 +4,56 @@
 #include <sys/file.h>
 #include <unistd.h>
 
+#include "cycle/saved_ledger.hpp"
+
 namespace glidepath::cycle {
 
+// The ledger is written first and read last, so it is never the older of the two, even while a service runs.
+
 SourceResult<State> Store::load() {
-  auto state = read().and_then(
-      [](const std::optional<std::string>& text) { return text ? decode_state(*text) : State{}; });
-  if (state) return *std::move(state);
-  return source_failure(
-      Failure::Kind::storage, "state.json cannot be used: " + state.error(),
-      "it is left untouched: restore it, run the version that wrote it, or move it away to start afresh");
+  using Text = std::optional<std::string>;
+  auto state =
+      read("state.json").and_then([](const Text& text) { return text ? decode_state(*text) : State{}; });
+  if (!state) {
+    return source_failure(
+        Failure::Kind::storage, "state.json cannot be used: " + state.error(),
+        "it is left untouched: restore it, run the version that wrote it, or move it away to start afresh");
+  }
+  const auto has_ledger = read("ledger.json").and_then([&](const Text& text) -> Result<> {
+    if (!text) return {};
+    return decode_ledger(*text).transform(
+        [&](Ledger ledger) { state->ledger = std::make_shared<Ledger>(std::move(ledger)); });
+  });
+  if (has_ledger) return *std::move(state);
+  return source_failure(Failure::Kind::storage, "ledger.json cannot be used: " + has_ledger.error(),
+                        "it is left untouched: run the version that wrote it, or move it away and then give "
+                        "each budget its figure with `glidepath budget TIER --spent N`");
 }
 
 SourceResult<> Store::save(const State& state) {
-  const auto written = write(encode(state));
+  const auto written =
+      (state.ledger ? write("ledger.json", encode(*state.ledger)) : Result<>()).and_then([&] {
+        return write("state.json", encode(state));
+      });
   if (written) return {};
   return source_failure(Failure::Kind::storage, written.error(),
                         "free some space in state_dir, or mend its permissions");
 }
 
-Result<std::optional<std::string>> FileStore::read() {
+Result<std::optional<std::string>> FileStore::read(const std::string& file) {
+  const auto path = folder_ / file;
   std::error_code error;
-  if (!std::filesystem::exists(std::filesystem::symlink_status(file_, error)) &&
+  if (!std::filesystem::exists(std::filesystem::symlink_status(path, error)) &&
       error == std::errc::no_such_file_or_directory) {
     return std::nullopt;
   }
-  return read_file(file_, std::size_t{1} << 30U);
+  return read_file(path, std::size_t{1} << 30U);
 }
 
 // Readable by all, so that a service can still open what root's `glidepath down` wrote.
-Result<> FileStore::write(const std::string& text) { return replace_file(file_, text, 0644); }
+Result<> FileStore::write(const std::string& file, const std::string& text) {
+  return replace_file(folder_ / file, text, 0644);
+}
 
 Result<Descriptor> lock_state_dir(const Path& state_dir) {
   std::error_code error;

@@ -9,7 +9,7 @@
 
 namespace glidepath::cycle {
 
-/// Where the state is kept. The simulation puts a disk that fills up behind this.
+/// Where the state and its ledger are kept. The simulation puts a disk that fills up behind this.
 class Store {
  public:
   virtual ~Store() = default;
@@ -19,19 +19,19 @@ class Store {
   SourceResult<> save(const State& state);
 
  private:
-  virtual Result<std::optional<std::string>> read() = 0;
-  virtual Result<> write(const std::string& text) = 0;
+  virtual Result<std::optional<std::string>> read(const std::string& file) = 0;
+  virtual Result<> write(const std::string& file, const std::string& text) = 0;
 };
 
 class FileStore final : public Store {
  public:
-  explicit FileStore(const Path& state_dir) : file_(state_dir / "state.json") {}
+  explicit FileStore(Path state_dir) : folder_(std::move(state_dir)) {}
 
  private:
-  Result<std::optional<std::string>> read() override;
-  Result<> write(const std::string& text) override;
+  Result<std::optional<std::string>> read(const std::string& file) override;
+  Result<> write(const std::string& file, const std::string& text) override;
 
-  Path file_;
+  Path folder_;
 };
 
 /// Creates the folder if need be, and holds it until the descriptor is closed or the process ends.

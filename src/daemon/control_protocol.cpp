@@ -12,6 +12,7 @@
 
 #include "base/crypto.hpp"
 #include "config/load.hpp"
+#include "cycle/spent_file.hpp"
 #include "report/struct_json.hpp"
 #include "version.hpp"
 
@@ -89,6 +90,8 @@ Json to_json(const cycle::OperatorCommand& command) {
           {"entry", command.scope.entry},
           {"site", command.scope.site},
           {"reason", command.reason},
+          {"tier", command.tier},
+          {"spent", command.spent},
           {"for", or_null(command.duration.transform(format_duration))}};
 }
 
@@ -98,7 +101,11 @@ Result<cycle::OperatorCommand> command_from(const Json& request) try {
   cycle::OperatorCommand command{.verb = *verb,
                                  .source = request.at("source"),
                                  .scope = {request.at("group"), request.at("entry"), request.at("site")},
-                                 .reason = request.at("reason")};
+                                 .reason = request.at("reason"),
+                                 .tier = request.value("tier", "")};
+  const auto spent = cycle::parse_spent(dump(request.value("spent", Json(0))));
+  if (!spent) return std::unexpected(spent.error());
+  command.spent = *spent;
   const auto kind = enum_named<SourceId::Kind>(request.value("kind", ""));
   if (kind && SourceId::traits_of(*kind).can_be_ignored) command.kind = kind;
   for (const auto& period : request.at("periods")) {

@@ -55,6 +55,7 @@ struct EntryDecision {
 
   [[nodiscard]] const EntryId& id() const { return plan->entry->id; }
   [[nodiscard]] Removal permitted() const { return permit ? permit->level() : Removal::no; }
+  [[nodiscard]] bool asks_under_a_cap() const { return is_capped && idle > 0; }
 
   // What reaches the Factory.
   [[nodiscard]] PilotsAsked sent() const { return not_sent ? PilotsAsked{} : PilotsAsked{idle, max}; }

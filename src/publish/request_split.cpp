@@ -1,6 +1,7 @@
 #include "publish/request_split.hpp"
 
 #include <algorithm>
+#include <ranges>
 
 namespace glidepath::publish {
 
@@ -30,6 +31,26 @@ std::vector<RequestShare> share_out(RequestShare whole, std::span<const Sharer> 
     if (odd == 0 || shares[i].idle == shares[i].max) continue;
     ++shares[i].idle;
     --odd;
+  }
+  return shares;
+}
+
+std::vector<RequestShare> share_out_capped(RequestShare whole, std::span<const Sharer> sharers,
+                                           Count present) {
+  constexpr auto split = config::CredentialPolicy::Sharing::split;
+  if (sharers.size() == 1) return share_out(whole, sharers, split);
+  Count in_pool = 0;
+  for (const auto& each : sharers) in_pool += each.pilots;
+  const auto rest = whole.max - std::max(present, in_pool);
+  if (rest <= 0) return share_out({.max = whole.max}, sharers, split);
+
+  auto shares = share_out({.max = rest}, sharers, split);
+  auto parts = std::ranges::count_if(shares, [](const RequestShare& share) { return share.max > 0; });
+  for (auto idle = std::min(whole.idle, whole.max);
+       auto&& [share, sharer] : std::views::zip(shares, sharers)) {
+    if (share.max > 0) share.idle = std::min(idle / parts--, share.max + sharer.pilots);
+    idle -= share.idle;
+    share.max += sharer.pilots;
   }
   return shares;
 }

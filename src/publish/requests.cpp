@@ -24,11 +24,15 @@ std::vector<RequestShare> shares_of(const EntryDecision& decision, const config:
   std::vector<Sharer> sharers;
   for (const auto& carried : request_credentials) {
     auto& sharer = sharers.emplace_back(carried.takes_share);
-    if (plan.counts && plan.counts->slots.by_credential.contains(carried.id()))
-      sharer.slots = plan.counts->slots.by_credential.at(carried.id()).total;
+    if (!plan.counts || !plan.counts->slots.by_credential.contains(carried.id())) continue;
+    const auto& slots = plan.counts->slots.by_credential.at(carried.id());
+    sharer.slots = slots.total;
+    sharer.pilots = slots.pilots;
   }
-  return share_out({.idle = decision.idle, .max = std::max<Count>(decision.max - other_ids, 0)}, sharers,
-                   group.credential_policy.sharing);
+  const RequestShare whole{.idle = decision.idle, .max = std::max<Count>(decision.max - other_ids, 0)};
+  if (!decision.asks_under_a_cap()) return share_out(whole, sharers, group.credential_policy.sharing);
+  return share_out_capped(whole, sharers,
+                          plan.pilots ? plan.pilots->idle + plan.pilots->running - other_ids : 0);
 }
 
 /// Rule R12. A Factory compares each request with the queue of the whole security class, so the margin must

@@ -45,6 +45,7 @@ AttributeNames read_of_entries(const config::Config& config) {
     read.merge(group.sizing.attributes().entry);
   }
   for (const auto& tier : config.tiers) read.merge(tier.read_of_entries());
+  if (!config.tiers.empty()) read.insert("LastHeardFrom");  // It shows that a count is frozen.
   return read;
 }
 
@@ -83,6 +84,7 @@ void require_consistent(const Record& record) {
     require(request.proposed <= Removal::all && request.permitted <= Removal::all);
   for (const auto& [collector, ads] : input.snapshot.factories) {
     require(ads != nullptr);
+    for (const auto& client : ads->clients | std::views::values) require(client.heard_at >= 0);
     for (const auto& entry : ads->entries) require(entry->id.collector == collector);
   }
   for (const auto& [schedd, queue] : input.snapshot.queues) {

@@ -4,6 +4,7 @@
 #include <boost/preprocessor/variadic/to_seq.hpp>
 #include <unordered_map>
 
+#include "cycle/saved_ledger.hpp"
 #include "records/format2_generated.h"
 #include "records/formats.hpp"
 #include "records/transfer.hpp"
@@ -187,7 +188,7 @@ void fields(auto& io, auto& ours, PilotCountsT& stored) { SAME_NAMES(ours, idle,
 void fields(auto& io, auto& ours, ClientStatusT& stored) {
   io(ours.first.first, stored.client);
   io(ours.first.second, stored.entry);
-  SAME_NAMES(ours.second, pilots, unreadable, published_max, published_requests);
+  SAME_NAMES(ours.second, pilots, unreadable, published_max, published_requests, published_idle, heard_at);
 }
 
 void fields(auto& io, auto& ours, FactoryAdsT& stored) { SAME_NAMES(ours, entries, clients); }
@@ -295,11 +296,43 @@ void fields(auto& io, auto& ours, GateT& stored) {
   io(ours.budget.recent_starts, stored.recent_starts_ns);
 }
 
+void as_text(const Ledger& ours, std::string& stored) { stored = cycle::encode(ours); }
+void as_text(Ledger& ours, std::string& stored) {
+  auto ledger = cycle::decode_ledger(stored);
+  if (!ledger) throw std::range_error("its ledger cannot be used: " + ledger.error());
+  ours = *std::move(ledger);
+}
+
+void as_time(const Writer&, UnixTime ours, UnixTime& stored) { stored = ours; }
+void as_time(const Reader&, UnixTime& ours, UnixTime stored) { ours = within(stored, most_nanoseconds); }
+
+void fields(auto& io, auto& ours, SpentFigureT& stored) {
+  io(ours.spent, stored.spent);
+  as_time(io, ours.as_of, stored.as_of);
+}
+
+void fields(auto& io, auto& ours, SpentFileT& stored) {
+  io(ours.first, stored.path);
+  SAME_NAMES(ours.second, figure, error);
+}
+
+void fields(auto& io, auto& ours, StoredAskT& stored) {
+  io(ours.first, stored.where);
+  io(ours.second, stored.max);
+}
+
+void fields(auto& io, auto& ours, SpendingT& stored) {
+  SAME_NAMES(ours, spent_files, not_stored, writes_ahead, stored_asks);
+  as_text(ours.ledger, stored.ledger);
+  as_time(io, ours.earliest, stored.earliest);
+  as_time(io, ours.latest, stored.latest);
+}
+
 // ---- The cycle
 
 void fields(auto& io, auto& ours, InputT& stored) {
   io(ours.setup.config, stored.config);
-  SAME_NAMES(ours.snapshot, pool, queues, factories, leaking, ignored_schedds);
+  SAME_NAMES(ours.snapshot, pool, queues, factories, leaking, ignored_schedds, spending);
   io(ours.snapshot.skipped, stored.skipped_before);
   SAME_NAMES(ours.orders, downtimes, drains);
   io(ours.now.unix_time, stored.time);

@@ -135,7 +135,8 @@ Budget::Claim Gate::rule_on(EntryDecision& decision, const config::Group& group,
         level == Removal::all ? why_not_all(plan, group, state_.a_schedd_is_ignored) : std::nullopt;
     if (objection) level = Removal::idle;
     if (objection && allowed) decision.margin = group.removal.margin;
-    const auto copies = copies_of_request(group, decision.id(), at.snapshot);
+    const auto copies =
+        decision.asks_under_a_cap() ? 1 : copies_of_request(group, decision.id(), at.snapshot);
     const auto spared =
         surplus_of(decision, level, copies) == 0 ? std::nullopt : spare(needed, decision, copies);
     const auto surplus = surplus_of(decision, level, copies);

@@ -15,6 +15,8 @@
 #include "condor/table.hpp"
 #include "config/load.hpp"
 #include "cycle/operator_command.hpp"
+#include "cycle/saved_ledger.hpp"
+#include "cycle/spent_file.hpp"
 #include "daemon/control_protocol.hpp"
 #include "demand/match_index.hpp"
 #include "migrate/import/import.hpp"
@@ -136,10 +138,16 @@ void configuration(std::string_view input) {
   promise((loaded.config == nullptr) != loaded.errors.empty(), "a refusal without a reason, or the reverse");
 }
 
-/// What we keep on disk: the state, tokens and downtime files.
+/// What we keep on disk: the state, the ledger, tokens, downtime files and spent files.
 void stored(std::string_view input) {
   std::ignore = validity_of(input);
   std::ignore = cycle::parse_downtime_file(input);
+  std::ignore = cycle::parse_spent_file(input, 0);
+  if (const auto ledger = cycle::decode_ledger(input)) {
+    const auto again = cycle::decode_ledger(cycle::encode(*ledger));
+    promise(again && cycle::encode(*again) == cycle::encode(*ledger),
+            "the ledger does not survive being saved");
+  }
   const auto state = cycle::decode_state(input);
   if (!state) return;
   const auto again = cycle::decode_state(cycle::encode(*state));

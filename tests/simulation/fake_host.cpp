@@ -28,9 +28,9 @@ void FakeDisk::abandon_jobs() {
   jobs_.clear();
 }
 
-Result<> FakeDisk::write(const std::string& text) {
+Result<> FakeDisk::write(const std::string& file, const std::string& text) {
   if (host_.disk_full) return fail("No space left on device");
-  content_ = text;
+  files_[file] = text;
   return {};
 }
 

@@ -2,6 +2,7 @@
 
 #include <deque>
 #include <functional>
+#include <map>
 
 #include "base/process/launcher.hpp"
 #include "cycle/store.hpp"
@@ -23,13 +24,13 @@ class FakeDisk final : public cycle::Store {
 
  private:
   void work_soon();
-  Result<std::optional<std::string>> read() override { return content_; }
-  Result<> write(const std::string& text) override;
+  Result<std::optional<std::string>> read(const std::string& file) override { return files_[file]; }
+  Result<> write(const std::string& file, const std::string& text) override;
 
   Timeline& timeline_;
   const Circumstances& host_;
   std::deque<std::function<void()>> jobs_;
-  std::optional<std::string> content_;
+  std::map<std::string, std::optional<std::string>> files_;
 };
 
 /// Starts no child while the host has no process left.

@@ -7,6 +7,7 @@
 #include "cli/plan/unrecorded.hpp"
 #include "cli/running_service.hpp"
 #include "cycle/decide.hpp"
+#include "model/ledger.hpp"
 
 namespace glidepath::cli {
 namespace {
@@ -37,6 +38,16 @@ void divide(MeanRequest& sum, Count cycles) {
     *figure /= static_cast<double>(std::max<Count>(cycles, 1));
 }
 
+/// A higher request would have been stored a cycle later, so what was stored then must not hide it.
+void wait_for_no_ledger(cycle::Cycle& cycle) {
+  if (!cycle.input->snapshot.spending) return;
+  const auto input = std::make_shared<cycle::CycleInput>(*cycle.input);
+  const auto spending = std::make_shared<Spending>(*input->snapshot.spending);
+  spending->writes_ahead = false;
+  input->snapshot.spending = spending;
+  cycle.input = input;
+}
+
 /// Holds sums for each group and entry, and nothing for each cycle.
 class RecordComparison {
  public:
@@ -51,6 +62,7 @@ class RecordComparison {
     for (const auto& what : unrecorded) ++unrecorded_[what];
     if (!config) return;
 
+    wait_for_no_ledger(recorded);
     auto planned = under_config(recorded, config);
     if (last && last->number + 1 == recorded.number && record->summary.change != "start")
       carry(*last, planned);

@@ -199,6 +199,31 @@ TEST_CASE("a split loses nothing to the credentials' maximums") {
         std::vector<publish::RequestShare>{{0, 5}, {1, 5}});
 }
 
+TEST_CASE("under a tier's cap, the credentials' parts cannot bring more pilots than the maximum") {
+  for (Count in_pool = 0; in_pool < 4; ++in_pool) {
+    for (Count queued = 0; queued < 25; ++queued) {
+      for (Count max = 1; max < 14; ++max) {
+        const std::vector<publish::Sharer> sharers{
+            {.pilots = in_pool}, {}, {.takes_share = false, .pilots = 1}};
+        const std::array has{in_pool + queued / 5, queued % 5, Count{1}};
+        const auto present = has[0] + has[1] + has[2];
+        publish::RequestShare sum;
+        Count submitted = 0;
+        for (const auto& [share, its] :
+             std::views::zip(publish::share_out_capped({3, max}, sharers, present), has)) {
+          REQUIRE(share.idle <= share.max);
+          sum = {sum.idle + share.idle, sum.max + share.max};
+          if (share.idle > 0) submitted += std::max<Count>(share.max - its, 0);
+        }
+        REQUIRE((sum.idle <= 3 && sum.max <= max && present + submitted <= std::max(max, present)));
+        if (queued == 0 && max > present) REQUIRE(submitted == max - present);
+      }
+    }
+  }
+  const std::vector<publish::Sharer> alone{{.pilots = 2}};
+  CHECK(publish::share_out_capped({3, 10}, alone, 6) == std::vector<publish::RequestShare>{{3, 10}});
+}
+
 TEST_CASE_FIXTURE(CredentialsFixture, "a proxy keeps its owner's id through a renewal") {
   configure("{type: grid_proxy, file: proxy}", "credential_parameters: {vm_id: ami}");
   offer("A", "grid_proxy");

@@ -293,3 +293,46 @@ TEST_CASE("no request counts as sent while its collector does not take it, and t
   controller.record(publishing, driver.now.instant, safety::SourceReply{}, driver.now);
   CHECK(controller.status(driver.now).decisions->totals().idle > 0);
 }
+
+TEST_CASE("a lost ledger stays lost until the operator's figure has been stored") {
+  cycle::State stored;
+  stored.ledger_serial = 7;
+  Driver driver("", stored);
+  auto& controller = *driver.controller;
+  driver.config = config_with(
+      "policy: packing\ngroups: {main: {}}\n"
+      "tiers: {cloud: {entries: true, budget: {amount: 500}}, free: {entries: false}}");
+  controller.reconfigure({driver.config, nullptr}, driver.now);
+  const auto budget_after_a_cycle = [&] {
+    driver.cycle(60s);
+    return driver.decisions->tiers.at(0).budget.value();
+  };
+  Result<std::string> answer;
+  const auto write_with_order = [&](const std::string& tier) {
+    controller.submit(
+        {.verb = Verb::budget, .tier = tier, .spent = 120},
+        [&](Result<std::string> reply) { answer = std::move(reply); }, driver.now);
+    return controller.next_write();
+  };
+
+  // Before the first cycle has noted the loss, a write must leave the signs of it.
+  const auto early = write_with_order("cloud").value();
+  CHECK((!early.ledger && early.ledger_serial == 7));
+  controller.record_write(std::unexpected(silent), driver.now);
+  CHECK_FALSE(write_with_order("clod"));
+  CHECK(answer.error() == "unknown tier 'clod'; did you mean 'cloud'?");
+  CHECK_FALSE(write_with_order("free"));
+  CHECK(answer.error() == "tier free has no budget");
+  CHECK(budget_after_a_cycle().state == BudgetState::ledger_lost);
+
+  const auto ordered = write_with_order("cloud").value();
+  CHECK(cycle::decode_state(cycle::encode(ordered))->stated_spent.at("cloud").spent == 120);
+  CHECK(budget_after_a_cycle().state == BudgetState::ledger_lost);
+  controller.record_write({}, driver.now);
+  CHECK(answer.value().starts_with("tier cloud has spent 120 of 500"));
+  CHECK(budget_after_a_cycle().left == 380);
+
+  const auto last = controller.next_write().value();
+  CHECK(last.stated_spent.empty());
+  CHECK((last.ledger_serial == last.ledger->serial && last.ledger_serial > 7));
+}

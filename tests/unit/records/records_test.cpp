@@ -4,6 +4,7 @@
 #include <ranges>
 
 #include "cycle/decide.hpp"
+#include "cycle/saved_ledger.hpp"
 #include "records/format2_generated.h"
 #include "records/formats.hpp"
 #include "records/recorder.hpp"
@@ -152,6 +153,30 @@ tiers:
   CHECK(entries.at(0).tier.value().tier == 0);
   CHECK((entries.at(1).tier.value().tier == 1 && entries.at(1).tier.value().price == 1));
   CHECK_FALSE(entries.at(2).tier);
+}
+
+TEST_CASE("a record keeps the spending, so a budget replays as it stood") {
+  Scene scene;
+  scene.config = config_with(R"(policy: packing
+groups: {main: {}}
+tiers: {cloud: {entries: true, budget: {amount: 50000, spent_file: /spent}}})");
+  auto made = *scene.cycle();
+  const auto input = std::make_shared<cycle::CycleInput>(*made.input);
+  const auto spending = std::make_shared<Spending>(*made.decisions->ledger, 1000, 1000);
+  spending->ledger.accounts["cloud"].charge(990, 12.5, 0);
+  spending->spent_files["/spent"].figure = {100, 900};
+  spending->writes_ahead = true;
+  spending->stored_asks[{"main", {"f", "D@g@f"}}] = 2;
+  input->snapshot.spending = spending;
+  made.input = input;
+  made.decisions = records::replay(made);
+
+  const auto record = records::decode(bytes_of(made)).value();
+  const auto replayed = records::replay(record.cycle);
+  CHECK(records::differences(record, *replayed).empty());
+  CHECK(replayed->groups.at(0).entries.at(3).max == 2);
+  CHECK(replayed->tiers.at(0).budget.value().spent == 112.5);
+  CHECK(cycle::encode(*replayed->ledger) == cycle::encode(*made.decisions->ledger));
 }
 
 TEST_CASE("a record of format 1 opens whole, and says where a newer rule decides otherwise") {
