@@ -115,7 +115,9 @@ groups:
         for: 1h
         labels: {severity: warning}
         annotations:
-          summary: The budget of tier {{ $labels.tier }} will run out on {{ $value | humanizeTimestamp | printf "%.10s" }}
+          summary: >-
+            The budget of tier {{ $labels.tier }} will run out on
+            {{ $value | humanizeTimestamp | printf "%.10s" }}
           remedy: Raise its `amount`, or slow the spending with `max_cores` or a longer `after`.
 
       # Near its end a budget opens whenever a pilot leaves early, and closes again.
@@ -131,7 +133,7 @@ groups:
         for: 10m
         labels: {severity: critical}
         annotations:
-          summary: The budget of tier {{ $labels.tier }} cannot be judged ({{ $labels.state }}), so no pilot is asked for there
+          summary: The budget of tier {{ $labels.tier }} cannot be judged ({{ $labels.state }}), and buys no pilot
           remedy: The status page and `glidepath status` say how to go on.
 
       - alert: GlidepathReloadFailed

@@ -119,6 +119,48 @@ def test_a_day_in_the_metrics_and_the_status_is_as_the_manual_says(lab, service,
     assert leaves_of(statuses) == fields - of_tiers(fields) - unseen
 
 
+@pytest.mark.lab(sites=["SiteA", "SiteB"])
+def test_a_budget_that_cannot_be_judged_is_shown_everywhere_until_it_is_mended(service, factory, schedd):
+    monitor = Monitor()
+    spent_file = service.folder / "spent"
+    cloud = {"entries": 'GLIDEIN_Site == "SiteB"', "max_cores": 2, "price": 1,
+             "budget": {"amount": 5000, "from": "2020-01-01", "until": "2099-12-31", "spent_file": str(spent_file)}}
+    service.configure(monitor={"listen": monitor.address}, policy="packing", tiers={"cloud": cloud})
+    change_entry(factory, factory.entries[1], GLIDEIN_CPUS="1")
+    schedd.submit(12, DESIRED_Sites="SiteB")
+    service.start()
+
+    tier, held_back = '{tier="cloud"}', 'jobs_waiting{group="main",verdict="held_back"}'
+    unknown = monitor.await_metrics("the fault", lambda now: now.get(held_back) == 12)
+    assert unknown['budget_state{tier="cloud",state="spent_file_unreadable"}'] == 1
+    assert unknown['requests_state{state="impaired"}'] == 1
+    assert not {"budget_spent", "budget_left"} & names_in(unknown)
+    for command in "status", "plan", "jobs":
+        assert "spent_file gives no figure" in " ".join(service.command(command).stdout.split())
+    checked = service.command("check")
+    assert checked.returncode == 1 and re.search("tier cloud +spent_file_unreadable", checked.stdout)
+    wait_for("the fault in the log", lambda: "budget of tier cloud: spent_file_unreadable" in service.log())
+
+    spent_file.write_text("1000\n")
+    mended = monitor.await_metrics("two pilots", lambda now: now.get(held_back) == 10 and now[f"tier_cores{tier}"] == 2)
+    spent, committed, left = (mended[f"budget_{part}{tier}"] for part in ("spent", "committed", "left"))
+    assert spent >= 1000 and committed > 0 and spent + committed + left == pytest.approx(5000)
+    assert "max_cores of tier cloud" in service.command("jobs").stdout
+    wait_for("its end in the log", lambda: "budget of tier cloud: open again" in service.log())
+    status = wait_for("the same in the status", lambda: (
+        (now := monitor.json("/api/v1/status"))["tiers"][0]["cores"] and now))
+    assert [entry["tier"] for entry in status["groups"][0]["entries"]] == [None, "cloud"]
+
+    # A budget has a rate only after an hour.
+    assert of_tiers(names_in(mended)) == of_tiers(documented("Metrics")) - {
+        "budget_burn_rate", "budget_runs_out_timestamp_seconds"}
+    assert of_tiers(leaves_of([status])) == of_tiers(documented("The status"))
+
+    service.configure(tiers={"cloud": {**cloud, "price": "entry.NoSuchPrice"}})
+    checked = service.command("check")
+    assert checked.returncode == 1 and "the price is unknown, so no pilot is asked of SiteB" in checked.stdout
+
+
 @pytest.mark.threads
 def test_the_monitor_moves_with_a_reload_or_not_at_all(service):
     first, second, third = Monitor(), Monitor(), Monitor()
