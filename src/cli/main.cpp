@@ -246,10 +246,37 @@ class CommandLine {
                         return report_usage(call_, usage_, csv_);
                       })));
     command->remove_option(command->get_option("--entry"));
-    add_duration(command, "--since", "How far back; default 7d", usage_.since);
-    add_choice(command, "--by", "One row for each site or group, or for each day or hour of a group",
-               usage_.by, std::array{By::site, By::group, By::day, By::hour});
+    add_period(command);
+    add_choice(command, "--by",
+               "One row for each site, group, tier, owner or project, or for each day or hour of a group",
+               usage_.by,
+               std::array{By::site, By::group, By::day, By::hour, By::tier, By::owner, By::project});
     command->add_flag("--csv", csv_, "Print CSV")->excludes("--json");
+  }
+
+  void add_period(CLI::App* command) {
+    using accounting::TimeRange;
+    const auto add_time = [&](const std::string& flag, const std::string& description, auto use) {
+      const auto store = [flag, use](const std::string& text) {
+        const auto range = accounting::parse_when(text, Now::from_system().unix_time);
+        if (!range) throw CLI::ValidationError(flag, range.error());
+        use(*range);
+      };
+      return command->add_option_function<std::string>(flag, store, description)->type_name("WHEN");
+    };
+    add_time("--since",
+             "How far back, or from the start of 2030-01, 2030-01-31 or 2030-01-31T08:00 in UTC; default 7d",
+             [this](TimeRange range) { usage_.since = range.from; });
+    add_time("--until", "Likewise, and a month or a day is included whole; default now",
+             [this](TimeRange range) { usage_.until = range.until; });
+    add_time("--month", "One calendar month in UTC, such as 2030-01",
+             [this](TimeRange range) {
+               if (range != accounting::span_around(range.from, accounting::Span::month))
+                 throw CLI::ValidationError("--month", "must be a month, such as 2030-01");
+               std::tie(usage_.since, usage_.until) = std::pair(range.from, range.until);
+             })
+        ->type_name("MONTH")
+        ->excludes("--since", "--until");
   }
 
   void add_orders() {

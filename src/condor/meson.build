@@ -8,6 +8,7 @@ sources = files(
   'parse_pool.cpp',
   'parse_queue.cpp',
   'private_tokens.cpp',
+  'projects.cpp',
   'read_collector.cpp',
   'read_factory.cpp',
   'read_pool.cpp',

@@ -98,6 +98,9 @@ PoolBuilder::PoolBuilder(const config::Pool& settings)
 }
 
 PoolBuilder::PoolBuilder(const config::Config& config) : PoolBuilder(config.pool) {
+  // The accounts need these under any policy.
+  for (const auto* attribute : {"LastHeardFrom", "TotalSlotGPUs"})
+    policy_columns_[attribute] = column_for(attribute);
   for (const auto& group : config.groups) {
     for (const auto& attribute : group.sizing.attributes().slot)
       policy_columns_[attribute] = column_for(attribute);

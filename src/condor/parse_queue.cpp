@@ -20,7 +20,8 @@ enum JobColumn : std::uint8_t {
   queued,
   holds,
   last_start,
-  last_run_time
+  last_run_time,
+  first_of_project
 };
 enum GroupColumn : std::uint8_t { job_count, job_ids, group_fqan };
 constexpr const char* fqan_name = "x509UserProxyFirstFQAN";
@@ -70,6 +71,10 @@ QueueBuilder::QueueBuilder(WantedOfJobs wanted)
                "NumHolds",
                "JobLastStartDate",
                "LastRemoteWallClockTime"} {
+  if (wanted.project) {
+    const auto& names = projects_.emplace(*wanted.project).attributes();
+    columns_.insert(columns_.end(), names.begin(), names.end());
+  }
   auto& attributes = wanted.attributes;
   attributes.insert("RequestCpus");
   queue_.attributes.assign(attributes.begin(), attributes.end());
@@ -118,8 +123,13 @@ void QueueBuilder::add(const Row& job) {
   if (number == running_status) {
     ++shape.counts.running;
     shape.runs.push_back(run_of(job));
-    if (auto host = job.text(remote_host); !host.empty() && is_plain_text(host))
-      shape.running_on.push_back(std::move(host));
+    auto host = job.text(remote_host);
+    if (host.empty() || !is_plain_text(host)) return;
+    shape.running_on.push_back(std::move(host));
+    if (projects_) {
+      const auto cells = job.cells().subspan(first_of_project, projects_->attributes().size());
+      shape.projects.push_back(projects_->place_of(cells, queue_));
+    }
     return;
   }
   if (has_odd_status) shape.unreadable.insert("JobStatus");

@@ -5,6 +5,7 @@
 #include <unordered_map>
 #include <vector>
 
+#include "condor/projects.hpp"
 #include "model/queue.hpp"
 #include "model/row.hpp"
 
@@ -33,6 +34,7 @@ class QueueBuilder {
   std::vector<std::string> columns_;
   std::unordered_map<std::string, std::size_t> shape_index_;
   std::string key_;  // Kept for its capacity.
+  std::optional<ProjectFinder> projects_;
   Queue queue_;
 };
 

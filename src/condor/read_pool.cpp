@@ -91,7 +91,7 @@ std::vector<FewerColumns> fallbacks(const std::vector<std::string>& all, const c
   for (const auto& group : config.groups)
     dispensable.merge(AttributeNames(group.sizing.slot_match.references().slot));
   for (const PoolBuilder basic(config.pool); const auto& column : basic.columns()) dispensable.erase(column);
-  dispensable.insert({"CurbMatchmaking", "GLIDEIN_ToDie"});
+  dispensable.insert({"CurbMatchmaking", "GLIDEIN_ToDie", "LastHeardFrom", "TotalSlotGPUs"});
   std::vector fewer{FewerColumns::without(all, dispensable, "undefined")};
 
   // From here on a slot is skipped. What is left says at which entries that casts doubt.

@@ -28,6 +28,11 @@ bool share_a_class(const Group& a, const Group& b) {
              a.credentials.end();
 }
 
+const Expression& usual_project() {
+  static const auto project = Expression::parse("ProjectName ?: AcctGroup").value();
+  return project;
+}
+
 const Factory& Config::factory(const std::string& collector) const {
   const auto found = std::ranges::find(factories, collector, &Factory::collector);
   if (found == factories.end()) throw std::out_of_range("no such Factory: " + collector);
@@ -65,7 +70,7 @@ bool same_queries(const Config& a, const Config& b) {
   const auto sources = [](const Config& c) {
     return std::tie(c.name, c.pool.collectors, c.pool.exclude_schedds.text(), c.pool.optional_schedds.text(),
                     c.pool.token_dir, c.pool.ssl, c.tool_settings, c.factories, c.safety.collector_warmup,
-                    c.standby);
+                    c.standby, c.project.text());
   };
   const auto view = [](const Group& g) {
     return std::tie(g.name, g.schedds, g.factories, g.jobs.text(), g.entries.text(), g.match.text(),

@@ -112,6 +112,9 @@ bool share_a_class(const Group& a, const Group& b);
 /// derives them itself.
 enum class CredentialIds : std::uint8_t { v3_10, v3_11 };
 
+/// `ProjectName`, or else `AcctGroup`.
+const Expression& usual_project();
+
 struct Config {
   Path file;  // Absolute. A record has neither this nor the text, which may hold a secret.
   std::string text;
@@ -129,7 +132,8 @@ struct Config {
   CredentialIds credential_ids = CredentialIds::v3_10;
   bool monitoring_ads = true;
   std::optional<http::Listen> monitor_listen;
-  Count records_megabytes = 200;  // The room for recorded cycles. With 0, none is recorded.
+  Count records_megabytes = 200;         // The room for recorded cycles. With 0, none is recorded.
+  Expression project = usual_project();  // Of a job, for the accounts. No decision reads it.
   FrontendLimits limits;
   std::shared_ptr<const Staging> staging;
   std::vector<Group> groups;

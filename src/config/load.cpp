@@ -60,6 +60,13 @@ std::optional<Standby> read_standby(const Field& field, const Config& config) {
   return standby;
 }
 
+Expression read_project(const Field& field) {
+  if (!field) return usual_project();
+  auto project = read_constraint(field);
+  if (project.references().varies) field.error("may not read the clock or chance");
+  return project;
+}
+
 /// Adds what both the top level and a group may state to what `group` already holds.
 void read_shared_keys(Section& section, Group& group, FactoryList& factories) {
   section["security_name"].read_name(group.security_name, "._-@");
@@ -148,6 +155,7 @@ Config read_config(const Field& root) {
   if (root.checks_files()) check_staging(top, config);
 
   top["records"].section()["megabytes"].read(config.records_megabytes);
+  config.project = read_project(top["accounting"].section()["project"]);
   auto monitor = top["monitor"].section();
   monitor["ads"].read(config.monitoring_ads);
   config.monitor_listen = read_listen(monitor["listen"]);

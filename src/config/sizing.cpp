@@ -40,9 +40,7 @@ PolicyTraits Sizing::traits() const {
               .of_jobs =
                   "RequestDisk AutoClusterId TotalSubmitProcs JobMaterializeDigestFile "
                   "JobMaterializeNextProcId JobMaterializeLimit JobMaterializePaused JobMaterializeMaxIdle",
-              .of_slots =
-                  "Disk TotalSlotMemory TotalSlotGPUs TotalSlotDisk DaemonStartTime GLIDEIN_ToDie "
-                  "LastHeardFrom UpdatesTotal",
+              .of_slots = "Disk TotalSlotMemory TotalSlotDisk DaemonStartTime GLIDEIN_ToDie UpdatesTotal",
               .of_entries =
                   "GlideinConfigPerEntryMaxGlideins GlideinConfigPerEntryMaxIdle "
                   "GlideinConfigDefaultPerFrontendMaxGlideins GlideinConfigDefaultPerFrontendMaxIdle "

@@ -73,7 +73,8 @@ Result<Descriptor> lock_state_dir(const Path& state_dir) {
   ::unlink(pid_file.c_str());
   const Descriptor pid(::open(pid_file.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0644));
   write_all(pid.get(), fmt::format("{}\n", ::getpid()));
-  for (const auto* part : {".", "records", "accounting"}) remove_partial_files(state_dir / part);
+  for (const auto* part : {".", "records", "accounting", "accounting/owners", "accounting/projects"})
+    remove_partial_files(state_dir / part);
   return folder;
 }
 

@@ -5,7 +5,6 @@
 namespace glidepath::demand {
 
 bool is_alive(const Slot& slot, const Pool& pool, UnixTime now) {
-  constexpr UnixTime longest_silence = 7 * 60;  // A pilot reports every 270 to 370 s.
   // The collector's clock stamps each ad, so ours is believed only while it is near the latest stamp.
   constexpr UnixTime longest_lull = 5 * 60;
   const bool clocks_agree = now >= pool.last_heard_at && now <= pool.last_heard_at + longest_lull;

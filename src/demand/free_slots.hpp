@@ -48,6 +48,8 @@ class FreeSlots {
   LargestRooms largest_;
 };
 
+constexpr UnixTime longest_silence = 7 * 60;  // A pilot reports every 270 to 370 s.
+
 /// Whether the collector has heard from it so lately that its pilot can be taken to live.
 bool is_alive(const Slot& slot, const Pool& pool, UnixTime now);
 

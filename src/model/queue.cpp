@@ -39,6 +39,15 @@ Count JobShape::idle_in(std::uint32_t lot) const {
   return std::ranges::fold_left(ads | std::views::transform(&JobAd::idle), counts.idle, std::minus{});
 }
 
+std::optional<std::string> account_name(const Value& value) {
+  constexpr std::size_t longest = 128;
+  if (value.is_undefined()) return "";
+  if (is_list_or_error(value)) return std::nullopt;
+  auto name = value.string() ? std::string(*value.string()) : value.literal();
+  if (name.size() > longest || !is_plain_text(name)) return std::nullopt;
+  return name;
+}
+
 Count Queue::idle_for(const JobShape& shape, Seconds wait) const {
   if (wait <= Seconds{0}) return shape.counts.idle;
   auto jobs = wait <= long_wait ? shape.counts.idle_10m : wait <= very_long_wait ? shape.counts.idle_1h : 0;

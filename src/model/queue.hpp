@@ -60,8 +60,9 @@ struct JobShape {
   std::vector<std::string> running_on;
   std::vector<JobAd> ads{};  // The most common first. Idle jobs beyond these could not be read.
   IdleSince idle_since{};
-  std::vector<Count> idle_for_waits{};  // For each of the queue's `waits`. Empty if no job has waited any.
-  std::vector<JobRun> runs{};           // No decision reads them, so they are not recorded.
+  std::vector<Count> idle_for_waits{};    // For each of the queue's `waits`. Empty if no job has waited any.
+  std::vector<JobRun> runs{};             // No decision reads them, so they are not recorded.
+  std::vector<std::uint32_t> projects{};  // Likewise. For each of `running_on`, a place in the queue's.
 
   /// A lot is the idle jobs of one of `ads`, by its place. One further lot has those that are left.
   [[nodiscard]] Count idle_in(std::uint32_t lot) const;
@@ -79,10 +80,16 @@ struct WantedOfJobs {
   AttributeNames attributes;
   std::vector<Seconds> waits{};  // See Queue.
 
+  /// Of running jobs. What it reads tells no shapes apart, and no job is skipped for it.
+  std::optional<Expression> project{};
+
   static WantedOfJobs by(const config::Config& config) {
-    return {config.job_attributes(), config.tier_waits()};
+    return {config.job_attributes(), config.tier_waits(), config.project};
   }
 };
+
+/// An owner or a project, as the accounts keep it: empty for none, and nothing if it is unfit to be a name.
+std::optional<std::string> account_name(const Value& value);
 
 /// The idle and running jobs of one schedd.
 struct Queue {
@@ -92,6 +99,7 @@ struct Queue {
   bool over_ssl = false;           // How it was read.
   UnixTime read_at = 0;            // When that began, by the schedd's clock.
   std::vector<Seconds> waits{};    // Further ones by which it tells idle jobs apart, in rising order.
+  std::vector<std::optional<std::string>> projects{};  // Of the running jobs, by `account_name`.
 
   /// The shape's jobs that are known to have been idle for so long.
   [[nodiscard]] Count idle_for(const JobShape& shape, Seconds wait) const;

@@ -96,10 +96,11 @@ void Observer::observe(const cycle::Cycle& cycle) {
   const auto& input = *cycle.input;
   const auto now = input.now.unix_time;
   const auto& decisions = cycle.decisions;
-  const auto pool = pool_use(input.snapshot, *input.setup.config, now);
+  const auto pool = pool_use(input.snapshot, *input.setup.config);
   tracker_.update(input, *decisions, pool);
-  auto hours = meter_.advance(input, pool);
-  for (auto& [hour, waits] : wait_meter_.advance(input, *decisions)) hours[hour].waits = std::move(waits);
+  auto hours = meter_.advance(input, *decisions);
+  for (auto& [hour, waits] : wait_meter_.advance(input, *decisions))
+    hours[hour].sites.waits = std::move(waits);
 
   const auto before = observations();
   Observations latest{tracker_.problems(), {}, meter_.total(), meter_.unknown_seconds()};

@@ -7,7 +7,7 @@
 
 #include "base/waiting.hpp"
 #include "cycle/status.hpp"
-#include "report/accounting/usage_store.hpp"
+#include "report/accounting/meter.hpp"
 #include "report/accounting/wait_meter.hpp"
 #include "report/health/problem_log.hpp"
 #include "report/health/problem_tracker.hpp"

@@ -2,8 +2,6 @@
 
 #include <unordered_map>
 
-#include "demand/slot_counts.hpp"
-
 namespace glidepath::report {
 
 std::optional<std::string> group_of_client(const std::string& client, const config::Config& config) {
@@ -11,7 +9,7 @@ std::optional<std::string> group_of_client(const std::string& client, const conf
   return client.starts_with(prefix) ? std::optional(client.substr(prefix.size())) : std::nullopt;
 }
 
-std::optional<PoolUse> pool_use(const Snapshot& snapshot, const config::Config& config, UnixTime now) {
+std::optional<PoolUse> pool_use(const Snapshot& snapshot, const config::Config& config) {
   if (!snapshot.pool || snapshot.pool->young) return std::nullopt;
   PoolUse use;
   std::unordered_map<const Origin*, EntryUse*> ours;
@@ -22,7 +20,6 @@ std::optional<PoolUse> pool_use(const Snapshot& snapshot, const config::Config& 
   for (const auto& [name, slot] : snapshot.pool->slots) {
     const auto found = ours.find(slot.origin);
     if (found == ours.end() || slot.reports_failure()) continue;
-    found->second->cores += demand::cores_of(slot, now);
     ++found->second->slots;
   }
   return use;

@@ -9,7 +9,6 @@
 namespace glidepath::report {
 
 struct EntryUse {
-  CoreUse cores;
   Count slots = 0;
 };
 
@@ -17,7 +16,7 @@ struct EntryUse {
 using PoolUse = std::map<std::pair<std::string, std::string>, EntryUse>;
 
 /// Nothing while the pool collector fails, or is too young to have all slots.
-std::optional<PoolUse> pool_use(const Snapshot& snapshot, const config::Config& config, UnixTime now);
+std::optional<PoolUse> pool_use(const Snapshot& snapshot, const config::Config& config);
 
 /// The group in `<frontend>.<group>`, if the frontend is ours.
 std::optional<std::string> group_of_client(const std::string& client, const config::Config& config);

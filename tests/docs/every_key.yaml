@@ -50,6 +50,7 @@ downtimes:
   - {site: SiteA, entry: "*", group: main, from: 2030-01-31T08:00:00Z, until: 2030-02-01T08:00:00Z, reason: repairs}
 standby: {primary: other, takeover_after: 7m}
 records: {megabytes: 200}
+accounting: {project: AcctGroup}
 monitor: {ads: true, listen: 127.0.0.1:9319}
 factories:
   - collector: factory.example.org

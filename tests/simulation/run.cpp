@@ -47,8 +47,7 @@ class Run {
       if (started_without_drain_ && !cycle->input->orders.drains.empty())
         outcome_.violation = "a drain that was shown as over has come back";
       const auto& input = *cycle->input;
-      problems_.update(input, *cycle->decisions,
-                       report::pool_use(input.snapshot, *input.setup.config, input.now.unix_time));
+      problems_.update(input, *cycle->decisions, report::pool_use(input.snapshot, *input.setup.config));
     };
     world_.unix_time = [this] { return our_time(); };
     world_.draft_plan = [this](const demand::PlanInput& input, GroupMemory memory) {

@@ -49,6 +49,12 @@ def test_each_kind_of_sick_site_is_named_everywhere_and_outlives_a_restart(lab, 
             wait_for("the log", lambda: f"at {site}@{factory.name}: problem {name} since" in service.log())
             assert [series for series in metrics if series.endswith(f'site="{site}",problem="{name}"}}')]
 
+    def absent_only():
+        rows = json.loads(service.command("report", "--json").stdout)["rows"]
+        return {row["site"] for row in rows if row["core_hours"] == row["absent_core_hours"] > 0}
+
+    wait_for("the hours of the pilots that never joined", lambda: absent_only() == {"Isolated", "Unfit"})
+
     charted = monitor.json("/api/v1/history")["times"][0]
     service.stop()
     service.start()
@@ -139,3 +145,13 @@ def test_wasted_core_hours_reach_the_report_and_the_dashboard(lab, service, fact
     line = next(line for line in csv.DictReader(io.StringIO(report("--csv"))) if formula in line["site"])
     assert line["site"] == f"'{formula}" and 1.9 < float(line["unknown_hours"]) < 3
     assert formula in report() and "unknown" in report()
+
+    # No job is behind these busy slots.
+    service.stop()
+    total = json.loads(report("--json"))["total"]["core_hours"]
+    for by, names in ("owner", {"(unknown)", "(idle)"}), ("project", {"(unknown)", "(idle)"}), ("tier", {"(none)"}):
+        lines = list(csv.DictReader(io.StringIO(report("--csv", "--by", by))))
+        assert {line[by] for line in lines} == names and all(name in report("--by", by) for name in names)
+        assert sum(float(line["core_hours"]) for line in lines) == pytest.approx(total, abs=0.001)
+    for bad in ["--until", "2030-02-30"], ["--month", "7d"], ["--by", "owner", "--site", "A"]:
+        assert service.command("report", *bad).returncode == 2

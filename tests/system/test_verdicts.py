@@ -32,7 +32,8 @@ def await_verdicts(service, **counts):
 @pytest.mark.threads
 def test_jobs_get_the_verdicts_that_a_real_pilot_and_negotiator_bear_out(lab, service, factory, schedd):
     monitor = Monitor()
-    service.configure(policy="packing", monitor={"listen": monitor.address})
+    service.configure(policy="packing", monitor={"listen": monitor.address},
+                      tiers={"paid": {"entries": True, "price": 2.5}})
     configure_group(service, running_glideins_per_entry={"max": 1})
     a_day_ago = int(time.time()) - 86400
     schedd.submit(5, "requirements = TARGET.HAS_MATLAB")
@@ -42,7 +43,7 @@ def test_jobs_get_the_verdicts_that_a_real_pilot_and_negotiator_bear_out(lab, se
 
     # No negotiator runs yet, so the pilot stays free.
     await_verdicts(service, nowhere=5)
-    schedd.submit(3, "request_memory = 32")
+    schedd.submit(3, "request_memory = 32", ProjectName="=Dark (matter)")
     jobs = await_verdicts(service, nowhere=5, held_back=2, slot_free=1)
     nowhere, held_back, _ = jobs["rows"]
     assert (nowhere["why"], nowhere["owner"]) == ("`TARGET.HAS_MATLAB` does not hold at SiteA", ACCOUNT.pw_name)
@@ -63,6 +64,15 @@ def test_jobs_get_the_verdicts_that_a_real_pilot_and_negotiator_bear_out(lab, se
     wait_for("the same rows", lambda: monitor.json(f"/api/v1/jobs?owner={ACCOUNT.pw_name}")["rows"] == rows)
     assert jobs_of(service, "--owner", "nobody-else")["rows"] == []
     assert service.command("jobs", "--owner", "").returncode == 2
+
+    def busy(by):
+        rows = json.loads(service.command("report", "--json", "--by", by).stdout)["rows"]
+        return {row[by]: row for row in rows if row["busy_core_hours"] > 0}
+
+    wait_for("the job's hours", lambda: ACCOUNT.pw_name in busy("owner") and "=Dark (matter)" in busy("project"))
+    assert "\"'=Dark (matter)\"" in service.command("report", "--csv", "--by", "project").stdout
+    paid = busy("tier")["paid"]
+    assert paid["cost"] == pytest.approx(2.5 * paid["core_hours"])  # The pilot has one core.
 
     # The other schedd still answers, and has no job.
     killed("schedd", schedd).inject()

@@ -2,9 +2,9 @@
 
 #include <optional>
 
+#include "report/accounting/factory_counts.hpp"
 #include "report/accounting/stopwatch.hpp"
-#include "report/accounting/usage.hpp"
-#include "report/pool_use.hpp"
+#include "report/accounting/usage_store.hpp"
 
 namespace glidepath::accounting {
 
@@ -12,30 +12,39 @@ namespace glidepath::accounting {
 /// that comes in time and also sees the pool. Otherwise the time between them is unknown.
 class Meter {
  public:
-  /// Each entry's site, by its full name. Kept, since pilots outlive an entry's ad.
-  using Sites = std::map<std::string, std::string>;
-
-  explicit Meter(Sites sites = {}) : sites_(std::move(sites)) {}
+  explicit Meter(EntrySites sites = {}) : sites_(std::move(sites)) {}
 
   /// The usage since the previous cycle, by the start of each hour.
-  std::map<UnixTime, Usage> advance(const cycle::CycleInput& input,
-                                    const std::optional<report::PoolUse>& pool);
+  std::map<UnixTime, Accounts> advance(const cycle::CycleInput& input, const Decisions& decisions);
 
-  /// Since this meter began.
+  /// Since this meter began, by group and site alone.
   [[nodiscard]] const Usage& total() const { return total_; }
   [[nodiscard]] Count unknown_seconds() const { return unknown_seconds_; }
 
-  [[nodiscard]] const Sites& sites() const { return sites_; }
+  [[nodiscard]] const EntrySites& sites() const { return sites_; }
 
  private:
-  using Cores = std::map<GroupSite, CoreUse>;
+  /// A place's tier, by name since a reload may move it.
+  struct Tariff {
+    std::string tier{};
+    std::optional<double> price{};
+  };
 
-  void learn_sites(const cycle::CycleInput& input, const std::optional<report::PoolUse>& pool);
-  [[nodiscard]] Cores by_site(const report::PoolUse& pool, const config::Config& config) const;
+  struct Place;
+  using Places = std::map<PilotPlace, Place>;
 
-  Sites sites_;
+  /// What one second at this cycle's counts adds.
+  Accounts one_second(const cycle::CycleInput& input, const Decisions& decisions,
+                      const RunningPilots& running);
+  void learn_sites(const Snapshot& snapshot, const Places& places);
+  void learn_tariffs(const config::Config& config, const Places& places);
+  void add_place(const PilotPlace& where, const Place& place, UsageRows& rows) const;
+
+  EntrySites sites_;
+  std::map<PilotPlace, Tariff> tariffs_;  // Kept like the sites, but not stored.
+  FactoryCounts factory_counts_;
   Stopwatch stopwatch_;
-  std::optional<Cores> cores_;  // At the previous cycle.
+  std::optional<Accounts> rate_;  // At the previous cycle.
   Usage total_;
   Count unknown_seconds_ = 0;
 };

@@ -3,41 +3,79 @@
 #include <map>
 #include <string>
 
-#include "model/plan.hpp"
+#include "base/time.hpp"
 #include "report/accounting/waits.hpp"
 
 /// What became of the cores that our pilots held, and how long jobs waited for them.
 namespace glidepath::accounting {
 
 /// A pilot may claim any group or entry. Only those that we or a Factory have named get a row of their own.
+/// It also stands for rows that were folded together.
 constexpr const char* other_names = "(other)";
 
 /// Stands for what a report has summed over.
 constexpr const char* all_names = "(all)";
 
-struct GroupSite {
-  std::string group;
-  std::string site;
+constexpr const char* unknown_name = "(unknown)";
 
-  auto operator<=>(const GroupSite&) const = default;
+struct UsageKey {
+  std::string group;
+  std::string site;       // Empty in the row of an owner or a project.
+  std::string account{};  // A tier, an owner or a project. Empty for none.
+
+  auto operator<=>(const UsageKey&) const = default;
 };
+
+/// What some pilots hold at one moment, or that times the seconds for which they held it.
+struct Use {
+  // Cores in the pool, as in CoreUse.
+  double busy = 0;
+  double idle = 0;
+  double retiring = 0;
+
+  double absent = 0;  // Cores of pilots that a Factory counts as running, and that are not in the pool.
+  double busy_gpus = 0;
+  double free_gpus = 0;
+  double absent_gpus = 0;
+  double cost = 0;      // Pilots in a tier, each times its price for an hour.
+  double unpriced = 0;  // Those whose price is unknown.
+
+  [[nodiscard]] double wasted() const { return idle + retiring; }
+  [[nodiscard]] double cores() const { return busy + wasted() + absent; }
+  [[nodiscard]] double gpus() const { return busy_gpus + free_gpus + absent_gpus; }
+
+  Use& operator+=(const Use& more);
+  [[nodiscard]] Use times(double seconds) const;
+  bool operator==(const Use&) const = default;
+};
+
+/// In the order in which they are stored.
+constexpr std::array figures_of_use{&Use::busy,        &Use::idle,      &Use::retiring,
+                                    &Use::absent,      &Use::busy_gpus, &Use::free_gpus,
+                                    &Use::absent_gpus, &Use::cost,      &Use::unpriced};
+
+using UsageRows = std::map<UsageKey, Use>;
+
+Use total_of(const UsageRows& rows);
+
+/// Leaves so many of the largest rows, and adds the rest to rows of `other_names`.
+void fold_smallest(UsageRows& rows, std::size_t most);
 
 struct Usage {
   Count known_seconds = 0;  // For which the pool's slots were seen. Nothing is counted for the rest.
-  std::map<GroupSite, CoreUse> core_seconds{};
+  UsageRows core_seconds{};
   WaitsByGroup waits{};
+  Count gpus_known_seconds = 0;    // Of the known ones. Releases before 0.5.0 did not count GPUs.
+  Count absent_known_seconds = 0;  // Of the known ones, those for which every Factory's counts were seen.
 
-  /// Past `most_rows`, further groups and sites share one row.
-  Usage& operator+=(const Usage& more) {
-    constexpr std::size_t most_rows = 20000;
-    known_seconds += more.known_seconds;
-    for (const auto& [where, use] : more.core_seconds) {
-      const bool has_room = core_seconds.size() < most_rows || core_seconds.contains(where);
-      core_seconds[has_room ? where : GroupSite{other_names, other_names}] += use;
-    }
-    for (const auto& [group, each] : more.waits) waits[group] += each;
-    return *this;
-  }
+  Usage& operator+=(const Usage& more);
+};
+
+/// One period, divided in three ways. The last two have only the busy cores whose job was seen.
+struct Accounts {
+  Usage sites{};  // By group, site and tier.
+  Usage owners{};
+  Usage projects{};
 };
 
 constexpr UnixTime seconds_per_hour = 3600;

@@ -8,17 +8,36 @@ namespace {
 
 using By = UsageQuestion::By;
 
-Usage asked_for(const Usage& usage, const UsageQuestion& question) {
-  Usage chosen{.known_seconds = usage.known_seconds};
-  for (const auto& [where, use] : usage.core_seconds) {
-    if (!question.scope.covers(where.group, {}, where.site)) continue;
-    chosen.core_seconds[{question.by == By::site ? all_names : where.group,
-                         question.has_rows_of_groups() ? all_names : where.site}] += use;
+UsageKey row_for(const UsageKey& key, const UsageQuestion& question) {
+  if (question.has_rows_of_accounts())
+    return {all_names, all_names, key.account.empty() ? no_name : key.account};
+  return {question.by == By::site ? all_names : key.group,
+          question.has_rows_of_groups() ? all_names : key.site};
+}
+
+void add_asked_for(const Usage& usage, const UsageQuestion& question, Usage& sum) {
+  sum += {.known_seconds = usage.known_seconds,
+          .gpus_known_seconds = usage.gpus_known_seconds,
+          .absent_known_seconds = usage.absent_known_seconds};
+  for (const auto& [key, use] : usage.core_seconds) {
+    if (question.scope.covers(key.group, {}, key.site)) sum.core_seconds[row_for(key, question)] += use;
   }
   for (const auto& [group, waits] : usage.waits) {
-    if (question.has_waits() && question.scope.covers(group, {}, {})) chosen.waits[group] = waits;
+    if (question.has_waits() && question.scope.covers(group, {}, {})) sum.waits[group] += waits;
   }
-  return chosen;
+}
+
+/// Adds rows for what no job was seen to hold, so that all add up to the sites' total.
+UsageRows with_the_rest(UsageRows of_jobs, const UsageRows& of_sites) {
+  const auto [all, named] = std::pair(total_of(of_sites), total_of(of_jobs));
+  const auto rest = [](double whole, double part) { return whole - part > whole * 1e-12 ? whole - part : 0; };
+  const auto add = [&](const char* name, const Use& use) {
+    if (use != Use{}) of_jobs[{all_names, all_names, name}] = use;
+  };
+  add(unknown_name, {.busy = rest(all.busy, named.busy), .busy_gpus = rest(all.busy_gpus, named.busy_gpus)});
+  add(idle_name, {.idle = all.idle, .retiring = all.retiring, .free_gpus = all.free_gpus});
+  add(absent_name, {.absent = all.absent, .absent_gpus = all.absent_gpus});
+  return of_jobs;
 }
 
 /// Adds parts up to the one that holds `time`, so that those of which nothing is stored show as unknown.
@@ -44,19 +63,48 @@ void list_every_group(UsageReport& report) {
 
 }  // namespace
 
-Result<UsageReport> usage_report(const UsageStore& store, const UsageQuestion& question, UnixTime now) {
-  UsageReport report{.whole = {start_of_hour(now - question.since.count()), now}};
-  const bool has_parts = question.by == By::day || question.by == By::hour;
+Result<TimeRange> UsageQuestion::range_at(UnixTime now) const {
+  constexpr UnixTime week = 7 * 24 * seconds_per_hour;
+  if (has_rows_of_jobs() && scope.names_entries())
+    return fail("--site cannot go with --by {}, since those hours are kept for each group alone", by);
+  if (since > now) return fail("the period begins at {}, which is still to come", format_time(*since));
+  const auto end = std::min(until.value_or(now), now);
+  const auto begin = since.value_or(end - week);
+  if (until && *until <= begin)
+    return fail("the period ends at {}, and begins at {}", format_time(*until), format_time(begin));
+  return TimeRange{start_of_hour(std::max<UnixTime>(begin, 0)),
+                   std::min(start_of_hour(end + seconds_per_hour - 1), now)};
+}
+
+Result<UsageReport> usage_report(const UsageStore& store, const UsageQuestion& question, TimeRange range) {
+  UsageReport report{.whole = {range.from, range.until}};
+  range.until = start_of_hour(range.until + seconds_per_hour - 1);
+  const auto span = question.by == By::hour ? Span::hour : question.by == By::day ? Span::day : Span::month;
   const auto length = (question.by == By::day ? 24 : 1) * seconds_per_hour;
-  auto unreadable = store.read(report.whole.from, now, [&](UnixTime hour, const Usage& usage) {
-    const auto chosen = asked_for(usage, question);
-    report.whole.usage += chosen;
-    if (has_parts) part_at(hour, length, report).usage += chosen;
+  std::map<UnixTime, UnixTime> starts_by_end;
+  auto unreadable = store.sites().read(range, span, [&](TimeRange stored, const Usage& usage) {
+    starts_by_end[stored.until] = stored.from;
+    add_asked_for(usage, question, report.whole.usage);
+    if (question.has_parts()) add_asked_for(usage, question, part_at(stored.from, length, report).usage);
   });
   if (!unreadable) return std::unexpected(unreadable.error());
   report.unreadable = *std::move(unreadable);
-  if (!report.parts.empty()) part_at(now, length, report);
+  if (!report.parts.empty()) part_at(report.whole.until, length, report);
   if (question.has_waits()) list_every_group(report);
+  if (!question.has_rows_of_jobs()) return report;
+
+  Usage of_jobs;
+  const auto& files = question.by == By::owner ? store.owners() : store.projects();
+  unreadable = files.read(range, span, [&](TimeRange stored, const Usage& usage) {
+    // An hour that the sites' files have lost is unknown in every report.
+    const auto of_sites = starts_by_end.upper_bound(stored.from);
+    if (of_sites != starts_by_end.end() && of_sites->second < stored.until)
+      add_asked_for(usage, question, of_jobs);
+  });
+  if (!unreadable) return std::unexpected(unreadable.error());
+  report.unreadable.insert(report.unreadable.end(), unreadable->begin(), unreadable->end());
+  auto& rows = report.whole.usage.core_seconds;
+  rows = with_the_rest(std::move(of_jobs.core_seconds), rows);
   return report;
 }
 

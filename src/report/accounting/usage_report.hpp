@@ -8,17 +8,30 @@
 
 namespace glidepath::accounting {
 
+// The rows of a report for hours that belong to no account.
+constexpr const char* no_name = "(none)";
+constexpr const char* idle_name = "(idle)";
+constexpr const char* absent_name = "(absent)";
+
 /// What `glidepath report` asks of the store.
 struct UsageQuestion {
-  NESTED_NAMED_ENUM(By, both, site, group, day, hour)
+  NESTED_NAMED_ENUM(By, both, site, group, day, hour, tier, owner, project)
 
-  Seconds since = std::chrono::days{7};
-  Scope scope;
+  std::optional<UnixTime> since{};  // By default, a week before `until`.
+  std::optional<UnixTime> until{};  // By default, now.
+  Scope scope{};
   By by = By::both;
 
+  [[nodiscard]] bool has_rows_of_groups() const { return by == By::group || has_parts(); }
+  [[nodiscard]] bool has_parts() const { return by == By::day || by == By::hour; }
+  [[nodiscard]] bool has_rows_of_jobs() const { return by == By::owner || by == By::project; }
+  [[nodiscard]] bool has_rows_of_accounts() const { return by == By::tier || has_rows_of_jobs(); }
+
   /// A job waits in a group, and at no site.
-  [[nodiscard]] bool has_waits() const { return !scope.names_entries(); }
-  [[nodiscard]] bool has_rows_of_groups() const { return by != By::both && by != By::site; }
+  [[nodiscard]] bool has_waits() const { return !scope.names_entries() && !has_rows_of_accounts(); }
+
+  /// Widened to whole hours, and cut off at `now`. Fails if the question has no answer.
+  [[nodiscard]] Result<TimeRange> range_at(UnixTime now) const;
 };
 
 struct Period {
@@ -35,6 +48,6 @@ struct UsageReport {
   std::vector<std::string> unreadable{};  // Why some hours are missing.
 };
 
-Result<UsageReport> usage_report(const UsageStore& store, const UsageQuestion& question, UnixTime now);
+Result<UsageReport> usage_report(const UsageStore& store, const UsageQuestion& question, TimeRange range);
 
 }  // namespace glidepath::accounting

@@ -21,8 +21,7 @@ struct Site : ObservedPool {
     for (; minutes > 0; --minutes) {
       const auto status = status_at(now += 60);
       std::const_pointer_cast<cycle::CycleInput>(status.input)->now.unix_time += clock_error;
-      tracker.update(*status.input, *status.decisions,
-                     report::pool_use(status.input->snapshot, *config, now));
+      tracker.update(*status.input, *status.decisions, report::pool_use(status.input->snapshot, *config));
       last = status.decisions;
       if (remembers) memory = last->groups.at(0).plan->memory;
     }

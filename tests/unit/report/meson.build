@@ -5,5 +5,6 @@ unit_sources += files(
   'monitor_test.cpp',
   'status_test.cpp',
   'verdicts_test.cpp',
+  'usage_meter_test.cpp',
   'waits_test.cpp',
 )
