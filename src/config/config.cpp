@@ -60,9 +60,8 @@ AttributeNames Config::job_attributes() const {
 
 std::vector<Seconds> Config::tier_waits() const {
   std::set<Seconds> waits;
-  for (const auto& tier : tiers) {
-    if (tier.after > Seconds{0}) waits.insert(tier.after);
-  }
+  // One patience shows that an entry is full, and the others then get as long.
+  for (const auto& tier : tiers) waits.insert(tier.after > Seconds{0} ? tier.after : 2 * health.patience);
   return {waits.begin(), waits.end()};
 }
 

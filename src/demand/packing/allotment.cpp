@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <ranges>
+#include <set>
 
 #include "demand/packing/backlog.hpp"
 #include "demand/packing/packer.hpp"
@@ -47,12 +48,22 @@ class Allotment {
     const auto& tiers = input_.config.tiers;
     const auto first = std::ranges::min(
         drafts_ | std::views::transform([](const Draft* draft) { return draft->sized.learned.first_rank; }));
+    share_what_is_full();
     for (std::size_t rank = 0; rank <= tiers.size(); ++rank)
       plan_stage({rank, rank > 0 ? &tiers[rank - 1] : nullptr, rank > first});
     for (auto* draft : drafts_) make_requests(*draft);
   }
 
  private:
+  void share_what_is_full() {
+    std::set<std::string_view> full;
+    auto entries = demands_ | std::views::transform(&GroupDemand::entries) | std::views::join;
+    for (const auto& entry : entries) {
+      if (entry.after.congestion.is_full()) full.insert(entry.name());
+    }
+    for (auto& entry : entries) entry.is_known_full = full.contains(entry.name());
+  }
+
   void plan_stage(const Stage& stage) {
     std::optional<TierShares> shares;
     if (stage.tier != nullptr) shares.emplace(stage.rank - 1, drafts_);
@@ -77,7 +88,7 @@ class Allotment {
     }
   }
 
-  /// For each need, whether some of its jobs have waited an `after`.
+  /// For each need, whether some of its jobs have waited one of the tiers' waits.
   [[nodiscard]] std::vector<bool> overdue_needs(std::size_t group) const {
     const auto waits = input_.config.tier_waits();
     if (waits.empty()) return std::vector<bool>(demands_[group]->needs.size());

@@ -24,8 +24,11 @@ Count joined_since(UnixTime newest_start, const JoinedPilots& joined) {
 }  // namespace
 
 Seconds time_to_deliver(const config::Config& config) {
-  const auto waits = config.tier_waits();
-  return waits.empty() ? config.health.patience : std::min(config.health.patience, waits.front() / 2);
+  auto time = config.health.patience;
+  for (const auto& tier : config.tiers) {
+    if (tier.after > Seconds{0}) time = std::min(time, tier.after / 2);
+  }
+  return time;
 }
 
 Congestion congestion_of(const PlanInput& input, const EntrySupply& entry, const JoinedPilots& joined) {
@@ -76,6 +79,11 @@ Count pilots_to_count_on(const Congestion& congestion, Count pilots_in_pool) {
   if (!congestion.is_full()) return std::numeric_limits<Count>::max();
   const auto growth = pilots_in_pool - congestion.full_at;
   return growth < 0 ? -growth : times_to_grow * growth;
+}
+
+Count pilots_that_joined_lately(const PlanInput& input, const JoinedPilots& joined,
+                                Count startds_of_a_pilot) {
+  return joined_since(input.now - time_to_deliver(input.config).count(), joined) / startds_of_a_pilot;
 }
 
 }  // namespace glidepath::demand::packing

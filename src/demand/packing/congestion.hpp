@@ -19,4 +19,7 @@ Congestion congestion_of(const PlanInput& input, const EntrySupply& entry, const
 /// The new pilots that can be expected soon enough to spare a job a later tier or group.
 Count pilots_to_count_on(const Congestion& congestion, Count pilots_in_pool);
 
+/// Within its time to deliver.
+Count pilots_that_joined_lately(const PlanInput& input, const JoinedPilots& joined, Count startds_of_a_pilot);
+
 }  // namespace glidepath::demand::packing

@@ -35,11 +35,12 @@ struct EntrySupply {
   std::array<LimitCheck, 8> checks{};
 
   // Its place among the tiers.
-  std::size_t rank = 0;         // 0 for an entry in no tier, and 1 for one in the first.
-  bool is_later = false;        // Some group has an entry of a lower rank.
-  Count counted_on = 0;         // The first so many planned pilots serve their jobs.
-  bool has_shown_room = false;  // A pilot has joined lately, or it is known how many it runs.
-  Count present = 0;            // The pilots that its maximum allows for before any new one.
+  std::size_t rank = 0;        // 0 for an entry in no tier, and 1 for one in the first.
+  bool is_later = false;       // Some group has an entry of a lower rank.
+  Count counted_on = 0;        // The first so many planned pilots serve their jobs.
+  Count shown_room = 0;        // Those of them that its recent pilots give reason to expect.
+  bool is_known_full = false;  // To any group, since all share the site's queue.
+  Count present = 0;           // The pilots that its maximum allows for before any new one.
   double cost_of_price = 0;
   std::string tier_limit{};  // See EntryOutlook.
 

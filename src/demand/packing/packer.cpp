@@ -81,8 +81,8 @@ void Packer::plan_for(const Need& need, Urgency urgency) {
     const auto& entry = entries_[prospect.entry];
     queues_[entry.queue].given = 0;
     // Otherwise one full entry after another would have to show it, while the jobs wait on.
-    task.is_wary |= urgency.is_overdue && urgency.may_pass_on && prospect.is_expected() &&
-                    entry.after.congestion.is_full();
+    task.is_wary |=
+        urgency.is_overdue && urgency.may_pass_on && prospect.is_expected() && entry.is_known_full;
   }
   use_spare_room(task);
   if (!eagerness_) add_pilots(task, Pass::dependable);

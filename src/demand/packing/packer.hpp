@@ -10,7 +10,7 @@ namespace glidepath::demand::packing {
 /// How a need stands with the tiers and groups that come after.
 struct Urgency {
   bool may_pass_on = false;  // To one of them, so it matters which pilots can be counted on.
-  bool is_overdue = false;   // Some of its jobs have waited an `after`.
+  bool is_overdue = false;   // Some of its jobs have waited one of `Config::tier_waits`.
 };
 
 /// Plans pilots for one kind of job after another, and lets later kinds use what earlier ones leave of them.
@@ -79,10 +79,10 @@ class Packer {
     double places = 0;      // Found so far, each counted in full.
     double counted_on = 0;  // Those of them in pilots that are.
     Count pilots = 0;
-    bool is_wary = false;  // It counts only on entries that have shown room.
+    bool is_wary = false;  // It counts only on the room that entries have shown.
 
     [[nodiscard]] bool counts_on(const EntrySupply& entry, Count nth_pilot) const {
-      return nth_pilot <= entry.counted_on && (!is_wary || entry.has_shown_room);
+      return nth_pilot <= entry.counted_on && (!is_wary || nth_pilot <= entry.shown_room);
     }
   };
 

@@ -149,8 +149,8 @@ class PackingCycle {
     const auto& congestion = entry.after.congestion = congestion_of(input_, entry, joined);
     entry.counted_on =
         entry.reliability.delivers() ? pilots_to_count_on(congestion, entry.pilots_in_pool) : 0;
-    entry.has_shown_room =
-        congestion.is_full() || Seconds{input_.now - joined.newest_start} < time_to_deliver_;
+    entry.shown_room = congestion.is_full() ? entry.counted_on
+                                            : pilots_that_joined_lately(input_, joined, entry.stated.startds);
   }
 
   void learn_pilots(EntrySupply& entry, const JoinedPilots& joined, Count settings) const {
@@ -303,7 +303,6 @@ class PackingCycle {
 
   const View& view_;
   const PlanInput& input_;
-  Seconds time_to_deliver_ = time_to_deliver(input_.config);
   PoolPilots pool_pilots_;
   std::map<std::string_view, FreeSlots> free_slots_;
   std::unique_ptr<VaryingRequests> requests_;

@@ -137,7 +137,12 @@ TEST_CASE("allotment: a limit on queued pilots passes no job on, while the entry
 }
 
 TEST_CASE("allotment: a few jobs do not wait for each of many full entries in turn") {
-  Allotted at(paid_tier + ", after: 1h}}", {"Paid"});
+  std::string after = "1h";
+  std::string groups = "main: {}";
+  SUBCASE("with an `after`") {}
+  SUBCASE("with none") { after = "0s"; }
+  SUBCASE("nor for a second group to find them full") { groups += ", other: {}"; }
+  Allotted at(fmt::format("{}, after: {}}}}}", paid_tier, after), {"Paid"}, groups);
   for (int i = 0; i < 40; ++i) {
     at.pool.add_entry(fmt::format("Site{}", i), "GLIDEIN_CPUS = 1");
     at.pool.add_pilot_counts(fmt::format("Site{}", i), 1, 0);
@@ -145,6 +150,16 @@ TEST_CASE("allotment: a few jobs do not wait for each of many full entries in tu
   at.pool.add_jobs(3, small_job + idle_for_two_hours);
   CHECK(at.growth(30).at(0) == 0);
   CHECK(at.growth().at(0) == 3);
+}
+
+TEST_CASE("allotment: beside a full entry, one pilot that joins does not keep a backlog from a later tier") {
+  Allotted at(paid_tier + ", after: 1h}}", {"Full", "Paid"});
+  at.pool.add_pilot_counts("Full", 30, 0);
+  at.pool.add_jobs(50, small_job + idle_for_two_hours);
+  CHECK(at.growth(31).at(1) == 50);
+  at.pool.add_entry("Small", "GLIDEIN_CPUS = 1");
+  at.add_busy_pilots(1, "Small");
+  CHECK(at.growth().at(1) == 49);
 }
 
 TEST_CASE("allotment: queued pilots at a full entry leave a later tier room under the group's limit") {
