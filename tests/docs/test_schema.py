@@ -220,7 +220,7 @@ def test_both_take_each_default(judge):
 
 def test_each_key_is_described_in_the_schema_and_named_in_the_reference():
     pages = "".join(prose(CHECKOUT / f"docs/reference/{name}.md")
-                    for name in ("configuration", "credentials", "staging"))
+                    for name in ("configuration", "credentials", "staging", "tiers"))
     named = set(re.findall(r"\w+", " ".join(re.findall("`(.+?)`", pages))))
     keys = [each for form in closed_forms() for each in form["properties"].items()]
     assert [name for name, rule in keys if not form_with("description", rule)] == []
