@@ -115,7 +115,9 @@ def test_requests_that_the_factory_or_its_collector_refuses_are_not_shown_as_ser
 
 def test_wasted_core_hours_reach_the_report_and_the_dashboard(lab, service, factory, schedd, tmp_path):
     monitor = Monitor()
-    service.configure(monitor={"listen": monitor.address}, health={"patience": "1s"})
+    unused = {"entries": 'GLIDEIN_Site == "Cloud"', "max_cores": 8, "budget": {"amount": 100}}  # for the tiers' panels
+    service.configure(policy="packing", tiers={"cloud": unused}, monitor={"listen": monitor.address},
+                      health={"patience": "1s"})
     schedd.submit(20)
     service.start()
     add_slots(lab, factory.entry, 2, "busy", Cpus=300, **BUSY)
