@@ -125,10 +125,13 @@ AttributeNames PoolBuilder::of_a_dynamic_slot() {
 
 void PoolBuilder::add(const Row& ad) {
   const auto type = ad.text(my_type);
-  pool_->last_heard_at =
-      std::max(pool_->last_heard_at, time_in(for_a_policy(ad, "LastHeardFrom")).value_or(0));
+  const auto heard_at = time_in(for_a_policy(ad, "LastHeardFrom")).value_or(0);
+  if (equal_ignoring_case(type, "Machine") || equal_ignoring_case(type, "Slot")) {
+    if (heard_at > 0) slot_stamps_.push_back(heard_at);
+    return add_slot(ad);
+  }
+  pool_->last_heard_at = std::max(pool_->last_heard_at, heard_at);
   if (equal_ignoring_case(type, "Scheduler")) add_schedd(ad);
-  if (equal_ignoring_case(type, "Machine") || equal_ignoring_case(type, "Slot")) add_slot(ad);
 }
 
 const PoolBuilder::Provenance& PoolBuilder::provenance_of(const Row& ad) {
@@ -222,6 +225,11 @@ std::shared_ptr<Pool> PoolBuilder::finish() && {
   std::vector<bool> replaced(slots.size());
   for (auto i = slots.size(); i-- > 0;) replaced[i] = !seen.insert(slots[i].first).second;
   std::erase_if(slots, [&](const auto& each) { return replaced[&each - slots.data()]; });
+  // A pilot can date its own ad, and one in the future would make all others seem dead. Schedds report every
+  // five minutes, so they bound the collector's time.
+  const auto limit = pool_->last_heard_at + 6 * 60;
+  if (pool_->last_heard_at > 0) std::erase_if(slot_stamps_, [&](UnixTime stamp) { return stamp > limit; });
+  for (const auto stamp : slot_stamps_) pool_->last_heard_at = std::max(pool_->last_heard_at, stamp);
   return std::move(pool_);
 }
 

@@ -50,6 +50,7 @@ class PoolBuilder {
   std::map<std::string, std::size_t, LessIgnoringCase> policy_columns_;
   AttributeNames for_slot_match_;
   std::unordered_map<std::string, Provenance> provenances_;
+  std::vector<UnixTime> slot_stamps_;
   std::string key_;  // Kept for its capacity.
   std::shared_ptr<Pool> pool_ = std::make_shared<Pool>();
 };
