@@ -34,6 +34,19 @@ struct Stage {
   }
 };
 
+std::optional<Seconds> overdue_after(const config::Config& config) {
+  const auto waits = config.tier_waits();
+  return waits.empty() ? std::nullopt : std::optional(waits.front());
+}
+
+/// Each need is planned for twice: first its overdue jobs, and then the others.
+std::vector<ByAge> places_by_age(const Packer& packer) {
+  const auto places = packer.places_to_count_on();
+  std::vector<ByAge> by_age;
+  for (std::size_t i = 0; i + 1 < places.size(); i += 2) by_age.push_back({places[i], places[i + 1]});
+  return by_age;
+}
+
 class Allotment {
  public:
   explicit Allotment(std::vector<Draft*> drafts)
@@ -41,7 +54,7 @@ class Allotment {
         input_(drafts_.front()->input),
         demands_(std::ranges::to<std::vector>(
             drafts_ | std::views::transform([](Draft* draft) { return draft->sized.demand.get(); }))),
-        backlog_(demands_),
+        backlog_(demands_, overdue_after(input_.config)),
         counted_(drafts_.size()) {}
 
   void run() && {
@@ -75,12 +88,11 @@ class Allotment {
     for (std::size_t group = 0; group < drafts_.size(); ++group) {
       if (!std::ranges::contains(demands_[group]->entries, stage.rank, &EntrySupply::rank)) continue;
       const auto& packer = packers.emplace(group, plan_turn(stage, group, shared_room)).first->second;
-      backlog_.serve(group, stage.after(), packer.places_to_count_on());
+      backlog_.serve(group, stage.after(), places_by_age(packer));
     }
     if (shares && shares->cut_to_the_room(packers)) {
       backlog_.rewind_to(before);
-      for (const auto& [group, packer] : packers)
-        backlog_.serve(group, stage.after(), packer.places_to_count_on());
+      for (const auto& [group, packer] : packers) backlog_.serve(group, stage.after(), places_by_age(packer));
     }
     for (const auto& [group, packer] : packers) {
       counted_[group] += packer.pilots_to_count_on();
@@ -88,26 +100,17 @@ class Allotment {
     }
   }
 
-  /// For each need, whether some of its jobs have waited one of the tiers' waits.
-  [[nodiscard]] std::vector<bool> overdue_needs(std::size_t group) const {
-    const auto waits = input_.config.tier_waits();
-    if (waits.empty()) return std::vector<bool>(demands_[group]->needs.size());
-    return std::ranges::to<std::vector>(
-        backlog_.unserved(group, waits.front()) |
-        std::views::transform([](double jobs) { return jobs >= least_need; }));
-  }
-
   /// An entry whose queue is at its limit is not full: it is refilled as its pilots start. So a long backlog
   /// waits for that, until it is overdue.
   void await_pilots_to_follow(const Stage& stage, std::size_t group) {
     auto& demand = *demands_[group];
-    const auto overdue = overdue_needs(group);
     const auto unserved = backlog_.unserved(group, stage.after());
-    std::vector<double> places(unserved.size());
+    std::vector<ByAge> places(unserved.size());
     for (std::size_t i = 0; i < places.size(); ++i) {
       const auto& need = demand.needs[i];
       for (const auto& prospect : *need.prospects) {
-        if (overdue[i] || places[i] >= unserved[i]) break;
+        const auto jobs = unserved[i].young - places[i].young;
+        if (jobs <= 0) break;
         auto& entry = demand.entries[prospect.entry];
         if (entry.rank != stage.rank || !prospect.is_expected() || entry.planned == 0 ||
             entry.planned < entry.most)
@@ -115,10 +118,9 @@ class Allotment {
         const auto holds = prospect.chance * static_cast<double>(std::max<Count>(
                                                  entry.variants[prospect.variant].holds(need.size), 1));
         const auto left = std::min(entry.to_follow, entry.counted_on - entry.planned) - entry.awaited;
-        const auto pilots = std::min(std::max<Count>(left, 0),
-                                     static_cast<Count>(std::ceil((unserved[i] - places[i]) / holds)));
+        const auto pilots = std::min(std::max<Count>(left, 0), static_cast<Count>(std::ceil(jobs / holds)));
         entry.awaited += pilots;
-        places[i] += holds * static_cast<double>(pilots);
+        places[i].young += holds * static_cast<double>(pilots);
       }
     }
     backlog_.serve(group, stage.after(), places);
@@ -182,13 +184,13 @@ class Allotment {
   void plan_needs(const Stage& stage, std::size_t group, Packer& packer) const {
     const auto& demand = *demands_[group];
     const auto unserved = backlog_.unserved(group, stage.after());
-    const auto overdue = overdue_needs(group);
     std::map<const Prospects*, Prospects> in_stage;
     for (std::size_t i = 0; i < demand.needs.size(); ++i) {
       auto need = demand.needs[i];
-      need.waiting = stage.speculates() || unserved[i] >= least_need ? unserved[i] : 0;
+      const auto [overdue, young] = unserved[i];
+      need.waiting = stage.speculates() || young >= least_need ? young : 0;
       need.expected = stage.speculates() ? backlog_.expected(group)[i] : 0;
-      if (need.jobs() > 0 && !input_.config.tiers.empty()) {
+      if (overdue + need.jobs() > 0 && !input_.config.tiers.empty()) {
         const auto [place, is_new] = in_stage.try_emplace(need.prospects);
         if (is_new) {
           std::ranges::copy_if(*need.prospects, std::back_inserter(place->second), [&](const Prospect& each) {
@@ -197,9 +199,9 @@ class Allotment {
         }
         need.prospects = &place->second;
       }
-      packer.plan_for(need,
-                      {.may_pass_on = stage.rank < input_.config.tiers.size() || backlog_.shared(group)[i],
-                       .is_overdue = overdue[i]});
+      const bool may_pass_on = stage.rank < input_.config.tiers.size() || backlog_.shared(group)[i];
+      packer.plan_for({nullptr, need.prospects, need.size, need.counts, overdue}, {may_pass_on, true});
+      packer.plan_for(need, {may_pass_on, false});
     }
   }
 

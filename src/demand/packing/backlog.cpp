@@ -11,9 +11,14 @@ namespace {
 /// Shares of jobs must add up to whole ones again, or a trace of a job would get a pilot.
 double without_rounding_error(double jobs) { return std::round(jobs * 1e6) / 1e6; }
 
+double share_served(double jobs, double places) {
+  return places <= 0 ? 0 : jobs - places < least_need ? 1 : places / jobs;
+}
+
 }  // namespace
 
-Backlog::Backlog(std::span<GroupDemand* const> demands) {
+Backlog::Backlog(std::span<GroupDemand* const> demands, std::optional<Seconds> overdue_after)
+    : overdue_after_(overdue_after) {
   for (const auto* demand : demands) groups_.push_back({demand});
   index_lots();
   share_out_forecasts();
@@ -41,7 +46,7 @@ void Backlog::index_lots() {
     }
   }
   served_.reserve(lots.size());
-  for (const auto& lot : lots) served_.push_back(lot.in_free_slots + lot.after_running_jobs);
+  for (const auto& lot : lots) served_.push_back({lot.in_free_slots + lot.after_running_jobs});
   for (auto& group : groups_) {
     group.shared.resize(group.demand->needs.size());
     for (const auto& [claim, lot] : std::views::zip(group.demand->claims, group.lots)) {
@@ -64,35 +69,46 @@ void Backlog::share_out_forecasts() {
   }
 }
 
-double Backlog::unserved_of(const GroupDemand::Claim& claim, std::uint32_t lot, Seconds after) const {
-  auto jobs = claim.waiting;
-  if (after > Seconds{0}) {
+ByAge Backlog::unserved_of(const GroupDemand::Claim& claim, std::uint32_t lot, Seconds after) const {
+  double overdue = 0;
+  if (overdue_after_) {
     // Ages are known for a shape, and not for each of its lots.
     const auto& shape = *claim.shape;
-    jobs = static_cast<double>(claim.queue->idle_for(shape, after)) *
-           static_cast<double>(shape.idle_in(claim.lot)) / static_cast<double>(shape.counts.idle);
+    overdue = static_cast<double>(claim.queue->idle_for(shape, std::max(after, *overdue_after_))) *
+              static_cast<double>(shape.idle_in(claim.lot)) / static_cast<double>(shape.counts.idle);
   }
-  return std::max(jobs - served_[lot], 0.0);
+  const auto& served = served_[lot];
+  const auto young = after > Seconds{0} ? 0 : claim.waiting - std::max(overdue, served.overdue);
+  return {std::max(overdue - served.overdue, 0.0), std::max(young - served.young, 0.0)};
 }
 
-std::vector<double> Backlog::unserved(std::size_t group, Seconds after) const {
+std::vector<ByAge> Backlog::unserved(std::size_t group, Seconds after) const {
   const auto& of = groups_[group];
-  std::vector<double> jobs(of.demand->needs.size());
+  std::vector<ByAge> jobs(of.demand->needs.size());
   for (const auto& [claim, lot] : std::views::zip(of.demand->claims, of.lots)) {
-    if (claim.need != GroupDemand::no_need) jobs[claim.need] += unserved_of(claim, lot, after);
+    if (claim.need == GroupDemand::no_need) continue;
+    const auto [overdue, young] = unserved_of(claim, lot, after);
+    jobs[claim.need].overdue += overdue;
+    jobs[claim.need].young += young;
   }
-  std::ranges::transform(jobs, jobs.begin(), without_rounding_error);
+  for (auto& [overdue, young] : jobs) {
+    const auto all = overdue + young;
+    overdue = std::round(overdue);
+    young = after > Seconds{0} ? 0 : std::max(without_rounding_error(all - overdue), 0.0);
+  }
   return jobs;
 }
 
-void Backlog::serve(std::size_t group, Seconds after, std::span<const double> places) {
+void Backlog::serve(std::size_t group, Seconds after, std::span<const ByAge> places) {
   const auto& of = groups_[group];
   auto shares = unserved(group, after);
-  for (auto&& [share, found] : std::views::zip(shares, places))
-    share = found <= 0 ? 0 : share - found < least_need ? 1 : found / share;
+  for (auto&& [jobs, found] : std::views::zip(shares, places))
+    jobs = {share_served(jobs.overdue, found.overdue), share_served(jobs.young, found.young)};
   for (const auto& [claim, lot] : std::views::zip(of.demand->claims, of.lots)) {
-    if (claim.need != GroupDemand::no_need)
-      served_[lot] += shares[claim.need] * unserved_of(claim, lot, after);
+    if (claim.need == GroupDemand::no_need) continue;
+    const auto [overdue, young] = unserved_of(claim, lot, after);
+    served_[lot].overdue += shares[claim.need].overdue * overdue;
+    served_[lot].young += shares[claim.need].young * young;
   }
 }
 

@@ -7,6 +7,13 @@
 
 namespace glidepath::demand::packing {
 
+/// Jobs, or places for them. Less is counted on for those that are overdue, so they are kept apart: one old
+/// job must not send a thousand young ones to a later tier.
+struct ByAge {
+  double overdue = 0;
+  double young = 0;
+};
+
 /// The waiting jobs of all groups, each once, and how many of them are served so far. Those that have waited
 /// longest are taken to be served first.
 ///
@@ -14,13 +21,13 @@ namespace glidepath::demand::packing {
 class Backlog {
  public:
   /// The jobs that have a free slot in any group, or are about to get one, are served from the start.
-  explicit Backlog(std::span<GroupDemand* const> demands);
+  Backlog(std::span<GroupDemand* const> demands, std::optional<Seconds> overdue_after);
 
   /// The jobs that have been idle for `after`, and are not served.
-  [[nodiscard]] std::vector<double> unserved(std::size_t group, Seconds after) const;
+  [[nodiscard]] std::vector<ByAge> unserved(std::size_t group, Seconds after) const;
 
   /// Serves those jobs, as far as these places for them go.
-  void serve(std::size_t group, Seconds after, std::span<const double> places);
+  void serve(std::size_t group, Seconds after, std::span<const ByAge> places);
 
   /// The jobs to come, less those that an earlier group provides for.
   [[nodiscard]] const std::vector<double>& expected(std::size_t group) const {
@@ -31,7 +38,7 @@ class Backlog {
   [[nodiscard]] const std::vector<bool>& shared(std::size_t group) const { return groups_[group].shared; }
 
   /// To take back what has been served since.
-  using Mark = std::vector<double>;
+  using Mark = std::vector<ByAge>;
   [[nodiscard]] Mark mark() const { return served_; }
   void rewind_to(Mark mark) { served_ = std::move(mark); }
 
@@ -45,10 +52,11 @@ class Backlog {
 
   void index_lots();
   void share_out_forecasts();
-  [[nodiscard]] double unserved_of(const GroupDemand::Claim& claim, std::uint32_t lot, Seconds after) const;
+  [[nodiscard]] ByAge unserved_of(const GroupDemand::Claim& claim, std::uint32_t lot, Seconds after) const;
 
   std::vector<Group> groups_;
-  std::vector<double> served_;
+  std::optional<Seconds> overdue_after_;
+  std::vector<ByAge> served_;  // What `overdue` has beyond such jobs goes to young ones.
 };
 
 }  // namespace glidepath::demand::packing

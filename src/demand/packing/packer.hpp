@@ -10,7 +10,7 @@ namespace glidepath::demand::packing {
 /// How a need stands with the tiers and groups that come after.
 struct Urgency {
   bool may_pass_on = false;  // To one of them, so it matters which pilots can be counted on.
-  bool is_overdue = false;   // Some of its jobs have waited one of `Config::tier_waits`.
+  bool is_overdue = false;   // Its jobs have waited one of `Config::tier_waits`.
 };
 
 /// Plans pilots for one kind of job after another, and lets later kinds use what earlier ones leave of them.

@@ -136,6 +136,27 @@ TEST_CASE("allotment: a limit on queued pilots passes no job on, while the entry
   CHECK(at.growth() == Maximums{80, 30});
 }
 
+TEST_CASE("allotment: one old job beside a full entry takes no young one along to a later tier") {
+  Allotted at(paid_tier + "}}", {"Free", "Paid", "Stuck"});
+  at.pool.entries[0].set("GLIDEIN_In_Downtime", true);
+  at.pool.add_pilot_counts("Stuck", 1, 0);
+  at.pool.add_pilot_counts("Paid", 1, 0);
+  at.pool.add_jobs(1, small_job + idle_for_two_hours);
+  CHECK(at.growth(32).at(1) == 1);
+  at.pool.entries[0].erase("GLIDEIN_In_Downtime");
+  at.pool.add_jobs(200, small_job);
+  CHECK(at.growth().at(1) == 1);
+}
+
+TEST_CASE("allotment: a pilot that dates its ad in the future does not make the free slots seem dead") {
+  Allotted at(paid_tier + "}}", {"Free", "Paid"});
+  at.pool.add_schedd_ad("s1", "LastHeardFrom = 1000000");
+  at.pool.add_slots(10, "Free", "Memory = 2000; LastHeardFrom = 1000000");
+  at.pool.add_slots(1, "Free", "Memory = 1; LastHeardFrom = 1000900");
+  at.pool.add_jobs(12, small_job);
+  CHECK(at.growth() == Maximums{2, 0});
+}
+
 TEST_CASE("allotment: a few jobs do not wait for each of many full entries in turn") {
   std::string after = "1h";
   std::string groups = "main: {}";
