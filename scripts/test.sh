@@ -9,7 +9,7 @@ export GLIDEPATH=${GLIDEPATH:-$PWD/$build/glidepath} UBSAN_OPTIONS=print_stacktr
 suites=()
 while (($# > 0)) && [[ $1 != -- ]]; do suites+=("$1") && shift; done
 (($# == 0)) || shift
-((${#suites[@]} > 0)) || suites=(includes unit vectors translated simulation docs system threads)
+((${#suites[@]} > 0)) || suites=(includes unit vectors translated simulation spending docs system threads)
 
 simulate_side_by_side() {
   printf '%s\n' 1 101 | xargs -P 2 -I FIRST $build/tests/simulate FIRST 100 |
@@ -35,6 +35,7 @@ targets() {
     s#^unit$#tests/unit-tests tests/planner/run-planner#p
     s#^(vectors|translated)$#tests/run-conformance#p
     s#^simulation$#tests/simulate#p
+    s#^spending$#tests/spending/run-spending#p
     s#^docs$#glidepath#p
     s#^system$#glidepath tests/run-translations#p'
 }
@@ -52,6 +53,7 @@ run_suite() {
     vectors) xz -dcf tests/vectors/{named.jsonl,random.jsonl.xz} | $build/tests/run-conformance - ;;
     translated) xz -dcf tests/vectors/{named.jsonl,random.jsonl.xz} | $build/tests/run-conformance --python - ;;
     simulation) simulate_side_by_side ;;
+    spending) $build/tests/spending/run-spending 1 1 ;;
     docs) python3 -m pytest -q "${@:2}" tests/docs ;;
     system) run_pytest --durations=10 "${@:2}" tests/system ;;
     threads) under_thread_sanitizer "${@:2}" ;;
