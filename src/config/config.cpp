@@ -62,6 +62,7 @@ std::vector<Seconds> Config::tier_waits() const {
   std::set<Seconds> waits;
   // One patience shows that an entry is full, and the others then get as long.
   for (const auto& tier : tiers) waits.insert(tier.after > Seconds{0} ? tier.after : 2 * health.patience);
+  if (!waits.empty()) waits.insert(*waits.begin() / 2);
   return {waits.begin(), waits.end()};
 }
 

@@ -147,8 +147,8 @@ struct Config {
   /// The job attributes that some group's expressions need, and Owner.
   [[nodiscard]] AttributeNames job_attributes() const;
 
-  /// Each `after` of the tiers, with twice health.patience in place of 0, once and in rising order. A queue
-  /// counts the jobs that have waited so long.
+  /// Half of the shortest `after`, and then each one, in rising order. Twice health.patience stands for 0. A
+  /// queue counts the jobs that have waited so long.
   [[nodiscard]] std::vector<Seconds> tier_waits() const;
 };
 using ConfigPtr = std::shared_ptr<const Config>;

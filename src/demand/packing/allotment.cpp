@@ -36,7 +36,19 @@ struct Stage {
 
 std::optional<Seconds> overdue_after(const config::Config& config) {
   const auto waits = config.tier_waits();
-  return waits.empty() ? std::nullopt : std::optional(waits.front());
+  return waits.empty() ? std::nullopt : std::optional(waits.at(1));
+}
+
+/// For each need, whether some of its jobs are halfway to being overdue.
+std::vector<bool> late_needs(const GroupDemand& demand, const config::Config& config) {
+  std::vector<bool> late(demand.needs.size());
+  const auto waits = config.tier_waits();
+  if (waits.empty()) return late;
+  for (const auto& claim : demand.claims) {
+    if (claim.need != GroupDemand::no_need && claim.queue->idle_for(*claim.shape, waits.front()) > 0)
+      late[claim.need] = true;
+  }
+  return late;
 }
 
 /// Each need is planned for twice: first its overdue jobs, and then the others.
@@ -184,6 +196,7 @@ class Allotment {
   void plan_needs(const Stage& stage, std::size_t group, Packer& packer) const {
     const auto& demand = *demands_[group];
     const auto unserved = backlog_.unserved(group, stage.after());
+    const auto late = late_needs(demand, input_.config);
     std::map<const Prospects*, Prospects> in_stage;
     for (std::size_t i = 0; i < demand.needs.size(); ++i) {
       auto need = demand.needs[i];
@@ -200,8 +213,8 @@ class Allotment {
         need.prospects = &place->second;
       }
       const bool may_pass_on = stage.rank < input_.config.tiers.size() || backlog_.shared(group)[i];
-      packer.plan_for({nullptr, need.prospects, need.size, need.counts, overdue}, {may_pass_on, true});
-      packer.plan_for(need, {may_pass_on, false});
+      packer.plan_for({nullptr, need.prospects, need.size, need.counts, overdue}, {may_pass_on, true, true});
+      packer.plan_for(need, {may_pass_on, false, late[i]});
     }
   }
 

@@ -90,7 +90,9 @@ void Packer::plan_for(const Need& need, Urgency urgency) {
   add_pilots(task, Pass::last_resort);
   if (eagerness_ && urgency.may_pass_on) {
     add_pilots(task, Pass::dependable);
-    if (task.counted_on < need.waiting - least_need) press_full_entries(task);
+    // An untried entry must have time to deliver before the jobs are overdue.
+    const auto in_doubt = need.waiting - (urgency.is_late ? 0 : task.counted_on);
+    if (in_doubt > least_need) press_all_entries(task, in_doubt);
   }
   if (need.waiting > 0 && (eagerness_ || task.places < need.waiting)) add_probes(task);
 }
@@ -257,8 +259,7 @@ void Packer::add_pilots(Task& task, Pass pass) {
 }
 
 /// Before jobs pass on, each entry that could run them has a chance to.
-void Packer::press_full_entries(const Task& task) {
-  const auto jobs = task.need.waiting - task.counted_on;
+void Packer::press_all_entries(const Task& task, double jobs) {
   for (const auto& prospect : *task.need.prospects) {
     auto& entry = entries_[prospect.entry];
     if (!prospect.is_expected() || !entry.reliability.delivers()) continue;

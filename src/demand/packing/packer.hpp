@@ -10,7 +10,8 @@ namespace glidepath::demand::packing {
 /// How a need stands with the tiers and groups that come after.
 struct Urgency {
   bool may_pass_on = false;  // To one of them, so it matters which pilots can be counted on.
-  bool is_overdue = false;   // Its jobs have waited one of `Config::tier_waits`.
+  bool is_overdue = false;   // Its jobs have waited an `after`, or what stands for it.
+  bool is_late = false;      // Some have waited half as long.
 };
 
 /// Plans pilots for one kind of job after another, and lets later kinds use what earlier ones leave of them.
@@ -88,7 +89,7 @@ class Packer {
 
   void use_spare_room(Task& task);
   void add_pilots(Task& task, Pass pass);
-  void press_full_entries(const Task& task);
+  void press_all_entries(const Task& task, double jobs);
   void add_probes(const Task& task);
   Count add_pilot(std::size_t entry, const PilotVariant& pilot, const JobSize& job, Count jobs);
   double give(Task& task, std::size_t entry, double places, double credit);

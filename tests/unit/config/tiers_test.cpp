@@ -57,7 +57,7 @@ TEST_CASE("tiers keep the file's order, and need only their entries") {
   CHECK(cloud.budget.value().amount == 2'500'000);
   CHECK(cloud.budget.value().spent_file == "/etc/bills/spent.json");
   CHECK(cloud.budget.value().spent_file_max_age == 6h);
-  CHECK(config->tier_waits() == std::vector<Seconds>{1h, 90min});
+  CHECK(config->tier_waits() == std::vector<Seconds>{30min, 1h, 90min});
 }
 
 TEST_CASE("a tier's `after` may be zero, in any unit") {

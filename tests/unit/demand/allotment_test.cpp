@@ -173,6 +173,16 @@ TEST_CASE("allotment: a few jobs do not wait for each of many full entries in tu
   CHECK(at.growth().at(0) == 3);
 }
 
+TEST_CASE("allotment: each earlier entry is asked once a job is halfway to a later tier") {
+  const auto entries_asked = [](int minutes) {
+    Allotted at(paid_tier + ", after: 1h}}", {"A", "B", "C", "D", "E", "F", "Paid"});
+    at.pool.add_jobs(1, fmt::format("{}EnteredCurrentStatus = 0; ServerTime = {};", small_job, 60 * minutes));
+    return std::ranges::count(at.growth(), 1);
+  };
+  CHECK(entries_asked(29) == 1);
+  CHECK(entries_asked(30) == 6);
+}
+
 TEST_CASE("allotment: beside a full entry, one pilot that joins does not keep a backlog from a later tier") {
   Allotted at(paid_tier + ", after: 1h}}", {"Full", "Paid"});
   at.pool.add_pilot_counts("Full", 30, 0);
