@@ -22,8 +22,16 @@ using FewestCores = std::priority_queue<std::pair<double, std::size_t>,
 
 TierShares::TierShares(std::size_t tier, std::span<Draft* const> drafts)
     : rows_(rows_of(tier, drafts)), room_(room_for(tier, drafts, rows_)) {
+  // Pilots that stand in a full entry's queue would hold room that another entry could use.
+  const bool spares_room =
+      drafts.front()->input.config.tiers[tier].has_limits() && std::ranges::any_of(rows_, [](const Row& row) {
+        const auto& entry = *row.supply;
+        return entry.most > 0 && entry.counted_on > 0 && !entry.is_known_full;
+      });
   for (std::size_t i = 0; i < rows_.size(); ++i) {
     auto& entry = *rows_[i].supply;
+    if (spares_room && entry.after.congestion.is_full())
+      entry.most = std::min(entry.most, std::max(entry.counted_on, several_pilots));
     entry.most = std::min(entry.most, room_.most_for(i));
     // Only the differences within a tier matter. A price of 0 has no logarithm, and an unknown one is the
     // dearest.

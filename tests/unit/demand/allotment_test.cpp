@@ -183,6 +183,15 @@ TEST_CASE("allotment: each earlier entry is asked once a job is halfway to a lat
   CHECK(entries_asked(30) == 6);
 }
 
+TEST_CASE("allotment: a full entry does not keep a capped tier's room from another") {
+  Allotted at("tiers: {paid: {entries: 'true', max_cores: 40}}", {"Full"});
+  at.pool.add_pilot_counts("Full", 40, 0);
+  at.pool.add_jobs(100, small_job);
+  CHECK(at.growth(32).at(0) == 40);
+  at.pool.add_entry("Other", "GLIDEIN_CPUS = 1");
+  CHECK(at.growth().at(0) == 3);
+}
+
 TEST_CASE("allotment: beside a full entry, one pilot that joins does not keep a backlog from a later tier") {
   Allotted at(paid_tier + ", after: 1h}}", {"Full", "Paid"});
   at.pool.add_pilot_counts("Full", 30, 0);
