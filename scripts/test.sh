@@ -53,7 +53,7 @@ run_suite() {
     vectors) xz -dcf tests/vectors/{named.jsonl,random.jsonl.xz} | $build/tests/run-conformance - ;;
     translated) xz -dcf tests/vectors/{named.jsonl,random.jsonl.xz} | $build/tests/run-conformance --python - ;;
     simulation) simulate_side_by_side ;;
-    spending) $build/tests/spending/run-spending 1 1 ;;
+    spending) $build/tests/spending/run-spending 21 21 ;; # Its worlds have long intervals, and so few cycles.
     docs) python3 -m pytest -q "${@:2}" tests/docs ;;
     system) run_pytest --durations=10 "${@:2}" tests/system ;;
     threads) under_thread_sanitizer "${@:2}" ;;
