@@ -398,6 +398,8 @@ ExitCode report_usage(const Invocation& invocation, const UsageQuestion& questio
   const auto report = usage_report(accounting::UsageStore(invocation.state_dir), question, *range);
   if (!report) return give_up(report.error());
   for (const auto& why : report->unreadable) warn(why + "; what only it holds counts as unknown");
+  if (report->jobs_exceed_sites)
+    warn("these rows add up to more than those by site, whose files have lost some hours");
   if (invocation.json) {
     print_json(usage_json(*report, question));
   } else if (csv) {

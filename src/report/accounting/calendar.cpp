@@ -1,5 +1,8 @@
 #include "report/accounting/calendar.hpp"
 
+#include <algorithm>
+#include <utility>
+
 #include "base/text.hpp"
 #include "config/site_health.hpp"
 #include "report/accounting/usage.hpp"
@@ -25,6 +28,13 @@ std::optional<TimeRange> parse_date(const std::string& text) {
 }
 
 }  // namespace
+
+void cut_out(TimeRanges& ranges, TimeRange cut) {
+  for (const auto [from, until] : std::exchange(ranges, {})) {
+    if (from < cut.from) ranges.push_back({from, std::min(until, cut.from)});
+    if (until > cut.until) ranges.push_back({std::max(from, cut.until), until});
+  }
+}
 
 TimeRange span_around(UnixTime time, Span span) {
   namespace chrono = std::chrono;

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <string_view>
+#include <vector>
 
 #include "base/time.hpp"
 
@@ -12,8 +13,14 @@ struct TimeRange {
   UnixTime from = 0;
   UnixTime until = 0;
 
+  [[nodiscard]] bool overlaps(TimeRange other) const { return from < other.until && other.from < until; }
   bool operator==(const TimeRange&) const = default;
 };
+
+/// No two of them overlap.
+using TimeRanges = std::vector<TimeRange>;
+
+void cut_out(TimeRanges& ranges, TimeRange cut);
 
 /// The longest first.
 enum class Span : std::uint8_t { month, day, hour };

@@ -35,6 +35,7 @@ RunningPilots FactoryCounts::advance(const cycle::CycleInput& input) {
   auto earlier = std::exchange(followed_, {});
   RunningPilots running{.places = {}, .is_whole = input.snapshot.factories.size() >= config.factories.size()};
   for (const auto& [collector, ads] : input.snapshot.factories) {
+    running.is_whole &= !ads->entries.empty();  // Its collector answers also when the Factory is gone.
     for (const auto& [names, client] : ads->clients) {
       const auto group = report::group_of_client(names.first, config);
       running.is_whole &= !client.unreadable;
@@ -53,6 +54,13 @@ RunningPilots FactoryCounts::advance(const cycle::CycleInput& input) {
       }
       if (followed.count > 0 || !followed.falls.empty()) followed_.emplace(where, std::move(followed));
     }
+  }
+  // A count that vanishes has not fallen to 0. It is missed until it returns, or would have been too old.
+  for (auto& [where, followed] : earlier) {
+    if (followed.count == 0) continue;
+    running.is_whole = false;
+    if (input.now.instant - followed.renewed <= longest_factory_silence)
+      followed_.emplace(where, std::move(followed));
   }
   return running;
 }

@@ -19,7 +19,8 @@ struct RunningPilots {
   };
 
   std::map<PilotPlace, AtPlace> places;
-  bool is_whole = true;  // False if a Factory fails, or has stopped updating a count of running pilots.
+  bool is_whole =
+      true;  // False if a Factory fails or is gone, or a count of running pilots is stale or lost.
 };
 
 /// Follows the Factories' counts, whose ads stay in the collector after they are no longer kept up.

@@ -35,9 +35,10 @@ Use use_of_slot(const Slot& slot, UnixTime now) {
 }
 
 /// A Factory may see a pilot end before its ad is overdue. But it also counts a new pilot late, so the pool's
-/// surplus is dead only as far as the count has fallen, and pilots have been silent since.
-void drop_ended(LivePilots::AtPlace& place, const RunningPilots::AtPlace& running) {
-  const auto surplus = std::min<Count>(std::ssize(place.pilots) - running.count, running.ended);
+/// surplus is dead only as far as the count has fallen by more than have left, and pilots have been silent
+/// since.
+void drop_ended(LivePilots::AtPlace& place, const RunningPilots::AtPlace& running, Count left) {
+  const auto surplus = std::min<Count>(std::ssize(place.pilots) - running.count, running.ended - left);
   if (surplus <= 0) return;
   std::vector<std::pair<UnixTime, std::uint64_t>> silent;
   for (const auto& [pilot, heard_at] : place.pilots) {
@@ -61,7 +62,7 @@ double take_from(double& left, double wanted) {
 }  // namespace
 
 LivePilots::LivePilots(const Pool& pool, const config::Config& config, const RunningPilots& running,
-                       UnixTime now) {
+                       Departures& departures, UnixTime now) {
   boost::unordered_flat_map<const Origin*, AtPlace*> ours;
   for (const auto& origin : pool.origins) {
     const auto name = report::group_of_client(origin.client, config);
@@ -81,30 +82,33 @@ LivePilots::LivePilots(const Pool& pool, const config::Config& config, const Run
     if (slot.dynamic) return;
     // By our clock too, or one ad that is dated in the future would make all others overdue.
     const bool is_recent = last_heard(slot) >= now - demand::longest_silence;
-    note_startd(name, slot, place, is_recent || demand::is_alive(slot, pool, now));
+    if (is_recent || demand::is_alive(slot, pool, now)) note_startd(name, slot, place);
   });
+  std::map<PilotPlace, HeardPilots> present;
+  for (const auto& [where, place] : places_) present[where] = place.pilots;
+  departures.follow(std::move(present), now);
   for (auto& [where, place] : places_) {
     if (const auto counted = running.places.find(where); counted != running.places.end())
-      drop_ended(place, counted->second);
+      drop_ended(place, counted->second, departures.from(where));
   }
   slots_.reserve(pool.slots.size());
   for_our_slots(
       [&](std::string_view name, const Slot& slot, AtPlace& place) { count_slot(name, slot, place, now); });
 }
 
-void LivePilots::note_startd(std::string_view name, const Slot& slot, AtPlace& place, bool is_alive) {
-  auto& startd = startds_[pilot_of(name)];
-  if (!is_alive) return;
+void LivePilots::note_startd(std::string_view name, const Slot& slot, AtPlace& place) {
   const auto job = slot.detail ? slot.detail->factory_job : std::nullopt;
-  startd = {.pilot = job ? *job : stable_hash(pilot_of(name)), .is_alive = true};
-  auto& heard_at = place.pilots[*startd.pilot];
+  const auto pilot = job ? *job : stable_hash(pilot_of(name));
+  startds_[pilot_of(name)].pilot = pilot;
+  auto& heard_at = place.pilots[pilot];
   heard_at = std::max(heard_at, last_heard(slot));
 }
 
 void LivePilots::count_slot(std::string_view name, const Slot& slot, AtPlace& place, UnixTime now) {
-  // A dynamic slot whose partitionable one is missing has nothing to show that it is dead.
-  auto& startd = startds_.try_emplace(pilot_of(name), Startd{.is_alive = true}).first->second;
-  if (!startd.is_alive || (startd.pilot && !place.pilots.contains(*startd.pilot))) return;
+  // A dead pilot's ads expire one by one, so a dynamic slot may outlast its partitionable one.
+  const auto found = startds_.find(pilot_of(name));
+  if (found == startds_.end() || !place.pilots.contains(found->second.pilot)) return;
+  auto& startd = found->second;
   const auto use = use_of_slot(slot, now);
   place.use += use;
   startd.unclaimed += use;

@@ -3,7 +3,7 @@
 #include <boost/unordered/unordered_flat_map.hpp>
 #include <boost/unordered/unordered_node_map.hpp>
 
-#include "report/accounting/factory_counts.hpp"
+#include "report/accounting/departures.hpp"
 #include "report/accounting/usage.hpp"
 
 namespace glidepath::accounting {
@@ -14,7 +14,7 @@ class LivePilots {
   struct AtPlace {
     const config::Group* group = nullptr;  // Null if the configuration has none of that name.
     Use use{};
-    boost::unordered_flat_map<std::uint64_t, UnixTime> pilots{};  // When each was last heard from.
+    HeardPilots pilots{};
   };
 
   /// What one job holds.
@@ -23,7 +23,9 @@ class LivePilots {
     Use use;
   };
 
-  LivePilots(const Pool& pool, const config::Config& config, const RunningPilots& running, UnixTime now);
+  /// Brings `departures` up to date.
+  LivePilots(const Pool& pool, const config::Config& config, const RunningPilots& running,
+             Departures& departures, UnixTime now);
 
   [[nodiscard]] const std::map<PilotPlace, AtPlace>& places() const { return places_; }
 
@@ -32,8 +34,7 @@ class LivePilots {
 
  private:
   struct Startd {
-    std::optional<std::uint64_t> pilot{};
-    bool is_alive = false;
+    std::uint64_t pilot = 0;
     Use unclaimed{};  // Its busy cores and GPUs that no job has been given yet.
   };
 
@@ -43,11 +44,11 @@ class LivePilots {
     Startd* startd;
   };
 
-  void note_startd(std::string_view name, const Slot& slot, AtPlace& place, bool is_alive);
+  void note_startd(std::string_view name, const Slot& slot, AtPlace& place);
   void count_slot(std::string_view name, const Slot& slot, AtPlace& place, UnixTime now);
 
   std::map<PilotPlace, AtPlace> places_;
-  boost::unordered_node_map<std::string_view, Startd> startds_;
+  boost::unordered_node_map<std::string_view, Startd> startds_;  // Those that are not overdue.
   boost::unordered_flat_map<std::string_view, HeldSlot> slots_;  // Those that a job may name.
 };
 

@@ -1,5 +1,6 @@
 sources += files(
   'calendar.cpp',
+  'departures.cpp',
   'factory_counts.cpp',
   'job_claims.cpp',
   'live_pilots.cpp',

@@ -113,7 +113,7 @@ void Meter::add_place(const PilotPlace& where, const Place& place, UsageRows& ro
 Accounts Meter::one_second(const cycle::CycleInput& input, const Decisions& decisions,
                            const RunningPilots& running) {
   const auto& config = *input.setup.config;
-  LivePilots live(*input.snapshot.pool, config, running, input.now.unix_time);
+  LivePilots live(*input.snapshot.pool, config, running, departures_, input.now.unix_time);
   Places places;
   for (const auto& [where, each] : live.places())
     places[where] = {.in_pool = each.use, .pilots_in_pool = std::ssize(each.pilots)};

@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "report/accounting/factory_counts.hpp"
+#include "report/accounting/departures.hpp"
 #include "report/accounting/stopwatch.hpp"
 #include "report/accounting/usage_store.hpp"
 
@@ -43,6 +43,7 @@ class Meter {
   EntrySites sites_;
   std::map<PilotPlace, Tariff> tariffs_;  // Kept like the sites, but not stored.
   FactoryCounts factory_counts_;
+  Departures departures_;
   Stopwatch stopwatch_;
   std::optional<Accounts> rate_;  // At the previous cycle.
   Usage total_;

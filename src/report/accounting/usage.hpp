@@ -4,6 +4,7 @@
 #include <string>
 
 #include "base/time.hpp"
+#include "report/accounting/calendar.hpp"
 #include "report/accounting/waits.hpp"
 
 /// What became of the cores that our pilots held, and how long jobs waited for them.
@@ -67,6 +68,7 @@ struct Usage {
   WaitsByGroup waits{};
   Count gpus_known_seconds = 0;    // Of the known ones. Releases before 0.5.0 did not count GPUs.
   Count absent_known_seconds = 0;  // Of the known ones, those for which every Factory's counts were seen.
+  TimeRanges lacks{};              // Of a stored day or month: what could not be read when it was summed up.
 
   Usage& operator+=(const Usage& more);
 };

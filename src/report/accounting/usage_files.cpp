@@ -14,13 +14,11 @@ namespace fs = std::filesystem;
 
 constexpr std::array all_spans{Span::month, Span::day, Span::hour};
 constexpr std::array<std::string_view, 3> file_prefixes{"month-", "day-", ""};
+constexpr std::uintmax_t megabyte = 1'000'000;
 constexpr UnixTime latest_start = UnixTime{1} << 37U;  // Well within the calendar's years.
 
 /// After an upgrade there are 400 days to sum up, and the next cycle must not wait for them all.
 constexpr int most_sums_at_once = 8;
-
-/// A sum is put off so long while a part of it cannot be read, since that may pass or be mended.
-constexpr UnixTime wait_for_repair = 2 * 24 * seconds_per_hour;
 
 /// By `Span`. So many files stay whatever their size, since the next sum may need them.
 constexpr std::array<std::size_t, 3> fewest_files{14, 34, 73};
@@ -36,7 +34,30 @@ Result<std::size_t> save(report::StoredJson& file, Usage& usage) {
   return file.save(stored_usage(usage));
 }
 
+/// Returns the file's new size.
+Result<std::size_t> fold_file(const Path& path, TimeRange range, std::size_t most_bytes) {
+  report::StoredJson file(path, UsageFiles::format);
+  return load(file, range).and_then([&](Usage usage) {
+    for (auto rows = usage.core_seconds.size(); rows > 0;) {
+      const auto size = dump(stored_usage(usage)).size();
+      if (size <= most_bytes) break;
+      rows = rows * most_bytes / size * 9 / 10;
+      fold_smallest(usage.core_seconds, rows);
+    }
+    return save(file, usage);
+  });
+}
+
+bool any_overlaps(const TimeRanges& ranges, TimeRange range) {
+  return std::ranges::any_of(ranges, [&](TimeRange each) { return each.overlaps(range); });
+}
+
 }  // namespace
+
+void UsageFiles::Losses::add(TimeRange range) {
+  cut_out(ranges, range);
+  ranges.push_back(range);
+}
 
 Path UsageFiles::file_of(Part part) const {
   return folder_ / fmt::format("{}{}.json", file_prefixes.at(std::to_underlying(part.span)), part.start);
@@ -70,6 +91,8 @@ void UsageFiles::open(UnixTime hour) {
     if (std::error_code ignored; span != Span::hour && !fs::exists(path, ignored)) continue;
     auto& [file, usage] = open_.emplace_back(report::StoredJson(path, format));
     usage = load(file, range).value_or(Usage{});  // `save` reports an unreadable file.
+    // A sum that lacks this hour takes all of it from the hour's own file.
+    if (span != Span::hour && any_overlaps(usage.lacks, span_around(hour, Span::hour))) open_.pop_back();
   }
 }
 
@@ -102,53 +125,114 @@ bool UsageFiles::sum_up_and_trim() const {
       ++sums;
     }
   }
+  if (when_full_ == WhenFull::fold_largest) {
+    for (const auto span : {Span::day, Span::month}) fold_to_fit(files, span);
+  }
   for (const auto span : all_spans) trim(files, span);
   return true;
 }
 
+/// Makes a sum, or adds to one what it lacks.
 Result<std::size_t> UsageFiles::sum_up(Part part, const Sizes& files) const {
   Usage sum;
-  const auto unreadable = read(files, part.range(), part.span == Span::month ? Span::day : Span::hour,
-                               [&](TimeRange, const Usage& usage) { sum += usage; });
-  if (!unreadable.empty() && *open_hour_ < part.range().until + wait_for_repair)
-    return std::unexpected(unreadable.front());
+  Losses losses;
+  read(files, part.range(), part.span, [&](TimeRange, const Usage& usage) { sum += usage; }, losses);
+  sum.lacks = std::move(losses.ranges);
   report::StoredJson file(file_of(part), format);
   return save(file, sum);
 }
 
-void UsageFiles::trim(const Sizes& files, Span span) const {
-  const auto index = std::to_underlying(span);
+void UsageFiles::fold_to_fit(Sizes& files, Span span) const {
+  const auto room = room_.at(std::to_underlying(span)) * megabyte;
+  const auto share = room / most_files.at(std::to_underlying(span));
   std::uintmax_t taken = 0;
-  std::size_t kept = 0;
-  for (std::error_code ignored; const auto& [part, size] : files | std::views::reverse) {
+  std::multimap<std::uintmax_t, Part, std::greater<>> oversized;
+  for (const auto& [part, size] : files) {
     if (part.span != span) continue;
     taken += size;
-    ++kept;
-    const bool fits = taken <= room_.at(index) * 1'000'000 && kept <= most_files.at(index);
-    const bool is_open = part.range() == span_around(*open_hour_, span);
-    if (!fits && !is_open && kept > fewest_files.at(index)) fs::remove(file_of(part), ignored);
+    if (size > share) oversized.emplace(size, part);
+  }
+  for (const auto& [size, part] : oversized) {
+    if (taken <= room) break;
+    files[part] = fold_file(file_of(part), part.range(), share).value_or(size);
+    taken = taken - size + files[part];
   }
 }
 
-Result<std::vector<std::string>> UsageFiles::read(TimeRange range, Span longest, const Reader& use) const {
-  return sizes().transform([&](const Sizes& files) { return read(files, range, longest, use); });
+std::vector<UsageFiles::Part> UsageFiles::beyond_limits(const Sizes& files, Span span) const {
+  const auto index = std::to_underlying(span);
+  std::vector<Part> beyond;
+  std::uintmax_t taken = 0;
+  std::size_t kept = 0;
+  for (const auto& [part, size] : files | std::views::reverse) {
+    if (part.span != span) continue;
+    taken += size;
+    ++kept;
+    const bool fits = taken <= room_.at(index) * megabyte && kept <= most_files.at(index);
+    const bool is_open = part.range() == span_around(*open_hour_, span);
+    if (!fits && !is_open && kept > fewest_files.at(index)) beyond.push_back(part);
+  }
+  return beyond;
 }
 
-std::vector<std::string> UsageFiles::read(const Sizes& files, TimeRange range, Span longest,
-                                          const Reader& use) const {
-  std::vector<std::string> unreadable;
+void UsageFiles::trim(Sizes& files, Span span) const {
+  const auto going = beyond_limits(files, span);
+  std::set<Part> sums;
+  for (const auto part : going) {
+    for (const auto longer : {Span::day, Span::month}) {
+      if (longer < span) sums.insert({span_around(part.start, longer).from, longer});
+    }
+  }
+  // This is the last chance for a sum that lacks one of them.
+  for (const auto sum : sums) {
+    report::StoredJson file(file_of(sum), format);
+    if (!load(file, sum.range()).value_or(Usage{}).lacks.empty()) std::ignore = sum_up(sum, files);
+  }
+  for (std::error_code ignored; const auto part : going) {
+    fs::remove(file_of(part), ignored);
+    files.erase(part);
+  }
+}
+
+Result<UsageFiles::Losses> UsageFiles::read(TimeRange range, Span longest, const Reader& use) const {
+  return sizes().transform([&](const Sizes& files) {
+    Losses losses;
+    read(files, range, longest, use, losses);
+    return losses;
+  });
+}
+
+void UsageFiles::read(const Sizes& files, TimeRange range, Span longest, const Reader& use,
+                      Losses& losses) const {
   // A month comes before its first day, and that before its first hour.
   for (const auto part : files | std::views::keys) {
     if (part.span < longest || part.start < range.from || part.range().until > range.until) continue;
     report::StoredJson file(file_of(part), format);
-    if (const auto usage = load(file, part.range())) {
-      use(part.range(), *usage);
-      range.from = part.range().until;
-    } else {
-      unreadable.push_back(usage.error());
+    const auto usage = load(file, part.range());
+    if (!usage) {
+      losses.add(part.range());
+      losses.reasons.push_back(usage.error());
+      continue;
     }
+    use(part.range(), *usage);
+    cut_out(losses.ranges, part.range());
+    range.from = part.range().until;
+    for (const auto lacking : usage->lacks) read_lacking(files, part, lacking, use, losses);
   }
-  return unreadable;
+}
+
+void UsageFiles::read_lacking(const Sizes& files, Part sum, TimeRange range, const Reader& use,
+                              Losses& losses) const {
+  range = {std::max(range.from, sum.start), std::min(range.until, sum.range().until)};
+  if (sum.span == Span::hour || range.from >= range.until) return;  // We write no such file.
+  const auto known_reasons = losses.reasons.size();
+  losses.add(range);
+  read(files, range, sum.span == Span::month ? Span::day : Span::hour, use, losses);
+  if (losses.reasons.size() == known_reasons && any_overlaps(losses.ranges, range)) {
+    losses.reasons.push_back(fmt::format("{} lacks {} to {}, whose file could not be read and is gone",
+                                         file_of(sum).string(), format_time(range.from),
+                                         format_time(range.until)));
+  }
 }
 
 }  // namespace glidepath::accounting

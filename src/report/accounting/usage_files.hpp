@@ -25,14 +25,26 @@ class UsageFiles {
   using Megabytes = std::array<std::uintmax_t, 3>;
   using Reader = std::function<void(TimeRange, const Usage&)>;
 
-  UsageFiles(Path folder, Megabytes room) : folder_(std::move(folder)), room_(room) {}
+  /// What makes room among the days and months. Users choose some names, and must not push out the past.
+  enum class WhenFull : std::uint8_t { drop_oldest, fold_largest };
+
+  /// What could not be read.
+  struct Losses {
+    TimeRanges ranges;  // Those that no other file made up for.
+    std::vector<std::string> reasons;
+
+    void add(TimeRange range);
+  };
+
+  UsageFiles(Path folder, Megabytes room, WhenFull when_full = WhenFull::drop_oldest)
+      : folder_(std::move(folder)), room_(room), when_full_(when_full) {}
 
   /// Adds to what that hour already holds. If the write fails, the next one in that hour makes up for it.
   Result<> add(UnixTime hour, const Usage& usage);
 
   /// Hands over, in order, the fewest files that cover a range of whole hours, with none longer than
-  /// `longest`. Returns why any could not be read.
-  Result<std::vector<std::string>> read(TimeRange range, Span longest, const Reader& use) const;
+  /// `longest`. A sum that lacks a part is followed by that part, if it can now be read.
+  Result<Losses> read(TimeRange range, Span longest, const Reader& use) const;
 
  private:
   struct Part {
@@ -51,15 +63,18 @@ class UsageFiles {
 
   [[nodiscard]] Path file_of(Part part) const;
   [[nodiscard]] Result<Sizes> sizes() const;
-  [[nodiscard]] std::vector<std::string> read(const Sizes& files, TimeRange range, Span longest,
-                                              const Reader& use) const;
+  void read(const Sizes& files, TimeRange range, Span longest, const Reader& use, Losses& losses) const;
+  void read_lacking(const Sizes& files, Part sum, TimeRange range, const Reader& use, Losses& losses) const;
   void open(UnixTime hour);
   [[nodiscard]] bool sum_up_and_trim() const;
   [[nodiscard]] Result<std::size_t> sum_up(Part part, const Sizes& files) const;
-  void trim(const Sizes& files, Span span) const;
+  void fold_to_fit(Sizes& files, Span span) const;
+  [[nodiscard]] std::vector<Part> beyond_limits(const Sizes& files, Span span) const;
+  void trim(Sizes& files, Span span) const;
 
   Path folder_;
   Megabytes room_;
+  WhenFull when_full_;
   std::optional<UnixTime> open_hour_;
   std::vector<OpenFile> open_;  // The hour. If the clock was set back, also the sums that already hold it.
   bool is_tidy_ = false;

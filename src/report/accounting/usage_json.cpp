@@ -65,11 +65,13 @@ Json stored_usage(const Usage& usage) {
   for (const auto& [key, use] : usage.core_seconds) rows.push_back(stored_row(key, use));
   auto waits = Json::object();
   for (const auto& [group, each] : usage.waits) waits[group] = stored_waits(each);
-  return {{"known_seconds", usage.known_seconds},
-          {"gpus_known_seconds", usage.gpus_known_seconds},
-          {"absent_known_seconds", usage.absent_known_seconds},
-          {"core_seconds", std::move(rows)},
-          {"waits", std::move(waits)}};
+  Json json{{"known_seconds", usage.known_seconds},
+            {"gpus_known_seconds", usage.gpus_known_seconds},
+            {"absent_known_seconds", usage.absent_known_seconds},
+            {"core_seconds", std::move(rows)},
+            {"waits", std::move(waits)}};
+  for (const auto [from, until] : usage.lacks) json["lacks"].push_back({from, until});
+  return json;
 }
 
 Usage usage_from(const Json& json, Count seconds) {
@@ -80,6 +82,8 @@ Usage usage_from(const Json& json, Count seconds) {
   usage.gpus_known_seconds = of_the_known("gpus_known_seconds");
   usage.absent_known_seconds = of_the_known("absent_known_seconds");
   for (const auto& row : json.at("core_seconds")) add_row(row, usage.core_seconds);
+  for (const auto& range : json.value("lacks", Json::array()))
+    usage.lacks.push_back({range.at(0), range.at(1)});
   if (!json.contains("waits")) return usage;  // Before 0.4.0.
   for (const auto& each : json.at("waits").items())
     usage.waits[each.key()] = waits_from(each.value(), seconds);

@@ -40,6 +40,21 @@ UsageRows with_the_rest(UsageRows of_jobs, const UsageRows& of_sites) {
   return of_jobs;
 }
 
+Result<UsageReport> divide_by_jobs(UsageReport report, const UsageFiles& files, const UsageQuestion& question,
+                                   const TimeRanges& known) {
+  Usage of_jobs;
+  for (const auto range : known) {
+    const auto losses = files.read(
+        range, Span::month, [&](TimeRange, const Usage& usage) { add_asked_for(usage, question, of_jobs); });
+    if (!losses) return std::unexpected(losses.error());
+    report.unreadable.insert(report.unreadable.end(), losses->reasons.begin(), losses->reasons.end());
+  }
+  auto& rows = report.whole.usage.core_seconds;
+  report.jobs_exceed_sites = total_of(of_jobs.core_seconds).busy > total_of(rows).busy * (1 + 1e-9);
+  rows = with_the_rest(std::move(of_jobs.core_seconds), rows);
+  return report;
+}
+
 /// Adds parts up to the one that holds `time`, so that those of which nothing is stored show as unknown.
 Period& part_at(UnixTime time, UnixTime length, UsageReport& report) {
   auto& parts = report.parts;
@@ -81,31 +96,23 @@ Result<UsageReport> usage_report(const UsageStore& store, const UsageQuestion& q
   range.until = start_of_hour(range.until + seconds_per_hour - 1);
   const auto span = question.by == By::hour ? Span::hour : question.by == By::day ? Span::day : Span::month;
   const auto length = (question.by == By::day ? 24 : 1) * seconds_per_hour;
-  std::map<UnixTime, UnixTime> starts_by_end;
-  auto unreadable = store.sites().read(range, span, [&](TimeRange stored, const Usage& usage) {
-    starts_by_end[stored.until] = stored.from;
+  TimeRanges known;
+  auto losses = store.sites().read(range, span, [&](TimeRange stored, const Usage& usage) {
+    if (known.empty() || known.back().until < stored.from) known.push_back(stored);
+    known.back().until = std::max(known.back().until, stored.until);
     add_asked_for(usage, question, report.whole.usage);
     if (question.has_parts()) add_asked_for(usage, question, part_at(stored.from, length, report).usage);
   });
-  if (!unreadable) return std::unexpected(unreadable.error());
-  report.unreadable = *std::move(unreadable);
+  if (!losses) return std::unexpected(losses.error());
+  report.unreadable = std::move(losses->reasons);
   if (!report.parts.empty()) part_at(report.whole.until, length, report);
   if (question.has_waits()) list_every_group(report);
   if (!question.has_rows_of_jobs()) return report;
 
-  Usage of_jobs;
-  const auto& files = question.by == By::owner ? store.owners() : store.projects();
-  unreadable = files.read(range, span, [&](TimeRange stored, const Usage& usage) {
-    // An hour that the sites' files have lost is unknown in every report.
-    const auto of_sites = starts_by_end.upper_bound(stored.from);
-    if (of_sites != starts_by_end.end() && of_sites->second < stored.until)
-      add_asked_for(usage, question, of_jobs);
-  });
-  if (!unreadable) return std::unexpected(unreadable.error());
-  report.unreadable.insert(report.unreadable.end(), unreadable->begin(), unreadable->end());
-  auto& rows = report.whole.usage.core_seconds;
-  rows = with_the_rest(std::move(of_jobs.core_seconds), rows);
-  return report;
+  // An hour that the sites' files have lost is unknown in every report.
+  for (const auto lost : losses->ranges) cut_out(known, lost);
+  return divide_by_jobs(std::move(report), question.by == By::owner ? store.owners() : store.projects(),
+                        question, known);
 }
 
 }  // namespace glidepath::accounting

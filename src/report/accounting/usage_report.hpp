@@ -46,6 +46,7 @@ struct UsageReport {
   Period whole;
   std::vector<Period> parts{};            // Each day or hour, if asked for, from the first that is stored.
   std::vector<std::string> unreadable{};  // Why some hours are missing.
+  bool jobs_exceed_sites = false;  // A sites' file was removed or never written, and their sum cannot tell.
 };
 
 Result<UsageReport> usage_report(const UsageStore& store, const UsageQuestion& question, TimeRange range);

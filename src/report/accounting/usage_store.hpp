@@ -25,8 +25,8 @@ class UsageStore {
  private:
   Path folder_;
   UsageFiles sites_{folder_, {10, 40, 250}};
-  UsageFiles owners_{folder_ / "owners", {20, 100, 20}};
-  UsageFiles projects_{folder_ / "projects", {10, 40, 10}};
+  UsageFiles owners_{folder_ / "owners", {20, 100, 20}, UsageFiles::WhenFull::fold_largest};
+  UsageFiles projects_{folder_ / "projects", {10, 40, 10}, UsageFiles::WhenFull::fold_largest};
   report::StoredJson sites_file_{folder_ / "sites.json", UsageFiles::format};
   EntrySites saved_sites_;
 };

@@ -132,7 +132,7 @@ TEST_CASE("days and months of usage outlast their hours, and each hour counts on
       sum_and_files.first += total_of(usage.core_seconds).busy;
       ++sum_and_files.second;
     };
-    CHECK(files.read(range, accounting::Span::month, add).value().empty());
+    CHECK(files.read(range, accounting::Span::month, add).value().reasons.empty());
     return sum_and_files;
   };
   // Twice a day, from 1 January 1970 to 9 February.
@@ -153,7 +153,7 @@ TEST_CASE("days and months of usage outlast their hours, and each hour counts on
     folder.write("month-0.json", "{");
     Count known = 0;
     const auto add = [&](TimeRange, const Usage& usage) { known += usage.known_seconds; };
-    CHECK(files.read({0, 31 * whole_day}, accounting::Span::month, add).value().size() == 1);
+    CHECK(files.read({0, 31 * whole_day}, accounting::Span::month, add).value().reasons.size() == 1);
     CHECK(known == 62 * 3600);
   }
 }
@@ -182,6 +182,79 @@ TEST_CASE("every figure of a row is stored, and every way of dividing the hours 
 
   folder.write("accounting/0.json", "{");
   CHECK(cores_by_account(stored_until(store, 0, 0, By::owner)).empty());
+}
+
+TEST_CASE("a sum lacks an hour only while that cannot be read, says so, and lacks it for owners too") {
+  constexpr UnixTime later = 40 * whole_day;
+  const TempDir folder;
+  UsageStore store(folder.path());
+  const auto check = [&](double cores, std::size_t warnings) {
+    for (const auto by : {By::site, By::day, By::owner}) {
+      const auto report = stored_until(store, 31 * whole_day - 1, 0, by);
+      CHECK(total_of(report.whole.usage.core_seconds).cores() == cores);
+      CHECK(report.unreadable.size() == warnings);
+    }
+    CHECK(cores_by_account(stored_until(store, 31 * whole_day - 1, 0, By::owner))["alice"] == cores);
+  };
+  for (const UnixTime hour : {0, 3600, 7200}) REQUIRE(store.add(hour, hour_of_alice(1)));
+  const auto hour = folder.path() / "accounting/3600.json";
+  const auto sound = read_file(hour, 4096).value();
+  folder.write("accounting/3600.json", "{");
+  REQUIRE(store.add(later, hour_of_alice(1)));
+  REQUIRE(exists(folder.path() / "accounting/month-0.json"));
+  check(2, 1);
+
+  SUBCASE("it is removed") {
+    std::filesystem::remove(hour);
+    check(2, 1);
+  }
+  SUBCASE("it is mended, added to, and then goes for its age") {
+    folder.write("accounting/3600.json", sound);
+    check(3, 0);
+    REQUIRE(store.add(3600, hour_of_alice(1)));
+    check(4, 0);
+    UsageFiles cramped(folder.path() / "accounting", {1, 1, 0});
+    for (UnixTime each = 1; each < 80; ++each) REQUIRE(cramped.add(later + each * 3600, {}));
+    REQUIRE_FALSE(exists(hour));
+    check(4, 0);
+  }
+}
+
+TEST_CASE("a report says when owners have hours that the sites' sum never saw") {
+  const TempDir folder;
+  UsageStore store(folder.path());
+  for (const UnixTime hour : {0, 3600}) REQUIRE(store.add(hour, hour_of_alice(1)));
+  CHECK_FALSE(stored_until(store, 3600, 0, By::owner).jobs_exceed_sites);
+  std::filesystem::remove(folder.path() / "accounting/0.json");
+  REQUIRE(store.add(whole_day, hour_of_alice(1)));
+  CHECK(stored_until(store, whole_day, 0, By::owner).jobs_exceed_sites);
+}
+
+TEST_CASE("a flood of project names is folded, and pushes out no earlier day") {
+  const TempDir folder;
+  UsageStore store(folder.path());
+  const auto add_day = [&](UnixTime day) {
+    auto accounts = hour_of_alice(100);
+    accounts.projects.core_seconds[{"main", "", "dark"}].busy = 100;
+    REQUIRE(store.add(day * whole_day, accounts));
+  };
+  for (UnixTime day = 0; day < 40; ++day) add_day(day);
+  // Few and overlong names fill the room as many would, in less time.
+  Json::array_t rows{{"main", "", 100, 0, 0, "dark"}};
+  for (char name = 'a'; name < 'k'; ++name) rows.push_back({"main", "", 1, 0, 0, std::string(100'000, name)});
+  const auto flood = dump(Json{{"format", 1}, {"known_seconds", 0}, {"core_seconds", rows}});
+  for (UnixTime day = 59; day < 100; ++day)
+    folder.write(fmt::format("accounting/projects/day-{}.json", day * whole_day), flood);
+  add_day(100);
+  CHECK(exists(folder.path() / "accounting/projects/day-0.json"));
+
+  accounting::UsageRows sum;
+  const auto add = [&](TimeRange, const Usage& usage) {
+    for (const auto& [key, use] : usage.core_seconds) sum[key] += use;
+  };
+  REQUIRE(store.projects().read({59 * whole_day, 61 * whole_day}, accounting::Span::day, add));
+  CHECK(total_of(sum).busy == 220);
+  CHECK(sum[{"main", "", "(other)"}].busy >= 10);
 }
 
 TEST_CASE("beyond the most rows, the smallest accounts are folded together and no hour is lost") {

@@ -187,6 +187,41 @@ TEST_CASE_FIXTURE(Metered,
   CHECK(all_pilots().cores() == 24);
 }
 
+TEST_CASE_FIXTURE(Metered, "absent pilots are unknown when a Factory's ads have gone from its collector") {
+  factory_runs(3);
+  REQUIRE(one_second().sites.absent_known_seconds == 1);
+  client_status.clear();
+  CHECK(one_second().sites.absent_known_seconds == 0);
+  SUBCASE("the count returns") { factory_runs(0, 6); }
+  SUBCASE("it stays away") { now += 1800; }
+  cycle_at(now + 1);
+  CHECK(one_second().sites.absent_known_seconds == 1);
+  client_status.clear();
+  entries.clear();
+  CHECK(one_second().sites.absent_known_seconds == 0);
+}
+
+TEST_CASE_FIXTURE(Metered, "a dynamic slot that outlasts its partitionable one is not charged") {
+  add_named_slot("slot1_1@dead@node", claimed + R"(SlotType = "Dynamic"; Cpus = 4)"s);
+  run_on("slot1_1@dead@node", R"(Owner = "ann")");
+  factory_runs(1);
+  CHECK(all_pilots() == Use{.absent = 8});
+  CHECK(one_second().owners.core_seconds.empty());
+}
+
+TEST_CASE_FIXTURE(Metered, "a fall in the count that pilots explain by leaving ends no other pilot") {
+  for (const auto* name : {"a@node", "b@node", "c@node"}) add_busy_pilot(name, "LastHeardFrom = 9900");
+  factory_runs(3);
+  CHECK(all_pilots().cores() == 24);
+  collector_ads.resize(collector_ads.size() - 3);
+  one_second();
+  factory_runs(2);
+  add_busy_pilot("new@node", "LastHeardFrom = 10004");
+  CHECK(all_pilots().cores() == 24);
+  factory_runs(1);
+  CHECK(all_pilots().cores() == 16);
+}
+
 TEST_CASE_FIXTURE(Metered, "hours go to their tier at its price, also once the entry is out of sight") {
   const auto configure = [&](const std::string& group, const std::string& price) {
     config = config_with(fmt::format(
