@@ -114,6 +114,20 @@ void keep_accounts(Spending& spending, const config::Config& config, const Snaps
   });
 }
 
+/// A clock that leapt ahead and came back has left charges that would count in every month until then. One
+/// clock alone may itself have leapt back, so two must agree.
+void redate_charges_from_the_future(Spending& spending, const Snapshot& snapshot) {
+  constexpr UnixTime an_hour = 3600;
+  const bool has_a_witness = std::ranges::any_of(
+      snapshot.factories, [](const auto& each) { return last_heard_from(each.second.get()) > 0; });
+  if (!has_a_witness || spending.latest - spending.earliest > an_hour) return;
+  for (auto& account : spending.ledger.accounts | std::views::values) {
+    for (auto& bucket : account.buckets) {
+      if (bucket.time > spending.latest + 24 * an_hour) bucket.time = spending.latest;
+    }
+  }
+}
+
 /// Returns the pilot-seconds to charge.
 double advance_line(const GroupEntry& where, LedgerLine& line, double seconds, const config::Config& config,
                     const Snapshot& snapshot) {
@@ -143,6 +157,7 @@ void advance(Spending& spending, const config::Config& config, const Snapshot& s
   const auto passed = wind_clocks(spending, snapshot, ours, !elapsed);
   ledger.counted += std::ranges::fold_left(passed | std::views::values, ours, std::ranges::max);
   keep_accounts(spending, config, snapshot);
+  redate_charges_from_the_future(spending, snapshot);
 
   for (auto& [where, line] : ledger.lines) {
     const auto& collector = where.second.collector;

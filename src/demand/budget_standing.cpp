@@ -64,22 +64,15 @@ void count_spent(const Account& account, UnixTime now, BudgetStanding& standing)
   standing.spent =
       is_stated ? account.stated->spent + account.charged_since(0) : account.charged_since(begin);
   if (!is_stated && account.since > begin) standing.counted_since = account.since;
+  const auto counted = standing.spent;
   if (const auto& figure = standing.provider; figure && figure->as_of >= begin)
     standing.spent = std::max(standing.spent, figure->spent + account.charged_since(figure->as_of));
 
   const auto from = std::max(account.since, (now / one_hour - 24) * one_hour);  // Where a bucket begins.
-  if (now - from >= one_hour)
-    standing.burn_rate = account.charged_since(from) * one_hour / static_cast<double>(now - from);
-}
-
-std::optional<UnixTime> end_at_this_rate(const BudgetStanding& standing, UnixTime now) {
-  constexpr double ten_years = 10 * 365 * 24;
-  if (!standing.left || standing.burn_rate.value_or(0) <= 0 || !standing.period.contains(now))
-    return std::nullopt;
-  const auto hours = *standing.left / *standing.burn_rate;
-  if (hours > ten_years) return std::nullopt;
-  const auto end = now + static_cast<UnixTime>(hours * one_hour);
-  return standing.period.contains(end) ? std::optional(end) : std::nullopt;
+  if (now - from < one_hour) return;
+  // A provider that has billed more than we counted for the same time will go on doing so.
+  const auto markup = counted > 0 && !standing.counted_since ? standing.spent / counted : 1;
+  standing.burn_rate = markup * account.charged_since(from) * one_hour / static_cast<double>(now - from);
 }
 
 /// Returns why what was spent is unknown, if it is.
@@ -109,6 +102,16 @@ std::optional<Stop> read_ledger(const config::Tier& tier, const Spending& spendi
 
 }  // namespace
 
+std::optional<UnixTime> end_at_this_rate(const BudgetStanding& standing, UnixTime now) {
+  constexpr double ten_years = 10 * 365 * 24;
+  if (!standing.left || standing.burn_rate.value_or(0) <= 0 || !standing.period.contains(now))
+    return std::nullopt;
+  const auto hours = *standing.left / *standing.burn_rate;
+  if (hours > ten_years) return std::nullopt;
+  const auto end = now + static_cast<UnixTime>(hours * one_hour);
+  return standing.period.contains(end) ? std::optional(end) : std::nullopt;
+}
+
 BudgetStanding budget_standing(const config::Tier& tier, const Spending* spending, UnixTime now) {
   const auto& budget = tier.budget.value();
   const auto earliest = spending != nullptr ? spending->earliest : now;
@@ -117,7 +120,6 @@ BudgetStanding budget_standing(const config::Tier& tier, const Spending* spendin
   BudgetStanding standing{.amount = budget.amount, .period = budget.period_at(earliest)};
   const auto unknown = spending != nullptr ? read_ledger(tier, *spending, standing) : std::nullopt;
   if (!unknown) standing.left = std::max(budget.amount - standing.spent, 0.0);
-  standing.runs_out_at = end_at_this_rate(standing, latest);
   if (auto stop = outside_its_term(budget.term, earliest, latest).or_else([&] { return unknown; })) {
     standing.state = stop->state;
     standing.detail = std::move(stop->detail);

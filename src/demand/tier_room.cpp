@@ -37,7 +37,9 @@ bool has_lost_its_count(const LedgerLine& line) { return line.count && !line.is_
 
 TierRoom::TierRoom(const config::Config& config, std::size_t tier, const Snapshot& snapshot, UnixTime now,
                    std::span<const Row> rows)
-    : tier_(&config.tiers.at(tier)), delays_(config) {
+    : tier_(&config.tiers.at(tier)),
+      now_(snapshot.spending ? snapshot.spending->latest : now),
+      delays_(config) {
   if (tier_->budget) budget_ = budget_standing(*tier_, snapshot.spending.get(), now);
   std::set<GroupEntry> given;
   for (const auto& row : rows) {
@@ -57,6 +59,8 @@ void TierRoom::add_to_totals(const Booking& booking, double sign) {
   committed_ += sign * booking.line.cost_of(booking.line.reserved);
 }
 
+double TierRoom::unspent() const { return budget_->amount - budget_->spent * (1 + sampling_error); }
+
 // Even a request that adds no seat must fit, since it has the Factory replace the pilots that end.
 
 Count TierRoom::highest_by_cores(const Booking& booking) const {
@@ -73,15 +77,31 @@ Count TierRoom::highest_by_budget(const Booking& booking) const {
   if (budget_->state != BudgetState::open || !booking.plan->tier->price) return 0;
   const auto& line = booking.line;
   if (line.cost_of(1) == 0) return no_limit;
-  const auto room = budget_->amount - budget_->spent * (1 + sampling_error) - committed_;
+  const auto room = unspent() - committed_;
   const auto seats =
       whole_pilots((line.reserved - line.doubt + room / line.cost_of(1)) / (line.life + delays_.acting));
   return seats < line.paid_seats() ? 0 : seats - line.pilots().held;
 }
 
+bool TierRoom::may_ask(const Booking& booking) const {
+  const auto& terms = *booking.plan->tier;
+  if (!terms.is_certain || (tier_->has_limits() && has_lost_its_count(booking.line))) return false;
+  return !budget_ || (budget_->state == BudgetState::open && terms.price);
+}
+
+Count TierRoom::most_if_alone(std::size_t row) const {
+  const auto& line = rows_[row].line;
+  if (!may_ask(rows_[row])) return 0;
+  auto most = no_limit;
+  if (tier_->max_cores)
+    most = line.cores ? whole_pilots(static_cast<double>(*tier_->max_cores) / *line.cores) : 1;
+  if (budget_ && line.cost_of(1) > 0)
+    most = std::min(most, whole_pilots(unspent() / line.cost_of(line.life + delays_.acting)));
+  return most;
+}
+
 Count TierRoom::highest_max(const Booking& booking) const {
-  if (!booking.plan->tier->is_certain) return 0;
-  if ((tier_->max_cores || budget_) && has_lost_its_count(booking.line)) return 0;
+  if (!may_ask(booking)) return 0;
   return std::max<Count>(std::min(highest_by_cores(booking), highest_by_budget(booking)), 0);
 }
 
@@ -155,6 +175,7 @@ TierStanding TierRoom::standing() const {
   if (auto& budget = standing.budget) {
     budget->committed = std::max(committed_, 0.0);
     if (budget->left) budget->left = std::max(*budget->left - budget->committed, 0.0);
+    budget->runs_out_at = end_at_this_rate(*budget, now_);
     if (is_exhausted()) {
       budget->state = BudgetState::exhausted;
       budget->detail = "what is neither spent nor committed pays for no further pilot's whole life";

@@ -19,7 +19,7 @@ class TierRoom {
     Count present = 0;      // The pilots that its maximum must allow for before any new one.
   };
 
-  /// `rows` are all that the tier has in this cycle, also those of blind groups.
+  /// The ledger's lines that are not among `rows` count too.
   TierRoom(const config::Config& config, std::size_t tier, const Snapshot& snapshot, UnixTime now,
            std::span<const Row> rows);
 
@@ -29,6 +29,9 @@ class TierRoom {
 
   /// No fewer than `take_one` would grant the row, if no other took any.
   [[nodiscard]] Count most_for(std::size_t row) const;
+
+  /// The pilots that the row could have if the tier had no other.
+  [[nodiscard]] Count most_if_alone(std::size_t row) const;
 
   /// Why `take_one` would now fail, such as "the budget of tier cloud has no room for another pilot". Empty
   /// if it would not.
@@ -53,12 +56,15 @@ class TierRoom {
   };
 
   void add_to_totals(const Booking& booking, double sign);
+  [[nodiscard]] double unspent() const;
+  [[nodiscard]] bool may_ask(const Booking& booking) const;
   [[nodiscard]] Count highest_by_cores(const Booking& booking) const;
   [[nodiscard]] Count highest_by_budget(const Booking& booking) const;
   [[nodiscard]] Count highest_max(const Booking& booking) const;
   [[nodiscard]] bool is_exhausted() const;
 
   const config::Tier* tier_;
+  UnixTime now_;
   FactoryDelays delays_;
   std::optional<BudgetStanding> budget_;
   std::vector<Booking> rows_;

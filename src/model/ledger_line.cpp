@@ -23,9 +23,10 @@ FactoryReport::FactoryReport(const FactoryAds& ads, const std::string& client, c
   if (status.published_idle > 0) asking_max = status.published_max;
   if (const auto& pilots = status.pilots)
     count = {pilots->idle, pilots->running, pilots->held.value_or(0), status.heard_at};
-  const auto offered =
-      std::ranges::find_if(ads.entries, [&](const auto& each) { return each->id.name == entry; });
-  offers_entry = offered != ads.entries.end();
+  const auto offered = std::ranges::lower_bound(ads.entries, entry, {},
+                                                [](const auto& each) -> auto& { return each->id.name; });
+  offers_entry = offered != ads.entries.end() && (*offered)->id.name == entry;
+  ignores_us = offers_entry && !count && !status.unreadable;
   if (!offers_entry || !count) return;
   const auto lag = time_in((*offered)->ad["LastHeardFrom"]).value_or(0) - count->heard_at;
   is_frozen = static_cast<double>(lag) > FactoryDelays::between_counts;
@@ -90,9 +91,18 @@ double LedgerLine::observe(const FactoryReport& report, const FactoryDelays& del
   if (report.asking_max > standing) allow_for(report.asking_max, delays);
   standing = std::max(asked, report.asking_max);
   if (standing == 0) acts_for = std::min(acts_for, FactoryDelays::pass);
+  if (!count && report.ignores_us && count_age >= FactoryDelays::pass && count_age <= delays.usual_gap)
+    take_silence();
   if (!count && report.offers_entry && quiet > FactoryDelays::ad_lifetime)
     unanswered = std::max(unanswered, std::exchange(since_count, 0));
   return due;
+}
+
+// A Factory that acts on a request gives a count in the same pass. We have watched throughout, so it has not.
+void LedgerLine::take_silence() {
+  before_count = std::exchange(since_count, standing);
+  reserved = std::min(reserved, pilot_seconds(seats(), life + acts_for));
+  count_age = quiet = doubt = 0;
 }
 
 double LedgerLine::owed_until(const FactoryCount& next, const FactoryDelays& delays) const {

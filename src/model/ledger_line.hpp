@@ -36,6 +36,7 @@ struct FactoryReport {
   FactoryReport(const FactoryAds& ads, const std::string& client, const std::string& entry);
 
   bool offers_entry = false;
+  bool ignores_us = false;  // It offers the entry, and has no ad on the group there.
   std::optional<FactoryCount> count;
   bool is_frozen = false;  // A Factory stops updating the count of a client that has no request.
   Count asking_max = 0;    // Of the requests that it holds, if they ask for pilots.
@@ -72,7 +73,7 @@ struct LedgerLine {
   /// The most pilots that there can be, which `max_cores` limits.
   [[nodiscard]] Count seats() const;
 
-  /// The same for a budget, which does not take a Factory's silence to mean that it submitted nothing.
+  /// The same for a budget, which allows for counts that came and went while we were away.
   [[nodiscard]] Count paid_seats() const { return std::max(seats(), unanswered); }
 
   [[nodiscard]] FactoryCount pilots() const { return count.value_or(FactoryCount{}); }
@@ -98,6 +99,7 @@ struct LedgerLine {
  private:
   void allow_for(Count max, const FactoryDelays& delays);
   [[nodiscard]] double owed_until(const FactoryCount& next, const FactoryDelays& delays) const;
+  void take_silence();
   double take_count(const FactoryCount& next, const FactoryDelays& delays);
 };
 

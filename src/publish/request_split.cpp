@@ -38,7 +38,6 @@ std::vector<RequestShare> share_out(RequestShare whole, std::span<const Sharer> 
 std::vector<RequestShare> share_out_capped(RequestShare whole, std::span<const Sharer> sharers,
                                            Count present) {
   constexpr auto split = config::CredentialPolicy::Sharing::split;
-  if (sharers.size() == 1) return share_out(whole, sharers, split);
   Count in_pool = 0;
   for (const auto& each : sharers) in_pool += each.pilots;
   const auto rest = whole.max - std::max(present, in_pool);

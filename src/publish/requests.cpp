@@ -16,10 +16,11 @@ namespace {
 using namespace std::string_literals;
 
 /// Each credential's part of what the plan asks for. A Factory holds a request's maximum against the pilots
-/// of that id alone, so those under `other_ids` come off it here.
+/// of that id alone, so those under `earlier` ids come off it here.
 std::vector<RequestShare> shares_of(const EntryDecision& decision, const config::Group& group,
                                     const credentials::RequestCredentials& request_credentials,
-                                    Count other_ids) {
+                                    const credentials::EarlierIds& earlier) {
+  const auto other_ids = earlier.pilots_in_pool;
   const auto& plan = *decision.plan;
   std::vector<Sharer> sharers;
   for (const auto& carried : request_credentials) {
@@ -31,6 +32,9 @@ std::vector<RequestShare> shares_of(const EntryDecision& decision, const config:
   }
   const RequestShare whole{.idle = decision.idle, .max = std::max<Count>(decision.max - other_ids, 0)};
   if (!decision.asks_under_a_cap()) return share_out(whole, sharers, group.credential_policy.sharing);
+  // With one id, the Factory itself counts all pilots against the maximum.
+  if (sharers.size() == 1 && earlier.requests.empty())
+    return share_out(whole, sharers, config::CredentialPolicy::Sharing::split);
   return share_out_capped(whole, sharers,
                           plan.pilots ? plan.pilots->idle + plan.pilots->running - other_ids : 0);
 }
@@ -165,7 +169,7 @@ class GroupEncoder {
     std::vector<std::string> ids;
     ids.reserve(current.size());
     for (const auto& carried : current) ids.push_back(carried.id());
-    const auto shares = shares_of(decision, group_, current, earlier.pilots_in_pool);
+    const auto shares = shares_of(decision, group_, current, earlier);
     std::vector<Result<AdText>> ads;
     for (const auto& [carried, share] : std::views::zip(current, shares)) {
       Terms terms{share, decision.permit, margin_of(decision, shares, ads.size())};

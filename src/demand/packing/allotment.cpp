@@ -59,6 +59,20 @@ std::vector<ByAge> places_by_age(const Packer& packer) {
   return by_age;
 }
 
+/// The lowest rank of any group's entries. A group that has failed to plan may have some in no tier.
+std::size_t first_rank_of(std::span<Draft* const> drafts) {
+  const auto& input = drafts.front()->input;
+  if (drafts.size() < input.config.groups.size() && !input.explains) return 0;
+  auto first = input.config.tiers.size();
+  for (const auto* draft : drafts) {
+    if (draft->sized.demand) first = std::min(first, draft->sized.learned.first_rank);
+    if (draft->plan.visibility != Visibility::blind || !draft->group.sizing.traits().follows_tiers) continue;
+    for (const auto& entry : draft->plan.entries)
+      first = std::min(first, entry.tier ? entry.tier->tier + 1 : 0);
+  }
+  return first;
+}
+
 class Allotment {
  public:
   explicit Allotment(std::vector<Draft*> drafts)
@@ -69,10 +83,8 @@ class Allotment {
         backlog_(demands_, overdue_after(input_.config)),
         counted_(drafts_.size()) {}
 
-  void run() && {
+  void run(std::size_t first) && {
     const auto& tiers = input_.config.tiers;
-    const auto first = std::ranges::min(
-        drafts_ | std::views::transform([](const Draft* draft) { return draft->sized.learned.first_rank; }));
     share_what_is_full();
     for (std::size_t rank = 0; rank <= tiers.size(); ++rank)
       plan_stage({rank, rank > 0 ? &tiers[rank - 1] : nullptr, rank > first});
@@ -230,7 +242,7 @@ class Allotment {
 void allot_pilots(std::span<Draft* const> drafts) {
   auto with_demand = std::ranges::to<std::vector>(
       drafts | std::views::filter([](const Draft* draft) { return draft->sized.demand != nullptr; }));
-  if (!with_demand.empty()) Allotment(std::move(with_demand)).run();
+  if (!with_demand.empty()) Allotment(std::move(with_demand)).run(first_rank_of(drafts));
 }
 
 }  // namespace glidepath::demand::packing

@@ -14,30 +14,49 @@ namespace {
 /// queues.
 constexpr double cost_per_doubling_of_price = 10;
 
-/// The one with the least first.
-using FewestCores = std::priority_queue<std::pair<double, std::size_t>,
-                                        std::vector<std::pair<double, std::size_t>>, std::greater<>>;
+/// Places, each behind its key.
+template <class Key>
+using LeastFirst = std::priority_queue<std::pair<Key, std::size_t>, std::vector<std::pair<Key, std::size_t>>,
+                                       std::greater<>>;
 
 }  // namespace
 
 TierShares::TierShares(std::size_t tier, std::span<Draft* const> drafts)
-    : rows_(rows_of(tier, drafts)), room_(room_for(tier, drafts, rows_)) {
-  // Pilots that stand in a full entry's queue would hold room that another entry could use.
-  const bool spares_room =
-      drafts.front()->input.config.tiers[tier].has_limits() && std::ranges::any_of(rows_, [](const Row& row) {
-        const auto& entry = *row.supply;
-        return entry.most > 0 && entry.counted_on > 0 && !entry.is_known_full;
-      });
+    : rows_(rows_of(tier, drafts)),
+      room_(room_for(tier, drafts, rows_)),
+      name_(drafts.front()->input.config.tiers[tier].name) {
+  const bool has_prices = drafts.front()->input.config.tiers[tier].price.has_value();
+  if (drafts.front()->input.config.tiers[tier].has_limits()) spare_room_at_full_entries();
+  std::vector<Count> open_rows(drafts.size());
+  for (std::size_t i = 0; i < rows_.size(); ++i)
+    open_rows[rows_[i].group] += std::min(rows_[i].supply->most, room_.most_for(i)) > 0 ? 1 : 0;
   for (std::size_t i = 0; i < rows_.size(); ++i) {
     auto& entry = *rows_[i].supply;
-    if (spares_room && entry.after.congestion.is_full())
-      entry.most = std::min(entry.most, std::max(entry.counted_on, several_pilots));
-    entry.most = std::min(entry.most, room_.most_for(i));
+    const auto if_alone = room_.most_if_alone(i);
+    // A group that has no room still plans a pilot, which is its claim on the others.
+    const bool claims = open_rows[rows_[i].group] == 0 && if_alone > entry.present;
+    entry.most = std::min(entry.most, claims ? 1 : room_.most_for(i));
+    if (!has_prices) continue;
+    // Queued pilots stay while jobs wait, so a cheap entry that starts none must not get all the room.
+    if (entry.pilots_in_pool == 0 && open_rows[rows_[i].group] > 1)
+      entry.most = std::min(entry.most, (if_alone + 1) / 2);
     // Only the differences within a tier matter. A price of 0 has no logarithm, and an unknown one is the
     // dearest.
     const auto per_core = entry.seen->plan.tier->price.value_or(1e9) / rows_[i].cores_of_a_pilot();
-    if (drafts.front()->input.config.tiers[tier].price)
-      entry.cost_of_price = cost_per_doubling_of_price * std::log2(std::max(per_core, 1e-9));
+    entry.cost_of_price = cost_per_doubling_of_price * std::log2(std::max(per_core, 1e-9));
+  }
+}
+
+/// Pilots that stand in a full entry's queue would hold room that another entry could use.
+void TierShares::spare_room_at_full_entries() {
+  auto entries = rows_ | std::views::transform(&Row::supply);
+  const auto may_have_room = [](const EntrySupply* entry) {
+    return entry->most > 0 && entry->counted_on > 0 && !entry->is_known_full;
+  };
+  if (std::ranges::none_of(entries, may_have_room)) return;
+  for (auto* entry : entries) {
+    if (entry->after.congestion.is_full())
+      entry->most = std::min(entry->most, std::max(entry->counted_on, several_pilots));
   }
 }
 
@@ -57,31 +76,27 @@ TierRoom TierShares::room_for(std::size_t tier, std::span<Draft* const> drafts, 
   std::vector<TierRoom::Row> all;
   for (const auto& row : rows)
     all.push_back({&drafts[row.group]->input.group, &row.supply->seen->plan, row.supply->present});
-  for (const auto* draft : drafts) {
-    if (draft->plan.visibility != Visibility::blind) continue;
-    for (const auto& plan : draft->plan.entries) {
-      if (plan.tier && plan.tier->tier == tier) all.push_back({&draft->input.group, &plan});
-    }
-  }
   return {input.config, tier, input.snapshot, input.now, all};
 }
 
 void TierShares::grant() {
   struct Group {
     double cores = 0;
-    FewestCores wanting;
+    LeastFirst<std::pair<double, double>> wanting;
   };
   std::map<std::size_t, Group> groups;
   for (std::size_t i = 0; i < rows_.size(); ++i) {
     auto& group = groups[rows_[i].group];
     group.cores += rows_[i].cores();
-    if (rows_[i].supply->planned > 0) group.wanting.emplace(rows_[i].cores(), i);
+    if (rows_[i].supply->planned > 0) group.wanting.emplace(rows_[i].price_and_cores(), i);
   }
-  FewestCores turns;
+  LeastFirst<double> turns;
   for (const auto& [number, group] : groups) {
     if (!group.wanting.empty()) turns.emplace(group.cores, number);
   }
-  while (!turns.empty()) {
+  // A request renews its own seats, so a group that has more than one which is refused must let some lapse.
+  auto enough = unknown_amount;
+  while (!turns.empty() && turns.top().first < enough) {
     auto& group = groups.at(turns.top().second);
     turns.pop();
     const auto i = group.wanting.top().second;
@@ -89,7 +104,9 @@ void TierShares::grant() {
     auto& row = rows_[i];
     if (room_.take_one(i)) {
       group.cores += row.cores_of_a_pilot();
-      if (++row.granted < row.supply->planned) group.wanting.emplace(row.cores(), i);
+      if (++row.granted < row.supply->planned) group.wanting.emplace(row.price_and_cores(), i);
+    } else if (group.wanting.empty() && room_.most_if_alone(i) > row.supply->present + row.granted) {
+      enough = std::min(enough, group.cores + row.cores_of_a_pilot());
     }
     if (!group.wanting.empty()) turns.emplace(group.cores, row.group);
   }
@@ -103,6 +120,10 @@ bool TierShares::cut_to_the_room(std::map<std::size_t, Packer>& packers_by_group
     if (auto why = room_.why_no_more(i); !why.empty()) supply->tier_limit = std::move(why);
     supply->to_follow = std::min(supply->to_follow, room_.most_for(i));
     if (granted == supply->planned) continue;
+    supply->to_follow = 0;
+    if (supply->tier_limit.empty())
+      supply->tier_limit =
+          fmt::format("the limits of tier {} leave their room to a group that has less", name_);
     packers_by_group.at(group).cut_to(entry, granted);
     has_cut = true;
   }

@@ -221,7 +221,8 @@ TEST_CASE("under a tier's cap, the credentials' parts cannot bring more pilots t
     }
   }
   const std::vector<publish::Sharer> alone{{.pilots = 2}};
-  CHECK(publish::share_out_capped({3, 10}, alone, 6) == std::vector<publish::RequestShare>{{3, 10}});
+  // The four that are not in the pool may be queued under an earlier id.
+  CHECK(publish::share_out_capped({3, 10}, alone, 6) == std::vector<publish::RequestShare>{{3, 6}});
 }
 
 TEST_CASE_FIXTURE(CredentialsFixture, "a proxy keeps its owner's id through a renewal") {

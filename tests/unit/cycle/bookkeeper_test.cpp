@@ -205,20 +205,58 @@ TEST_CASE("max_cores frees a lowered request's seats only after two new counts")
   }
 }
 
-TEST_CASE("a Factory that never counts gives the cores back in time, and not the money") {
+TEST_CASE("a Factory that is seen to ignore our request costs nothing, and leaves the room to others") {
+  Books books("max_cores: 10, budget: {amount: 100}");
+  books.a.pilots.reset();
+  books.a.wish = {10, 10};
+  books.cycles(8);
+  CHECK(books.asked() == 10);
+  books.a.wish = {1, 1};
+  books.cycles(15);
+  CHECK(books.tier().cores == 1);
+  books.cycles(300);
+  CHECK((books.budget().spent == 0 && books.budget().committed < 3));
+}
+
+TEST_CASE("a Factory that gave no count while we were away gives the cores back in time, and not the money") {
   Books books("max_cores: 10, budget: {amount: 100}");
   books.a.pilots.reset();
   books.a.wish = {10, 10};
   books.cycles(2);
   CHECK(books.asked() == 10);
   books.a.wish = {};
-  books.cycles(30);
+  books.cycle(15min);
+  books.cycles(29);
   CHECK(books.tier().cores == 10);
   books.cycles(10);
   CHECK(books.tier().cores == 0);
   CHECK(books.budget().committed > 20);
   books.cycle(8 * 24h);
-  CHECK((books.budget().committed == 0 && books.budget().spent > 20 && books.budget().spent < 21));
+  CHECK((books.budget().committed == 0 && books.budget().spent > 20 && books.budget().spent < 24));
+}
+
+TEST_CASE("a collector's clock that leaps a year and comes back does not keep a budget from renewing") {
+  Books books("budget: {amount: 1000, renews: monthly}");
+  books.a.pilots = PilotCounts{0, 2};
+  books.cycles(3);
+  books.factory_time += 365 * 86400;
+  books.cycle();
+  books.factory_time -= 365 * 86400;
+  books.cycles(3);
+  books.a.pilots = PilotCounts{};
+  books.cycles(5);
+  CHECK(books.budget().spent > 0);
+  books.cycle(20 * 24h);
+  CHECK(books.budget().spent == 0);
+}
+
+TEST_CASE("a budget runs out when what is not committed has gone") {
+  Books books("budget: {amount: 100}");
+  books.a.pilots = PilotCounts{0, 10};
+  books.a.wish = {1, 10};
+  books.cycles(120);
+  // Ten pilots have cost 20 and commit 20, so 60 last for six hours.
+  CHECK(books.budget().runs_out_at.value() - books.now.unix_time == Approx(6 * 3600).epsilon(0.02));
 }
 
 TEST_CASE("under a budget a higher maximum is stored before it is asked for") {
@@ -263,7 +301,7 @@ TEST_CASE("running pilots are charged by the Factory's count, and use up what th
   CHECK(books.budget().spent == Approx(30));
   CHECK(books.budget().committed == Approx(10));
   CHECK(books.budget().burn_rate.value() == Approx(30));
-  CHECK(std::abs(books.budget().runs_out_at.value() - books.now.unix_time - 970 * 120) < 2);
+  CHECK(std::abs(books.budget().runs_out_at.value() - books.now.unix_time - 960 * 120) < 2);
 
   // A pilot that is first seen running may have run since the count before.
   books.a.pilots->running = 20;

@@ -265,6 +265,34 @@ TEST_CASE("allotment: max_cores is shared among groups, with the one that has le
   at.add_busy_pilots(24, "A");
   at.pool.add_pilot_counts("A", 0, 24);
   CHECK(at.growth() == Maximums{0, 6});
+
+  // Its seats would be renewed for ever, although only 24 of 30 run.
+  at.pool.client_status.push_back(ad_from(R"(GlideinMyType = "glideclient"; AuthenticatedIdentity = "vo@f";
+      ClientName = "vo.main"; ReqGlidein = "A@g@f"; ReqIdleGlideins = 6; ReqMaxGlideins = 30)"));
+  CHECK(at.growth() == Maximums{0, 0});
+  CHECK(at.plans[0]->outlook->entries[0].tier_limit.contains("a group that has less"));
+}
+
+TEST_CASE("allotment: a cheap entry gets all of a tier's room only once a pilot has joined there") {
+  Allotted at(
+      R"(tiers: {cloud: {entries: true, max_cores: 10, price: 'ifThenElse(entry.Site == "Dear", 8, 1)'}})",
+      {"Cheap", "Dear"});
+  at.pool.add_jobs(10, small_job);
+  CHECK(at.growth() == Maximums{5, 5});
+  at.add_busy_pilots(1, "Cheap");
+  CHECK(at.growth().at(1) <= 1);
+}
+
+TEST_CASE("allotment: a tier stays a later one while the group with the free entries is blind") {
+  Allotted at(paid_tier + "}}", {"Free", "Paid"},
+              R"(main: {entries: Site == "Paid"}, other: {entries: Site == "Free"})");
+  auto config = *at.config;
+  config.groups[1].schedds.names = {"s2"};
+  at.config = std::make_shared<config::Config>(config);
+  at.is_partial = true;
+  at.growth();
+  CHECK(at.plans[1]->visibility == Visibility::blind);
+  CHECK(at.plans[0]->outlook->entries[0].is_later);
 }
 
 TEST_CASE("allotment: what a capped tier cannot take goes to the next, and to its cheaper entry") {
