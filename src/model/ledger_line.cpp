@@ -112,7 +112,9 @@ double LedgerLine::owed_until(const FactoryCount& next, const FactoryDelays& del
   // Every seat may have run. But a pilot that waits now has waited since the last request could act, and
   // has all of its life ahead.
   const auto waiting = next.idle + next.held;
-  return std::min({doubt, pilot_seconds(paid_seats() - running, count_age) - pilot_seconds(waiting, quiet),
+  // No request can have added to a queue that is longer than its maximum.
+  const auto waited = next.idle > std::max(since_count, before_count) ? count_age : quiet;
+  return std::min({doubt, pilot_seconds(paid_seats() - running, count_age) - pilot_seconds(waiting, waited),
                    reserved - pilot_seconds(waiting, life)});
 }
 

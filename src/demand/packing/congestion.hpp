@@ -19,6 +19,11 @@ Congestion congestion_of(const PlanInput& input, const EntrySupply& entry, const
 /// The new pilots that can be expected soon enough to spare a job a later tier or group.
 Count pilots_to_count_on(const Congestion& congestion, Count pilots_in_pool);
 
+/// The pilots to ask of a full entry: more than it replaces, so that it shows when it has room again.
+inline Count pressure_on(const EntrySupply& entry) {
+  return std::max(several_pilots, (entry.pilots_in_pool + 3) / 4);
+}
+
 /// Within its time to deliver.
 Count pilots_that_joined_lately(const PlanInput& input, const JoinedPilots& joined, Count startds_of_a_pilot);
 

@@ -6,6 +6,7 @@
 #include <ranges>
 
 #include "demand/fair_share.hpp"
+#include "demand/packing/congestion.hpp"
 
 namespace glidepath::demand::packing {
 namespace {
@@ -32,10 +33,6 @@ constexpr double cost_of_a_short_life = 3.5;       // At half of `long_life`, wh
 constexpr double cost_of_unused_gpus = 20;
 constexpr double saving_if_on_the_way = 2;
 constexpr double long_life = 48 * 3600;
-
-/// A full entry is asked for this share of what it runs, and for several pilots at least. That is more than
-/// it replaces, so it shows when it has room again.
-constexpr double pressure_on_a_full_entry = 0.25;
 
 Count rounded_up(double jobs) { return static_cast<Count>(std::ceil(std::max(jobs, 0.0))); }
 
@@ -265,10 +262,9 @@ void Packer::press_all_entries(const Task& task, double jobs) {
     if (!prospect.is_expected() || !entry.reliability.delivers()) continue;
     const auto holds =
         static_cast<double>(std::max<Count>(entry.variants[prospect.variant].holds(task.need.size), 1));
-    const auto pressure = std::max(
-        several_pilots, rounded_up(pressure_on_a_full_entry * static_cast<double>(entry.pilots_in_pool)));
     const auto before = entry.planned;
-    plan_at_least(prospect.entry, std::min({pressure, rounded_up(jobs / holds), entry.reliability.most}));
+    plan_at_least(prospect.entry,
+                  std::min({pressure_on(entry), rounded_up(jobs / holds), entry.reliability.most}));
     entry.jobs_in_new_pilots += std::min(jobs, holds * static_cast<double>(entry.planned - before));
   }
 }

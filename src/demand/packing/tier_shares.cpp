@@ -5,6 +5,7 @@
 #include <queue>
 #include <ranges>
 
+#include "demand/packing/congestion.hpp"
 #include "demand/packing/group_demand.hpp"
 
 namespace glidepath::demand::packing {
@@ -25,8 +26,8 @@ TierShares::TierShares(std::size_t tier, std::span<Draft* const> drafts)
     : rows_(rows_of(tier, drafts)),
       room_(room_for(tier, drafts, rows_)),
       name_(drafts.front()->input.config.tiers[tier].name) {
-  const bool has_prices = drafts.front()->input.config.tiers[tier].price.has_value();
-  if (drafts.front()->input.config.tiers[tier].has_limits()) spare_room_at_full_entries();
+  const auto& settings = drafts.front()->input.config.tiers[tier];
+  if (settings.has_limits()) spare_room_at_full_entries(settings.budget.has_value());
   std::vector<Count> open_rows(drafts.size());
   for (std::size_t i = 0; i < rows_.size(); ++i)
     open_rows[rows_[i].group] += std::min(rows_[i].supply->most, room_.most_for(i)) > 0 ? 1 : 0;
@@ -36,7 +37,7 @@ TierShares::TierShares(std::size_t tier, std::span<Draft* const> drafts)
     // A group that has no room still plans a pilot, which is its claim on the others.
     const bool claims = open_rows[rows_[i].group] == 0 && if_alone > entry.present;
     entry.most = std::min(entry.most, claims ? 1 : room_.most_for(i));
-    if (!has_prices) continue;
+    if (!settings.price) continue;
     // Queued pilots stay while jobs wait, so a cheap entry that starts none must not get all the room.
     if (entry.pilots_in_pool == 0 && open_rows[rows_[i].group] > 1)
       entry.most = std::min(entry.most, (if_alone + 1) / 2);
@@ -47,16 +48,18 @@ TierShares::TierShares(std::size_t tier, std::span<Draft* const> drafts)
   }
 }
 
-/// Pilots that stand in a full entry's queue would hold room that another entry could use.
-void TierShares::spare_room_at_full_entries() {
+/// Pilots that stand in a full entry's queue would hold room that another entry could use. And a budget pays
+/// for them whenever the Factory cannot be watched.
+void TierShares::spare_room_at_full_entries(bool has_budget) {
   auto entries = rows_ | std::views::transform(&Row::supply);
   const auto may_have_room = [](const EntrySupply* entry) {
     return entry->most > 0 && entry->counted_on > 0 && !entry->is_known_full;
   };
-  if (std::ranges::none_of(entries, may_have_room)) return;
+  const bool another_may_have_room = std::ranges::any_of(entries, may_have_room);
   for (auto* entry : entries) {
-    if (entry->after.congestion.is_full())
-      entry->most = std::min(entry->most, std::max(entry->counted_on, several_pilots));
+    if (!entry->after.congestion.is_full()) continue;
+    if (another_may_have_room || (has_budget && entry->pilots_in_pool > 0))
+      entry->most = std::min(entry->most, std::max(entry->counted_on, pressure_on(*entry)));
   }
 }
 

@@ -37,7 +37,7 @@ class TierShares {
 
   static std::vector<Row> rows_of(std::size_t tier, std::span<Draft* const> drafts);
   static TierRoom room_for(std::size_t tier, std::span<Draft* const> drafts, std::span<const Row> rows);
-  void spare_room_at_full_entries();
+  void spare_room_at_full_entries(bool has_budget);
   void grant();
 
   std::vector<Row> rows_;

@@ -259,6 +259,21 @@ TEST_CASE("a budget runs out when what is not committed has gone") {
   CHECK(books.budget().runs_out_at.value() - books.now.unix_time == Approx(6 * 3600).epsilon(0.02));
 }
 
+TEST_CASE("a queue that no request can have refilled is not charged for a gap") {
+  const auto cost_of_a_kill = [](Count max) {
+    Books books("budget: {amount: 1000}");
+    books.a.pilots = PilotCounts{30, 2};
+    books.a.wish = {3, max};
+    books.cycles(5);
+    const auto before = books.budget().spent;
+    books.restart(29min);
+    books.cycle();
+    return books.budget().spent - before;
+  };
+  CHECK(cost_of_a_kill(5) == Approx(1));
+  CHECK(cost_of_a_kill(32) == Approx(16));
+}
+
 TEST_CASE("under a budget a higher maximum is stored before it is asked for") {
   Books books("budget: {amount: 1000}");
   const auto& entries = [&]() -> auto& { return books.decisions.groups[0].entries; };
