@@ -15,7 +15,7 @@
 #include "cli/init.hpp"
 #include "cli/monitor_client.hpp"
 #include "config/load.hpp"
-#include "cycle/spent_file.hpp"
+#include "config/tiers.hpp"
 #include "daemon/control_protocol.hpp"
 #include "daemon/service.hpp"
 #include "version.hpp"
@@ -322,7 +322,7 @@ class CommandLine {
                         Needs::state_dir, [this] { return order(Verb::budget); });
     command->add_option("TIER", order_.tier, "The tier's name")->required();
     const auto store = [this](const std::string& text) {
-      const auto spent = cycle::parse_spent(text);
+      const auto spent = config::parse_amount(text);
       if (!spent) throw CLI::ValidationError("--spent", spent.error());
       order_.spent = *spent;
     };

@@ -41,11 +41,9 @@ std::optional<UnixTime> read_day_or_time(const Field& field, Seconds into_the_da
 void read_amount(const Field& field, double& amount) {
   std::string text;
   if (!field.read(text)) return;
-  amount = -1;
-  const auto* const end = text.data() + text.size();
-  if (std::from_chars(text.data(), end, amount).ptr != end || !(amount >= 0 && amount <= largest_amount))
-    field.error(
-        fmt::format("'{}' is not a number from 0 to 1e12, with no unit or separator, such as 500000", text));
+  const auto parsed = parse_amount(text);
+  if (!parsed) field.error(parsed.error());
+  amount = parsed.value_or(0);
 }
 
 std::optional<Budget> read_budget(const Field& field) {
@@ -122,6 +120,15 @@ void refuse_groups_that_ignore_it(const Field& field, const Tier& tier, const Co
 }
 
 }  // namespace
+
+Result<double> parse_amount(const std::string& text) {
+  double amount = -1;
+  const auto* const end = text.data() + text.size();
+  if (std::from_chars(text.data(), end, amount).ptr != end || !(amount >= 0 && amount <= largest_amount))
+    return fail("'{}' is not a number from 0 to 1e12, with no unit or separator, such as 1234.5",
+                printable(text.substr(0, 40)));
+  return amount;
+}
 
 Period Budget::period_at(UnixTime time) const {
   if (renews == Renewal::never) return term;

@@ -26,6 +26,9 @@ struct Period {
 
 NAMED_ENUM(Renewal, never, monthly)
 
+/// Of a budget's units: a number from 0 to 1e12, with no unit or separator.
+Result<double> parse_amount(const std::string& text);
+
 struct Budget {
   double amount = 0;
   Period term{};  // From `from` to `until`.

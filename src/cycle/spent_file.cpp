@@ -3,12 +3,12 @@
 #include <sys/stat.h>
 
 #include <algorithm>
-#include <charconv>
 
 #include "base/hung_files.hpp"
 #include "base/json.hpp"
 #include "base/text.hpp"
 #include "config/site_health.hpp"
+#include "config/tiers.hpp"
 
 namespace glidepath::cycle {
 namespace {
@@ -20,7 +20,7 @@ std::string excerpt(std::string_view text) { return printable(text.substr(0, 40)
 Result<SpentFigure> figure_in_json(std::string_view text, UnixTime modified) try {
   const auto json = parse_shallow(text);
   if (!json.contains("spent")) return fail("it has no key \"spent\"");
-  const auto spent = parse_spent(dump(json["spent"]));
+  const auto spent = config::parse_amount(dump(json["spent"]));
   if (!spent) return fail("its \"spent\": {}", spent.error());
   const auto as_of = json.value("as_of", Json());
   if (as_of.is_null()) return SpentFigure{*spent, modified};
@@ -49,21 +49,14 @@ Result<SpentFigure> read_now(const Path& path) {
 
 }  // namespace
 
-Result<double> parse_spent(std::string_view text) {
-  double spent = -1;
-  const auto* const end = text.data() + text.size();
-  if (std::from_chars(text.data(), end, spent).ptr != end || !(spent >= 0 && spent <= 1e12))
-    return fail("'{}' is not a number from 0 to 1e12, with no unit or separator, such as 1234.5",
-                excerpt(text));
-  return spent;
-}
-
 Result<SpentFigure> parse_spent_file(std::string_view bytes, UnixTime modified) {
   const auto text = text_in(bytes).transform(trim);
   if (!text) return std::unexpected(text.error());
   if (text->empty()) return fail("it is empty");
   if (text->starts_with('{')) return figure_in_json(*text, modified);
-  return parse_spent(*text).transform([&](double spent) { return SpentFigure{spent, modified}; });
+  return config::parse_amount(std::string(*text)).transform([&](double spent) {
+    return SpentFigure{spent, modified};
+  });
 }
 
 Result<SpentFigure> read_spent_file(const Path& path) {

@@ -7,9 +7,6 @@
 
 namespace glidepath::cycle {
 
-/// A number from 0 to 1e12, with no unit or separator.
-Result<double> parse_spent(std::string_view text);
-
 /// A bare number, or {"spent": N, "as_of": TIME}. Without `as_of`, the figure is as of `modified`.
 Result<SpentFigure> parse_spent_file(std::string_view bytes, UnixTime modified);
 

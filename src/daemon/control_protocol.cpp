@@ -12,7 +12,7 @@
 
 #include "base/crypto.hpp"
 #include "config/load.hpp"
-#include "cycle/spent_file.hpp"
+#include "config/tiers.hpp"
 #include "report/struct_json.hpp"
 #include "version.hpp"
 
@@ -103,7 +103,7 @@ Result<cycle::OperatorCommand> command_from(const Json& request) try {
                                  .scope = {request.at("group"), request.at("entry"), request.at("site")},
                                  .reason = request.at("reason"),
                                  .tier = request.value("tier", "")};
-  const auto spent = cycle::parse_spent(dump(request.value("spent", Json(0))));
+  const auto spent = config::parse_amount(dump(request.value("spent", Json(0))));
   if (!spent) return std::unexpected(spent.error());
   command.spent = *spent;
   const auto kind = enum_named<SourceId::Kind>(request.value("kind", ""));

@@ -118,7 +118,7 @@ BudgetStanding budget_standing(const config::Tier& tier, const Spending* spendin
   const auto latest = spending != nullptr ? spending->latest : now;
   // The earlier clock names the period, so that no step of one clock brings a new month's amount.
   BudgetStanding standing{.amount = budget.amount, .period = budget.period_at(earliest)};
-  const auto unknown = spending != nullptr ? read_ledger(tier, *spending, standing) : std::nullopt;
+  auto unknown = spending != nullptr ? read_ledger(tier, *spending, standing) : std::nullopt;
   if (!unknown) standing.left = std::max(budget.amount - standing.spent, 0.0);
   if (auto stop = outside_its_term(budget.term, earliest, latest).or_else([&] { return unknown; })) {
     standing.state = stop->state;

@@ -168,7 +168,7 @@ void Frontend::read(const GridView& view) {
 SourceResult<safety::SourceReply> Frontend::read_pool(const GridView& view) {
   if (troubles_->has(Spell::Kind::pool_fails)) return failure(Failure::Kind::connectivity);
   if (!troubles_->has(Spell::Kind::young_collector)) return snapshots_.pool_of(view);
-  const auto pool = std::const_pointer_cast<Pool>(snapshots_.pool_of(view));
+  auto pool = std::const_pointer_cast<Pool>(snapshots_.pool_of(view));
   pool->slots.resize(pool->slots.size() / 2);
   pool->young = failure(Failure::Kind::young_collector).error();
   return pool;
@@ -181,7 +181,7 @@ bool Frontend::reaches(Count factory) const {
 
 SourceResult<safety::SourceReply> Frontend::read_factory(Count factory) const {
   if (!reaches(factory)) return failure(Failure::Kind::connectivity);
-  const auto ads = std::make_shared<FactoryAds>();
+  auto ads = std::make_shared<FactoryAds>();
   for (const auto& [entry, offer] : std::views::zip(factories_.entries(), snapshots_.entries())) {
     if (entry.factory != factory) continue;
     if (minute_ < entry.expires_at) ads->entries.push_back(as_advertised(*offer, entry));
@@ -241,7 +241,7 @@ void Frontend::store() {
   // The ledger is written first.
   if (!fails || chance_.happens(0.2)) {
     if (writing->ledger) ledger_ = writing->ledger;
-    if (!fails || chance_.happens(0.5)) stored_ = std::move(writing);
+    if (!fails || chance_.happens(0.5)) stored_ = std::exchange(writing, std::nullopt);
   }
   writing.reset();
   controller.record_write(fails ? failure(Failure::Kind::storage) : SourceResult<>{}, now_);
