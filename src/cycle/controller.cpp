@@ -237,7 +237,13 @@ GroupMemory Controller::memory_of(const std::string& group) const {
 GroupPlanPtr Controller::last_plan_held(const std::string& group) const {
   if (decided_) {
     for (const auto& each : decided_->groups) {
-      if (each.group->name == group) return std::make_shared<GroupPlan>(demand::held(*each.plan));
+      if (each.group->name != group) continue;
+      auto plan = std::make_shared<GroupPlan>(demand::held(*each.plan));
+      // A tier is known by its place, which after a reload may be another's or none's.
+      if (decided_->config != config()) {
+        for (auto& entry : plan->entries) entry.tier.reset();
+      }
+      return plan;
     }
   }
   return std::make_shared<GroupPlan>();

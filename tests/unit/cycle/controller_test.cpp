@@ -75,6 +75,24 @@ struct Driver {
 
 }  // namespace
 
+TEST_CASE("a group that fails to plan keeps its entries' tiers, but not across a reload") {
+  Driver driver;
+  const auto reload = [&](const std::string& tiers) {
+    driver.config = config_with("policy: packing\nschedds: all\ngroups: {main: {}}\n" + tiers);
+    driver.controller->reconfigure({driver.config, nullptr}, driver.now);
+  };
+  const auto has_a_tier_when_failing = [&] {
+    const auto input = driver.controller->observe(driver.now);
+    const auto decisions = driver.controller->decide(input, {std::unexpected(silent)}, driver.now);
+    return decisions->groups.at(0).plan->entries.at(0).tier.has_value();
+  };
+  reload("tiers: {paid: {entries: true}}");
+  driver.cycle(60s);
+  CHECK(has_a_tier_when_failing());
+  reload("");
+  CHECK_FALSE(has_a_tier_when_failing());
+}
+
 TEST_CASE("a failing source's backoff grows") {
   Driver driver;
   driver.cycle(60s);
