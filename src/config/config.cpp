@@ -13,6 +13,14 @@ bool is_among(const std::set<std::string>& names, const std::string& name) {
          std::ranges::any_of(names, [&](const auto& each) { return equal_ignoring_case(each, name); });
 }
 
+std::set<Seconds> waits_of_tiers(const Config& config) {
+  std::set<Seconds> waits;
+  // One patience shows that an entry is full, and the others then get as long.
+  for (const auto& tier : config.tiers)
+    waits.insert(tier.after > Seconds{0} ? tier.after : 2 * config.health.patience);
+  return waits;
+}
+
 }  // namespace
 
 bool Schedds::include(const std::string& name) const { return all || is_among(names, name); }
@@ -58,10 +66,18 @@ AttributeNames Config::job_attributes() const {
   return names;
 }
 
+const Tier* Config::tier_named(const std::string& tier) const {
+  const auto found = std::ranges::find(tiers, tier, &Tier::name);
+  return found == tiers.end() ? nullptr : &*found;
+}
+
+std::optional<Seconds> Config::overdue_after() const {
+  const auto waits = waits_of_tiers(*this);
+  return waits.empty() ? std::nullopt : std::optional(*waits.begin());
+}
+
 std::vector<Seconds> Config::tier_waits() const {
-  std::set<Seconds> waits;
-  // One patience shows that an entry is full, and the others then get as long.
-  for (const auto& tier : tiers) waits.insert(tier.after > Seconds{0} ? tier.after : 2 * health.patience);
+  auto waits = waits_of_tiers(*this);
   if (!waits.empty()) waits.insert(*waits.begin() / 2);
   return {waits.begin(), waits.end()};
 }

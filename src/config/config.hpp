@@ -147,6 +147,12 @@ struct Config {
   /// The job attributes that some group's expressions need, and Owner.
   [[nodiscard]] AttributeNames job_attributes() const;
 
+  /// Null if there is none.
+  [[nodiscard]] const Tier* tier_named(const std::string& tier) const;
+
+  /// The wait that makes a job overdue: the shortest of the tiers' own. Nothing without tiers.
+  [[nodiscard]] std::optional<Seconds> overdue_after() const;
+
   /// Half of the shortest `after`, and then each one, in rising order. Twice health.patience stands for 0. A
   /// queue counts the jobs that have waited so long.
   [[nodiscard]] std::vector<Seconds> tier_waits() const;

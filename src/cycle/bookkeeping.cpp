@@ -17,11 +17,6 @@ const FactoryAds* ads_of(const std::string& collector, const Snapshot& snapshot)
   return found == snapshot.factories.end() ? nullptr : found->second.get();
 }
 
-const config::Tier* tier_named(const std::string& name, const config::Config& config) {
-  const auto found = std::ranges::find(config.tiers, name, &config::Tier::name);
-  return found == config.tiers.end() ? nullptr : &*found;
-}
-
 /// 0 if no ad says.
 UnixTime last_heard_from(const FactoryAds* ads) {
   UnixTime heard = 0;
@@ -75,8 +70,8 @@ bool has_taken_over(const config::Tier& tier, const std::string& former, const L
     const auto group = std::ranges::find(config.groups, group_name, &config::Group::name);
     const auto* ads = ads_of(id.collector, snapshot);
     if (each.second.tier != former || group == config.groups.end() || ads == nullptr) return false;
-    const auto entry = std::ranges::find(ads->entries, id, &Entry::id);
-    return entry != ads->entries.end() && tier_of(config, *group, **entry) == &tier;
+    const auto* const entry = ads->entry_named(id.name);
+    return entry != nullptr && tier_of(config, *group, *entry) == &tier;
   });
 }
 
@@ -85,7 +80,7 @@ void open_account(const config::Tier& tier, Spending& spending, const config::Co
                   const Snapshot& snapshot) {
   auto& ledger = spending.ledger;
   const auto former = std::ranges::find_if(ledger.accounts, [&](const auto& each) {
-    return tier_named(each.first, config) == nullptr &&
+    return config.tier_named(each.first) == nullptr &&
            (each.second.entries == tier.entries.text() ||
             has_taken_over(tier, each.first, ledger, config, snapshot));
   });
@@ -109,7 +104,7 @@ void keep_accounts(Spending& spending, const config::Config& config, const Snaps
   std::erase_if(accounts, [&](const auto& each) {
     const auto& [name, account] = each;
     const auto used_at = account.buckets.empty() ? account.since : account.buckets.back().time;
-    return tier_named(name, config) == nullptr &&
+    return config.tier_named(name) == nullptr &&
            Seconds{spending.earliest - used_at} > unused_account_is_kept;
   });
 }
@@ -164,7 +159,7 @@ void advance(Spending& spending, const config::Config& config, const Snapshot& s
     const auto due =
         advance_line(where, line, passed.contains(collector) ? passed.at(collector) : ours, config, snapshot);
     const auto clock = ledger.clocks.find(collector);
-    const auto* tier = tier_named(line.tier, config);
+    const auto* tier = config.tier_named(line.tier);
     ledger.accounts[line.tier].charge(
         clock == ledger.clocks.end() ? now : static_cast<UnixTime>(clock->second.time), line.cost_of(due),
         tier != nullptr && tier->budget ? tier->budget->term.begin : 0);

@@ -93,8 +93,8 @@ Result<std::string> check_scope(const Scope& scope, const config::Config& config
 }
 
 Result<config::Budget> check_budget(const std::string& name, const config::Config& config, UnixTime now) {
-  const auto tier = std::ranges::find(config.tiers, name, &config::Tier::name);
-  if (tier == config.tiers.end())
+  const auto* const tier = config.tier_named(name);
+  if (tier == nullptr)
     return unknown("tier", name,
                    std::ranges::to<std::set>(config.tiers | std::views::transform(&config::Tier::name)));
   if (!tier->budget) return fail("tier {} has no budget", name);

@@ -82,6 +82,9 @@ struct FactoryAds {
   bool primary_present = false;
   Warnings warnings;
 
+  /// Null if it is not offered.
+  [[nodiscard]] const Entry* entry_named(const std::string& name) const;
+
   [[nodiscard]] const ClientStatus& client_status(const std::string& client, const std::string& entry) const;
 };
 using FactoryAdsPtr = std::shared_ptr<const FactoryAds>;

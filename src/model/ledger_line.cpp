@@ -23,12 +23,11 @@ FactoryReport::FactoryReport(const FactoryAds& ads, const std::string& client, c
   if (status.published_idle > 0) asking_max = status.published_max;
   if (const auto& pilots = status.pilots)
     count = {pilots->idle, pilots->running, pilots->held.value_or(0), status.heard_at};
-  const auto offered = std::ranges::lower_bound(ads.entries, entry, {},
-                                                [](const auto& each) -> auto& { return each->id.name; });
-  offers_entry = offered != ads.entries.end() && (*offered)->id.name == entry;
+  const auto* const offered = ads.entry_named(entry);
+  offers_entry = offered != nullptr;
   ignores_us = offers_entry && !count && !status.unreadable;
-  if (!offers_entry || !count) return;
-  const auto lag = time_in((*offered)->ad["LastHeardFrom"]).value_or(0) - count->heard_at;
+  if (offered == nullptr || !count) return;
+  const auto lag = time_in(offered->ad["LastHeardFrom"]).value_or(0) - count->heard_at;
   is_frozen = static_cast<double>(lag) > FactoryDelays::between_counts;
 }
 

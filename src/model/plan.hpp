@@ -231,6 +231,9 @@ struct EntryPlan {
   std::optional<Count> most_cpus{};          // Of a job that matches. Nothing if no job does.
   std::optional<Resources> largest_pilot{};  // If the policy asks only for jobs that fit a pilot.
 
+  /// The order in which it is used: 0 if it is in no tier, 1 in the first, and so on.
+  [[nodiscard]] std::size_t rank() const { return tier ? tier->tier + 1 : 0; }
+
   /// Who has put the entry into its downtime.
   [[nodiscard]] std::string_view down_by() const {
     if (!downtime) return "its Factory";

@@ -34,18 +34,13 @@ struct Stage {
   }
 };
 
-std::optional<Seconds> overdue_after(const config::Config& config) {
-  const auto waits = config.tier_waits();
-  return waits.empty() ? std::nullopt : std::optional(waits.at(1));
-}
-
 /// For each need, whether some of its jobs are halfway to being overdue.
 std::vector<bool> late_needs(const GroupDemand& demand, const config::Config& config) {
   std::vector<bool> late(demand.needs.size());
-  const auto waits = config.tier_waits();
-  if (waits.empty()) return late;
+  const auto overdue = config.overdue_after();
+  if (!overdue) return late;
   for (const auto& claim : demand.claims) {
-    if (claim.need != GroupDemand::no_need && claim.queue->idle_for(*claim.shape, waits.front()) > 0)
+    if (claim.need != GroupDemand::no_need && claim.queue->idle_for(*claim.shape, *overdue / 2) > 0)
       late[claim.need] = true;
   }
   return late;
@@ -67,8 +62,7 @@ std::size_t first_rank_of(std::span<Draft* const> drafts) {
   for (const auto* draft : drafts) {
     if (draft->sized.demand) first = std::min(first, draft->sized.learned.first_rank);
     if (draft->plan.visibility != Visibility::blind || !draft->group.sizing.traits().follows_tiers) continue;
-    for (const auto& entry : draft->plan.entries)
-      first = std::min(first, entry.tier ? entry.tier->tier + 1 : 0);
+    for (const auto& entry : draft->plan.entries) first = std::min(first, entry.rank());
   }
   return first;
 }
@@ -80,7 +74,7 @@ class Allotment {
         input_(drafts_.front()->input),
         demands_(std::ranges::to<std::vector>(
             drafts_ | std::views::transform([](Draft* draft) { return draft->sized.demand.get(); }))),
-        backlog_(demands_, overdue_after(input_.config)),
+        backlog_(demands_, input_.config.overdue_after()),
         counted_(drafts_.size()) {}
 
   void run(std::size_t first) && {

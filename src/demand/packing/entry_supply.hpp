@@ -35,7 +35,7 @@ struct EntrySupply {
   std::array<LimitCheck, 8> checks{};
 
   // Its place among the tiers.
-  std::size_t rank = 0;        // 0 for an entry in no tier, and 1 for one in the first.
+  std::size_t rank = 0;        // Its plan's.
   bool is_later = false;       // Some group has an entry of a lower rank.
   Count counted_on = 0;        // The first so many planned pilots serve their jobs.
   Count shown_room = 0;        // Those of them that its recent pilots give reason to expect.

@@ -141,7 +141,7 @@ class PackingCycle {
 
   void place_among_tiers(EntrySupply& entry, const JoinedPilots& joined) const {
     const auto& plan = entry.seen->plan;
-    entry.rank = plan.tier ? plan.tier->tier + 1 : 0;
+    entry.rank = plan.rank();
     entry.present = entry.pilots_in_pool + entry.reliability.lost;
     // The ad of a dead pilot must not let one more in.
     if (plan.pilots && plan.tier && input_.config.tiers[plan.tier->tier].has_limits())

@@ -12,11 +12,6 @@ namespace {
 
 constexpr std::size_t longest_site = 200;
 
-const Entry* offered_as(const EntryId& id, const FactoryAds& ads) {
-  const auto found = std::ranges::lower_bound(ads.entries, id, {}, &Entry::id);
-  return found != ads.entries.end() && (*found)->id == id ? found->get() : nullptr;
-}
-
 Usage over_seconds(const Usage& rate, Count seconds) {
   Usage usage{.known_seconds = rate.known_seconds * seconds,
               .core_seconds = rate.core_seconds,
@@ -68,9 +63,9 @@ struct Meter::Place {
       if (group == config.groups.end()) continue;
       place.group = &*group;
       // Pilots go on running at an entry that their group no longer selects.
-      for (const auto& [collector, ads] : input.snapshot.factories) {
+      for (const auto& ads : input.snapshot.factories | std::views::values) {
         if (place.entry != nullptr) break;
-        place.entry = offered_as({collector, where.second}, *ads);
+        place.entry = ads->entry_named(where.second);
         if (place.entry != nullptr) place.terms = demand::tier_terms(config, *group, place.entry->ad, {});
       }
     }

@@ -18,8 +18,6 @@ std::string why_entries_are_unseen(const config::Group& group, const Snapshot& s
                      snapshot.factories.contains(*collector) ? "shows no entry" : "is failing");
 }
 
-Rank rank_of(const EntryPlan& plan) { return plan.tier ? plan.tier->tier + 1 : 0; }
-
 }  // namespace
 
 Count jobs_that_waited(const WaitingLot& lot, Seconds wait) {
@@ -45,7 +43,7 @@ void GroupSupply::survey(const cycle::CycleInput& input, const health::Problems&
   const auto& outlook = outlook_.entries[entry];
   const auto& state = entries_.emplace_back(entry_state(input, decision_, entry, problems));
   names_.add(*decided.plan->entry);
-  by_rank_.try_emplace(rank_of(*decided.plan), decision_.entries.size()).first->second.set(entry);
+  by_rank_.try_emplace(decided.plan->rank(), decision_.entries.size()).first->second.set(entry);
   room_.push_back(static_cast<double>(state.room.pilots()));
   sick_.push_back(state.is_sick);
   held_.push_back(!state.is_sick && !state.obstacle.empty());
