@@ -1,7 +1,7 @@
 project(
   'glidepath',
   'cpp',
-  version: '0.5.0',
+  version: '0.6.0',
   meson_version: '>=1.3',
   # One unit for each folder, since most of a source's cost is the headers and templates that its neighbours use too.
   default_options: ['cpp_std=c++23', 'warning_level=2', 'werror=true', 'unity=on', 'unity_size=1000'],

@@ -49,6 +49,7 @@ void Children::start(const SourceId& source) {
     case Kind::publishing:
       child.emplace<PublisherActor>(spawn_publisher(system, environment_, source.name));
       break;
+    case Kind::heartbeat: child.emplace<HeartActor>(spawn_heart(system, environment_, source.name)); break;
     case Kind::group: child.emplace<GroupActor>(spawn_group(system, environment_, source.name)); break;
     case Kind::state: return;
   }

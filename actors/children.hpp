@@ -59,7 +59,7 @@ class Children {
   [[nodiscard]] bool all_answered() const { return questions_.empty(); }
 
  private:
-  using Child = std::variant<std::nullptr_t, PoolActor, SourceActor, PublisherActor, GroupActor>;
+  using Child = std::variant<std::nullptr_t, PoolActor, SourceActor, PublisherActor, HeartActor, GroupActor>;
 
   struct Question {
     SourceId source;

@@ -16,7 +16,7 @@ struct Environment {
   cycle::Store& store;
   /// Starting a program from a mount that hangs stalls its launcher, so credentials' commands have their own.
   process::Launcher& credential_launcher = launcher;
-  std::uint64_t seed = 0;
+  std::uint64_t seed = 0;  // Also tells this run from every other.
   /// How many groups plan at once. More than there are cores would only starve `status` and delay a stop.
   /// Twice as many long queues are read at once.
   std::size_t planning_lanes = 2;

@@ -1,6 +1,8 @@
 actor_sources = files(
   'children.cpp',
   'group.cpp',
+  'heart.cpp',
+  'leading.cpp',
   'planning.cpp',
   'pool.cpp',
   'publisher.cpp',

@@ -51,7 +51,6 @@ class PoolCollectors {
                                   const PublishMonitoring& what) {
     const auto ours = publish::our_monitoring_ads(what.config->name, collector);
     const auto encode = [&](const publish::SentAds& sent) -> Task<std::vector<publish::AdText>> {
-      if (!what.decisions) co_return {};
       co_return publish::encode_monitoring_ads(*what.decisions, what.input->snapshot, what.cycle_time, sent);
     };
     if (!what.input) {

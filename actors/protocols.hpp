@@ -8,6 +8,7 @@
 
 #include "cycle/controller.hpp"
 #include "demand/plan.hpp"
+#include "publish/heartbeats.hpp"
 
 /// Every message, and who takes it. The supervisor asks and its children answer, each request with
 /// exactly one Reply or error.
@@ -39,7 +40,7 @@ struct Read : Message {
   Duration timeout;
 };
 
-/// Publishes the monitoring ads to the pool; with no decisions, leaves none. With no input, withdraws them.
+/// Publishes the monitoring ads to the pool. With no input, withdraws them.
 struct PublishMonitoring : Message {
   config::ConfigPtr config;
   DecisionsPtr decisions;
@@ -60,7 +61,7 @@ struct FinishPlans : Message {
   std::vector<demand::DraftPtr> drafts;
 };
 
-/// Makes these the only requests of ours at the Factory collector; with no decisions, leaves none.
+/// Makes these the only requests of ours at the Factory collector.
 /// Answers with no result if a later publish took its place before it began.
 struct Publish : Message {
   config::ConfigPtr config;
@@ -68,6 +69,19 @@ struct Publish : Message {
   FactoryAdsPtr factory_ads;
   cycle::Mode mode;
   CommandResults commands{};
+  bool is_rehearsal = false;  // A follower makes its requests, and sends none.
+};
+
+/// With `ha`, says for how long the publisher may publish. A change of term ends the publishes so far.
+struct Lead : Message {
+  std::optional<Tenure> tenure;
+};
+
+/// Writes our heartbeat, and reads the others. Cancels an earlier beat.
+struct Beat : Message {
+  config::ConfigPtr config;
+  publish::Beat what;
+  Duration timeout;
 };
 
 /// Takes back every removal at the Factory collector, those of a publish that is on its way included.
@@ -75,13 +89,15 @@ struct Revoke : Message {
   config::ConfigPtr config;
 };
 
-/// Withdraws all our requests, ahead of any other write.
+/// Withdraws our requests, ahead of any other write.
 struct Withdraw : Message {
   config::ConfigPtr config;
+  std::vector<std::string> marks;  // How their writers' marks begin. With none, only the removals go.
   Duration timeout;
 };
 
-/// From a publisher to itself: the write that is under way has held up a withdrawal for long enough.
+/// From a publisher to itself: the write that is under way has held up a withdrawal, or outlasted its term,
+/// for long enough.
 struct GraceOver : Message {};
 
 // ---- From the process to the supervisor
@@ -91,7 +107,7 @@ struct Reload : Message {
   cycle::Setup setup;
 };
 
-/// Withdraws our ads, and ends every actor.
+/// Withdraws our ads unless another writer carries on, and ends every actor.
 struct Stop : Message {};
 
 /// Asks how the service stands.
@@ -103,6 +119,15 @@ struct GetStatus : Message {
 struct ApplyCommand : Message {
   cycle::OperatorCommand command;
   std::function<void(Result<std::string>)> reply;
+};
+
+/// Gives the lead to the other instance, if that could take over.
+struct HandOver : Message {
+  std::function<void(Result<std::string>)> reply;
+};
+
+struct ShareStage : Message {
+  StageShare share;
 };
 
 // ---- From the supervisor's timers and the threads that touch files
@@ -163,14 +188,18 @@ using SourceActor = ChildActor::extend<Answers<Read, safety::SourceReply>, caf::
 using PoolActor = SourceActor::extend<Answers<PublishMonitoring, void>>;
 
 /// The writing side of a Factory collector. It is an actor of its own, so that no read can hold it up.
-using PublisherActor =
-    ChildActor::extend<Answers<Publish, std::optional<PublishResult>>, Answers<Revoke, void>,
-                       Answers<Withdraw, void>, caf::reacts_to<GraceOver>, caf::reacts_to<Resume>>;
+using PublisherActor = ChildActor::extend<Answers<Publish, std::optional<PublishResult>>,
+                                          Answers<Revoke, void>, Answers<Withdraw, void>, Answers<Lead, void>,
+                                          caf::reacts_to<GraceOver>, caf::reacts_to<Resume>>;
+
+/// The heartbeat at a Factory collector, which no read and no write may hold up.
+using HeartActor = ChildActor::extend<Answers<Beat, OtherHeartbeats>, caf::reacts_to<Resume>>;
 
 using GroupActor =
     ChildActor::extend<Answers<DraftPlan, demand::DraftPtr>, Answers<FinishPlans, std::vector<GroupPlanPtr>>>;
 
-using SupervisorActor = Takes<Reload, Stop, GetStatus, ApplyCommand, Tick, Advance, Restart, RetryWrite,
-                              StateLoaded, StateWritten, StoreDeadline, SpentFilesRead, Resume>;
+using SupervisorActor =
+    Takes<Reload, Stop, GetStatus, ApplyCommand, HandOver, ShareStage, Tick, Advance, Restart, RetryWrite,
+          StateLoaded, StateWritten, StoreDeadline, SpentFilesRead, Resume>;
 
 }  // namespace glidepath::actors

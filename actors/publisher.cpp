@@ -1,3 +1,5 @@
+#include <fmt/ranges.h>
+
 #include <list>
 
 #include "actors/plumbing.hpp"
@@ -43,7 +45,10 @@ class Publisher {
   using Handle = PublisherActor;
 
   Publisher(Handle::pointer self, Environment* environment, std::string collector)
-      : self_(self), context_(context_of(self, *environment)), collector_(std::move(collector)) {}
+      : self_(self),
+        context_(context_of(self, *environment)),
+        collector_(std::move(collector)),
+        run_(environment->seed) {}
 
   Handle::behavior_type behavior() {
     return {
@@ -66,15 +71,19 @@ class Publisher {
           next_publish_.reset();
           revocations_.clear();
           auto later = withdrawal_
-                           .emplace(request.config, PendingReply<void>(self_),
+                           .emplace(request.config, request.marks, PendingReply<void>(self_),
                                     context_.now().instant + request.timeout)
                            .reply.later();
           self_->delayed_anon_send(Handle(self_), grace, GraceOver{});
           keep_writing();
           return later;
         },
+        [this](const Lead& lead) {
+          follow(lead.tenure);
+          return Reply<void>{};
+        },
         [this](const GraceOver&) {
-          if (withdrawal_) writing_.cancel();
+          if (withdrawal_ || (publishing_in_ && publishing_in_ != term_of(tenure_))) writing_.cancel();
           keep_writing();
         },
         [this](const Resume& resume) {
@@ -94,13 +103,37 @@ class Publisher {
 
   struct PendingWithdrawal {
     config::ConfigPtr config;
+    std::vector<std::string> marks;
     PendingReply<void> reply;
     Instant deadline;
   };
 
-  [[nodiscard]] publish::OurAds our_requests(const config::Config& config) const {
-    return publish::our_requests(config, config.factory(collector_));
+  void follow(const std::optional<Tenure>& tenure) {
+    const auto before = std::exchange(tenure_, tenure);
+    if (term_of(before) == term_of(tenure)) return;
+    if (next_publish_) take(next_publish_).reply(std::nullopt);
+    may_hold_removal_ = true;
+    has_replaced_all_ = false;
+    // The other instance waits at least half a tenure longer than we do.
+    if (before)
+      self_->delayed_anon_send(Handle(self_), std::min<Duration>(grace, before->length / 4), GraceOver{});
   }
+
+  /// The first publish replaces whatever a predecessor left. A later stranger lives, and keeps its own.
+  [[nodiscard]] publish::OurAds to_publish(const config::Config& config) const {
+    auto ours = publish::our_requests(config, config.factory(collector_));
+    ours.writer = Writer::of(config, run_);
+    if (has_replaced_all_) ours.replaceable = {ours.writer->home()};
+    if (has_replaced_all_ && config.ha) ours.replaceable.push_back(config.ha->peer() + '/');
+    return ours;
+  }
+
+  [[nodiscard]] publish::OurAds to_revoke(const config::Config& config) const {
+    const auto& factory = config.factory(collector_);
+    return leads() ? publish::our_requests(config, factory) : publish::requests_not_of_peer(config, factory);
+  }
+
+  [[nodiscard]] bool leads() const { return tenure_ && tenure_->holds_at(context_.now()); }
 
   [[nodiscard]] condor::Session session(const config::Config& config) const {
     return {context_, config.factory(collector_).token_dir, config.safety.query_timeout,
@@ -110,6 +143,7 @@ class Publisher {
   /// Starts the next write, unless one is under way: a withdrawal first, the rest as they came.
   void keep_writing() {
     while (!writing_.busy()) {
+      publishing_in_.reset();
       if (withdrawal_) {
         writing_.start(withdraw(take(withdrawal_)));
       } else if (!revocations_.empty() && !(next_publish_ && next_publish_->revoked)) {
@@ -123,14 +157,14 @@ class Publisher {
   }
 
   Task<Done> publish(PendingPublish pending) {
-    const auto& [config, decisions, factory_ads, mode, commands] = pending.request;
+    const auto& [config, decisions, factory_ads, mode, commands, is_rehearsal] = pending.request;
     const auto& factory = config->factory(collector_);
     const auto now = context_.now();
     credentials::CredentialSet credential_set(*config, now.unix_time, commands, minted_);
     PublishResult result;
     const auto encode = [&](const publish::SentAds& sent) -> Task<std::vector<publish::AdText>> {
-      if (!decisions) co_return {};
-      publish::Destination to{factory, *factory_ads, sent, clock_, pending.revoked || !revocations_.empty()};
+      publish::Destination to{
+          factory, *factory_ads, sent, clock_, pending.revoked || !revocations_.empty(), is_rehearsal};
       auto requests = publish::encode_requests(*decisions, to, credential_set, now.instant);
       // Encoding takes a while, in which the gate may have closed or this actor may have been replaced.
       co_await yield(context_);
@@ -138,18 +172,20 @@ class Publisher {
         requests = publish::encode_requests(*decisions, to, credential_set, now.instant);
       result = {.skipped = std::move(requests.skipped),
                 .warnings = std::move(requests.warnings),
-                .ids = std::move(requests.ids)};
+                .ids = std::move(requests.ids),
+                .credential_ids = fmt::format(
+                    "{:016x}", stable_hash(fmt::format("{}", fmt::join(requests.current_ids, "\n"))))};
       co_return std::move(requests.ads);
     };
 
     SourceResult<> outcome;
-    if (mode == Mode::serve) {
-      may_hold_removal_ = true;
-      const auto clock = co_await publish::advertise(session(*config), our_requests(*config), sent_,
-                                                     publish::RefreshSchedule(config->interval), encode);
-      // After a failure the collector may be another host, with another clock.
-      clock_ = clock.value_or(std::nullopt);
-      outcome = clock.transform([](const auto&) {});
+    if (is_rehearsal) {
+      auto ads = co_await encode(rehearsed_);
+      rehearsed_.replace(ads, "", now.instant);
+    } else if (mode == Mode::serve) {
+      auto advertised = co_await advertise(*config, encode);
+      if (advertised) result.other_writers = std::move(advertised->other_writers);
+      outcome = advertised.transform([](const auto&) {});
     } else {
       co_await encode(sent_);
       if (mode == Mode::check) outcome = co_await publish::check_identity(session(*config), factory);
@@ -158,7 +194,7 @@ class Publisher {
     auto& warnings = result.warnings;
     std::ranges::move(credential_set.warnings(), std::back_inserter(warnings));
     result.expiries = credential_set.expiries();
-    if (pending.revoked || !decisions) {
+    if (pending.revoked || is_rehearsal) {
       lease_watch_.forget();
     } else {
       std::ranges::move(lease_watch_.observe(*decisions, factory, now.instant), std::back_inserter(warnings));
@@ -167,12 +203,27 @@ class Publisher {
     co_return {};
   }
 
+  Task<SourceResult<publish::Advertised>> advertise(const config::Config& config, publish::AdEncoder encode) {
+    const auto term = publishing_in_ = term_of(tenure_);
+    const auto may_write = [this, term, has_peer = config.ha.has_value()] {
+      return !has_peer || (leads() && term == term_of(tenure_));
+    };
+    may_hold_removal_ = true;
+    auto advertised =
+        co_await publish::advertise(session(config).writing_only_while(may_write), to_publish(config), sent_,
+                                    publish::RefreshSchedule(config.interval), std::move(encode));
+    // After a failure the collector may be another host, with another clock.
+    clock_ = advertised ? advertised->clock : std::nullopt;
+    has_replaced_all_ |= advertised && may_write();
+    co_return advertised;
+  }
+
   Task<Done> revoke(config::ConfigPtr config, std::list<PendingReply<void>> replies) {
     SourceResult<> outcome;
     lease_watch_.forget();
-    if (may_hold_removal_)
-      outcome = co_await publish::revoke_removals(session(*config), our_requests(*config));
-    may_hold_removal_ = !outcome;
+    if (std::exchange(may_hold_removal_, false))
+      outcome = co_await publish::revoke_removals(session(*config), to_revoke(*config));
+    may_hold_removal_ |= !outcome;
     for (auto& reply : replies) reply(outcome);
     co_return {};
   }
@@ -182,18 +233,30 @@ class Publisher {
     const condor::Session session(context_, config.factory(collector_).token_dir,
                                   pending.deadline - context_.now().instant, config.tool_settings);
     sent_ = {};
-    pending.reply(co_await publish::withdraw(session, our_requests(config)));
+    may_hold_removal_ = true;  // It may have cancelled a revocation.
+    if (pending.marks.empty()) {
+      pending.reply(co_await publish::revoke_removals(session, to_revoke(config)));
+    } else {
+      auto ours = publish::our_requests(config, config.factory(collector_));
+      ours.replaceable = std::move(pending.marks);
+      pending.reply(co_await publish::withdraw(session, std::move(ours)));
+    }
     co_return {};
   }
 
   Handle::pointer self_;
   process::Context context_;
   std::string collector_;
+  std::uint64_t run_;
   std::optional<publish::RemoteClock> clock_;
   publish::SentAds sent_;
+  publish::SentAds rehearsed_;  // Spares a follower the encryption of what has not changed.
   credentials::TokenCache minted_;
   publish::LeaseWatch lease_watch_;
   bool may_hold_removal_ = true;  // A predecessor may have left one.
+  bool has_replaced_all_ = false;
+  std::optional<Tenure> tenure_;
+  std::optional<Instant> publishing_in_;  // The term of the publish that is under way.
 
   std::optional<PendingPublish> next_publish_;
   std::list<PendingReply<void>> revocations_;

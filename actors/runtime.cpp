@@ -56,4 +56,12 @@ void Runtime::apply(cycle::OperatorCommand command, std::function<void(Result<st
   caf::anon_send(system_->supervisor, ApplyCommand{{}, std::move(command), std::move(reply)});
 }
 
+void Runtime::hand_over(std::function<void(Result<std::string>)> reply) {
+  caf::anon_send(system_->supervisor, HandOver{{}, std::move(reply)});
+}
+
+void Runtime::share_stage(StageShare share) {
+  caf::anon_send(system_->supervisor, ShareStage{{}, std::move(share)});
+}
+
 }  // namespace glidepath::actors

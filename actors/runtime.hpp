@@ -23,10 +23,12 @@ class Runtime {
 
   void reload(cycle::Setup setup);
   void stop();
+  void share_stage(StageShare share);
 
   // Once the supervisor has ended, a reply is destroyed without being called.
   void status(std::function<void(cycle::Status)> reply);
   void apply(cycle::OperatorCommand command, std::function<void(Result<std::string>)> reply);
+  void hand_over(std::function<void(Result<std::string>)> reply);
 
  private:
   struct System;

@@ -16,6 +16,7 @@ struct Supervision {
   [[nodiscard]] Now now() const { return {self->clock().now(), environment.unix_time()}; }
   [[nodiscard]] const config::Config& config() const { return *controller.config(); }
   [[nodiscard]] bool serves() const { return mode == cycle::Mode::serve; }
+  [[nodiscard]] bool has_peer() const { return serves() && config().ha; }
 
   template <class Timer>
   void after(Duration delay, Timer message) {

@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "actors/leading.hpp"
 #include "actors/planning.hpp"
 #include "actors/reads.hpp"
 #include "actors/spawn.hpp"
@@ -15,6 +16,9 @@ namespace {
 using cycle::Mode;
 using Kind = SourceId::Kind;
 using OnEnd = std::function<void(Result<cycle::Status>)>;
+
+/// For how long the first cycle of a new leader waits for fresh answers.
+constexpr Seconds patience_of_a_takeover{2};
 
 process::Context renewal_context(SupervisorActor::pointer self, Environment& environment) {
   auto context = context_of(self, environment);
@@ -47,10 +51,20 @@ class Supervisor {
     return {
         [this](const Reload& request) { reload(request.setup); },
         [this](const Stop&) { stop(); },
-        [this](const GetStatus& request) { request.reply(status()); },
+        [this](const GetStatus& request) {
+          controller_.review_lead(shared_.now());
+          request.reply(status());
+        },
         [this](const ApplyCommand& request) { submit(request); },
+        [this](const HandOver& request) {
+          request.reply(stopping_ ? fail("the service is stopping") : controller_.hand_over(shared_.now()));
+          advance();
+        },
+        [this](const ShareStage& news) { controller_.share_stage(news.share); },
         [this](const Tick& due) {
-          if (due.timer == timer_) tick();
+          if (due.timer != timer_) return;
+          hurries_from_.reset();
+          tick();
         },
         [this](const Advance&) {
           children_.advanced();
@@ -113,7 +127,13 @@ class Supervisor {
       if (children_.all_answered()) finish();
       return;
     }
+    if (leading_.follow_elections()) return take_over();
     if (controller_.must_revoke()) writes_.revoke_all();
+    leading_.beat_where_due();
+    if (controller_.lead_has_moved()) {
+      planning_.cancel();
+      plan_due_ = true;
+    }
     writes_.meet_new_factories();
     storage_.write();
     if (!writes_.publishing()) finish_cycle();
@@ -121,10 +141,26 @@ class Supervisor {
     if (!storage_.awaited()) reads_.start_due();  // The state says which schedds are known.
 
     // The service goes without a token until a later cycle, but `plan` and `check` have only this one.
-    const bool waiting = storage_.awaited() || reads_.awaited() || spent_files_.awaited() ||
+    const bool waiting = storage_.awaited() || (reads_.awaited() && !hurries()) || spent_files_.awaited() ||
                          (!shared_.serves() && renewer_.busy());
     if (plan_due_ && !planning_.busy() && !waiting) plan();
     if (!shared_.serves() && !plan_due_ && !planning_.busy() && children_.all_answered()) finish();
+  }
+
+  void take_over() {
+    hurries_from_ = shared_.now().instant + patience_of_a_takeover;
+    shared_.after(patience_of_a_takeover, Advance{});
+    planning_.cancel();
+    plan_due_ = false;
+    tick();
+  }
+
+  /// A source's last answer can stand in for a slow one, if it has given any.
+  [[nodiscard]] bool hurries() const {
+    return hurries_from_ && shared_.now().instant >= *hurries_from_ &&
+           std::ranges::none_of(controller_.sources(), [](const auto& each) {
+             return each.first.traits().is_read && std::holds_alternative<std::monostate>(each.second.latest);
+           });
   }
 
   void plan() {
@@ -147,9 +183,8 @@ class Supervisor {
     shared_.timing.plan = planned.instant - input->now.instant;
     shared_.timing.gate = shared_.now().instant - planned.instant;
 
-    writes_.publish(input, input->asleep ? nullptr : decided, renewer_.results());
-    writes_.publish_monitoring(input, input->asleep ? nullptr : controller_.decisions(),
-                               shared_.now().instant - cycle_began_);
+    writes_.publish(input, decided, renewer_.results());
+    writes_.publish_monitoring(input, controller_.decisions(), shared_.now().instant - cycle_began_);
     children_.advance_soon();
   }
 
@@ -157,7 +192,7 @@ class Supervisor {
     if (const auto cycle = controller_.finish_cycle(shared_.now())) shared_.environment.on_cycle(cycle);
   }
 
-  // ---- Children. Publishers are not among these: `Writes` starts them when it needs them.
+  // ---- Children. `Writes` and `Leading` start their own when they need them.
 
   void match_children_to_sources() {
     sources_revision_ = controller_.sources_revision();
@@ -177,6 +212,7 @@ class Supervisor {
     if (stopping_) return;
     log::error("the actor of {} is replaced: {}", source.label(), failure.detail);
     if (source.kind == Kind::publishing) return writes_.on_loss(source, failure);
+    if (source.kind == Kind::heartbeat) return;  // Its beat has failed, and the next one starts another.
     controller_.record_failure(source, failure, shared_.now());
     restart_later(source);
   }
@@ -219,7 +255,7 @@ class Supervisor {
     for (const auto& source : children_.sources()) {
       if (source.traits().always_has_actor) children_.stop(source);
     }
-    writes_.withdraw_all();
+    shared_.has_peer() ? leading_.leave() : writes_.withdraw_all();
     advance();
   }
 
@@ -237,12 +273,14 @@ class Supervisor {
   Reads reads_{shared_};
   Planning planning_{shared_, std::bind_front(&Supervisor::on_planned, this)};
   Writes writes_{shared_};
+  Leading leading_{shared_, writes_};
   Storage storage_{shared_};
   SpentFiles spent_files_{shared_};
 
   Count timer_ = 0;
   Count sources_revision_ = 0;  // That the children were last matched to.
   Instant cycle_began_;
+  std::optional<Instant> hurries_from_;
   bool plan_due_ = false;
   bool stopping_ = false;
 };

@@ -26,9 +26,24 @@ bool has_factory(const config::Config& config, const std::string& collector) {
 template <class T, class Request>
 void Writes::ask(const std::string& collector, Request request, Duration timeout,
                  std::function<void(SourceResult<T>)> on_answer) {
-  supervision_.children.start(publisher_of(collector));
-  supervision_.children.ask<PublisherActor, T>(publisher_of(collector), std::move(request), timeout,
-                                               std::move(on_answer));
+  auto& children = supervision_.children;
+  const auto publisher = publisher_of(collector);
+  const bool is_new = !children.is_running(publisher);
+  children.start(publisher);
+  if (is_new && tenures_.contains(collector)) set_tenure(collector, tenures_.at(collector));
+  children.ask<PublisherActor, T>(publisher, std::move(request), timeout, std::move(on_answer));
+}
+
+void Writes::set_tenure(const std::string& collector, const std::optional<Tenure>& tenure) {
+  tenures_.erase(collector);
+  if (tenure) tenures_.emplace(collector, *tenure);
+  if (!supervision_.children.is_running(publisher_of(collector))) return;
+  supervision_.children.ask<PublisherActor, void>(publisher_of(collector), Lead{{}, tenure},
+                                                  time_to_write(supervision_.config()), [](const auto&) {});
+}
+
+std::optional<Instant> Writes::term_at(const std::string& collector) const {
+  return tenures_.contains(collector) ? std::optional(tenures_.at(collector).since) : std::nullopt;
 }
 
 // ---- Publishing
@@ -37,14 +52,21 @@ void Writes::publish(const cycle::CycleInputPtr& input, const DecisionsPtr& deci
                      const CommandResults& commands) {
   unanswered_ = std::make_shared<Count>();
   const bool revoking = supervision_.controller.must_revoke();
+  auto followed = supervision_.controller.followed();
+  followed.insert(input->followed.begin(), input->followed.end());
   for (const auto& factory : supervision_.config().factories) {
     const auto ads = input->snapshot.factories.find(factory.collector);
     const bool answers = ads != input->snapshot.factories.end();
     // A Factory that is ignored fails without closing the gate, and must not keep a removal for that.
     if (revoking || !answers) revoke(factory.collector);
     if (answers)
-      publish_to(factory.collector,
-                 Publish{{}, input->setup.config, decisions, ads->second, supervision_.mode, commands});
+      publish_to(factory.collector, Publish{{},
+                                            input->setup.config,
+                                            decisions,
+                                            ads->second,
+                                            supervision_.mode,
+                                            commands,
+                                            followed.contains(factory.collector)});
   }
 }
 
@@ -52,14 +74,16 @@ void Writes::publish_to(const std::string& collector, Publish request) {
   using Published = std::optional<PublishResult>;
   ++*unanswered_;
   ask<Published>(collector, std::move(request), time_to_write(supervision_.config()),
-                 [this, collector, unanswered = unanswered_, reloads = reloads_,
+                 [this, collector, unanswered = unanswered_, reloads = reloads_, term = term_at(collector),
                   asked = supervision_.now().instant](SourceResult<Published> answer) {
                    --*unanswered;
-                   if (stop_by_ || reloads != reloads_ || (answer && !*answer)) return;
+                   if (stop_by_ || reloads != reloads_ || term != term_at(collector) || (answer && !*answer))
+                     return;
                    const auto now = supervision_.now();
                    supervision_.timing.publish = supervision_.timing.answers[publisher_of(collector)] =
                        now.instant - asked;
-                   if (answer) supervision_.controller.record_publish_result(collector, **answer);
+                   if (answer)
+                     supervision_.controller.record_publish_result(collector, **answer, asked, now.instant);
                    supervision_.controller.record(
                        publisher_of(collector), now.instant,
                        answer.transform([](const Published&) { return safety::SourceReply{}; }), now);
@@ -69,7 +93,7 @@ void Writes::publish_to(const std::string& collector, Publish request) {
 void Writes::publish_monitoring(const cycle::CycleInputPtr& input, const DecisionsPtr& decisions,
                                 Duration cycle_time) {
   const auto& config = supervision_.controller.config();
-  if (!publishing_monitoring_)
+  if (!publishing_monitoring_ && !input->follows)
     send_monitoring({{}, config, decisions, input, cycle_time, config->safety.query_timeout});
 }
 
@@ -96,11 +120,12 @@ void Writes::meet_new_factories() {
   }
 }
 
-void Writes::revoke(const std::string& collector) {
+void Writes::revoke(const std::string& collector, std::function<void()> then) {
   if (!supervision_.serves()) return;
   ask<void>(collector, Revoke{{}, supervision_.controller.config()}, time_to_write(supervision_.config()),
-            [this, collector](const SourceResult<>& answer) {
+            [this, collector, then = std::move(then)](const SourceResult<>& answer) {
               if (stop_by_ || !has_factory(supervision_.config(), collector)) return;
+              then();
               if (answer) {
                 retries_.erase(collector);
                 return;
@@ -132,7 +157,7 @@ void Writes::retry_later(const std::string& collector) {
 void Writes::retry(const std::string& collector) {
   const auto retry = retries_.find(collector);
   if (stop_by_ || retry == retries_.end() || !std::exchange(retry->second.scheduled, false)) return;
-  if (leaving_.contains(collector)) return withdraw(collector);
+  if (leaving_.contains(collector)) return try_to_withdraw(collector);
   if (has_factory(supervision_.config(), collector)) revoke(collector);
 }
 
@@ -148,33 +173,54 @@ void Writes::prepare_for(const config::Config& next) {
       continue;
     }
     met_.erase(factory.collector);
-    leaving_[factory.collector] = current;
-    withdraw(factory.collector);
+    withdraw(factory.collector, {supervision_.controller.writer().home()});
   }
   for (const auto& factory : next.factories) {
     leaving_.erase(factory.collector);
     supervision_.controller.withdrawing().erase(factory.collector);
   }
-  if (!next.monitoring_ads)
+  if (!next.monitoring_ads && (!current->ha || !tenures_.empty()))
     send_monitoring({{}, current, nullptr, nullptr, {}, current->safety.query_timeout});
 }
 
 void Writes::withdraw_all() {
+  const auto& controller = supervision_.controller;
+  const auto& factories = supervision_.config().factories;
+  const auto is_shared = [&](const config::Factory& each) {
+    return controller.has_second_writer_at(each.collector);
+  };
+  begin_stop(std::ranges::none_of(factories, is_shared));
+  if (!supervision_.serves()) return;
+  for (const auto& factory : factories)
+    withdraw(factory.collector,
+             is_shared(factory) ? std::vector<std::string>{} : std::vector{controller.writer().home()});
+}
+
+void Writes::begin_stop(bool withdraws_monitoring_ads) {
   stop_by_ = supervision_.now().instant + time_to_stop;
   if (!supervision_.serves()) return;
+  for (const auto& each : std::map(leaving_)) try_to_withdraw(each.first);
   const auto& config = supervision_.controller.config();
-  for (const auto& factory : config->factories) leaving_[factory.collector] = config;
-  for (const auto& each : std::map(leaving_)) withdraw(each.first);
-  if (!config->monitoring_ads) return;
+  if (!config->monitoring_ads || !withdraws_monitoring_ads) return;
   supervision_.children.start(cycle::pool_source(*config));
   send_monitoring({{}, config, nullptr, nullptr, {}, time_to_stop});
 }
 
-void Writes::withdraw(const std::string& collector) {
-  const auto& config = leaving_.at(collector);
-  const auto timeout = stop_by_ ? *stop_by_ - supervision_.now().instant : config->safety.query_timeout;
+Duration Writes::time_left_to_stop() const {
+  return std::max(stop_by_.value() - supervision_.now().instant, Duration::zero());
+}
+
+void Writes::withdraw(const std::string& collector, std::vector<std::string> marks,
+                      std::function<void()> then) {
+  leaving_[collector] = {supervision_.controller.config(), std::move(marks), std::move(then)};
+  try_to_withdraw(collector);
+}
+
+void Writes::try_to_withdraw(const std::string& collector) {
+  const auto& [config, marks, then] = leaving_.at(collector);
+  const auto timeout = stop_by_ ? time_left_to_stop() : config->safety.query_timeout;
   supervision_.controller.withdrawing().try_emplace(collector);
-  ask<void>(collector, Withdraw{{}, config, timeout}, timeout,
+  ask<void>(collector, Withdraw{{}, config, marks, timeout}, timeout,
             [this, collector, for_a_stop = stop_by_.has_value()](const SourceResult<>& answer) {
               // A stop makes its own attempt, and a reload may have brought the Factory back.
               if (for_a_stop == stop_by_.has_value() && leaving_.contains(collector))
@@ -186,25 +232,27 @@ void Writes::withdraw(const std::string& collector) {
 void Writes::on_withdrawn(const std::string& collector, const SourceResult<>& answer) {
   const auto publisher = publisher_of(collector);
   auto& withdrawing = supervision_.controller.withdrawing();
+  const auto leaving = leaving_.at(collector);
   if (answer) {
-    log::info("withdrew our requests from {}", publisher.label());
+    if (!leaving.marks.empty()) log::info("withdrew our requests from {}", publisher.label());
     leaving_.erase(collector);
     withdrawing.erase(collector);
     retries_.erase(collector);
     supervision_.timing.answers.erase(publisher);
-    return supervision_.children.stop(publisher);
+    supervision_.children.stop(publisher);
+    return leaving.then();
   }
   withdrawing[collector] = answer.error();
   if (!stop_by_) return retry_later(collector);
 
   // A publisher that was lost has a successor, if that can still be of use.
   auto& children = supervision_.children;
-  const bool try_again =
-      !children.is_running(publisher) && *stop_by_ - supervision_.now().instant > Seconds{1};
+  const bool try_again = !children.is_running(publisher) && time_left_to_stop() > Seconds{1};
   if (try_again) children.start(publisher);
-  if (try_again && children.is_running(publisher)) return withdraw(collector);
-  log::warning("could not withdraw our requests from {}, where they will expire: {}", publisher.label(),
-               answer.error().detail);
+  if (try_again && children.is_running(publisher)) return try_to_withdraw(collector);
+  log::warning("could not withdraw our {} from {}, where they will expire: {}",
+               leaving.marks.empty() ? "removals" : "requests", publisher.label(), answer.error().detail);
+  leaving.then();
 }
 
 }  // namespace glidepath::actors

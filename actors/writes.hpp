@@ -24,6 +24,11 @@ class Writes {
 
   void revoke_all();
 
+  /// `then` is called when the first attempt has ended.
+  void revoke(const std::string& collector, std::function<void()> then = [] {});
+
+  void set_tenure(const std::string& collector, const std::optional<Tenure>& tenure);
+
   /// Revokes at each Factory that is new to us: a predecessor may have left a removal there.
   void meet_new_factories();
 
@@ -31,8 +36,15 @@ class Writes {
   /// ours.
   void prepare_for(const config::Config& next);
 
-  /// Withdraws everything, within the few seconds that a stop has.
+  /// Withdraws everything that no second writer carries on with, within the few seconds that a stop has.
   void withdraw_all();
+
+  /// The same in steps, for `Leading`. With no `marks`, only the removals go. `then` follows any outcome.
+  void begin_stop(bool withdraws_monitoring_ads);
+  void withdraw(
+      const std::string& collector, std::vector<std::string> marks, std::function<void()> then = [] {});
+  [[nodiscard]] bool is_stopping() const { return stop_by_.has_value(); }
+  [[nodiscard]] Duration time_left_to_stop() const;
 
   void retry(const std::string& collector);
 
@@ -41,8 +53,8 @@ class Writes {
 
  private:
   void publish_to(const std::string& collector, Publish request);
-  void revoke(const std::string& collector);
-  void withdraw(const std::string& collector);
+  [[nodiscard]] std::optional<Instant> term_at(const std::string& collector) const;
+  void try_to_withdraw(const std::string& collector);
   void on_withdrawn(const std::string& collector, const SourceResult<>& answer);
   void retry_later(const std::string& collector);
   void send_monitoring(PublishMonitoring request);
@@ -52,6 +64,12 @@ class Writes {
   void ask(const std::string& collector, Request request, Duration timeout,
            std::function<void(SourceResult<T>)> on_answer);
 
+  struct Leaving {
+    config::ConfigPtr config;  // The last one that had the Factory.
+    std::vector<std::string> marks;
+    std::function<void()> then = [] {};
+  };
+
   struct Retry {
     int failures_in_a_row = 0;
     bool scheduled = false;
@@ -59,7 +77,8 @@ class Writes {
 
   Supervision& supervision_;
   std::set<std::string> met_;
-  std::map<std::string, config::ConfigPtr> leaving_;  // With the last configuration that had each.
+  std::map<std::string, Leaving> leaving_;
+  std::map<std::string, Tenure> tenures_;
   std::map<std::string, Retry> retries_;
   std::shared_ptr<Count> unanswered_ = std::make_shared<Count>();
   Count reloads_ = 0;  // Of those that changed a query. A publish from before one proves nothing now.

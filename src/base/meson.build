@@ -12,6 +12,7 @@ sources = files(
   'classad/value.cpp',
   'crypto.cpp',
   'files.cpp',
+  'host_name.cpp',
   'http/fetch.cpp',
   'http/server.cpp',
   'http/url.cpp',

@@ -12,6 +12,10 @@ std::string is_written_as(std::string_view attribute, std::string_view text) {
   return fmt::format(R"(unparse({}) =?= "\"{}\"")", attribute, text);
 }
 
+std::string begins_with(std::string_view attribute, std::string_view text) {
+  return fmt::format(R"(substr(unparse({}), 1, {}) =?= "{}")", attribute, text.size(), text);
+}
+
 std::string is_simple(std::string_view attribute) {
   return fmt::format(
       R"x(regexp("\A{}(?:\x22[^\x22]{{0,16000}}\x22|-?\d++(?:\.\d++(?:E[-+]\d++)?)?|true|false|undefined|)\z", unparse({})))x",

@@ -17,6 +17,9 @@ constexpr const char* is_idle = R"(unparse(JobStatus) == "1")";
 /// The attribute is written as exactly this string, which must have no quote or backslash.
 std::string is_written_as(std::string_view attribute, std::string_view text);
 
+/// The same for a string that begins so.
+std::string begins_with(std::string_view attribute, std::string_view text);
+
 /// The attribute is absent, or a number, a truth value or a string of moderate length.
 std::string is_simple(std::string_view attribute);
 

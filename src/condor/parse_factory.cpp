@@ -10,11 +10,11 @@ constexpr std::string_view monitor_prefix = "GlideinMonitor";
 
 // clang-format off
 enum FactoryColumn : std::uint8_t {
-  ad_type, glidein_type, sender, frontend, client_name, entry, requested_max, requested_idle,
+  ad_type, glidein_type, sender, writer_mark, client_name, entry, requested_max, requested_idle,
   counted_client, ad_name, counted_at, first_counter,
 };
 constexpr std::array named_columns{
-  "MyType", "GlideinMyType", "AuthenticatedIdentity", "FrontendName", "ClientName", "ReqGlidein",
+  "MyType", "GlideinMyType", "AuthenticatedIdentity", Writer::attribute, "ClientName", "ReqGlidein",
   "ReqMaxGlideins", "ReqIdleGlideins", "ReqClientName", "Name", "LastHeardFrom",
 };
 // clang-format on
@@ -86,18 +86,17 @@ AttributeNames FactoryAdsBuilder::of_pilot_counts() {
 }
 
 AttributeNames FactoryAdsBuilder::of_a_request() {
-  return {named_columns[ad_type], named_columns[client_name], named_columns[entry],
-          named_columns[requested_max], named_columns[requested_idle]};
+  return {named_columns[ad_type],       named_columns[client_name],    named_columns[entry],
+          named_columns[requested_max], named_columns[requested_idle], named_columns[writer_mark]};
 }
 
 void FactoryAdsBuilder::add_client_row(const Row& row) {
   const auto type = row.text(glidein_type);
   if (type == "glidefactoryclient") {
     if (comes_from(factory_.identity, "identity", row.text(sender))) add_pilot_counts(row);
-  } else if (config_.standby && row.text(frontend) == config_.standby->primary) {
-    ads_.primary_present |= comes_from(factory_.primary_identity, "primary_identity", row.text(sender));
   } else if (type == "glideclient" && comes_from(factory_.my_identity, "my_identity", row.text(sender))) {
     auto& status = ads_.clients[{row.text(client_name), row.text(entry)}];
+    ads_.writers.insert({row.text(writer_mark)});
     ++status.published_requests;
     status.published_max += static_cast<Count>(quantity(row[requested_max]).value_or(0));
     status.published_idle += static_cast<Count>(quantity(row[requested_idle]).value_or(0));

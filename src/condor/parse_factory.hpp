@@ -11,8 +11,7 @@ namespace glidepath::condor {
 
 class FactoryAdsBuilder {
  public:
-  FactoryAdsBuilder(const config::Config& config, const config::Factory& factory)
-      : config_(config), factory_(factory) {}
+  explicit FactoryAdsBuilder(const config::Factory& factory) : factory_(factory) {}
 
   /// A whole glidefactory or glidefactoryglobal ad. Passes over others.
   void add_ad(Ad ad);
@@ -36,7 +35,6 @@ class FactoryAdsBuilder {
   void add_key(const Ad& ad);
   void add_pilot_counts(const Row& row);
 
-  const config::Config& config_;
   const config::Factory& factory_;
   FactoryAds ads_;
   std::set<std::pair<std::string, std::string_view>> strangers_;  // With the key that would admit each.

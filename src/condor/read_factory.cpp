@@ -25,10 +25,10 @@ std::string has_type(std::string_view one, std::string_view other) {
 /// Every customer of a Factory can write to its collector. Of their ads we fetch only the sender and the
 /// type.
 Task<SourceResult<>> note_strangers(Session session, std::string collector, std::string constraint,
-                                    std::string_view key_for_requests, FactoryAdsBuilder& builder) {
+                                    FactoryAdsBuilder& builder) {
   const std::vector<std::string> columns{"AuthenticatedIdentity", "GlideinMyType"};
   co_return co_await session.rows(collector, constraint, columns, [&](const Row& row) {
-    builder.add_stranger(row.text(0), row.text(1).starts_with("glideclient") ? key_for_requests : "identity");
+    builder.add_stranger(row.text(0), row.text(1).starts_with("glideclient") ? "my_identity" : "identity");
   });
 }
 
@@ -44,15 +44,14 @@ Task<SourceResult<>> add_rows(Session session, std::string collector, Wanted wan
 Task<SourceResult<FactoryAdsPtr>> read_once(Session session, const config::Config& config,
                                             const config::Factory& factory) {
   const Wanted entries{has_type("glidefactory", "glidefactoryglobal"), factory.identity};
-  const Wanted pilot_counts{
-      fmt::format(R"({} && substr(unparse(ReqClientName), 1, {}) =?= "{}.")",
-                  is_written_as("GlideinMyType", "glidefactoryclient"), config.name.size() + 1, config.name),
-      factory.identity};
+  const Wanted pilot_counts{fmt::format("{} && {}", is_written_as("GlideinMyType", "glidefactoryclient"),
+                                        begins_with("ReqClientName", config.name + '.')),
+                            factory.identity};
   const Wanted requests{fmt::format("{} && {}", is_written_as("GlideinMyType", "glideclient"),
                                     is_written_as("FrontendName", config.name)),
                         factory.my_identity};
 
-  FactoryAdsBuilder builder(config, factory);
+  FactoryAdsBuilder builder(factory);
   std::size_t unreadable = 0;
   auto ads = co_await read_ads(session, factory.collector, entries.genuine(), &unreadable);
   if (!ads) co_return std::unexpected(ads.error());
@@ -63,20 +62,7 @@ Task<SourceResult<FactoryAdsPtr>> read_once(Session session, const config::Confi
 
   auto read = co_await note_strangers(
       session, factory.collector,
-      fmt::format("{} || {} || {}", entries.forged(), pilot_counts.forged(), requests.forged()),
-      "my_identity", builder);
-  if (read && config.standby) {
-    const Wanted of_primary{fmt::format("{} && {} && !({})", has_type("glideclient", "glideclientglobal"),
-                                        is_written_as("FrontendName", config.standby->primary),
-                                        is_written_as("FrontendHAMode", "slave")),
-                            factory.primary_identity};
-    read =
-        co_await note_strangers(session, factory.collector, of_primary.forged(), "primary_identity", builder);
-    if (read) {
-      read = co_await add_rows(session, factory.collector, of_primary, {"MyType"},
-                               {{"FrontendName", config.standby->primary}}, builder);
-    }
-  }
+      fmt::format("{} || {} || {}", entries.forged(), pilot_counts.forged(), requests.forged()), builder);
   if (read) {
     read = co_await add_rows(session, factory.collector, pilot_counts, FactoryAdsBuilder::of_pilot_counts(),
                              {{"GlideinMyType", "glidefactoryclient"s}}, builder);

@@ -64,6 +64,12 @@ Session Session::bearing_silence_for(Duration limit) const {
   return session;
 }
 
+Session Session::writing_only_while(std::function<bool()> may_write) const {
+  auto session = *this;
+  session.may_write_ = std::move(may_write);
+  return session;
+}
+
 std::optional<Session> Session::over_ssl() const {
   auto session = *this;
   session.uses_ssl_ = true;
@@ -237,6 +243,9 @@ Task<SourceResult<Ad>> Session::job_totals(ScheddAddress schedd, std::string con
 Task<SourceResult<>> Session::advertise(std::string collector, std::string command, std::string ads) const {
   auto call = to_collector(collector, {"condor_advertise", "-debug", "-tcp", "-multiple", command, "-"});
   call.input = std::move(ads);
+  if (may_write_ && !may_write_())
+    co_return source_failure(Failure::Kind::timeout, "this instance no longer leads",
+                             "see whether its heartbeat fails");
   const auto output = co_await output_of(std::move(call));
   co_return output.transform([](const std::string&) {});
 }

@@ -38,6 +38,9 @@ class Session {
   /// The same, but a query of a collector ends once that has said nothing for so long.
   [[nodiscard]] Session bearing_silence_for(Duration limit) const;
 
+  /// The same, but `advertise` starts no tool once this is false.
+  [[nodiscard]] Session writing_only_while(std::function<bool()> may_write) const;
+
   /// The same, but with SSL in place of tokens, for schedds only. Nothing unless `pool.ssl` is set.
   [[nodiscard]] std::optional<Session> over_ssl() const;
 
@@ -106,6 +109,7 @@ class Session {
   Instant deadline_;
   config::ToolSettings settings_;
   std::optional<Duration> longest_silence_;
+  std::function<bool()> may_write_;
   std::optional<config::Ssl> ssl_;
   bool uses_ssl_ = false;
 };

@@ -86,7 +86,7 @@ bool same_queries(const Config& a, const Config& b) {
   const auto sources = [](const Config& c) {
     return std::tie(c.name, c.pool.collectors, c.pool.exclude_schedds.text(), c.pool.optional_schedds.text(),
                     c.pool.token_dir, c.pool.ssl, c.tool_settings, c.factories, c.safety.collector_warmup,
-                    c.standby, c.project.text());
+                    c.project.text());
   };
   const auto view = [](const Group& g) {
     return std::tie(g.name, g.schedds, g.factories, g.jobs.text(), g.entries.text(), g.match.text(),
@@ -100,6 +100,8 @@ std::vector<std::string> keys_needing_restart(const Config& a, const Config& b) 
   std::vector<std::string> keys;
   if (a.name != b.name) keys.emplace_back("name");
   if (a.state_dir != b.state_dir) keys.emplace_back("state_dir");
+  if (a.ha.has_value() != b.ha.has_value()) keys.emplace_back("ha");
+  if (a.ha && b.ha && a.ha->instance != b.ha->instance) keys.emplace_back("ha.instance");
   return keys;
 }
 

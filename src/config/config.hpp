@@ -13,6 +13,7 @@
 #include "base/http/listen.hpp"
 #include "base/time.hpp"
 #include "config/credentials.hpp"
+#include "config/ha.hpp"
 #include "config/limits.hpp"
 #include "config/pilot_settings.hpp"
 #include "config/site_health.hpp"
@@ -58,7 +59,6 @@ struct Factory {
   std::string collector;
   std::string identity;
   std::string my_identity;
-  std::string primary_identity;  // Under which a standby's primary publishes there.
   Path token_dir;
   bool lease = true;
   RequestFormat request_format = RequestFormat::automatic;
@@ -76,14 +76,6 @@ struct Safety {
   Seconds forget_schedd_after = std::chrono::hours{1};
   double removal_budget_percent = 10;
   WhenBlind when_blind = WhenBlind::hold;
-};
-
-/// Makes this frontend idle for as long as another one publishes requests.
-struct Standby {
-  std::string primary;
-  Seconds takeover_after{};
-
-  bool operator==(const Standby&) const = default;
 };
 
 /// An enabled group, with the top level's lists and expressions merged into its own.
@@ -119,6 +111,7 @@ struct Config {
   Path file;  // Absolute. A record has neither this nor the text, which may hold a secret.
   std::string text;
   std::uint64_t text_hash = 0;  // To tell whether a running service has this file.
+  std::string host;             // On which it was loaded.
   std::string name;
   Seconds interval{60};
   Path state_dir = "/var/lib/glidepath";
@@ -128,7 +121,7 @@ struct Config {
   std::shared_ptr<const Stage> stage;
   Safety safety;
   SiteHealth health;
-  std::optional<Standby> standby;
+  std::optional<Ha> ha;
   CredentialIds credential_ids = CredentialIds::v3_10;
   bool monitoring_ads = true;
   std::optional<http::Listen> monitor_listen;

@@ -4,6 +4,7 @@
 #include <charconv>
 #include <ranges>
 
+#include "base/host_name.hpp"
 #include "config/expressions.hpp"
 #include "config/reader.hpp"
 #include "config/sources.hpp"
@@ -47,17 +48,6 @@ Safety read_safety(Section& top, Seconds interval) {
         format_duration(safety.lease), format_duration(renewal), format_duration(2 * renewal)));
   }
   return safety;
-}
-
-std::optional<Standby> read_standby(const Field& field, const Config& config) {
-  if (!field) return std::nullopt;
-  // A primary that is backing off tries again within five intervals.
-  Standby standby{.primary = {}, .takeover_after = 7 * config.interval};
-  auto section = field.section();
-  section["primary"].required().read_name(standby.primary, "_-");
-  section["takeover_after"].read(standby.takeover_after);
-  if (standby.primary == config.name) section["primary"].error("a standby needs a name of its own");
-  return standby;
 }
 
 Expression read_project(const Field& field) {
@@ -128,8 +118,9 @@ void refuse_unresolved(const Field& field) {
   }
 }
 
-Config read_config(const Field& root) {
+Config read_config(const Field& root, const std::string& text) {
   Config config;
+  config.host = host_name();
   Group inherited;
   auto top = root.section();
   refuse_unresolved(top["unresolved"]);
@@ -142,7 +133,10 @@ Config read_config(const Field& root) {
   config.stage = std::make_shared<Stage>(read_stage(top["stage"].required(), config.state_dir));
   config.safety = read_safety(top, config.interval);
   config.health = read_site_health(top);
-  config.standby = read_standby(top["standby"], config);
+  config.ha = read_ha(top["ha"], config.host, text);
+  top.refuse("standby",
+             "`ha` has replaced it. Stop this standby, and run the primary's file on both hosts with `ha: "
+             "{instances: [PRIMARY_HOST, THIS_HOST]}`; docs/guide/upgrading.md has the steps");
   top["credential_ids"].choose(config.credential_ids,
                                {{"3.10", CredentialIds::v3_10}, {"3.11", CredentialIds::v3_11}});
   config.limits = read_frontend_limits(top);
@@ -166,7 +160,7 @@ Loaded read_document(const Path& file, const std::string& text, bool checks_file
   Document document(file, text, checks_files);
   Loaded loaded;
   if (document.root()) {
-    auto config = read_config(document.root());
+    auto config = read_config(document.root(), text);
     config.file = std::filesystem::absolute(file).lexically_normal();
     config.text = text;
     config.text_hash = stable_hash(text);

@@ -2,6 +2,7 @@ sources = files(
   'config.cpp',
   'credentials.cpp',
   'expressions.cpp',
+  'ha.cpp',
   'limits.cpp',
   'load.cpp',
   'needed_attributes.cpp',

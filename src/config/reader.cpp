@@ -302,6 +302,13 @@ Field Section::operator[](const std::string& key) {
   return absent;
 }
 
+void Section::refuse(const std::string& key, std::string_view message) {
+  const auto found = std::ranges::find(written_, key, [](const auto& each) { return each.first; });
+  if (found == written_.end()) return;
+  found->second.error(message);
+  written_.erase(found);
+}
+
 Section::~Section() {
   for (const auto& [name, field] : written_) {
     if (known_.empty() || std::ranges::contains(known_, name)) continue;

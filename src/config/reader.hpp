@@ -112,6 +112,9 @@ class Section {
 
   Field operator[](const std::string& key);
 
+  /// For a key that no longer exists: says what to do in its place, and never suggests it.
+  void refuse(const std::string& key, std::string_view message);
+
  private:
   friend class Field;
   explicit Section(const Field& self) : self_(self), written_(self.named_items()) {}

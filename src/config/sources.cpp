@@ -80,8 +80,7 @@ std::set<std::string> FactoryList::read(const Field& field) {
     read_collector(section["collector"].required(), factory.collector);
     read_identity(section["identity"].required(), factory.identity);
     read_identity(section["my_identity"].required(), factory.my_identity);
-    factory.primary_identity = factory.my_identity;
-    read_identity(section["primary_identity"], factory.primary_identity);
+    section.refuse("primary_identity", "went with `standby`; with `ha`, both instances are my_identity");
     section["token_dir"].required().read(factory.token_dir);
     section["lease"].read(factory.lease);
     using enum RequestFormat;

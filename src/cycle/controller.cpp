@@ -28,13 +28,18 @@ SourceId pool_source(const config::Config& config) {
 }
 
 Controller::Controller(Setup setup, Mode mode, std::uint64_t seed)
-    : setup_(std::move(setup)), mode_(mode), random_(seed) {
+    : setup_(std::move(setup)), mode_(mode), random_(seed), writer_(Writer::of(*config(), seed)) {
+  if (config()->ha) leadership_.emplace(config());
   expect_sources();
 }
 
 bool Controller::reconfigure(Setup setup, Now now) {
   const bool changed = !config::same_queries(*setup_.config, *setup.config);
+  for (const auto& factory : config()->factories) {
+    if (!std::ranges::contains(setup.config->factories, factory)) second_writers_.forget(factory.collector);
+  }
   setup_ = std::move(setup);
+  if (leadership_) leadership_->reconfigure(config());
   if (changed) {
     health_.forget_answers();
     state_.known_schedds =
@@ -56,8 +61,13 @@ void Controller::record(const SourceId& source, Instant asked, SourceResult<safe
   if (source.kind == Kind::schedd && answer && address_of(source.name) == nullptr) return;
   if (source.kind == Kind::pool && answer) update_schedds(*std::get<PoolPtr>(*answer), now);
   if (source.kind == Kind::pool && !answer) state_.known_schedds.pause();
-  if (source.kind == Kind::factory && answer)
-    state_.note_offered(source.name, *std::get<FactoryAdsPtr>(*answer));
+  if (source.kind == Kind::factory && answer) {
+    const auto& ads = *std::get<FactoryAdsPtr>(*answer);
+    state_.note_offered(source.name, ads);
+    auto others = ads.writers;
+    others.erase(writer_);
+    second_writers_.saw(source.name, others, asked, now.instant);
+  }
   const bool was_blocked = health_.has_blockers();
   const bool changes_sent = source.kind == Kind::publishing && (!answer || failure_of(source) != nullptr);
   update_health(source, asked, std::move(answer), now);
@@ -123,6 +133,7 @@ void Controller::expect_sources() {
   for (const auto& group : config()->groups) expected.insert({Kind::group, group.name});
   for (const auto& factory : config()->factories) {
     expected.insert({{Kind::factory, factory.collector}, {Kind::publishing, factory.collector}});
+    if (leadership_ && mode_ == Mode::serve) expected.insert({Kind::heartbeat, factory.collector});
   }
   health_.expect(expected);
   std::erase_if(state_.offered,
@@ -142,11 +153,17 @@ void Controller::review_gate(Now now) {
   for (const auto& name : state_.optional_schedds.set_aside()) ignored.insert({Kind::schedd, name});
   for (const auto& each : state_.ignored_until) ignored.insert(each.first);
   health_.ignore(ignored);
-  if (gate_.watch(health_, now.instant)) must_revoke_ = revoked_ = true;
+  doubts_ = doubts_of_sole_lead(now);
+  if (gate_.watch(health_, now.instant, doubts_)) must_revoke_ = revoked_ = true;
   event_log_.gate(gate_.reasons(config()->safety, now.instant));
 }
 
-void Controller::record_publish_result(const std::string& collector, PublishResult published) {
+void Controller::record_publish_result(const std::string& collector, PublishResult published, Instant asked,
+                                       Instant now) {
+  if (published.other_writers) {
+    second_writers_.saw(collector, *published.other_writers, asked, now);
+    second_writers_.published(collector, now);
+  }
   if (note_published(state_.pilot_ids, std::exchange(published.ids, {}))) writes_.request();
   auto& latest = publish_results_[collector];
   const bool same_skipped = latest ? latest->skipped == published.skipped : published.skipped.empty();
@@ -212,7 +229,8 @@ void Controller::begin_cycle(Now now) {
 }
 
 CycleInputPtr Controller::observe(Now now) {
-  update_role(now);
+  review_lead(now);
+  const auto& followed = followed_when_observed_.emplace(this->followed());
   auto snapshot = health_.snapshot();
   snapshot.skipped = skipped();
   snapshot.leaking = leaking(state_.pilot_ids);
@@ -225,8 +243,9 @@ CycleInputPtr Controller::observe(Now now) {
   }
   const bool adds_history = mode_ != Mode::serve || !history_counted_at_ ||
                             cycle_began_.instant - *history_counted_at_ >= config()->interval;
-  return std::make_shared<CycleInput>(setup_, std::move(snapshot), std::move(orders), now,
-                                      health_.oldest_answer(), asleep(), adds_history);
+  return std::make_shared<CycleInput>(
+      setup_, std::move(snapshot), std::move(orders), now, health_.oldest_answer(),
+      !followed.empty() && followed.size() == config()->factories.size(), adds_history, followed);
 }
 
 GroupMemory Controller::memory_of(const std::string& group) const {
@@ -247,18 +266,6 @@ GroupPlanPtr Controller::last_plan_held(const std::string& group) const {
     }
   }
   return std::make_shared<GroupPlan>();
-}
-
-void Controller::update_role(Now now) {
-  const auto& standby = config()->standby;
-  if (!standby) return;
-  const bool active = mode_ != Mode::serve || standby_.update(health_, *standby, now.instant);
-  if (active == std::exchange(standby_active_, active)) return;
-  if (active) {
-    log::warning("taking over: no Factory holds a request of the primary, {}", standby->primary);
-  } else {
-    log::info("stepping back: the primary, {}, is publishing again", standby->primary);
-  }
 }
 
 DecisionsPtr Controller::decide(const CycleInputPtr& input,
@@ -339,8 +346,12 @@ void Controller::end_finished_drains(const Status& outcome) {
 void Controller::submit(OperatorCommand command, std::function<void(Result<std::string>)> reply, Now now) {
   if (!state_loaded_)
     return reply(fail("the state cannot be read, so this could not be kept; see `glidepath status`"));
-  // These commands can make a published removal unwanted, so it is revoked before the command is stored.
   using enum OperatorCommand::Verb;
+  if (follows() && (command.verb == drain || command.verb == drain_all))
+    return reply(
+        fail("this instance does not lead, and only the leader removes pilots; `glidepath status` says who "
+             "leads"));
+  // These commands can make a published removal unwanted, so it is revoked before the command is stored.
   const bool revokes = command.verb == cancel_drain || command.verb == drain || command.verb == ignore;
   if (revokes) must_revoke_ = revoked_ = true;
   writes_.add({.make = [this, command = std::move(command),
@@ -408,22 +419,25 @@ void Controller::record_stalled_store(Duration waited, Now now) {
 }
 
 Status Controller::status(Now now) const {
-  Status status{.config = config(),
-                .now = now,
-                .cycle = cycle_,
-                .gate_reasons = health_.has_blockers() ? health_.blockers()
-                                                       : gate_.reasons(config()->safety, now.instant),
-                .sources = sources(),
-                .input = input_,
-                .decisions = decisions(),
-                .revoked = revoked_,
-                .asleep = asleep(),
-                .publish_results = publish_results_,
-                .ignored_until = state_.ignored_until,
-                .orders = with_configured_downtimes(state_.orders, *config(), now.unix_time),
-                .warnings = {},
-                .traffic = {},
-                .withdrawing = withdrawing_};
+  auto blockers = health_.blockers();
+  std::ranges::copy(doubts_, std::back_inserter(blockers));
+  Status status{
+      .config = config(),
+      .now = now,
+      .cycle = cycle_,
+      .gate_reasons = blockers.empty() ? gate_.reasons(config()->safety, now.instant) : std::move(blockers),
+      .sources = sources(),
+      .input = input_,
+      .decisions = decisions(),
+      .revoked = revoked_,
+      .publish_results = publish_results_,
+      .ignored_until = state_.ignored_until,
+      .orders = with_configured_downtimes(state_.orders, *config(), now.unix_time),
+      .warnings = {},
+      .traffic = {},
+      .withdrawing = withdrawing_,
+      .ha = leadership_.transform([&](const Leadership& each) { return each.status(self_at(now)); }),
+      .follows = follows()};
   status.warnings = warnings_in(status, health_.snapshot(),
                                 monitoring_warning_ ? std::set{*monitoring_warning_} : std::set<Warning>{});
   return status;

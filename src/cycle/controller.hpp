@@ -16,7 +16,7 @@
 #include "cycle/state_writes.hpp"
 #include "cycle/status.hpp"
 #include "safety/gate.hpp"
-#include "safety/standby.hpp"
+#include "safety/second_writers.hpp"
 
 namespace glidepath::cycle {
 
@@ -35,6 +35,7 @@ SourceId pool_source(const config::Config& config);
 /// afterwards.
 class Controller {
  public:
+  /// `seed` also tells this run from every other.
   Controller(Setup setup, Mode mode, std::uint64_t seed);
 
   /// Returns true if the sources or expressions changed, which voids every answer so far.
@@ -44,7 +45,8 @@ class Controller {
 
   void record(const SourceId& source, Instant asked, SourceResult<safety::SourceReply> answer, Now now);
   void record_failure(const SourceId& source, Failure failure, Now now);
-  void record_publish_result(const std::string& collector, PublishResult published);
+  void record_publish_result(const std::string& collector, PublishResult published, Instant asked,
+                             Instant now);
 
   /// Failing to publish the monitoring ads is only a warning.
   void record_monitoring_result(const SourceResult<>& answer);
@@ -55,6 +57,36 @@ class Controller {
 
   /// True once each time that the published removals stop being justified.
   bool must_revoke() { return std::exchange(must_revoke_, false); }
+
+  // ---- Who leads
+
+  /// `record_beat` must follow.
+  Heartbeat next_beat(const std::string& collector, Now now);
+  void record_beat(const std::string& collector, const Heartbeat& sent, Now began,
+                   SourceResult<OtherHeartbeats> others, Now now);
+
+  /// Ends each tenure that has run out.
+  void review_lead(Now now);
+
+  void resign(Now now);
+  Result<std::string> hand_over(Now now);
+  void share_stage(StageShare share) { stage_share_ = std::move(share); }
+
+  /// Only with `ha`.
+  Leadership& leadership() { return leadership_.value(); }
+
+  [[nodiscard]] const Writer& writer() const { return writer_; }
+  [[nodiscard]] bool has_second_writer_at(const std::string& collector) const {
+    return second_writers_.has_any_at(collector);
+  }
+
+  /// The Factory collectors at which the requests are not ours to make.
+  [[nodiscard]] std::set<std::string> followed() const;
+
+  /// Whether the latest `observe` took us to lead elsewhere than we do.
+  [[nodiscard]] bool lead_has_moved() const {
+    return followed_when_observed_ && followed_when_observed_ != followed();
+  }
 
   // ---- A cycle, in this order
 
@@ -120,13 +152,18 @@ class Controller {
   void update_schedds(const Pool& pool, Now now);
   void expect_sources();
   void review_gate(Now now);
-  void update_role(Now now);
+  std::vector<Reason> doubts_of_sole_lead(Now now);
+  [[nodiscard]] Heartbeat describe_self(const std::string& collector, Now now) const;
+  [[nodiscard]] Leadership::Describe self_at(Now now) const;
+  [[nodiscard]] std::optional<Blindness> blindness(Now now) const;
   void adopt_ledger(const Decisions& decisions);
   void end_finished_drains(const Status& outcome);
   [[nodiscard]] const Failure* failure_of(const SourceId& source) const;
   [[nodiscard]] SkippedEntries skipped() const;   // The requests that the latest publishes could not make.
   [[nodiscard]] SkippedEntries not_sent() const;  // Those, and all at a collector that does not take them.
-  [[nodiscard]] bool asleep() const { return setup_.config->standby && !standby_active_; }
+  [[nodiscard]] bool follows() const {
+    return leadership_ && mode_ == Mode::serve && leadership_->leads() == 0;
+  }
   [[nodiscard]] GroupPlanPtr last_plan_held(const std::string& group) const;
 
   Setup setup_;
@@ -143,9 +180,14 @@ class Controller {
   safety::Health health_;
   Count sources_revision_ = 0;
   safety::Gate gate_;
-  safety::StandbyWatch standby_;
-  bool standby_active_ = false;
   ScheddDirectory schedds_;
+
+  Writer writer_;
+  std::optional<Leadership> leadership_;
+  safety::SecondWriters second_writers_;
+  std::vector<Reason> doubts_;  // Of rule R14, at the gate's latest review.
+  StageShare stage_share_;
+  std::optional<std::set<std::string>> followed_when_observed_;
 
   Count cycle_ = 0;
   Now cycle_began_;

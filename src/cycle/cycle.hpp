@@ -2,6 +2,8 @@
 
 #include <memory>
 #include <optional>
+#include <set>
+#include <string>
 #include <vector>
 
 #include "model/decision.hpp"
@@ -22,8 +24,9 @@ struct CycleInput {
   Orders orders;
   Now now;
   std::optional<Instant> oldest_answer;
-  bool asleep = false;       // A standby whose primary is there.
-  bool adds_history = true;  // False for a cycle that a reload brought forward (rule R4).
+  bool follows = false;              // With `ha`: it sends no request at all.
+  bool adds_history = true;          // False for a cycle that a reload brought forward (rule R4).
+  std::set<std::string> followed{};  // The Factory collectors at which the requests are not ours to make.
 };
 using CycleInputPtr = std::shared_ptr<const CycleInput>;
 

@@ -9,7 +9,7 @@ namespace glidepath::cycle {
 namespace {
 
 std::optional<std::string> why_withheld(const CycleInput& input, const GroupPlan& plan) {
-  if (input.asleep) return "this standby is asleep";
+  if (input.follows) return "this instance does not lead";
   if (plan.visibility == Visibility::blind &&
       input.setup.config->safety.when_blind == config::WhenBlind::withdraw)
     return "withdrawn while the group is blind";
@@ -20,7 +20,7 @@ std::optional<std::string> why_withheld(const CycleInput& input, const GroupPlan
 
 demand::PlanInput plan_input(const CycleInput& input, const config::Group& group, demand::MatchCache* cache) {
   return {*input.setup.config, group, input.snapshot,     input.orders,
-          input.now.unix_time, cache, input.adds_history, !input.asleep};
+          input.now.unix_time, cache, input.adds_history, !input.follows};
 }
 
 std::vector<GroupPlanPtr> plan_all(const CycleInput& input, std::vector<std::optional<GroupMemory>> memories,
@@ -46,6 +46,8 @@ Decisions decide(const CycleInput& input, std::vector<GroupPlanPtr> plans, safet
     const auto withheld = why_withheld(input, *plan);
     for (auto& entry : decisions.groups.emplace_back(group, std::move(plan)).entries) {
       entry.not_sent = withheld;
+      if (!withheld && input.followed.contains(entry.id().collector))
+        entry.not_sent = "this instance does not lead at that Factory";
       // A group that failed to plan keeps its entries, whatever has become of their Factory.
       if (const auto& collector = entry.id().collector; !input.snapshot.factories.contains(collector))
         entry.not_sent = fmt::format("Factory {} does not answer", collector);
@@ -54,7 +56,7 @@ Decisions decide(const CycleInput& input, std::vector<GroupPlanPtr> plans, safet
   keep_within_tiers(decisions, input.snapshot, input.now.unix_time);
   gate.rule(decisions, input.snapshot, input.oldest_answer, now);
   spare_pilots_held_back(decisions);
-  if (input.asleep) gate.budget() = {};  // Nothing is sent, so no entry has had its turn.
+  if (input.follows) gate.budget() = {};  // Nothing is sent, so no entry has had its turn.
   return decisions;
 }
 

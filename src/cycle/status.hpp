@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "cycle/cycle.hpp"
+#include "cycle/leadership.hpp"
 #include "model/decision.hpp"
 #include "model/operator_orders.hpp"
 #include "model/publish_result.hpp"
@@ -36,7 +37,6 @@ struct Status {
   CycleInputPtr input;     // Null before the first cycle.
   DecisionsPtr decisions;  // Likewise.
   bool revoked = false;    // The gate has closed since those decisions.
-  bool asleep = false;     // A standby whose primary is there.
   std::map<std::string, std::shared_ptr<const PublishResult>> publish_results;
   std::map<SourceId, UnixTime> ignored_until;
   Orders orders;
@@ -49,6 +49,8 @@ struct Status {
   std::map<std::string, std::optional<Failure>> withdrawing{};
   Count dropped_log_lines = 0;
   CommandResults commands{};  // For `check`. Never rendered.
+  std::optional<HaStatus> ha{};
+  bool follows = false;  // It serves with `ha`, and leads nowhere.
 };
 
 /// What the sources, the plans and the latest publishes warn of, sorted and each once.

@@ -1,5 +1,7 @@
 #include "daemon/deployment.hpp"
 
+#include <fmt/ranges.h>
+
 #include "base/log.hpp"
 #include "config/staging.hpp"
 #include "daemon/host.hpp"
@@ -17,8 +19,10 @@ bool log_error(const std::string& error) {
 }  // namespace
 
 Result<cycle::Setup> Deployment::switch_to(const config::ConfigPtr& loaded) {
-  if (current_.config && !config::keys_needing_restart(*current_.config, *loaded).empty())
-    return fail("changing name or state_dir needs a restart");
+  if (current_.config) {
+    const auto keys = config::keys_needing_restart(*current_.config, *loaded);
+    if (!keys.empty()) return fail("changing {} needs a restart", fmt::join(keys, " or "));
+  }
   const auto config = with_host_defaults(loaded, processes_);
   if (!config) return std::unexpected(config.error());
   auto manifest = stage::build(**config);

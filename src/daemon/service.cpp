@@ -9,11 +9,11 @@
 #include <boost/asio/steady_timer.hpp>
 #include <boost/asio/thread_pool.hpp>
 #include <future>
-#include <random>
 #include <ranges>
 #include <thread>
 
 #include "actors/runtime.hpp"
+#include "base/crypto.hpp"
 #include "base/log_format.hpp"
 #include "base/process/allowance.hpp"
 #include "condor/blocking_runner.hpp"
@@ -55,7 +55,7 @@ bool revoke_everywhere(const config::Config& config) {
   for (const auto& factory : config.factories) {
     tasks.push_back(
         publish::revoke_removals({runner.context(), factory.token_dir, Seconds{3}, config.tool_settings},
-                                 publish::our_requests(config, factory)));
+                                 publish::requests_not_of_peer(config, factory)));
   }
   const auto outcomes = runner.run_all(std::move(tasks));
   for (const auto& [factory, outcome] : std::views::zip(config.factories, outcomes)) {
@@ -226,7 +226,7 @@ class Service {
       .launcher = tools_,
       .store = store_,
       .credential_launcher = credential_commands_,
-      .seed = std::random_device{}(),
+      .seed = stable_hash(crypto::random_bytes(8)),
       .planning_lanes = actors::planning_lanes(),
       .schedd_reads = process::Allowance::of_this_process().schedd_reads,
       .on_disk_thread = [this](std::function<void()> job) { asio::post(disk_, std::move(job)); },

@@ -19,7 +19,7 @@ Duration time_between_looks() {
 }
 
 std::string describe(const cycle::Status& status) {
-  const auto cycle = fmt::format("cycle {}{}", status.cycle, status.asleep ? ", standby asleep" : "");
+  const auto cycle = fmt::format("cycle {}{}", status.cycle, status.follows ? ", follower" : "");
   const auto [open, reasons, causes] = report::gate_report(status.gate_reasons);
   if (open) return fmt::format("Gate open; {}", cycle);
   const auto& first = causes.front().first;

@@ -16,7 +16,7 @@ struct PlanInput {
   UnixTime now;
   MatchCache* cache = nullptr;
   bool adds_history = true;  // False for a cycle that a reload brought forward (rule R4).
-  bool is_sent = true;       // False on a standby that is asleep.
+  bool is_sent = true;       // False on a follower.
   bool explains =
       false;  // The snapshot has one job, and the outlook is to give each entry's `refusals` of it.
 };

@@ -5,12 +5,14 @@
 #include <map>
 #include <memory>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
 #include "config/config.hpp"
 #include "model/row.hpp"
 #include "model/warning.hpp"
+#include "model/writer.hpp"
 
 namespace glidepath {
 
@@ -79,7 +81,7 @@ struct FactoryAds {
   std::vector<EntryPtr> entries;
   std::map<std::string, FactoryKey> keys;                               // By <instance>@<factory>.
   std::map<std::pair<std::string, std::string>, ClientStatus> clients;  // By client and entry name.
-  bool primary_present = false;
+  std::set<Writer> writers;                                             // Of the requests under our name.
   Warnings warnings;
 
   /// Null if it is not offered.

@@ -53,7 +53,10 @@ struct PublishResult {
   SkippedEntries skipped;
   Warnings warnings;
   Expiries expiries{};
-  KnownIds ids{};  // Those that were known, and those that began to ask. Each has its `use`.
+  KnownIds ids{};                // Those that were known, and those that began to ask. Each has its `use`.
+  std::string credential_ids{};  // With `ha`, a digest of the current ones.
+  std::optional<std::set<Writer>>
+      other_writers{};  // Of the requests that it met there. Nothing if it sent none.
 };
 
 }  // namespace glidepath

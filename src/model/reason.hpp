@@ -13,7 +13,7 @@ struct Reason {
   NESTED_NAMED_ENUM(Kind, source_failed, no_answer_yet, settling, stale_answer, all_automatic, all_busy,
                     all_unseen, all_ignored, young_collector, schedd_vanished, collapse, pilots_unseen,
                     curbed_schedd, skipped_ad, match_error, missing_attribute, budget, no_surplus,
-                    jobs_waiting)
+                    jobs_waiting, not_sole_leader, second_writer)
 
   Kind kind = Kind::source_failed;
   std::string source;
@@ -47,6 +47,8 @@ struct Reason {
       case budget: return "R11";
       case no_surplus: return "R12";
       case jobs_waiting: return "R13";
+      case not_sole_leader:
+      case second_writer: return "R14";
     }
     std::unreachable();
   }

@@ -14,7 +14,8 @@ namespace glidepath {
 struct SourceId {
   NESTED_NAMED_ENUM(Kind, pool, schedd, factory,
                     publishing,  // To a Factory collector: a good read says nothing about it.
-                    group, state)
+                    group, state,
+                    heartbeat)  // At a Factory collector, with `ha`.
 
   /// How the supervisor, the gate and the commands treat each kind of source.
   struct Traits {
@@ -44,6 +45,12 @@ struct SourceId {
                 .is_remote = true,
                 .log_prefix = "publishing to ",
                 .until_first_answer = "no publish has been read back yet"};
+      case heartbeat:
+        return {.shown_as = factory,
+                .is_remote = true,
+                .answer_outlives_reload = true,
+                .log_prefix = "the heartbeat at ",
+                .until_first_answer = "no heartbeat has been read back yet"};
       case group: return {.shown_as = group, .always_has_actor = true};
       case state: return {.shown_as = state, .answer_outlives_reload = true};
     }

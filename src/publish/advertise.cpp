@@ -6,6 +6,7 @@
 #include <set>
 
 #include "base/crypto.hpp"
+#include "condor/constraints.hpp"
 #include "condor/diagnosis.hpp"
 #include "condor/reads.hpp"
 
@@ -21,21 +22,21 @@ constexpr int looks_without_progress = 3;
 /// condor_advertise parses all of its input before it sends any, and needs about six times its size.
 constexpr std::size_t longest_batch = std::size_t{8} << 20U;
 
-using TypeAndName = std::pair<std::string, std::string>;
-
 /// What one look at a collector showed, apart from what `SentAds` notes.
 struct Holdings {
   std::size_t newly_fresh = 0;  // Ads of this publication that no earlier look had shown.
   std::set<TypeAndName> unwanted;
   std::optional<std::string> other_identity;
   std::optional<RemoteClock> clock;
+  std::set<Writer> other_writers;
 };
 
 Task<SourceResult<Holdings>> look(Session session, const OurAds& ours, SentAds& sent,
                                   std::string publication) {
-  enum Column : std::uint8_t { type, name, mark, sender, heard };
+  enum Column : std::uint8_t { type, name, mark, sender, heard, writer };
   std::vector<std::string> columns{"MyType", "Name", "GlidepathPublication"};
-  if (ours.identity) columns.insert(columns.end(), {"AuthenticatedIdentity", "LastHeardFrom"});
+  if (ours.identity)
+    columns.insert(columns.end(), {"AuthenticatedIdentity", "LastHeardFrom", Writer::attribute});
 
   Holdings held;
   std::optional<UnixTime> latest;
@@ -45,8 +46,14 @@ Task<SourceResult<Holdings>> look(Session session, const OurAds& ours, SentAds& 
         const bool is_fresh = its_publication == publication;
         if (ours.identity && row.text(sender) != ours.identity) {
           if (is_fresh) held.other_identity = row.text(sender);
-        } else if (auto its_name = row.text(name); !sent.contains(its_name)) {
-          held.unwanted.emplace(row.text(type), std::move(its_name));
+          return;
+        }
+        const Writer its_writer{ours.identity ? row.text(writer) : ""};
+        if (ours.writer && its_writer != ours.writer) held.other_writers.insert(its_writer);
+        if (auto its_name = row.text(name); !sent.contains(its_name)) {
+          if (std::ranges::any_of(ours.replaceable,
+                                  [&](const auto& each) { return its_writer.mark.starts_with(each); }))
+            held.unwanted.emplace(row.text(type), std::move(its_name));
         } else if (sent.confirm(its_name, its_publication) && is_fresh) {
           ++held.newly_fresh;
           if (ours.identity) latest = std::max(latest, row[heard].integer());
@@ -77,6 +84,7 @@ Task<SourceResult<Holdings>> deliver(Session session, const OurAds& ours, SentAd
   const auto due = ads.size();
   Ad stamps{{"GlidepathPublication", publication}};
   if (ours.identity) stamps.set("GlidepathSentAs", *ours.identity);
+  if (ours.writer) stamps.set(Writer::attribute, ours.writer->mark);
   if (lifetime) stamps.set("ClassAdLifetime", lifetime->count());
   if (const auto written = co_await send(session, ours, std::move(ads), stamps); !written)
     co_return std::unexpected(written.error());
@@ -107,7 +115,9 @@ Task<SourceResult<>> invalidate(Session session, const OurAds& ours, SentAds& wa
   }
 }
 
-/// With a Name, a collector looks the ad up and does not walk its table.
+}  // namespace
+
+// With a Name, a collector looks the ad up and does not walk its table.
 std::string queries_for(const std::set<TypeAndName>& ads) {
   std::string queries;
   for (const auto& [type, name] : ads) {
@@ -117,13 +127,12 @@ std::string queries_for(const std::set<TypeAndName>& ads) {
   return queries;
 }
 
-}  // namespace
-
-Task<SourceResult<std::optional<RemoteClock>>> advertise(Session session, OurAds ours, SentAds& sent,
-                                                         RefreshSchedule schedule, AdEncoder encode) {
+Task<SourceResult<Advertised>> advertise(Session session, OurAds ours, SentAds& sent,
+                                         RefreshSchedule schedule, AdEncoder encode) {
   auto next = std::exchange(sent, {});
   next.forget_due(schedule, session.now().instant);
   auto held = co_await deliver(session, ours, next, co_await encode(next), schedule.lifetime);
+  auto other_writers = held ? std::move(held->other_writers) : std::set<Writer>{};
   if (held && next.forget_unconfirmed() > 0)
     held = co_await deliver(session, ours, next, co_await encode(next), schedule.lifetime);
   if (!held) co_return std::unexpected(held.error());
@@ -134,7 +143,8 @@ Task<SourceResult<std::optional<RemoteClock>>> advertise(Session session, OurAds
     if (!gone) co_return std::unexpected(gone.error());
   }
   sent = std::move(next);
-  co_return held->clock;
+  other_writers.merge(held->other_writers);
+  co_return Advertised{held->clock, std::move(other_writers)};
 }
 
 Task<SourceResult<>> overwrite(Session session, OurAds ours, std::vector<AdText> ads) {
@@ -144,10 +154,13 @@ Task<SourceResult<>> overwrite(Session session, OurAds ours, std::vector<AdText>
 }
 
 Task<SourceResult<>> withdraw(Session session, OurAds ours) {
+  std::string marked = "false";
+  for (const auto& mark : ours.replaceable)
+    marked += " || " + (mark.empty() ? "true" : condor::begins_with(Writer::attribute, mark));
   std::string queries;
   for (const auto& type : ours.types)
-    queries +=
-        fmt::format("MyType = \"Query\"\nTargetType = \"{}\"\nRequirements = {}\n\n", type, ours.constraint);
+    queries += fmt::format("MyType = \"Query\"\nTargetType = \"{}\"\nRequirements = {} && ({})\n\n", type,
+                           ours.constraint, marked);
   SentAds none;
   co_return co_await invalidate(session, ours, none, std::move(queries));
 }

@@ -19,9 +19,10 @@ OurAds our_requests(const config::Config& config, const config::Factory& factory
   for (const auto& group : config.groups)
     clients += fmt::format(R"( || ClientName =?= "{}")", group.client_name);
   // Anybody can write the first kind, so nothing that is read of it may be an expression.
-  const auto sent_by_us = fmt::format(
-      "{} && {} && {} && {} && {}", is_written_as("GlidepathSentAs", identity), is_simple("MyType"),
-      is_simple("Name"), is_simple("GlidepathPublication"), is_simple("LastHeardFrom"));
+  const auto sent_by_us =
+      fmt::format("{} && {} && {} && {} && {} && {}", is_written_as("GlidepathSentAs", identity),
+                  is_simple("MyType"), is_simple("Name"), is_simple("GlidepathPublication"),
+                  is_simple("LastHeardFrom"), is_simple(Writer::attribute));
   return {.collector = factory.collector,
           .constraint = fmt::format(
               R"({0} && ({1} || {2}) && (({3} && (GlidepathSentAs =?= "{4}" || {5})) || ({6})))",
@@ -32,6 +33,14 @@ OurAds our_requests(const config::Config& config, const config::Factory& factory
           .update_command = "UPDATE_MASTER_AD",
           .invalidate_command = "INVALIDATE_MASTER_ADS",
           .identity = identity};
+}
+
+OurAds requests_not_of_peer(const config::Config& config, const config::Factory& factory) {
+  auto ours = our_requests(config, factory);
+  if (config.ha)
+    ours.constraint +=
+        fmt::format(" && !({})", condor::begins_with(Writer::attribute, config.ha->peer() + '/'));
+  return ours;
 }
 
 Task<SourceResult<>> revoke_removals(condor::Session session, OurAds requests) {

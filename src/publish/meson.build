@@ -3,6 +3,8 @@ sources = files(
   'advertise.cpp',
   'cipher.cpp',
   'factory_collector.cpp',
+  'heartbeat_ad.cpp',
+  'heartbeats.cpp',
   'id_warnings.cpp',
   'lease_watch.cpp',
   'monitoring.cpp',

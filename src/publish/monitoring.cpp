@@ -23,7 +23,7 @@ Ad new_ad(const config::Config& config, const std::string& type) {
           {"GlideinMyType", type},
           {"GlideinWMSVersion", "Glidepath " GLIDEPATH_VERSION ""s},
           {"GlideFrontendName", config.name},
-          {"GlideFrontendHAMode", config.standby ? "slave"s : "master"s}};
+          {"GlideFrontendHAMode", "master"s}};
 }
 
 /// The entry's own attributes, under the names that GlideinWMS gives them here.

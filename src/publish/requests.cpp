@@ -168,7 +168,12 @@ class GroupEncoder {
 
     std::vector<std::string> ids;
     ids.reserve(current.size());
-    for (const auto& carried : current) ids.push_back(carried.id());
+    for (const auto& carried : current) {
+      ids.push_back(carried.id());
+      if (config_.ha)
+        requests.current_ids.insert(
+            fmt::format("{} {} {}", group_.name, carried.filed_as.security_class, carried.id()));
+    }
     const auto shares = shares_of(decision, group_, current, earlier);
     std::vector<Result<AdText>> ads;
     for (const auto& [carried, share] : std::views::zip(current, shares)) {
@@ -268,7 +273,7 @@ class GroupEncoder {
                     {"ClientName", group_.client_name},
                     {"FrontendName", config_.name},
                     {"GroupName", group_.name},
-                    {"FrontendHAMode", config_.standby ? "slave"s : "master"s}};
+                    {"FrontendHAMode", "master"s}};  // So a Python slave sleeps.
     Channel channel{cipher, *std::move(envelope), Digest().add(sender).add(common_)};
     channel.digest.add(key->second.id)
         .add(key->second.pem)
@@ -307,7 +312,7 @@ Requests encode_requests(const Decisions& decisions, const Destination& to,
   for (const auto& [group, plan, entries] : decisions.groups) {
     GroupEncoder encoder(decisions, *group, to, credential_set, now);
     for (const auto& entry : entries) {
-      if (entry.not_sent || entry.id().collector != to.factory.collector) continue;
+      if ((entry.not_sent && !to.is_rehearsal) || entry.id().collector != to.factory.collector) continue;
       if (const auto made = encoder.encode(entry, requests); !made)
         requests.skipped[{group->name, entry.id()}] = made.error();
     }

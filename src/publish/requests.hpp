@@ -19,7 +19,8 @@ struct Destination {
   const FactoryAds& factory_ads;
   const SentAds& sent;  // What it holds already need not be encrypted again.
   std::optional<RemoteClock> clock;
-  bool revoked = false;  // The gate has closed since it gave its permits.
+  bool revoked = false;       // The gate has closed since it gave its permits.
+  bool is_rehearsal = false;  // Of a follower, which makes the requests that it does not send.
 };
 
 struct Requests {
@@ -27,6 +28,7 @@ struct Requests {
   SkippedEntries skipped;
   KnownIds ids;
   Warnings warnings;
+  std::set<std::string> current_ids{};  // Only with `ha`. Each with its group and its security class.
 };
 
 /// Makes the glideclient and glideclientglobal ads for one Factory collector.

@@ -209,7 +209,7 @@ void read_format_1(std::string& content, Record& record) {
   auto& cycle = record.cycle;
   read(cycle.number, cycle.memories);
   cycle.gate = read_gate(read, *config);
-  read(cycle.ruled_at, input->asleep, record.outcomes);
+  read(cycle.ruled_at, input->follows, record.outcomes);
   input->setup.config = config;
   cycle.input = input;
 }

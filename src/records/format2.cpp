@@ -338,7 +338,7 @@ void fields(auto& io, auto& ours, InputT& stored) {
   io(ours.now.unix_time, stored.time);
   io(ours.now.instant, stored.time_ns);
   io(ours.oldest_answer, stored.oldest_answer_ns);
-  SAME_NAMES(ours, asleep, adds_history);
+  SAME_NAMES(ours, follows, adds_history, followed);
 }
 
 void fields(auto& io, auto& ours, RequestT& stored) {

@@ -32,15 +32,21 @@ std::optional<Authentication> authentication_of(const safety::SourceStatus& sour
   return (*queue)->over_ssl ? Authentication::SSL : Authentication::IDTOKENS;
 }
 
+const safety::SourceStatus& worst_side_of_factory(const std::string& collector, const cycle::Status& status) {
+  using enum SourceId::Kind;
+  for (const auto kind : {factory, publishing, heartbeat}) {
+    const auto side = status.sources.find({kind, collector});
+    if (side != status.sources.end() && side->second.failure() != nullptr) return side->second;
+  }
+  return status.sources.at({factory, collector});
+}
+
 std::vector<SourceReport> source_reports(const cycle::Status& status) {
   using Kind = SourceId::Kind;
   std::vector<SourceReport> reports;
   for (const auto& [id, source] : status.sources) {
-    if (id.kind == Kind::publishing) continue;
-    const auto publishing = status.sources.find({Kind::publishing, id.name});
-    const bool is_readable_factory = id.kind == Kind::factory && source.failure() == nullptr;
-    const auto& worse =
-        is_readable_factory && publishing != status.sources.end() ? publishing->second : source;
+    if (id.as_shown() != id) continue;
+    const auto& worse = id.kind == Kind::factory ? worst_side_of_factory(id.name, status) : source;
     const bool fails = worse.failure() != nullptr;
     const auto if_well = source.proof() != nullptr ? SourceState::ok : SourceState::waiting;
     reports.push_back({.kind = id.kind,
@@ -224,12 +230,12 @@ StatusReport group_figures(const cycle::Status& status) {
 Report build_report(const cycle::Status& status, Detail detail, const Observations& observed) {
   const auto& config = *status.config;
   const auto& timing = status.timing;
-  const auto standby = status.asleep ? Role::standby_asleep : Role::standby_active;
+  const auto of_two = status.follows ? Role::follower : Role::leader;
   Report report{
       {.name = config.name,
        .version = GLIDEPATH_VERSION,
        .pid = ::getpid(),
-       .role = config.standby ? standby : Role::primary,
+       .role = config.ha ? of_two : Role::primary,
        .time = status.now.unix_time,
        .interval_seconds = config.interval.count(),
        .cycle = status.cycle,
@@ -249,19 +255,19 @@ Report build_report(const cycle::Status& status, Detail detail, const Observatio
   for (const auto& [collector, failure] : status.withdrawing)
     report.withdrawing.push_back({collector, failure.transform([](auto& each) { return each.detail; })});
   if (status.decisions) {
-    if (!status.input->asleep) refresh_not_sent(status, report.problems);
+    if (!status.input->follows) refresh_not_sent(status, report.problems);
     for (const auto& group : status.decisions->groups)
       report.groups.push_back(group_report(status, group, observed, report.problems, detail));
     report.tiers = tier_reports(*status.decisions, status.input->snapshot);
-    report.all_sites_seen = !status.asleep && sees_all_sites(status.input->snapshot, report.groups);
+    report.all_sites_seen = !status.follows && sees_all_sites(status.input->snapshot, report.groups);
     auto jobs = build_jobs_report(status, observed, std::nullopt);
     report.jobs = std::move(jobs.summary);
     report.job_rows = std::move(jobs.rows);
     report.jobs_by_group = std::move(jobs.by_group);
     report.requests = headline_of(report);
   }
-  if (status.asleep)
-    report.requests = {RequestsState::asleep, "This standby requests nothing while the primary does"};
+  if (status.follows)
+    report.requests = {RequestsState::asleep, "This instance does not lead, so it requests nothing"};
   report.sick_sites = sick_sites(report.problems);
   report.sick_site_count = std::ssize(report.sick_sites);
   report.credentials = credential_reports(status, report.sources);

@@ -15,7 +15,7 @@
 /// not apply.
 namespace glidepath::report {
 
-NAMED_ENUM(Role, primary, standby_asleep, standby_active)
+NAMED_ENUM(Role, primary, leader, follower)
 NAMED_ENUM(RequestsState, starting, asleep, requesting, no_demand, unserved, impaired, stopped)
 NAMED_ENUM(ObstacleKind, not_sent, blind, factory_failing, no_entries, schedd_failing, young_collector,
            not_submitted, budget_unknown)

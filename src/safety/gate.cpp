@@ -44,10 +44,11 @@ Gate Gate::settled(std::vector<Reason> blockers, bool a_schedd_is_ignored) {
       {.blockers = std::move(blockers), .healthy_since = since, .a_schedd_is_ignored = a_schedd_is_ignored});
 }
 
-bool Gate::watch(const Health& health, Instant now) {
+bool Gate::watch(const Health& health, Instant now, const std::vector<Reason>& doubts) {
   state_.blockers = health.blockers();
+  std::ranges::copy(doubts, std::back_inserter(state_.blockers));
   state_.a_schedd_is_ignored = health.ignores_a_schedd();
-  if (!state_.blockers.empty()) return std::exchange(state_.healthy_since, std::nullopt).has_value();
+  if (!state_.blockers.empty()) return unsettle();
   state_.healthy_since = state_.healthy_since.value_or(now);
   return false;
 }

@@ -38,8 +38,12 @@ class Gate {
   static Gate settled(std::vector<Reason> blockers = {}, bool a_schedd_is_ignored = false);
 
   /// Must follow every change of `health.has_blockers()`, so that no failure is too short to count.
+  /// `doubts` are those of rule R14, and block as a failure does.
   /// Returns true if this ends a spell of health: standing removals must then be revoked.
-  bool watch(const Health& health, Instant now);
+  bool watch(const Health& health, Instant now, const std::vector<Reason>& doubts = {});
+
+  /// Ends a spell of health likewise.
+  bool unsettle() { return std::exchange(state_.healthy_since, std::nullopt).has_value(); }
 
   /// Why nothing may be removed anywhere. Empty when the gate is open.
   [[nodiscard]] std::vector<Reason> reasons(const config::Safety& safety, Instant now) const;

@@ -48,7 +48,7 @@ safety:
 health: {patience: 30m}
 downtimes:
   - {site: SiteA, entry: "*", group: main, from: 2030-01-31T08:00:00Z, until: 2030-02-01T08:00:00Z, reason: repairs}
-standby: {primary: other, takeover_after: 7m}
+ha: {instances: [fe1, fe2], instance: fe1, takeover_after: 30s}
 records: {megabytes: 200}
 accounting: {project: AcctGroup}
 monitor: {ads: true, listen: 127.0.0.1:9319}
@@ -56,7 +56,6 @@ factories:
   - collector: factory.example.org
     identity: gfactory@factory.example.org
     my_identity: myvo@factory.example.org
-    primary_identity: other@factory.example.org
     token_dir: tokens/factory
     lease: off
     request_format: auto

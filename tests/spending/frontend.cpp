@@ -214,7 +214,7 @@ void Frontend::publish(const Decisions& decisions, Count factory) {
   const SourceId publishing{Source::publishing, collector_name(factory)};
   if (!is_proven)
     return process_->controller.record_failure(publishing, failure(Failure::Kind::timeout).error(), now_);
-  process_->controller.record_publish_result(publishing.name, {});
+  process_->controller.record_publish_result(publishing.name, {}, {}, {});
   process_->controller.record(publishing, now_.instant, {}, now_);
 }
 

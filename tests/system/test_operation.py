@@ -1,12 +1,11 @@
-"""What an operator does on purpose: downtimes, drains and a standby. Also the ads that dashboards read."""
+"""What an operator does on purpose: downtimes and drains. Also the ads that dashboards read."""
 
-import copy
 import json
 import subprocess
 
 import pytest
 from arranging import BUSY, add_running_pilots, add_slots, configure_group
-from observing import (assert_fault_suspends_removal, assert_stays_revoked, await_failure, await_pilots, await_removal,
+from observing import (assert_fault_suspends_removal, assert_stays_revoked, await_pilots, await_removal,
                        await_request, await_revocation)
 
 from sandbox.faults import pool_token_faults, wrong_factory_token
@@ -131,35 +130,6 @@ def test_drain_all_removes_busy_pilots_until_its_time_is_up(lab, service, factor
     assert service.command("drain", "--all", "--yes", "--for", "1s").returncode == 0
     await_revocation(factory)
     assert service.status().json["orders"] == []
-
-
-def test_standby_takes_over_from_an_absent_primary_only(lab, service, factory, request):
-    config = copy.deepcopy(service.config)
-    config.update(name="spare", standby={"primary": "myvo", "takeover_after": "1s"})
-    config["stage"] = {"dir": "stage", "url": config["stage"]["url"]}
-    standby = Service(service.folder / "spare", config)
-    for shared in ("tokens", "keys"):
-        (standby.folder / shared).symlink_to(service.folder / shared)
-    request.addfinalizer(standby.close)
-
-    def publishers():
-        return {(ad["FrontendName"], ad["FrontendHAMode"]) for ad in factory.requests()}
-
-    service.start()
-    wait_for("the primary's requests", lambda: publishers() == {("myvo", "master")})
-    standby.start()
-    assert {status.json["role"] for status in standby.watch(4)} == {"standby_asleep"}
-
-    fault = wrong_factory_token(lab, factory)
-    fault.inject()
-    await_failure(standby, "factory", "authentication")
-    assert {status.json["role"] for status in standby.watch(4)} == {"standby_asleep"}
-    fault.repair()
-
-    service.stop()
-    wait_for("the standby to take over", lambda: publishers() == {("spare", "slave")})
-    service.start()
-    wait_for("the standby to step back", lambda: publishers() == {("myvo", "master")})
 
 
 def test_monitoring_ads_need_permission_and_go_with_the_service(lab, service, factory, schedd):

@@ -48,22 +48,14 @@ void add_timing(Frontend& frontend) {
   }
 }
 
-void add_standby(Frontend& frontend) {
+void add_ha(Frontend& frontend) {
   auto& xml = frontend.top.xml["high_availability"];
-  auto standby = yaml::mapping();
-  if (xml.get("enabled").is_true()) {
-    const auto primaries = xml["ha_frontends"].all("ha_frontend");
-    if (primaries.size() == 1) {
-      standby.add("primary", yaml::text(primaries[0]->get("frontend_name").value));
-      frontend.notes.note(
-          xml.line,
-          "this is a standby; if its primary is Glidepath too, that needs safety.when_blind: withdraw");
-    } else {
-      frontend.notes.unresolved(xml.line,
-                                "high_availability needs exactly one ha_frontend: set standby.primary");
-    }
+  if (!xml.get("enabled").is_true()) return;
+  for (auto* master : xml["ha_frontends"].all("ha_frontend")) {
+    frontend.notes.unresolved(xml.line,
+                              "this is a slave of {}: run its file on both hosts, with ha.instances",
+                              master->get("frontend_name").value);
   }
-  frontend.top.keys.add("standby", standby, xml.take_all_comments());
 }
 
 void mention_downtimes(Frontend& frontend) {
@@ -129,7 +121,7 @@ Result<Imported> import_frontend(std::string_view xml, const Options& options) {
 
   read_attrs(frontend);
   add_timing(frontend);
-  add_standby(frontend);
+  add_ha(frontend);
   import_pool(frontend, pilot_token_keys(frontend));
   import_stage(frontend);
   import_sources(frontend);

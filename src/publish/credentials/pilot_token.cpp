@@ -1,11 +1,10 @@
 #include "publish/credentials/pilot_token.hpp"
 
-#include <unistd.h>
-
 #include <algorithm>
 #include <array>
 
 #include "base/crypto.hpp"
+#include "base/host_name.hpp"
 #include "base/hung_files.hpp"
 #include "base/jwt.hpp"
 #include "model/operator_orders.hpp"
@@ -18,11 +17,6 @@ std::string plain_name_of(const std::string& site) {
   auto name = site.substr(0, 128);
   std::ranges::replace_if(name, [](char c) { return !is_name({&c, 1}, ".-+"); }, '_');
   return name;
-}
-
-std::string host_name() {
-  std::array<char, 256> name{};
-  return ::gethostname(name.data(), name.size() - 1) == 0 ? name.data() : "localhost";
 }
 
 /// As HTCondor derives it.

@@ -141,8 +141,8 @@ void explain_request(const cycle::Cycle& cycle, const health::Problems& problems
   const auto where = fmt::format("{} at {}", decision.id().name, decision.id().collector);
   const auto* tier = report::tier_of(*cycle.input->setup.config, *decision.plan);
   const auto jobs = outlook ? jobs_for(*outlook, entry, tier) : JobsForEntry{};
-  if (cycle.input->asleep) {
-    explanation.summary = "would, were this standby awake, ask " + where;
+  if (cycle.input->follows) {
+    explanation.summary = "would, if this instance led, ask " + where;
   } else if (decision.not_sent) {
     explanation.summary =
         fmt::format("sends NO REQUEST to {}: {}. It would ask this", where, *decision.not_sent);

@@ -218,7 +218,7 @@ void ProblemTracker::note_unselected_counts(const cycle::CycleInput& input,
 void ProblemTracker::update(const cycle::CycleInput& input, const Decisions& decisions,
                             const std::optional<report::PoolUse>& pool) {
   advance_clocks(input.now);
-  if (input.asleep) return tracked_.clear();
+  if (input.follows) return tracked_.clear();
   std::set<GroupEntry> selected;
   const auto knowing_us = factories_that_know_us(input.snapshot);
   for (const auto& group : decisions.groups) {

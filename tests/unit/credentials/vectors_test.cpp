@@ -50,7 +50,7 @@ TEST_CASE_FIXTURE(CredentialsFixture, "a Factory's key is restored from its ad")
   using namespace std::string_literals;
   const auto& rsa = vectors("rsa");
   configure("");
-  condor::FactoryAdsBuilder builder(*config, config->factories.front());
+  condor::FactoryAdsBuilder builder(config->factories.front());
   builder.add_ad({{"GlideinMyType", "glidefactoryglobal"s},
                   {"AuthenticatedIdentity", "f@x"s},
                   {"Name", "v1@f"s},

@@ -266,7 +266,7 @@ TEST_CASE("a finished drain shows as over only once its end is stored") {
   controller.submit({.verb = Verb::drain_all}, [](auto) {}, driver.now);
   REQUIRE(controller.next_write());
   controller.record_write({}, driver.now);
-  controller.record_publish_result("f", {});
+  controller.record_publish_result("f", {}, {}, {});
   driver.pool.add_pilot_counts("A", 0, 0);
 
   driver.cycle(60s);
@@ -286,7 +286,7 @@ TEST_CASE("a cycle is logged and recorded with what publishing could not send") 
   driver.pool.add_jobs(30);
   REQUIRE(driver.cycle(60s).idle > 0);
   driver.controller->record_publish_result(
-      "f", {.skipped = {{{"main", {"f", "A@g@f"}}, "no credential"}}, .warnings = {}});
+      "f", {.skipped = {{{"main", {"f", "A@g@f"}}, "no credential"}}, .warnings = {}}, {}, {});
   const auto cycle = driver.controller->finish_cycle(driver.now);
   CHECK(cycle->decisions->groups.front().entries.front().not_sent == "no credential");
   CHECK(cycle->decisions->totals().idle == 0);

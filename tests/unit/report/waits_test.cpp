@@ -31,7 +31,7 @@ struct TimedJobs : ObservedPool {
     for (auto& job : jobs | std::views::values | std::views::join) job.set("ServerTime", schedd_time);
     const auto status = status_at(time);
     auto input = *status.input;
-    input.asleep = asleep;
+    input.follows = asleep;
     for (auto& [schedd, queue] : input.snapshot.queues) {
       std::const_pointer_cast<Queue>(queue)->read_at = schedd_time;
       if (schedd == failing) queue = nullptr;

@@ -4,7 +4,6 @@
 
 #include "publish/lease.hpp"
 #include "safety/known_schedds.hpp"
-#include "safety/standby.hpp"
 #include "unit/safety/bench.hpp"
 
 using namespace glidepath;
@@ -420,28 +419,4 @@ TEST_CASE("backoff grows, varies, and stays within five intervals") {
   CHECK(*drawn.begin() <= 60s);
   CHECK(*drawn.rbegin() > 280s);
   CHECK(*drawn.rbegin() <= 300s);
-}
-
-TEST_CASE("a standby takes over only on proof that the primary is gone") {
-  const config::Standby standby{"primary", 180s};
-  safety::StandbyWatch watch;
-  safety::Health health;
-  health.expect({factory});
-  const auto hear = [&](bool present) {
-    auto factory_ads = std::make_shared<FactoryAds>();
-    factory_ads->primary_present = present;
-    health.succeed(factory, {}, FactoryAdsPtr(factory_ads));
-  };
-  const auto active_at = [&](Duration time) { return watch.update(health, standby, Instant{} + time); };
-
-  health.fail(factory, refused, {});
-  CHECK_FALSE(active_at(0s));
-  CHECK_FALSE(active_at(1h));
-  hear(false);
-  CHECK_FALSE(active_at(2h));
-  CHECK(active_at(2h + 180s));
-  health.fail(factory, refused, {});
-  CHECK(active_at(3h));
-  hear(true);
-  CHECK_FALSE(active_at(3h));
 }

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/count.hpp"
+#include "base/time.hpp"
+
+namespace glidepath::config {
+
+class Field;
+
+/// Two instances that run one file, of which one leads. docs/reference/ha.md has the rules.
+struct Ha {
+  std::vector<std::string> instances;  // Two, the preferred one first.
+  std::string instance;
+  Seconds takeover_after{30};
+
+  /// A digest of each top-level key, without what may differ between two hosts.
+  std::map<std::string, std::string> digests{};
+
+  [[nodiscard]] Count preference() const { return instance == instances.at(0) ? 0 : 1; }
+  [[nodiscard]] const std::string& peer() const { return instances.at(1 - preference()); }
+
+  [[nodiscard]] Duration between_beats() const { return Duration(takeover_after) / 6; }
+
+  /// One beat may fail, and the next still renew the tenure.
+  [[nodiscard]] Duration beat_timeout() const { return 2 * between_beats(); }
+
+  /// For how long a proven beat lets a leader write. The rest of `takeover_after` is for its tools to end.
+  [[nodiscard]] Duration tenure() const { return 4 * between_beats(); }
+};
+
+/// `text` is the whole file.
+std::optional<Ha> read_ha(const Field& field, const std::string& host, const std::string& text);
+
+}  // namespace glidepath::config
