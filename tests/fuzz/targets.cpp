@@ -53,7 +53,7 @@ groups: {main: {match: job.Site == entry.Site}})")
   feed(queue.columns(), [&](const Row& row) { queue.add(row); });
   condor::PoolBuilder pool(*config);
   feed(pool.columns(), [&](const Row& row) { pool.add(row); });
-  condor::FactoryAdsBuilder factory_ads(*config, config->factories.front());
+  condor::FactoryAdsBuilder factory_ads(config->factories.front());
   feed(condor::FactoryAdsBuilder::columns(), [&](const Row& row) { factory_ads.add_client_row(row); });
   std::size_t unreadable = 0;
   for (auto& ad : condor::parse_long(input, unreadable)) factory_ads.add_ad(std::move(ad));

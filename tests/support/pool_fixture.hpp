@@ -130,7 +130,7 @@ struct PoolFixture {
       snapshot.queues[schedd] =
           with_ads(std::move(queue).finish(), read_by_start(config, schedd, read_by_start(whole_ads)));
     }
-    condor::FactoryAdsBuilder factory_ads(config, config.factories.front());
+    condor::FactoryAdsBuilder factory_ads(config.factories.front());
     for (const auto& ad : entries) factory_ads.add_ad(ad);
     for (const auto& ad : client_status)
       as_row(ad, condor::FactoryAdsBuilder::columns(),
