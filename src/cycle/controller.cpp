@@ -154,6 +154,7 @@ void Controller::review_gate(Now now) {
   for (const auto& each : state_.ignored_until) ignored.insert(each.first);
   health_.ignore(ignored);
   doubts_ = doubts_of_sole_lead(now);
+  sole_since_ = doubts_.empty() ? std::optional(sole_since_.value_or(now.instant)) : std::nullopt;
   if (gate_.watch(health_, now.instant, doubts_)) must_revoke_ = revoked_ = true;
   event_log_.gate(gate_.reasons(config()->safety, now.instant));
 }
@@ -237,8 +238,9 @@ CycleInputPtr Controller::observe(Now now) {
   for (const auto& [tier, figure] : state_.stated_spent) bookkeeper_.state_spent(tier, figure);
   snapshot.spending = bookkeeper_.observe(*config(), snapshot, now);
   auto orders = with_configured_downtimes(state_.orders, *config(), now.unix_time);
-  // A command that is not stored yet may cancel a drain, so no drain removes anything until it is.
-  if (writes_.has_changes()) {
+  // A command that is not stored yet may cancel a drain, so no drain removes anything until it is. And
+  // though a drain skips rule R4, it waits for a leader to settle.
+  if (writes_.has_changes() || is_unsettled_leader(now)) {
     for (auto& drain : orders.drains) drain.level = Removal::no;
   }
   const bool adds_history = mode_ != Mode::serve || !history_counted_at_ ||

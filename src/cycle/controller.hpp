@@ -153,6 +153,7 @@ class Controller {
   void expect_sources();
   void review_gate(Now now);
   std::vector<Reason> doubts_of_sole_lead(Now now);
+  [[nodiscard]] bool is_unsettled_leader(Now now) const;
   [[nodiscard]] Heartbeat describe_self(const std::string& collector, Now now) const;
   [[nodiscard]] Leadership::Describe self_at(Now now) const;
   [[nodiscard]] std::optional<Blindness> blindness(Now now) const;
@@ -186,6 +187,7 @@ class Controller {
   std::optional<Leadership> leadership_;
   safety::SecondWriters second_writers_;
   std::vector<Reason> doubts_;  // Of rule R14, at the gate's latest review.
+  std::optional<Instant> sole_since_;
   StageShare stage_share_;
   std::optional<std::set<std::string>> followed_when_observed_;
 

@@ -76,6 +76,7 @@ void Controller::record_beat(const std::string& collector, const Heartbeat& sent
   leadership_->on_beat(collector, sent, began, *std::move(others), now);
   if (!led && leadership_->at(collector).leads()) {
     health_.retry_now({SourceId::Kind::factory, collector});
+    sole_since_.reset();
     if (gate_.unsettle()) must_revoke_ = revoked_ = true;  // Even if that Factory is ignored.
   }
   record(source, began.instant, {}, now);
@@ -108,6 +109,11 @@ std::set<std::string> Controller::followed() const {
     if (!tenure || (read != nullptr && read->asked < tenure->since)) followed.insert(factory.collector);
   }
   return followed;
+}
+
+bool Controller::is_unsettled_leader(Now now) const {
+  return leadership_ && mode_ == Mode::serve &&
+         now.instant - sole_since_.value_or(now.instant) < config()->safety.settle;
 }
 
 std::vector<Reason> Controller::doubts_of_sole_lead(Now now) {

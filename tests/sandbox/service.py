@@ -79,6 +79,7 @@ class Service:
         self.state_file = folder / "state" / "state.json"
         self.control_socket = folder / "state" / "control.sock"
         self.binary = find_binary()
+        self.launcher: list[str] = []  # a command that the service runs under
         self.environment = dict(os.environ)
         # `./dev test versions` gives the service the tools of another HTCondor release.
         if tools := os.environ.get("SANDBOX_TOOLS"):
@@ -118,8 +119,8 @@ class Service:
         assert not self._process
         with open(log_to or self._log_file, "ab") as log:
             self._process = subprocess.Popen(
-                ["setpriv", "--pdeathsig=KILL", *setpriv, *self.arguments("run", *options)], env=self.environment,
-                stdin=subprocess.DEVNULL, stdout=log, stderr=log, start_new_session=True)
+                [*self.launcher, "setpriv", "--pdeathsig=KILL", *setpriv, *self.arguments("run", *options)],
+                env=self.environment, stdin=subprocess.DEVNULL, stdout=log, stderr=log, start_new_session=True)
 
     def signal(self, number: signal.Signals) -> None:
         os.kill(self.pid, number)

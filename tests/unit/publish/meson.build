@@ -1,1 +1,1 @@
-unit_sources += files('sent_ads_test.cpp')
+unit_sources += files('heartbeat_ad_test.cpp', 'sent_ads_test.cpp')
