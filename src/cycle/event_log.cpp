@@ -197,7 +197,7 @@ void EventLog::cycle(const Status& report) {
   gate(report.gate_reasons);
   log_budgets(report);
   log_events(report);
-  if (!report.input->follows) log_figures(report, recall);
+  if (!report.follows) log_figures(report, recall);
 }
 
 }  // namespace glidepath::cycle
