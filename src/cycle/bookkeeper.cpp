@@ -20,16 +20,22 @@ void Bookkeeper::note_spent_file(const Path& path, const Result<SpentFigure>& fi
 }
 
 std::shared_ptr<const Spending> Bookkeeper::observe(const config::Config& config, const Snapshot& snapshot,
-                                                    Now now) {
+                                                    Now now, const std::optional<Peer>& peer) {
   if (config.tiers.empty() && !ledger_) {
     is_first_start_ = false;
     return nullptr;
   }
   const auto spending = std::make_shared<Spending>(ledger_ ? *ledger_ : Ledger{.time = now.unix_time});
   const auto elapsed = observed_at_.transform([&](Instant then) { return now.instant - then; });
-  restate_accounts(spending->ledger);
+  spending->ledger.serial = ++serial_;
+  const auto restated = restate_accounts(spending->ledger);
   advance(*spending, config, snapshot, now.unix_time, elapsed);
   note_losses(config, snapshot, *spending);
+  if (peer && is_loaded_) {
+    peer->sharing.update(*spending, ledger_.get(), restated, config, peer->view, now.instant);
+  } else {
+    go_without_peer(spending->ledger, config);
+  }
   stated_.clear();
   note_what_is_stored(FactoryDelays(config), *spending);
   for (const auto& tier : config.tiers) {
@@ -37,17 +43,22 @@ std::shared_ptr<const Spending> Bookkeeper::observe(const config::Config& config
     if (const auto file = spent_files_.find(*tier.budget->spent_file); file != spent_files_.end())
       spending->spent_files.insert(*file);
   }
-  spending->ledger.serial = ++serial_;
   observed_at_ = now.instant;
   ledger_ = {spending, &spending->ledger};
   return spending;
 }
 
-void Bookkeeper::restate_accounts(Ledger& ledger) const {
+std::set<std::string> Bookkeeper::restate_accounts(Ledger& ledger) const {
+  std::set<std::string> restated;
   for (const auto& [tier, figure] : stated_) {
-    if (auto& account = ledger.accounts[tier]; account.stated != figure)
-      account = {.since = figure.as_of, .stated = figure};
+    auto& account = ledger.accounts[tier];
+    if (account.stated == figure) continue;
+    account = {
+        .entries = account.entries, .since = figure.as_of, .stated = figure, .sharing = account.sharing};
+    if (account.sharing) rank_statement(*account.sharing, figure);
+    restated.insert(tier);
   }
+  return restated;
 }
 
 void Bookkeeper::note_losses(const config::Config& config, const Snapshot& snapshot, Spending& spending) {

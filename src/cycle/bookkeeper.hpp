@@ -3,8 +3,10 @@
 #include <map>
 #include <memory>
 #include <optional>
+#include <set>
 #include <string>
 
+#include "cycle/ledger_sharing.hpp"
 #include "model/decision.hpp"
 #include "model/ledger.hpp"
 
@@ -23,6 +25,12 @@ class Bookkeeper {
     bool has_run_before = false;    // By the state.
   };
 
+  /// What a service with `ha` knows of the other instance.
+  struct Peer {
+    LedgerSharing& sharing;
+    PeerView view;
+  };
+
   /// One that does not write ahead lets requests go out at once, for a run that sends none.
   explicit Bookkeeper(bool writes_ahead = true) : writes_ahead_(writes_ahead) {}
 
@@ -36,7 +44,8 @@ class Bookkeeper {
 
   /// Charges the time since the last call, and takes in the Factories' counts. Null if there never was a
   /// tier.
-  std::shared_ptr<const Spending> observe(const config::Config& config, const Snapshot& snapshot, Now now);
+  std::shared_ptr<const Spending> observe(const config::Config& config, const Snapshot& snapshot, Now now,
+                                          const std::optional<Peer>& peer = std::nullopt);
 
   /// Takes over the requests that were decided from the latest `observe`.
   void adopt(const Decisions& decisions);
@@ -47,7 +56,7 @@ class Bookkeeper {
   void stored(const Ledger& written);
 
  private:
-  void restate_accounts(Ledger& ledger) const;
+  std::set<std::string> restate_accounts(Ledger& ledger) const;
   void note_losses(const config::Config& config, const Snapshot& snapshot, Spending& spending);
   void note_what_is_stored(const FactoryDelays& delays, Spending& spending) const;
 

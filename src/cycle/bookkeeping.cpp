@@ -99,7 +99,9 @@ void keep_accounts(Spending& spending, const config::Config& config, const Snaps
   auto& accounts = spending.ledger.accounts;
   for (const auto& tier : config.tiers) {
     if (!accounts.contains(tier.name)) open_account(tier, spending, config, snapshot);
-    accounts[tier.name].entries = tier.entries.text();
+    auto& account = accounts[tier.name];
+    if (account.sharing && account.entries != tier.entries.text()) account.sharing->not_at.clear();
+    account.entries = tier.entries.text();
   }
   std::erase_if(accounts, [&](const auto& each) {
     const auto& [name, account] = each;

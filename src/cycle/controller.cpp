@@ -165,6 +165,8 @@ void Controller::record_publish_result(const std::string& collector, PublishResu
     second_writers_.saw(collector, *published.other_writers, asked, now);
     second_writers_.published(collector, now);
   }
+  if (leadership_ && mode_ == Mode::serve)
+    carry_over_.note_encoded(collector, !published.other_writers, published.ids, state_.pilot_ids);
   if (note_published(state_.pilot_ids, std::exchange(published.ids, {}))) writes_.request();
   auto& latest = publish_results_[collector];
   const bool same_skipped = latest ? latest->skipped == published.skipped : published.skipped.empty();
@@ -236,7 +238,7 @@ CycleInputPtr Controller::observe(Now now) {
   snapshot.skipped = skipped();
   snapshot.leaking = leaking(state_.pilot_ids);
   for (const auto& [tier, figure] : state_.stated_spent) bookkeeper_.state_spent(tier, figure);
-  snapshot.spending = bookkeeper_.observe(*config(), snapshot, now);
+  snapshot.spending = bookkeeper_.observe(*config(), snapshot, now, peer_for_ledger(followed, now));
   auto orders = with_configured_downtimes(state_.orders, *config(), now.unix_time);
   // A command that is not stored yet may cancel a drain, so no drain removes anything until it is. And
   // though a drain skips rule R4, it waits for a leader to settle.
@@ -292,6 +294,9 @@ DecisionsPtr Controller::decide(const CycleInputPtr& input,
   input_ = input;
   auto decisions = cycle::decide(*input, std::move(usable), gate_, now.instant);
   if (input->adds_history) age(state_.pilot_ids, decisions);
+  if (!input->followed.empty()) carry_over_.follow_requests(*input, state_);
+  carry_over_.ledger().note_decisions(decisions, input->snapshot);
+  carry_over_.state_has_changed();
   adopt_ledger(decisions);
   decisions.ids = std::make_shared<KnownIds>(state_.pilot_ids);
   decided_ = std::make_shared<Decisions>(std::move(decisions));
@@ -404,8 +409,11 @@ std::optional<State> Controller::next_write() {
 bool Controller::record_write(const SourceResult<>& outcome, Now now) {
   const bool had_changes = writes_.has_changes();
   writes_.end(outcome, state_);
-  if (const auto ledger = std::exchange(ledger_in_writing_, nullptr); ledger && outcome)
+  if (const auto ledger = std::exchange(ledger_in_writing_, nullptr); ledger && outcome) {
     bookkeeper_.stored(*ledger);
+    carry_over_.ledger().note_stored(*ledger);
+  }
+  carry_over_.state_has_changed();
   record(state_source(*config()), now.instant, without_reply(outcome), now);
   return had_changes;
 }

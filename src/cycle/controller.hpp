@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "cycle/bookkeeper.hpp"
+#include "cycle/carry_over.hpp"
 #include "cycle/cycle.hpp"
 #include "cycle/drains.hpp"
 #include "cycle/event_log.hpp"
@@ -157,6 +158,11 @@ class Controller {
   [[nodiscard]] Heartbeat describe_self(const std::string& collector, Now now) const;
   [[nodiscard]] Leadership::Describe self_at(Now now) const;
   [[nodiscard]] std::optional<Blindness> blindness(Now now) const;
+  [[nodiscard]] bool lacks_balance() const;
+  [[nodiscard]] std::optional<Bookkeeper::Peer> peer_for_ledger(const std::set<std::string>& followed,
+                                                                Now now);
+  void take_notes(const std::string& collector, Now now);
+  void drop_drains();
   void adopt_ledger(const Decisions& decisions);
   void end_finished_drains(const Status& outcome);
   [[nodiscard]] const Failure* failure_of(const SourceId& source) const;
@@ -185,6 +191,7 @@ class Controller {
 
   Writer writer_;
   std::optional<Leadership> leadership_;
+  CarryOver carry_over_{writer_};
   safety::SecondWriters second_writers_;
   std::vector<Reason> doubts_;  // Of rule R14, at the gate's latest review.
   std::optional<Instant> sole_since_;

@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <ranges>
 
+#include "base/log.hpp"
 #include "cycle/controller.hpp"
 
 namespace glidepath::cycle {
@@ -24,7 +25,44 @@ Heartbeat Controller::describe_self(const std::string& collector, Now now) const
           .credential_ids = published == publish_results_.end() ? "" : published->second->credential_ids,
           .stage_signature = setup_.manifest ? signature_of(*setup_.manifest) : "",
           .stage = stage_share_,
-          .orders_to_remove = std::ssize(state_.orders.drains) + std::ssize(state_.ignored_until)};
+          .lacks_balance = lacks_balance(),
+          .orders_to_remove = std::ssize(state_.orders.drains) + std::ssize(state_.ignored_until),
+          .notes = carry_over_.notes()};
+}
+
+bool Controller::lacks_balance() const {
+  if (!decided_)
+    return std::ranges::any_of(config()->tiers, [](const auto& tier) { return tier.budget.has_value(); });
+  return std::ranges::any_of(
+      decided_->tiers, [](const TierStanding& tier) { return tier.budget && tier.budget->is_faulty(); });
+}
+
+std::optional<Bookkeeper::Peer> Controller::peer_for_ledger(const std::set<std::string>& followed, Now now) {
+  if (!leadership_ || mode_ != Mode::serve) return std::nullopt;
+  return Bookkeeper::Peer{carry_over_.ledger(), carry_over_.watch().view(*config(), followed, now.instant)};
+}
+
+void Controller::take_notes(const std::string& collector, Now now) {
+  const auto& election = leadership_.value().at(collector);
+  carry_over_.on_beat(collector, election, *config(), now);
+  if (!state_loaded_) return;
+  if (carry_over_.take_schedds(state_.known_schedds, *config())) expect_sources();
+  if (auto change = carry_over_.change_of_downtimes(state_, *config(), now)) writes_.add(*std::move(change));
+  if (!state_.orders.drains.empty() && carry_over_.peer_has_led(election, config()->ha.value()))
+    drop_drains();
+}
+
+// At once, since a drain must not outlive a write that fails, and again in whatever is stored next.
+void Controller::drop_drains() {
+  for (const auto& drain : std::exchange(state_.orders.drains, {})) {
+    log::warning("the drain of {} is dropped: {} has led since it was ordered", describe(drain.scope),
+                 config()->ha.value().peer());
+    writes_.add({.make = [scope = drain.scope](State& state) {
+      std::erase_if(state.orders.drains, [&](const Drain& each) { return each.scope == scope; });
+      return std::string();
+    }});
+  }
+  must_revoke_ = revoked_ = true;
 }
 
 // A follower cannot know whether its publishes would fail. If ours counted, two instances whose publishes
@@ -60,6 +98,7 @@ Leadership::Describe Controller::self_at(Now now) const {
 
 Heartbeat Controller::next_beat(const std::string& collector, Now now) {
   review_lead(now);
+  if (state_loaded_) carry_over_.write_notes(state_, bookkeeper_.ledger(), followed(), *config(), now);
   return leadership_.value().next_beat(collector, describe_self(collector, now));
 }
 
@@ -79,6 +118,7 @@ void Controller::record_beat(const std::string& collector, const Heartbeat& sent
     sole_since_.reset();
     if (gate_.unsettle()) must_revoke_ = revoked_ = true;  // Even if that Factory is ignored.
   }
+  take_notes(collector, now);
   record(source, began.instant, {}, now);
 }
 

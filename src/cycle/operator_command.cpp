@@ -3,6 +3,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <array>
 #include <ranges>
 #include <span>
 #include <vector>
@@ -186,8 +187,10 @@ std::string describe(const Scope& scope) {
   return scope.group.empty() ? text : text + " in group " + scope.group;
 }
 
-Result<std::string> apply(const OperatorCommand& command, const config::Config& config, UnixTime now,
-                          State& state) {
+namespace {
+
+Result<std::string> apply_here(const OperatorCommand& command, const config::Config& config, UnixTime now,
+                               State& state) {
   const auto& [verb, source, kind, scope, duration, periods, reason, tier, spent] = command;
   auto& [downtimes, drains] = state.orders;
   const auto end = duration.transform([&](Seconds length) { return now + length.count(); });
@@ -249,6 +252,20 @@ Result<std::string> apply(const OperatorCommand& command, const config::Config& 
       });
   }
   return fail("unknown command");
+}
+
+}  // namespace
+
+Result<std::string> apply(const OperatorCommand& command, const config::Config& config, UnixTime now,
+                          State& state) {
+  auto message = apply_here(command, config, now, state);
+  constexpr std::array passed_on{Verb::down, Verb::up, Verb::schedule, Verb::budget};
+  if (!message || !config.ha || !std::ranges::contains(passed_on, command.verb)) return message;
+  auto downtimes = state.shared_downtimes();
+  downtimes.number_new(config.ha->instance, now);
+  state.set_downtimes(std::move(downtimes));
+  return fmt::format("{}; {} gets this as soon as it reads this instance's next heartbeat", *message,
+                     config.ha->peer());
 }
 
 }  // namespace glidepath::cycle

@@ -51,12 +51,31 @@ void each_key(Is<Account::Bucket> auto& bucket, auto key) {
   key("amount", bucket.amount);
 }
 
+void each_key(Is<Sharing> auto& sharing, auto key) {
+  key("origin", sharing.origin);
+  key("statement", sharing.statement);
+  key("has_asked", sharing.has_asked);
+  key("unwatched", sharing.unwatched);
+  key("unheard_at", sharing.unheard_at);
+  key("is_sole", sharing.is_sole);
+  key("asked_at", sharing.asked_at);
+  key("not_at", sharing.not_at);
+  key("leads", sharing.leads);
+  key("contested_at", sharing.contested_at);
+}
+
+void each_key(Is<LedgerStamp> auto& stamp, auto key) {
+  key("writer", stamp.writer);
+  key("serial", stamp.serial);
+}
+
 void each_key(Is<Account> auto& account, auto key) {
   key("entries", account.entries);
   key("since", account.since);
   key("lost_at", account.lost_at);
   key("stated", account.stated);
   key("buckets", account.buckets);
+  key("sharing", account.sharing);
 }
 
 void each_key(Is<CollectorClock> auto& clock, auto key) {
@@ -88,7 +107,13 @@ void each_key(Is<Ledger> auto& ledger, auto key) {
   key("accounts", ledger.accounts);
   key("clocks", ledger.clocks);
   key("unchecked", ledger.unchecked);
+  key("heard", ledger.heard);
 }
+
+/// A ledger of an earlier release lacks these.
+template <class T>
+constexpr bool may_be_absent =
+    std::same_as<T, std::optional<Sharing>> || std::same_as<T, std::vector<LedgerStamp>>;
 
 /// No ad can give a figure that `parse_shallow` refuses, but a product of several can.
 constexpr double largest_figure = 1e18;
@@ -135,7 +160,9 @@ void read_into(T& value, const Json& json) {
       value.insert(value.end(), std::move(item));
     }
   } else {
-    each_key(value, [&](const char* key, auto& member) { read_into(member, json.at(key)); });
+    each_key(value, [&]<class Member>(const char* key, Member& member) {
+      if (!may_be_absent<Member> || json.contains(key)) read_into(member, json.at(key));
+    });
   }
 }
 

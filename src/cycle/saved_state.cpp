@@ -159,6 +159,30 @@ void read_ignored(const Json& json, Count format, State& state) {
   }
 }
 
+void read_downtimes(const Json& json, State& state) {
+  for (const auto& each : list(json, "downtimes")) {
+    state.orders.downtimes.push_back(
+        {.scope = scope_from(each),
+         .start = count_from(each.at("start")),
+         .end = optional_count_from(each.at("end")),
+         .reason = each.value("reason", ""),
+         .id = {each.value("origin", ""), count_from(each.value("number", Json(0U)))}});
+  }
+  if (!json.contains("downtimes_seen")) return;
+  for (const auto& each : list(json, "downtimes_seen"))
+    state.downtimes_seen[each.at("origin")] = count_from(each.at("number"));
+}
+
+void write_downtimes(const State& state, Json& json) {
+  for (const auto& each : state.orders.downtimes) {
+    auto& item = json["downtimes"].emplace_back(to_json(each.scope));
+    item.update({{"start", each.start}, {"end", or_null(each.end)}, {"reason", each.reason}});
+    if (!each.id.origin.empty()) item.update({{"origin", each.id.origin}, {"number", each.id.number}});
+  }
+  for (const auto& [origin, number] : state.downtimes_seen)
+    json["downtimes_seen"].push_back({{"origin", origin}, {"number", number}});
+}
+
 void read_spending(const Json& json, State& state) {
   state.ledger_serial = optional_count_from(json.value("ledger_serial", Json()));
   if (!json.contains("stated_spent")) return;
@@ -189,10 +213,7 @@ State state_from(const Json& json, Count format) {
   format == 1 ? read_format_1(json, state) : read_format_2(json, ads, state);
   format >= 3 ? read_format_3(json, state) : expect_unnoted_ids(state);
   for (const auto& each : list(json, "ignored")) read_ignored(each, format, state);
-  for (const auto& each : list(json, "downtimes")) {
-    state.orders.downtimes.push_back({scope_from(each), count_from(each.at("start")),
-                                      optional_count_from(each.at("end")), each.value("reason", "")});
-  }
+  read_downtimes(json, state);
   for (const auto& each : list(json, "drains")) {
     state.orders.drains.push_back({.scope = scope_from(each),
                                    .level = each.at("all").get<bool>() ? Removal::all : Removal::idle,
@@ -209,6 +230,11 @@ void State::note_offered(const std::string& collector, const FactoryAds& ads) {
   auto& sites = offered[collector];
   sites.clear();
   for (const auto& entry : ads.entries) sites[entry->id.name] = site_of(*entry);
+}
+
+void State::set_downtimes(SharedDowntimes shared) {
+  orders.downtimes = std::move(shared.downtimes);
+  downtimes_seen = std::move(shared.seen);
 }
 
 void State::expire_orders(UnixTime now) {
@@ -262,11 +288,7 @@ std::string encode(const State& state) {
   }
   for (const auto& [source, until] : state.ignored_until)
     json["ignored"].push_back({{"kind", source.kind_name()}, {"source", source.name}, {"until", until}});
-  for (const auto& each : state.orders.downtimes) {
-    json["downtimes"]
-        .emplace_back(to_json(each.scope))
-        .update({{"start", each.start}, {"end", or_null(each.end)}, {"reason", each.reason}});
-  }
+  write_downtimes(state, json);
   for (const auto& each : state.orders.drains) {
     json["drains"]
         .emplace_back(to_json(each.scope))

@@ -5,6 +5,7 @@
 #include <string>
 #include <string_view>
 
+#include "cycle/shared_downtimes.hpp"
 #include "model/ledger.hpp"
 #include "model/operator_orders.hpp"
 #include "model/plan.hpp"
@@ -29,6 +30,7 @@ struct State {
   std::optional<UnixTime> history_counted_at;
   std::map<SourceId, UnixTime> ignored_until;  // Schedds and Factory collectors, which may share a name.
   Orders orders;
+  DowntimesSeen downtimes_seen;
   std::map<std::string, SpentFigure> stated_spent;  // By tier: `glidepath budget`, until the ledger has it.
 
   LedgerPtr ledger;                    // Has a file of its own, which is written first.
@@ -39,6 +41,9 @@ struct State {
   std::map<std::string, std::map<std::string, std::string>> offered;
 
   void note_offered(const std::string& collector, const FactoryAds& ads);
+
+  [[nodiscard]] SharedDowntimes shared_downtimes() const { return {orders.downtimes, downtimes_seen}; }
+  void set_downtimes(SharedDowntimes shared);
 
   /// Drops the orders whose time is up.
   void expire_orders(UnixTime now);

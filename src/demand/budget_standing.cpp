@@ -46,23 +46,33 @@ std::optional<Stop> unusable_figure(const config::Budget& budget, const SpentFil
   return std::nullopt;
 }
 
-std::optional<Stop> lost_ledger(const config::Tier& tier, const Account& account,
-                                const BudgetStanding& standing) {
-  if (!account.lost_at || *account.lost_at < standing.period.begin) return std::nullopt;
-  if (standing.provider && standing.provider->as_of >= *account.lost_at) return std::nullopt;
-  return Stop{
-      BudgetState::ledger_lost,
-      fmt::format("ledger.json was missing or out of date at {}, so what was spent until then is unknown",
-                  format_time(*account.lost_at)),
-      fmt::format("{}say what the period has cost so far: `glidepath budget {} --spent N`",
-                  tier.budget->spent_file ? "update the spent_file, or " : "", tier.name)};
+std::optional<Stop> missing_charges(const config::Tier& tier, const Account& account,
+                                    const BudgetStanding& standing) {
+  const auto matters = [&](std::optional<UnixTime> until) {
+    return until >= standing.period.begin && !(standing.provider && standing.provider->as_of >= until);
+  };
+  const auto remedy =
+      fmt::format("{}{}say what the period has cost so far: `glidepath budget {} --spent N`",
+                  account.sharing ? "let both instances run and reach its Factories, or " : "",
+                  tier.budget->spent_file ? "update the spent_file, or " : "", tier.name);
+  if (matters(account.lost_at)) {
+    return Stop{
+        BudgetState::ledger_lost,
+        fmt::format("ledger.json was missing or out of date at {}, so what was spent until then is unknown",
+                    format_time(account.lost_at.value_or(0))),
+        remedy};
+  }
+  if (!account.sharing || !matters(account.sharing->unheard_at)) return std::nullopt;
+  return Stop{BudgetState::peer_unheard,
+              "the other instance may have spent while this one was stopped or cut off, and has not yet said "
+              "how much",
+              remedy};
 }
 
 void count_spent(const Account& account, UnixTime now, BudgetStanding& standing) {
   const auto begin = standing.period.begin;
   const bool is_stated = account.stated && account.stated->as_of >= begin;
-  standing.spent =
-      is_stated ? account.stated->spent + account.charged_since(0) : account.charged_since(begin);
+  standing.spent = account.spent_since(begin);
   if (!is_stated && account.since > begin) standing.counted_since = account.since;
   const auto counted = standing.spent;
   if (const auto& figure = standing.provider; figure && figure->as_of >= begin)
@@ -91,7 +101,7 @@ std::optional<Stop> read_ledger(const config::Tier& tier, const Spending& spendi
   if (const auto account = spending.ledger.accounts.find(tier.name);
       account != spending.ledger.accounts.end()) {
     count_spent(account->second, spending.latest, standing);
-    if (!unknown) unknown = lost_ledger(tier, account->second, standing);
+    if (!unknown) unknown = missing_charges(tier, account->second, standing);
   } else {
     count_spent({.since = spending.latest}, spending.latest, standing);
   }

@@ -16,7 +16,7 @@ struct PlanInput {
   UnixTime now;
   MatchCache* cache = nullptr;
   bool adds_history = true;  // False for a cycle that a reload brought forward (rule R4).
-  bool is_sent = true;       // False on a follower.
+  bool is_sent = true;       // False on a follower, which learns from the leader's requests.
   bool explains =
       false;  // The snapshot has one job, and the outlook is to give each entry's `refusals` of it.
 };

@@ -33,6 +33,13 @@ LedgerLine line_for(const TierRoom::Row& row, const std::string& tier, const Sna
 
 bool has_lost_its_count(const LedgerLine& line) { return line.count && !line.is_counted; }
 
+std::string where_contested(const Ledger& ledger, const std::string& tier) {
+  const auto account = ledger.accounts.find(tier);
+  if (account == ledger.accounts.end()) return {};
+  const auto& sharing = account->second.sharing;
+  return sharing ? sharing->contested_at : "";
+}
+
 }  // namespace
 
 TierRoom::TierRoom(const config::Config& config, std::size_t tier, const Snapshot& snapshot, UnixTime now,
@@ -48,6 +55,7 @@ TierRoom::TierRoom(const config::Config& config, std::size_t tier, const Snapsho
                   1);
   }
   if (!snapshot.spending) return;
+  contested_at_ = where_contested(snapshot.spending->ledger, tier_->name);
   for (const auto& [where, line] : snapshot.spending->ledger.lines) {
     if (line.tier == tier_->name && !given.contains(where))
       add_to_totals(without_row_.emplace_back(line, nullptr, 0), 1);
@@ -85,6 +93,7 @@ Count TierRoom::highest_by_budget(const Booking& booking) const {
 
 bool TierRoom::may_ask(const Booking& booking) const {
   const auto& terms = *booking.plan->tier;
+  if (!contested_at_.empty()) return false;
   if (!terms.is_certain || (tier_->has_limits() && has_lost_its_count(booking.line))) return false;
   return !budget_ || (budget_->state == BudgetState::open && terms.price);
 }
@@ -131,6 +140,11 @@ std::string TierRoom::why_no_more(std::size_t row) const {
   if (!terms.is_certain) return fmt::format("`entries` of tier {} ends in error for this entry", name);
   if (budget_ && budget_->state != BudgetState::open)
     return fmt::format("the budget of tier {} allows no pilot: {}", name, budget_->detail);
+  if (!contested_at_.empty()) {
+    return fmt::format(
+        "the limits of tier {} allow no pilot while the other instance may be asking at Factory {}", name,
+        contested_at_);
+  }
   if (budget_ && !terms.price) {
     return fmt::format("the budget of tier {} cannot price a pilot here: {}", name,
                        tier_->price ? "its `price` gives no number of 0 or more for this entry"

@@ -67,6 +67,7 @@ class TierRoom {
   UnixTime now_;
   FactoryDelays delays_;
   std::optional<BudgetStanding> budget_;
+  std::string contested_at_;  // See Sharing.
   std::vector<Booking> rows_;
   std::vector<Booking> without_row_;  // The entry has gone, its Factory fails, or the group was removed.
   double cores_ = 0;

@@ -43,4 +43,8 @@ double Account::charged_since(UnixTime time) const {
   return sum;
 }
 
+double Account::spent_since(UnixTime begin) const {
+  return stated && stated->as_of >= begin ? stated->spent + charged_since(0) : charged_since(begin);
+}
+
 }  // namespace glidepath

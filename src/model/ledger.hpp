@@ -12,6 +12,23 @@
 
 namespace glidepath {
 
+/// What an account needs under `ha`. Spans and `asked_at` are in the seconds of `Ledger::counted`.
+struct Sharing {
+  // These go with the charges from one instance to the other.
+  std::string origin{};    // The run that opened the account.
+  Count statement = 0;     // Rises with each `glidepath budget`, on either instance.
+  bool has_asked = false;  // Either has asked for pilots under it.
+
+  // These are of this instance.
+  double unwatched = 0;                  // For how long the other may have been asking without our knowing.
+  std::optional<UnixTime> unheard_at{};  // That lasted too long, so what was spent until then is unknown.
+  bool is_sole = false;                  // The other has been silent for so long that it cannot spend.
+  std::optional<double> asked_at{};
+  std::set<std::string> not_at{};  // The collectors at which the tier has no entry.
+  bool leads = false;              // Only we can be asking in the tier.
+  std::string contested_at{};      // A collector at which the other may be asking, so that we may not.
+};
+
 /// What one tier's pilots have cost.
 struct Account {
   /// The charges of an hour or, once they are old, of a day or more.
@@ -25,11 +42,21 @@ struct Account {
   std::optional<UnixTime> lost_at{};    // What was spent before then is unknown.
   std::optional<SpentFigure> stated{};  // By `glidepath budget`. It stands for all earlier charges.
   std::vector<Bucket> buckets{};        // The oldest first.
+  std::optional<Sharing> sharing{};
 
   /// No bucket gets charges from both sides of `boundary`, or of the beginning of a recent month.
   void charge(UnixTime time, double amount, UnixTime boundary);
 
   [[nodiscard]] double charged_since(UnixTime time) const;
+
+  /// In the period that began then, with an operator's figure for it.
+  [[nodiscard]] double spent_since(UnixTime begin) const;
+};
+
+/// One cycle of the other instance's ledger.
+struct LedgerStamp {
+  std::string writer;
+  Count serial = 0;
 };
 
 /// A Factory collector's clock, which is a second opinion on ours.
@@ -49,7 +76,8 @@ struct Ledger {
   std::map<std::string, Account> accounts{};       // By the tier's name.
   std::map<std::string, CollectorClock> clocks{};  // By collector, like the next.
   std::set<std::string>
-      unchecked{};  // After a start with no state: yet to show that we have no pilots there.
+      unchecked{};                   // After a start with no state: yet to show that we have no pilots there.
+  std::vector<LedgerStamp> heard{};  // The latest of each of the other instance's last runs.
 };
 using LedgerPtr = std::shared_ptr<const Ledger>;
 

@@ -68,6 +68,17 @@ void LedgerLine::allow_for(Count max, const FactoryDelays& delays) {
   reserved = std::max(reserved, doubt + pilot_seconds(paid_seats(), life + delays.acting));
 }
 
+void LedgerLine::allow_for(const LedgerLine& other) {
+  const auto newer = other.pilots().heard_at > pilots().heard_at ? other.pilots() : FactoryCount{};
+  standing = std::max(standing, other.standing);
+  since_count = std::max({since_count, other.since_count, newer.idle + newer.running + newer.held});
+  before_count = std::max(before_count, other.before_count);
+  unanswered = std::max(unanswered, other.unanswered);
+  acts_for = std::max(acts_for, other.acts_for);
+  quiet = std::min(quiet, other.quiet);
+  reserved = std::max(reserved, other.reserved);
+}
+
 double LedgerLine::let_pass(double seconds) {
   const auto running = pilots().running;
   const auto due = std::min(pilot_seconds(running, seconds), reserved);

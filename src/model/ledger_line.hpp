@@ -92,6 +92,9 @@ struct LedgerLine {
   /// Notes a request for pilots with this maximum.
   void ask(Count max, const FactoryDelays& delays);
 
+  /// Notes the requests and the pilots that another ledger has for the same place.
+  void allow_for(const LedgerLine& other);
+
   // These two return the pilot-seconds to charge.
   double let_pass(double seconds);
   double observe(const FactoryReport& report, const FactoryDelays& delays);

@@ -45,12 +45,21 @@ struct Scope {
   bool operator==(const Scope&) const = default;
 };
 
+/// Names a downtime on both instances of `ha`.
+struct DowntimeId {
+  std::string origin{};  // The instance on which it was set, a slash, and what tells its states apart.
+  Count number = 0;
+
+  auto operator<=>(const DowntimeId&) const = default;
+};
+
 struct Downtime {
   Scope scope;
   UnixTime start = 0;
   std::optional<UnixTime> end;  // Inclusive.
   std::string reason{};
   bool configured = false;  // It stands in the configuration, so it is never saved with the state.
+  DowntimeId id{};
 
   [[nodiscard]] bool holds_at(UnixTime now) const { return start <= now && now <= end.value_or(now); }
   bool operator==(const Downtime&) const = default;

@@ -15,6 +15,7 @@ NAMED_ENUM(BudgetState, open,
            not_begun,              // Before `from`.
            ended,                  // After `until`.
            ledger_lost,            // What the period has cost is unknown.
+           peer_unheard,           // The other instance may have spent while we could not watch.
            spent_file_stale,       // Too old, or dated before the period or in the future.
            spent_file_unreadable,  // Missing, not read yet, or with no figure in it.
            not_stored)             // The ledger cannot be read or written.

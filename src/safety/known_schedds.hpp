@@ -30,6 +30,11 @@ class KnownSchedds {
   /// Takes in a proven answer of the pool collector. Returns the schedds now forgotten.
   std::vector<std::string> update(const Pool& pool, const config::Config& config, Instant now);
 
+  /// Takes another instance's word for a schedd. Returns false if we know it already.
+  bool learn(const std::string& name, Duration missing_for) {
+    return discovered_.try_emplace(name, missing_for).second;
+  }
+
   /// For when the pool collector fails: the time until its next answer says nothing about any schedd.
   void pause();
 

@@ -214,6 +214,8 @@ void make_requests(Draft& draft) {
   for (auto&& [entry, outlook] : std::views::zip(demand->entries, draft.sized.outlook.entries)) {
     auto size = size_of_request(entry, input);
     const auto idle = size.idle;
+    const auto asked =
+        input.is_sent ? idle : client_status_at(input, entry.seen->plan.entry->id).published_idle;
     outlook.tier_limit = std::move(entry.tier_limit);
     outlook.is_later = entry.is_later;
     outlook.is_full = entry.after.congestion.is_full() && entry.counted_on <= entry.planned;
@@ -222,8 +224,7 @@ void make_requests(Draft& draft) {
          .removal = proposal_for(entry, idle, input.group.removal),
          .starved_jobs = idle == 0 && entry.takes_requests ? entry.jobs_with_nowhere_else : 0,
          .largest_pilot = entry.largest_pilot(),
-         .learned =
-             learned_at(entry, input.is_sent && entry.takes_requests && idle > 0, learns_all, input.config)});
+         .learned = learned_at(entry, entry.takes_requests && asked > 0, learns_all, input.config)});
   }
 }
 

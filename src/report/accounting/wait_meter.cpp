@@ -64,8 +64,7 @@ std::map<UnixTime, WaitsByGroup> WaitMeter::advance(const cycle::CycleInput& inp
   for (const auto& decided : decisions.groups) {
     const auto& group = *decided.group;
     auto& unknown = unknown_seconds_[group.name];
-    // A sleeping standby leaves the jobs to its primary, or a sum over both would have them twice.
-    const bool sees = decided.plan->visibility != Visibility::blind && !input.follows;
+    const bool sees = decided.plan->visibility != Visibility::blind;
     if (sees) {
       idle_[group.name] = decided.plan->jobs.counts.idle;
       total_.try_emplace(group.name);

@@ -171,7 +171,10 @@ void ProblemTracker::update_selected(const cycle::CycleInput& input, const Group
   for (const auto& decision : group.entries) {
     const GroupEntry where{group.group->name, decision.id()};
     const auto factory = input.snapshot.factories.find(decision.id().collector);
-    const bool withheld = decision.not_sent && group.plan->visibility == Visibility::blind;
+    // Where the other instance leads, a site is judged by the requests that it has sent.
+    const bool is_followed = input.follows || input.followed.contains(decision.id().collector);
+    const bool lacks_request = decision.not_sent && !is_followed;
+    const bool withheld = lacks_request && group.plan->visibility == Visibility::blind;
     if (factory == input.snapshot.factories.end() || withheld) continue;
 
     auto& tracked = tracked_[where];
@@ -185,7 +188,7 @@ void ProblemTracker::update_selected(const cycle::CycleInput& input, const Group
         .input = input,
         .group = *group.group,
         .plan = *decision.plan,
-        .asked = decision.sent(),
+        .asked = is_followed ? PilotsAsked{client.published_idle, client.published_max} : decision.sent(),
         .client = client,
         .slots = slots,
         .running_count_rose = count_rose,
@@ -193,8 +196,8 @@ void ProblemTracker::update_selected(const cycle::CycleInput& input, const Group
         .factory_knows_us = knowing_us.contains({factory->first, decision.id().factory_name()}),
         .ignored_for_long = tracked.has_lasted(ProblemKind::not_submitted, config.health.patience, now)};
     tracked.advance(
-        decision.not_sent ? symptoms_without_request(where, decision, client, slots) : symptoms_of(seen),
-        config, now_);
+        lacks_request ? symptoms_without_request(where, decision, client, slots) : symptoms_of(seen), config,
+        now_);
   }
 }
 
@@ -218,7 +221,6 @@ void ProblemTracker::note_unselected_counts(const cycle::CycleInput& input,
 void ProblemTracker::update(const cycle::CycleInput& input, const Decisions& decisions,
                             const std::optional<report::PoolUse>& pool) {
   advance_clocks(input.now);
-  if (input.follows) return tracked_.clear();
   std::set<GroupEntry> selected;
   const auto knowing_us = factories_that_know_us(input.snapshot);
   for (const auto& group : decisions.groups) {

@@ -31,7 +31,7 @@ struct TimedJobs : ObservedPool {
     for (auto& job : jobs | std::views::values | std::views::join) job.set("ServerTime", schedd_time);
     const auto status = status_at(time);
     auto input = *status.input;
-    input.follows = asleep;
+    input.follows = follows;
     for (auto& [schedd, queue] : input.snapshot.queues) {
       std::const_pointer_cast<Queue>(queue)->read_at = schedd_time;
       if (schedd == failing) queue = nullptr;
@@ -50,7 +50,7 @@ struct TimedJobs : ObservedPool {
   UnixTime set_back = 0;
   std::string failing;
   bool ignores_failure = false;
-  bool asleep = false;
+  bool follows = false;
 };
 
 TEST_CASE("a started job's wait is its latest idle spell, or unknown if its ad does not tell that") {
@@ -137,17 +137,23 @@ TEST_CASE_FIXTURE(TimedJobs, "starts and idle time go to each group that takes t
   CHECK(total("second").mean() == 90);
 }
 
-TEST_CASE_FIXTURE(TimedJobs,
-                  "waits are unknown while a group is blind, a standby sleeps or the service stalls") {
+TEST_CASE_FIXTURE(TimedJobs, "a follower counts the waits as its leader does") {
+  follows = true;
+  add_jobs(10);
+  cycle_at(60);
+  cycle_at(120);
+  CHECK(total() == Waits{.known_seconds = 60, .idle_job_seconds = 600});
+}
+
+TEST_CASE_FIXTURE(TimedJobs, "waits are unknown while a group is blind or the service stalls") {
   add_jobs(10);
   cycle_at(60);
   run("QDate = T; EnteredCurrentStatus = T + 100");
   UnixTime back = 180;
   SUBCASE("blind") { pool_fails = true; }
-  SUBCASE("asleep") { asleep = true; }
   SUBCASE("stalled") { back = 5000; }
   if (back == 180) CHECK(cycle_at(120).empty());
-  pool_fails = asleep = false;
+  pool_fails = false;
   CHECK(cycle_at(back).empty());
   cycle_at(back + 60);
   CHECK(total() == Waits{.known_seconds = 60, .idle_job_seconds = 600});
