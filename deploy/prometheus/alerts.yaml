@@ -1,5 +1,6 @@
 # Prometheus alert rules for Glidepath. docs/guide/troubleshooting.md gives the remedies at more length.
 # Only GlidepathDown depends on your scrape configuration: it expects `job_name: glidepath`.
+# With `ha`, scrape both instances under one job. What concerns the pool and not the host is left to the leader.
 groups:
   - name: glidepath
     rules:
@@ -9,7 +10,7 @@ groups:
         labels: {severity: critical}
         annotations:
           summary: Glidepath cannot be scraped
-          remedy: Read its log, and start it. Its requests expire at the Factories within half an hour.
+          remedy: Read its log, and start it. Unless another instance leads, its requests expire within half an hour.
 
       - alert: GlidepathStuck
         expr: glidepath_alive == 0
@@ -19,8 +20,38 @@ groups:
           summary: Glidepath's supervisor does not answer, or ends no cycle
           remedy: See whether the disk under state_dir hangs, then restart it.
 
+      # By the frontend's name, so that a pair raises one alert. A follower's word for its leader will do.
+      - alert: GlidepathNoLeader
+        expr: |
+          count by (job, name) (glidepath_info{role="follower"})
+            unless count by (job, name) (glidepath_info and on (job, instance) glidepath_ha_leader{leader=~"self|peer"})
+        for: 5m
+        labels: {severity: critical}
+        annotations:
+          summary: No instance of {{ $labels.name }} is known to lead, so its requests will expire
+          remedy: See `glidepath status` on both hosts. Most often neither can write its heartbeat at a Factory.
+
+      # Long enough for an upgrade, a reboot, or a file that reaches one host before the other.
+      - alert: GlidepathTakeoverImpossible
+        expr: count by (job, name) (glidepath_info and on (job, instance) glidepath_ha_takeover_possible == 0)
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: If the leader of {{ $labels.name }} died now, the other instance could not take over, or not without harm
+          remedy: The status page and `glidepath status` give the obstacles and what to try.
+
+      # Two writers see each other only now and then.
+      - alert: GlidepathSecondWriter
+        expr: max_over_time(glidepath_second_writers[15m]) > 0
+        labels: {severity: critical}
+        annotations:
+          summary: Another service writes requests under our name
+          remedy: The log and `glidepath status` name it. Stop it, give it another name, or give both `ha`.
+
       - alert: GlidepathRemovalBlocked
-        expr: glidepath_gate_open == 0
+        expr: |
+          glidepath_gate_open == 0
+            unless on (job, instance) glidepath_info{role="follower"}
         for: 1h
         labels: {severity: warning}
         annotations:
@@ -47,7 +78,9 @@ groups:
           remedy: Replace the token in its token_dir, or have our identity allowed there.
 
       - alert: GlidepathGroupBlind
-        expr: glidepath_group_view{view="blind"} == 1
+        expr: |
+          glidepath_group_view{view="blind"} == 1
+            unless on (job, instance) glidepath_info{role="follower"}
         for: 20m
         labels: {severity: critical}
         annotations:
@@ -58,7 +91,8 @@ groups:
         expr: |
           glidepath_group_entries_not_sent == glidepath_group_entries
             unless ignoring (view) glidepath_group_view{view="blind"} == 1
-            unless on (job, instance) glidepath_info{role="standby_asleep"}
+            unless on (job, instance) glidepath_info{role="follower"}
+            unless on (job, instance) glidepath_ha_leader{leader="peer"}
         for: 20m
         labels: {severity: critical}
         annotations:
@@ -69,7 +103,7 @@ groups:
       - alert: GlidepathJobsUnserved
         expr: |
           glidepath_jobs_waiting{verdict=~"nowhere|sites_sick"} > 0
-            unless on (job, instance) glidepath_info{role="standby_asleep"}
+            unless on (job, instance) glidepath_info{role="follower"}
         for: 1h
         labels: {severity: warning}
         annotations:
@@ -84,7 +118,9 @@ groups:
 
       # The service has already waited for health.patience.
       - alert: GlidepathSiteProblem
-        expr: count without (group, factory, entry) (glidepath_entry_problem{problem!~"not_sent|not_submitted"})
+        expr: |
+          count without (group, factory, entry) (glidepath_entry_problem{problem!~"not_sent|not_submitted"})
+            unless on (job, instance) glidepath_info{role="follower"}
         labels: {severity: warning}
         annotations:
           summary: "Site {{ $labels.site }} has the problem {{ $labels.problem }}"
@@ -92,14 +128,18 @@ groups:
 
       # Likewise. A Factory that refuses our name does so at every entry, which is one fault.
       - alert: GlidepathNotSubmitted
-        expr: count without (group, entry, site) (glidepath_entry_problem{problem="not_submitted"})
+        expr: |
+          count without (group, entry, site) (glidepath_entry_problem{problem="not_submitted"})
+            unless on (job, instance) glidepath_info{role="follower"}
         labels: {severity: warning}
         annotations:
           summary: Factory {{ $labels.factory }} submits no pilots for {{ $value }} of our requests
           remedy: Run `glidepath check` for the likely causes, and have the Factory's operators read its log.
 
       - alert: GlidepathRequestsNotSent
-        expr: count without (factory, entry, site) (glidepath_entry_problem{problem="not_sent"})
+        expr: |
+          count without (factory, entry, site) (glidepath_entry_problem{problem="not_sent"})
+            unless on (job, instance) glidepath_info{role="follower"}
         for: 5m
         labels: {severity: critical}
         annotations:
@@ -112,6 +152,7 @@ groups:
           (glidepath_budget_runs_out_timestamp_seconds < glidepath_budget_period_end_timestamp_seconds
             or glidepath_budget_runs_out_timestamp_seconds < time() + 7 * 86400)
             and ignoring (state) glidepath_budget_state{state="open"}
+            unless on (job, instance) glidepath_info{role="follower"}
         for: 1h
         labels: {severity: warning}
         annotations:
@@ -122,14 +163,18 @@ groups:
 
       # Near its end a budget opens whenever a pilot leaves early, and closes again.
       - alert: GlidepathBudgetExhausted
-        expr: max without (state) (max_over_time(glidepath_budget_state{state="exhausted"}[15m]))
+        expr: |
+          max without (state) (max_over_time(glidepath_budget_state{state="exhausted"}[15m]))
+            unless on (job, instance) glidepath_info{role="follower"}
         labels: {severity: warning}
         annotations:
           summary: The budget of tier {{ $labels.tier }} pays for no further pilot
           remedy: Raise its `amount`, or wait for its next period. Running pilots are paid for, and stay.
 
       - alert: GlidepathBudgetUnknown
-        expr: glidepath_budget_state{state!~"open|exhausted|not_begun|ended"}
+        expr: |
+          glidepath_budget_state{state!~"open|exhausted|not_begun|ended"}
+            unless on (job, instance) glidepath_info{role="follower"}
         for: 10m
         labels: {severity: critical}
         annotations:
@@ -146,14 +191,18 @@ groups:
 
       # At once, because the fall is believed after safety.settle.
       - alert: GlidepathCollapse
-        expr: glidepath_group_removals_held{reason="collapse"} > 0
+        expr: |
+          glidepath_group_removals_held{reason="collapse"} > 0
+            unless on (job, instance) glidepath_info{role="follower"}
         labels: {severity: warning}
         annotations:
           summary: The jobs or slots of group {{ $labels.group }} fell by over half, and removal is about to follow
           remedy: Make sure that the fall is real. If it is not, stop Glidepath, which removes no pilot.
 
       - alert: GlidepathRemovalHeld
-        expr: glidepath_group_removals_held{rule=~"R5|R10"} > 0
+        expr: |
+          glidepath_group_removals_held{rule=~"R5|R10"} > 0
+            unless on (job, instance) glidepath_info{role="follower"}
         for: 2h
         labels: {severity: warning}
         annotations:

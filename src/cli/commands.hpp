@@ -66,6 +66,9 @@ ExitCode compare_with_python(Invocation invocation, bool watch, std::optional<Se
 /// `down`, `up`, `drain` and `ignore`. A drain asks first unless `confirmed`.
 ExitCode give_order(const Invocation& invocation, const cycle::OperatorCommand& command, bool confirmed);
 
+/// Has the running service resign, and waits until the other instance leads.
+ExitCode hand_over(const Invocation& invocation);
+
 struct Question : explain::Question {
   std::optional<Count> record;
   bool all = false;  // A line for each entry, in place of one for each reason.

@@ -105,6 +105,8 @@ class CommandLine {
 
     add_orders();
     add_budget();
+    add("handover", "Make the other instance of `ha` lead, after proving that it can; run it on the leader",
+        Needs::state_dir, [this] { return hand_over(call_); });
     add_explain_and_replay();
     add_import();
     app_.require_subcommand(1);

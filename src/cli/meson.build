@@ -1,6 +1,7 @@
 sources = files(
   'check/check.cpp',
   'check/findings.cpp',
+  'check/ha.cpp',
   'check/requests.cpp',
   'check/setup.cpp',
   'check/tiers.cpp',
@@ -9,6 +10,7 @@ sources = files(
   'config_file.cpp',
   'explain_command.cpp',
   'explain_output.cpp',
+  'handover.cpp',
   'import.cpp',
   'init.cpp',
   'jobs.cpp',

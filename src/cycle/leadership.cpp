@@ -185,11 +185,9 @@ HaStatus Leadership::status(const Describe& describe) const {
     const auto* const latest = election.latest_run_of(ha().peer());
     const auto& ours = status.factories[collector] = {
         own(collector, describe(collector)), election.leads(), election.is_watching(),
-        latest != nullptr ? std::optional(*latest) : std::nullopt};
-    if (const auto* twin = election.latest_run_of(ha().instance); twin != nullptr && twin->runs()) {
-      add({Obstacle::Kind::namesake, "another service also runs as " + ha().instance,
-           "give each host its own name, or its own ha.instance"});
-    }
+        latest != nullptr ? std::optional(*latest) : std::nullopt, election.vacant_at(ha())};
+    if (const auto* twin = election.latest_run_of(ha().instance); twin != nullptr && twin->runs())
+      add(safety::namesake(ha().instance));
     // A Factory at which nobody leads has nothing to take over. One that only the heir fails at shows in its
     // blindness.
     if (!election.is_watching() && !election.leads() && (status.leads || we_inherit)) continue;
@@ -197,8 +195,13 @@ HaStatus Leadership::status(const Describe& describe) const {
       std::ranges::for_each(we_inherit ? safety::obstacles_to_takeover(*peer, ours.own, collector)
                                        : safety::obstacles_to_takeover(ours.own, *peer, collector),
                             add);
-    } else {
+    } else if (election.is_watching()) {
       add(safety::no_heartbeat(ha().peer(), collector));
+    } else {
+      add({Obstacle::Kind::no_heartbeat,
+           fmt::format("our own heartbeat is not proven at Factory {}, so nothing is known of {}", collector,
+                       ha().peer()),
+           "mend that Factory, if it is a failing source"});
     }
   }
   return status;

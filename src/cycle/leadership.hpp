@@ -20,6 +20,7 @@ struct HaStatus {
     bool leads = false;
     bool is_watching = false;             // Our latest beat there was proven, so `peer` is current.
     std::optional<safety::Rival> peer{};  // Its latest run.
+    Instant vacant_at{};
   };
 
   std::map<std::string, AtFactory> factories;  // By collector.

@@ -36,6 +36,10 @@ Warnings warnings_in(const Status& status, const Snapshot& snapshot, std::set<Wa
           "is no longer configured, and our requests there are not withdrawn yet ({}); we keep trying",
           failure->kind}});
   }
+  for (const auto& [kind, source, detail, remedy] : status.gate_reasons) {
+    if (kind == Reason::Kind::second_writer)
+      found.insert(Warning(foreign_ads, "{}: {}; {}", source, detail, remedy).about("second writer"));
+  }
   Warnings sorted(found.begin(), found.end());
   sorted.erase(std::ranges::unique(sorted, {}, &Warning::text).begin(), sorted.end());
   return sorted;

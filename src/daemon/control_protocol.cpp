@@ -73,6 +73,11 @@ Result<Answer> required(Result<std::optional<Answer>> answer, const Path& state_
   return **std::move(answer);
 }
 
+Result<std::string> message_from(const Path& state_dir, const char* command, Seconds patience) {
+  return required(ask_service(state_dir, {{"command", command}}, patience), state_dir)
+      .transform([](const Json& answer) { return answer.at("message").get<std::string>(); });
+}
+
 }  // namespace
 
 std::string control_socket_in(const Descriptor& state_dir) {
@@ -200,8 +205,11 @@ Result<report::JobsReport> fetch_jobs(const Path& state_dir, const std::optional
 
 Result<std::string> request_reload(const Path& state_dir) {
   if (const auto status = fetch_status(state_dir); !status) return std::unexpected(status.error());
-  return required(ask_service(state_dir, {{"command", "reload"}}, std::chrono::minutes{10}), state_dir)
-      .transform([](const Json& answer) { return answer.at("message").get<std::string>(); });
+  return message_from(state_dir, "reload", std::chrono::minutes{10});
+}
+
+Result<std::string> request_handover(const Path& state_dir) {
+  return message_from(state_dir, "handover", Seconds{10});
 }
 
 }  // namespace glidepath::daemon

@@ -51,4 +51,8 @@ Result<report::JobsReport> fetch_jobs(const Path& state_dir, const std::optional
 /// Has it load its configuration again, and waits for the outcome. Fails if no service is running.
 Result<std::string> request_reload(const Path& state_dir);
 
+/// Has it give up the lead, which it refuses unless the other instance could take over. Does not wait for
+/// that.
+Result<std::string> request_handover(const Path& state_dir);
+
 }  // namespace glidepath::daemon

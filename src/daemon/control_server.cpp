@@ -63,6 +63,8 @@ class Connection : public std::enable_shared_from_this<Connection> {
     } else if (request == Json{{"command", "reload"}}) {
       deadline_.cancel();  // Staging large files can take longer.
       controls_.reload(reply());
+    } else if (request == Json{{"command", "handover"}}) {
+      controls_.runtime.hand_over(reply());
     } else if (const auto command = command_from(request)) {
       controls_.runtime.apply(*command, reply());
     } else {

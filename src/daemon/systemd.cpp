@@ -1,5 +1,6 @@
 #include "daemon/systemd.hpp"
 
+#include <fmt/ranges.h>
 #include <systemd/sd-daemon.h>
 
 #include "base/text.hpp"
@@ -18,14 +19,19 @@ Duration time_between_looks() {
   return std::min<Duration>(longest, microseconds{watchdog} / 4);
 }
 
-std::string describe(const cycle::Status& status) {
-  const auto cycle = fmt::format("cycle {}{}", status.cycle, status.follows ? ", follower" : "");
+std::string describe_gate(const cycle::Status& status) {
   const auto [open, reasons, causes] = report::gate_report(status.gate_reasons);
-  if (open) return fmt::format("Gate open; {}", cycle);
+  if (open) return "Gate open";
   const auto& first = causes.front().first;
   const auto others = reasons.size() > 1 ? fmt::format(" and {} more", reasons.size() - 1) : "";
-  return printable(
-      fmt::format("Gate closed: {} {} ({}){}; {}", first.rule, first.reason, first.source, others, cycle));
+  return fmt::format("Gate closed: {} {} ({}){}", first.rule, first.reason, first.source, others);
+}
+
+std::string describe(const cycle::Status& status) {
+  std::vector<std::string> parts;
+  if (const auto ha = report::ha_report(status)) parts = {ha->summary, ha->takeover.summary};
+  if (!status.follows) parts.push_back(describe_gate(status));  // A follower's is always closed.
+  return printable(fmt::format("{}; cycle {}", fmt::join(parts, "; "), status.cycle));
 }
 
 }  // namespace

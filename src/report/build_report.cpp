@@ -111,7 +111,9 @@ void refresh_not_sent(const cycle::Status& status, health::Problems& problems) {
     for (const auto& decision : group.entries) {
       if (!decision.not_sent && !is_known_anywhere) continue;  // Spares nearly every row the look-up.
       const GroupEntry where{group.group->name, decision.id()};
-      const auto symptom = health::not_sent(decision);
+      const auto symptom = status.input->followed.contains(decision.id().collector)
+                               ? health::Symptom{}
+                               : health::not_sent(decision);
       if (symptom.state == unknown || (symptom.state == absent && !problems.contains(where))) continue;
       problems[where].site = site_of(*decision.plan->entry);
       auto& list = problems[where].problems;
@@ -230,12 +232,14 @@ StatusReport group_figures(const cycle::Status& status) {
 Report build_report(const cycle::Status& status, Detail detail, const Observations& observed) {
   const auto& config = *status.config;
   const auto& timing = status.timing;
+  auto ha = ha_report(status);
   const auto of_two = status.follows ? Role::follower : Role::leader;
   Report report{
       {.name = config.name,
        .version = GLIDEPATH_VERSION,
        .pid = ::getpid(),
-       .role = config.ha ? of_two : Role::primary,
+       .role = ha ? of_two : Role::primary,
+       .ha = std::move(ha),
        .time = status.now.unix_time,
        .interval_seconds = config.interval.count(),
        .cycle = status.cycle,
@@ -252,6 +256,8 @@ Report build_report(const cycle::Status& status, Detail detail, const Observatio
        .warnings = std::ranges::to<std::vector>(status.warnings | std::views::transform(&Warning::text))},
       observed.problems,
       status.traffic};
+  std::ranges::copy_if(report.gate.reasons, std::back_inserter(report.second_writers),
+                       [](const ReasonReport& each) { return each.reason == Reason::Kind::second_writer; });
   for (const auto& [collector, failure] : status.withdrawing)
     report.withdrawing.push_back({collector, failure.transform([](auto& each) { return each.detail; })});
   if (status.decisions) {
@@ -264,10 +270,9 @@ Report build_report(const cycle::Status& status, Detail detail, const Observatio
     report.jobs = std::move(jobs.summary);
     report.job_rows = std::move(jobs.rows);
     report.jobs_by_group = std::move(jobs.by_group);
-    report.requests = headline_of(report);
+    report.requests = headline_of(report, status.input->followed);
   }
-  if (status.follows)
-    report.requests = {RequestsState::asleep, "This instance does not lead, so it requests nothing"};
+  if (report.ha && status.follows) report.requests = headline_of_follower(*report.ha);
   report.sick_sites = sick_sites(report.problems);
   report.sick_site_count = std::ssize(report.sick_sites);
   report.credentials = credential_reports(status, report.sources);

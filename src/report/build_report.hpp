@@ -35,8 +35,10 @@ JobsReport build_jobs_report(const cycle::Status& status, const Observations& ob
 ReasonReport reason_report(const Reason& reason);
 GateReport gate_report(const std::vector<Reason>& reasons);
 
-/// From the jobs' verdicts, the sources and the groups' rows, after a cycle of a service that is not asleep.
-Headline headline_of(const Report& status);
+/// From the jobs' verdicts, the sources and the groups' rows, after a cycle that `followed` at those
+/// Factories.
+Headline headline_of(const Report& status, const std::set<std::string>& followed);
+Headline headline_of_follower(const HaReport& ha);
 
 /// With its rows whatever the detail, though brief ones have only their figures.
 GroupReport group_report(const cycle::Status& status, const GroupDecision& decision,

@@ -21,14 +21,25 @@ std::string jobs_left_waiting(const JobsSummary& jobs) {
                      counted(jobs.count, "waiting job"), fate);
 }
 
+/// At a Factory where this instance does not lead.
+Obstacle lack_of_lead(const HaReport& ha, const LeadAtFactory& at) {
+  return {at.leader == Leader::peer ? ObstacleKind::led_by_peer : ObstacleKind::no_leader, 0,
+          ha.who_leads_at(at),
+          at.leader == Leader::nobody ? "wait" : "let both instances reach every Factory"};
+}
+
 /// Counts the requests that go out, and those that do not by their cause.
 class RequestTally {
  public:
-  explicit RequestTally(const Report& status) : jobs_(status.jobs.value()), problems_(status.problems) {
+  RequestTally(const Report& status, const std::set<std::string>& followed)
+      : jobs_(status.jobs.value()), problems_(status.problems), followed_(followed) {
     for (const auto& source : status.sources) {
       if (source.kind == SourceId::Kind::factory && source.failure)
         factory_failures_.emplace(source.name, *source.failure);
     }
+    if (status.ha) add(*status.ha);
+    for (const auto& writer : status.second_writers)
+      note(obstacles_, {ObstacleKind::second_writer, 0, writer.detail, writer.remedy});
     for (const auto& group : status.groups) add(group);
     for (const auto& tier : status.tiers) add(tier);
     if (!std::ranges::all_of(status.groups,
@@ -84,6 +95,16 @@ class RequestTally {
     }
   }
 
+  void add(const HaReport& ha) {
+    for (const auto& at : ha.factories) {
+      if (at.leader == Leader::self) {
+        is_taking_over_ |= followed_.contains(at.factory);
+      } else if (!factory_failures_.contains(at.factory)) {
+        note(obstacles_, lack_of_lead(ha, at));
+      }
+    }
+  }
+
   void add(const TierReport& tier) {
     if (!tier.budget || !tier.budget->faulty) return;
     note(obstacles_, {ObstacleKind::budget_unknown, tier.entry_count,
@@ -113,6 +134,7 @@ class RequestTally {
     if (factory_failures_.contains(entry.factory)) {
       note_factory(entry.factory, 1);
     } else if (entry.not_sent) {
+      if (followed_.contains(entry.factory)) return;  // The lead is told once for each Factory.
       note(entry.idle_jobs > 0 ? obstacles_ : unwanted_,
            {ObstacleKind::not_sent, 1, *entry.not_sent, health::remedy_for_not_sent});
     } else {
@@ -139,6 +161,8 @@ class RequestTally {
                                  [&](const auto& each) { return ((each.second.name == kinds) || ...); });
     };
     using enum ObstacleKind;
+    if (has(second_writer)) return "Another service writes under our name";
+    if (has(no_leader, led_by_peer)) return "This instance leads at only some Factories";
     if (has(not_sent, blind, factory_failing, no_entries)) return "Some pilots cannot be requested";
     if (has(budget_unknown)) return "A budget cannot be judged";
     if (has(not_submitted)) return "No Factory acts on our requests";
@@ -149,6 +173,8 @@ class RequestTally {
 
   [[nodiscard]] std::pair<RequestsState, std::string> verdict() const {
     using enum RequestsState;
+    if (is_taking_over_)
+      return {starting, "This instance has just taken the lead, and has ended no cycle since"};
     if (sent_ == 0) return {stopped, "No pilots are being requested"};
     const auto left = jobs_left_waiting(jobs_);
     if (const auto amiss = impairment(); !amiss.empty())
@@ -162,6 +188,8 @@ class RequestTally {
 
   const JobsSummary& jobs_;
   const health::Problems& problems_;
+  const std::set<std::string>& followed_;
+  bool is_taking_over_ = false;
   std::map<std::string, Failure> factory_failures_;
   Obstacles obstacles_;
   Obstacles unwanted_;  // Those that no waiting job runs into.
@@ -174,6 +202,17 @@ class RequestTally {
 
 }  // namespace
 
-Headline headline_of(const Report& status) { return RequestTally(status).headline(); }
+Headline headline_of(const Report& status, const std::set<std::string>& followed) {
+  return RequestTally(status, followed).headline();
+}
+
+Headline headline_of_follower(const HaReport& ha) {
+  Headline headline{RequestsState::asleep, ha.summary};
+  for (const auto& at : ha.factories) {
+    if (at.leader != Leader::peer) headline.obstacles.push_back(lack_of_lead(ha, at));
+  }
+  headline.obstacle_count = std::ssize(headline.obstacles);
+  return headline;
+}
 
 }  // namespace glidepath::report

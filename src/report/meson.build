@@ -1,6 +1,7 @@
 sources = files(
   'build_report.cpp',
   'group_report.cpp',
+  'ha_report.cpp',
   'headline.cpp',
   'last_answer.cpp',
   'observer.cpp',

@@ -6,6 +6,7 @@
 #include "model/decision.hpp"
 #include "model/failure.hpp"
 #include "model/operator_orders.hpp"
+#include "report/ha_report.hpp"
 #include "report/health/problem.hpp"
 #include "report/jobs/jobs_report.hpp"
 #include "report/tier_report.hpp"
@@ -18,7 +19,7 @@ namespace glidepath::report {
 NAMED_ENUM(Role, primary, leader, follower)
 NAMED_ENUM(RequestsState, starting, asleep, requesting, no_demand, unserved, impaired, stopped)
 NAMED_ENUM(ObstacleKind, not_sent, blind, factory_failing, no_entries, schedd_failing, young_collector,
-           not_submitted, budget_unknown)
+           not_submitted, budget_unknown, second_writer, no_leader, led_by_peer)
 NAMED_ENUM(SourceState, waiting, ok, failing)
 NAMED_ENUM(Authentication, IDTOKENS, SSL)
 NAMED_ENUM(OrderKind, down, drain, drain_all)
@@ -193,6 +194,8 @@ struct StatusReport {
   std::string name, version;
   Count pid;
   Role role;
+  std::optional<HaReport> ha{};
+  std::vector<ReasonReport> second_writers{};
   Timestamp time;
   Count interval_seconds, cycle;
   std::string config_hash;

@@ -91,6 +91,18 @@ bool Election::is_vacant(const config::Ha& ha, Instant began) const {
          (latest_run_of(ha.peer()) != nullptr || peer_absent_for >= ha.takeover_after);
 }
 
+Instant Election::vacant_at(const config::Ha& ha) const {
+  const auto watched = watched_since_.value_or(last_reply_);
+  auto end = latest_run_of(ha.peer()) == nullptr ? std::max(peer_last_present_, watched) + ha.takeover_after
+                                                 : watched;
+  for (const auto& rival : rivals_ | std::views::values) {
+    if (!rival.is_present || says(rival, Role::leader) || (says(rival, Role::candidate) && !rival.runs()))
+      end = std::max(end, std::max(rival.changed_at, watched) +
+                              std::max(ha.takeover_after, rival.heartbeat.takeover_after));
+  }
+  return end;
+}
+
 bool Election::is_outclaimed(const Heartbeat& sent) const {
   return any_rival([&](const Rival& each) {
     return says(each, Role::leader) || (says(each, Role::candidate) && is_preferred(each.heartbeat, sent));

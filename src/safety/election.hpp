@@ -61,6 +61,9 @@ class Election {
   /// The run of this instance that is most likely its current one. Null if none has a heartbeat.
   [[nodiscard]] const Rival* latest_run_of(const std::string& instance) const;
 
+  /// When no rival could lead any more, if those that are silent stay so. It is only for showing.
+  [[nodiscard]] Instant vacant_at(const config::Ha& ha) const;
+
  private:
   void update_rivals(OtherHeartbeats others, Instant began, const config::Ha& ha, Instant now);
   [[nodiscard]] bool is_vacant(const config::Ha& ha, Instant began) const;

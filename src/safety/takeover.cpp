@@ -34,6 +34,11 @@ Obstacle no_heartbeat(const std::string& instance, const std::string& collector)
                       instance)};
 }
 
+Obstacle namesake(const std::string& instance) {
+  return {Obstacle::Kind::namesake, "another service also runs as " + instance,
+          "give each host its own name, or its own ha.instance"};
+}
+
 std::vector<Obstacle> obstacles_to_takeover(const Heartbeat& leader, const Heartbeat& heir,
                                             const std::string& collector) {
   using enum Obstacle::Kind;

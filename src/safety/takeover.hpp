@@ -9,7 +9,8 @@ namespace glidepath::safety {
 
 /// Why an instance could not take over now, or not without harm.
 struct Obstacle {
-  NESTED_NAMED_ENUM(Kind, no_heartbeat, namesake, blind, configuration, credential_ids, stage, budget)
+  NESTED_NAMED_ENUM(Kind, no_heartbeat, namesake, blind, configuration, credential_ids, stage, budget,
+                    not_accepted)
 
   Kind kind;
   std::string detail;
@@ -19,6 +20,7 @@ struct Obstacle {
 };
 
 Obstacle no_heartbeat(const std::string& instance, const std::string& collector);
+Obstacle namesake(const std::string& instance);
 
 /// Compares two live heartbeats at one Factory's collector.
 std::vector<Obstacle> obstacles_to_takeover(const Heartbeat& leader, const Heartbeat& heir,

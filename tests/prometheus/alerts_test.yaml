@@ -31,6 +31,74 @@ tests:
         expr: count by (instance) (ALERTS{alertname="GlidepathStuck", alertstate="firing"})
         exp_samples: [{labels: '{instance="stuck"}', value: 1}]
 
+  - name: no leader, once for a pair, and not for a takeover or for a leader that is scraped elsewhere
+    input_series:
+      - {series: 'glidepath_info{instance="a1", name="cut_off", role="follower"}', values: 1x10}
+      - {series: 'glidepath_ha_leader{instance="a1", leader="unknown"}', values: 1x10}
+      - {series: 'glidepath_info{instance="a2", name="cut_off", role="follower"}', values: 1x10}
+      - {series: 'glidepath_ha_leader{instance="a2", leader="nobody"}', values: 1x10}
+      - {series: 'glidepath_info{instance="b1", name="one_cut_off", role="follower"}', values: 1x10}
+      - {series: 'glidepath_ha_leader{instance="b1", leader="unknown"}', values: 1x10}
+      - {series: 'glidepath_info{instance="b2", name="one_cut_off", role="leader"}', values: 1x10}
+      - {series: 'glidepath_ha_leader{instance="b2", leader="self"}', values: 1x10}
+      - {series: 'glidepath_info{instance="c", name="scraped_alone", role="follower"}', values: 1x10}
+      - {series: 'glidepath_ha_leader{instance="c", leader="peer"}', values: 1x10}
+      - {series: 'glidepath_info{instance="d", name="taken_over", role="follower"}', values: 1 1 stale}
+      - {series: 'glidepath_info{instance="d", name="taken_over", role="leader"}', values: _ _ 1x8}
+      - {series: 'glidepath_info{instance="e", name="single", role="primary"}', values: 1x10}
+    promql_expr_test:
+      - eval_time: 6m
+        expr: count by (name) (ALERTS{alertname="GlidepathNoLeader", alertstate="firing"})
+        exp_samples: [{labels: '{name="cut_off"}', value: 1}]
+
+  - name: no takeover, once for a pair, and not for an upgrade
+    input_series:
+      - {series: 'glidepath_info{instance="a1", name="unlike", role="leader"}', values: 1x20}
+      - {series: 'glidepath_ha_takeover_possible{instance="a1"}', values: 0x20}
+      - {series: 'glidepath_info{instance="a2", name="unlike", role="follower"}', values: 1x20}
+      - {series: 'glidepath_ha_takeover_possible{instance="a2"}', values: 0x20}
+      - {series: 'glidepath_info{instance="b", name="upgraded", role="leader"}', values: 1x20}
+      - {series: 'glidepath_ha_takeover_possible{instance="b"}', values: 0x10 1x10}
+      - {series: 'glidepath_info{instance="c", name="single", role="primary"}', values: 1x20}
+    promql_expr_test:
+      - eval_time: 16m
+        expr: count by (name) (ALERTS{alertname="GlidepathTakeoverImpossible", alertstate="firing"})
+        exp_samples: [{labels: '{name="unlike"}', value: 1}]
+
+  - name: a second writer, even one that was seen once
+    input_series:
+      - {series: 'glidepath_second_writers{instance="shared"}', values: 0 1 0x20}
+      - {series: 'glidepath_second_writers{instance="sole"}', values: 0x20}
+    promql_expr_test:
+      - eval_time: 10m
+        expr: count by (instance) (ALERTS{alertname="GlidepathSecondWriter", alertstate="firing"})
+        exp_samples: [{labels: '{instance="shared"}', value: 1}]
+      - eval_time: 20m
+        expr: ALERTS{alertname="GlidepathSecondWriter"}
+        exp_samples: []
+
+  - name: a follower leaves the gate, the pool, the sites and the budgets to its leader
+    input_series:
+      - {series: 'up{job="glidepath", instance="f"}', values: 1x130}
+      - {series: 'glidepath_info{instance="f", name="vo", role="follower"}', values: 1x130}
+      - {series: 'glidepath_ha_leader{instance="f", leader="peer"}', values: 1x130}
+      - {series: 'glidepath_ha_takeover_possible{instance="f"}', values: 1x130}
+      - {series: 'glidepath_gate_open{instance="f"}', values: 0x130}
+      - {series: 'glidepath_group_view{instance="f", view="blind"}', values: 1x130}
+      - {series: 'glidepath_entry_problem{instance="f", problem="held"}', values: 1x130}
+      - {series: 'glidepath_entry_problem{instance="f", problem="not_sent"}', values: 1x130}
+      - {series: 'glidepath_entry_problem{instance="f", problem="not_submitted"}', values: 1x130}
+      - {series: 'glidepath_budget_state{instance="f", tier="a", state="exhausted"}', values: 1x130}
+      - {series: 'glidepath_budget_state{instance="f", tier="b", state="ledger_lost"}', values: 1x130}
+      - {series: 'glidepath_budget_state{instance="f", tier="c", state="open"}', values: 1x130}
+      - {series: 'glidepath_budget_runs_out_timestamp_seconds{instance="f", tier="c"}', values: 9000x130}
+      - {series: 'glidepath_group_removals_held{instance="f", rule="R9", reason="collapse"}', values: 1x130}
+      - {series: 'glidepath_group_removals_held{instance="f", rule="R10", reason="pilots_unseen"}', values: 1x130}
+    promql_expr_test:
+      - eval_time: 125m
+        expr: ALERTS
+        exp_samples: []
+
   - name: a failing source, unless it is ignored
     input_series:
       - {series: 'glidepath_source_up{source="s1"}', values: 0x30}
@@ -66,7 +134,7 @@ tests:
         expr: count by (group) (ALERTS{alertname="GlidepathGroupBlind", alertstate="firing"})
         exp_samples: [{labels: '{group="a"}', value: 1}]
 
-  - name: a group that sends nothing, unless it is blind or asleep
+  - name: a group that sends nothing, unless it is blind or the other instance leads
     input_series:
       - {series: 'glidepath_group_entries{instance="a", group="none_sent"}', values: 3x30}
       - {series: 'glidepath_group_entries_not_sent{instance="a", group="none_sent"}', values: 3x30}
@@ -78,8 +146,11 @@ tests:
       - {series: 'glidepath_group_entries_not_sent{instance="a", group="blind"}', values: 3x30}
       - {series: 'glidepath_group_entries{instance="b", group="asleep"}', values: 3x30}
       - {series: 'glidepath_group_entries_not_sent{instance="b", group="asleep"}', values: 3x30}
+      - {series: 'glidepath_group_entries{instance="c", group="at_the_peers_factory"}', values: 3x30}
+      - {series: 'glidepath_group_entries_not_sent{instance="c", group="at_the_peers_factory"}', values: 3x30}
+      - {series: 'glidepath_ha_leader{instance="c", factory="f", leader="peer"}', values: 1x30}
       - {series: 'glidepath_group_view{instance="a", group="blind", view="blind"}', values: 1x30}
-      - {series: 'glidepath_info{instance="b", role="standby_asleep"}', values: 1x30}
+      - {series: 'glidepath_info{instance="b", role="follower"}', values: 1x30}
     promql_expr_test:
       - eval_time: 21m
         expr: count by (group) (ALERTS{alertname="GlidepathGroupSendsNothing", alertstate="firing"})

@@ -1,5 +1,6 @@
 """The monitor's endpoints, the alert rules, and the manual's account of both."""
 
+import copy
 import json
 import re
 import socket
@@ -8,11 +9,13 @@ from contextlib import ExitStack
 import pytest
 import yaml
 from arranging import add_running_pilots, add_slots, change_entry, configure_group
-from watching import CHECKOUT, Monitor, documented, fields_of, promtool
+from browsing import Browser
+from watching import CHECKOUT, Monitor, dashboard_queries, documented, fields_of, promtool
 
 from sandbox.faults import pool_token_faults
 from sandbox.lab import PILOT_SCITOKEN, POOL_TOKEN
-from sandbox.ports import is_listening
+from sandbox.ports import is_listening, reserve_port
+from sandbox.service import Service
 from sandbox.tokens import read_jwt, scitoken
 from sandbox.waiting import PATIENCE, wait_for
 
@@ -28,6 +31,10 @@ def of_tiers(names):
     return {name for name in names if name.startswith(("tier_", "budget_", "tiers["))}
 
 
+def of_two_services(names):
+    return {name for name in names if name.startswith(("ha_", "ha.", "second_writers["))}
+
+
 def leaves_of(statuses):
     """An object that may be null is documented by its fields."""
     fields = set().union(*map(fields_of, statuses))
@@ -41,6 +48,21 @@ def test_each_alert_is_valid_tested_and_documented():
     assert {rule["alert"] for rule in rules} == documented("Alerts")
     assert set(re.findall(r"Glidepath[A-Z]\w+", ALERT_TESTS.read_text())) == documented("Alerts")
     assert {name for rule in rules for name in re.findall(r"glidepath_(\w+)", rule["expr"])} <= documented("Metrics")
+
+
+def test_the_dashboard_counts_the_pool_of_two_instances_once(tmp_path):
+    queries = [each for title, some in dashboard_queries().items() if title != "Requests" for each in some]
+    names = {name for query in queries for name in re.findall(r"glidepath_\w+", query)} - {"glidepath_info"}
+    series = []
+    for role in "leader", "follower":
+        series.append({"series": f'glidepath_info{{instance="{role}", name="vo", role="{role}"}}', "values": "1x10"})
+        series += [{"series": f'{name}{{instance="{role}", group="g", site="s", state="idle", le="{bound}"}}',
+                    "values": "0+5x10"} for name in names for bound in ("10", "+Inf")]
+    of_leader = [query.replace('instance=~".*"', 'instance="leader"') for query in queries]
+    (tmp_path / "test.yaml").write_text(yaml.safe_dump({"tests": [{"input_series": series, "promql_expr_test": [
+        {"eval_time": "9m", "expr": f"sum({both}) == bool sum({one})", "exp_samples": [{"labels": "{}", "value": 1}]}
+        for both, one in zip(queries, of_leader)]}]}))
+    promtool("test", "rules", tmp_path / "test.yaml")
 
 
 @pytest.mark.lab(sites=["SiteA", "SiteB"])
@@ -110,13 +132,14 @@ def test_a_day_in_the_metrics_and_the_status_is_as_the_manual_says(lab, service,
     assert 3 in slots and slots[-1] is None
     assert history["blocked"][-1]["until"] is None and "source_failed" in history["blocked"][-1]["reasons"]
 
-    # This day has no tier, no failing Factory, and no reload that drops one.
+    # This day has no tier, no other service, no failing Factory, and no reload that drops one.
     metrics, fields = documented("Metrics"), documented("The status")
-    assert names_in(well) | names_in(blind) == metrics - of_tiers(metrics) - {"factory_withdrawing"}
+    assert names_in(well) | names_in(blind) == metrics - of_tiers(metrics) - of_two_services(metrics) - {
+        "factory_withdrawing"}
     assert fields_of(history) == documented("The history")
     unseen = {"withdrawing[].factory", "withdrawing[].failure",
               "groups[].failing_factories[]", "groups[].old_entries[]"}
-    assert leaves_of(statuses) == fields - of_tiers(fields) - unseen
+    assert leaves_of(statuses) == fields - of_tiers(fields) - of_two_services(fields) - unseen | {"ha"}
 
 
 @pytest.mark.lab(sites=["SiteA", "SiteB"])
@@ -159,6 +182,68 @@ def test_a_budget_that_cannot_be_judged_is_shown_everywhere_until_it_is_mended(s
     service.configure(tiers={"cloud": {**cloud, "price": "entry.NoSuchPrice"}})
     checked = service.command("check")
     assert checked.returncode == 1 and "the price is unknown, so no pilot is asked of SiteB" in checked.stdout
+
+
+def words_of(result):
+    return " ".join((result.stdout + result.stderr).split())
+
+
+def test_two_instances_and_a_second_writer_are_shown_everywhere(service, schedd, tmp_path, request):
+    monitor = Monitor()
+    schedd.submit(12)
+    service.configure(ha={"instances": ["a", "b"], "instance": "a", "takeover_after": "9s"})
+    other = Service(service.folder / "b", copy.deepcopy(service.config))
+    request.addfinalizer(other.close)
+    for shared in "tokens", "keys":
+        (other.folder / shared).symlink_to(service.folder / shared)
+    other.configure(ha={"instance": "b"}, stage={"listen": f"127.0.0.1:{reserve_port()}"}, health={"patience": "1h"})
+    service.configure(monitor={"listen": monitor.address})
+
+    def checked(instance, code, text):
+        result = instance.command("check")
+        assert (result.returncode, text in words_of(result)) == (code, True), words_of(result)
+
+    def await_obstacles(*kinds):
+        return service.wait_for(f"the obstacles {kinds}", lambda status: status.json["role"] == "leader" and [
+            each["kind"] for each in status.json["ha"]["takeover"]["obstacles"]] == list(kinds)).json
+
+    service.start()
+    browser = Browser(tmp_path)
+    request.addfinalizer(browser.driver.quit)
+    browser.driver.get(f"http://{monitor.address}/")
+    await_obstacles("no_heartbeat")
+    checked(service, 0, "b could not take over now: no_heartbeat")
+    checked(other, 1, "no takeover: configuration: b runs a configuration that differs in health")
+
+    other.start()
+    assert service.command("ignore", schedd.name, "--for", "1h").returncode == 0
+    statuses = [await_obstacles("configuration")]
+    unfit = monitor.await_metrics("the obstacle", lambda now: 'ha_takeover_obstacle{kind="configuration"}' in now)
+    assert unfit["ha_takeover_possible"] == unfit["second_writers"] == 0
+    refused = service.command("handover")
+    assert refused.returncode == 1 and "differs in health" in words_of(refused)
+    browser.await_text("#ha", "b could not take over now")
+
+    other.reload(health=None)
+    await_obstacles()
+    handed = service.command("handover")
+    assert handed.returncode == 0, handed.stderr
+    assert re.search(f"{schedd.name} is ok, and ignored until .* .not carried over. b leads", words_of(handed))
+    assert "a had 1 drain or ignored source when it led" in words_of(other.command("status"))
+    browser.await_text("#headline", "This instance, a, follows: b leads")
+    browser.await_text("#gate-title", "Removal is left to the leader")
+    assert browser.complaints() == []
+    assert [monitor.ask(probe).status for probe in ("/healthz", "/readyz")] == [200, 200]
+
+    service.stop()
+    service.configure(ha=None)
+    service.start()
+    statuses.append(service.wait_for("the second writer", lambda status: status.json["second_writers"]).json)
+    monitor.await_metrics("the same in the metrics", lambda now: now["second_writers"] == 1)
+    browser.await_text("#alarms", "Another service writes under our name")
+    checked(service, 1, "a second writer, a Glidepath on b,")
+    assert of_two_services(names_in(unfit)) == of_two_services(documented("Metrics"))
+    assert of_two_services(leaves_of(statuses)) == of_two_services(documented("The status"))
 
 
 @pytest.mark.threads

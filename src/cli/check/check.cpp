@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/http/fetch.hpp"
+#include "cli/check/ha.hpp"
 #include "cli/check/requests.hpp"
 #include "cli/check/setup.hpp"
 #include "cli/check/tiers.hpp"
@@ -156,6 +157,7 @@ ExitCode check(const Invocation& invocation, bool offline) {
   check_groups(*report, findings);
   check_tiers(*report, findings);
   check_requests(*report, findings);
+  check_other_instances(*report, findings);
   const auto told = check_credentials(*report, findings);
   check_setup(*report, findings);
   const bool running = daemon::service_is_running(report->config->state_dir);

@@ -110,6 +110,30 @@ Section gate_section(const report::GateReport& gate, std::size_t width) {
   return section;
 }
 
+Section ha_section(const StatusReport& status, std::size_t width) {
+  Section section{width, "obstacle", 4};
+  if (!status.ha) return section;
+  const auto& takeover = status.ha->takeover;
+  // A follower's headline has said who leads.
+  section.title(status.requests.summary == status.ha->summary
+                    ? takeover.summary
+                    : fmt::format("{}; {}", status.ha->summary, takeover.summary));
+  for (const auto& [kind, detail, remedy] : takeover.obstacles)
+    section.add(fmt::format("{}: {}", kind, detail), 2, remedy);
+  return section;
+}
+
+Section unshared_orders_section(const StatusReport& status, std::size_t width) {
+  Section section{width, "note", 2};
+  if (!status.ha) return section;
+  for (const auto& orders : status.ha->unshared_orders) section.add(orders.detail, 0);
+  return section;
+}
+
+std::string_view not_carried_over(const StatusReport& status) {
+  return status.ha ? " (not carried over)" : "";
+}
+
 Section sick_sites_section(const StatusReport& status, std::size_t width) {
   Section section{width, "problem", 3, "--problems"};
   std::map<std::string, Count> counts;
@@ -133,8 +157,9 @@ Section sources_section(const StatusReport& status, std::size_t width) {
     ++counts[fmt::to_string(source.state)];
     if (source.authentication == report::Authentication::SSL) ++counts["read over SSL"];
     if (!source.ignored) continue;
-    const auto why =
-        source.ignored_until ? fmt::format("until {}", *source.ignored_until) : "as an optional schedd";
+    const auto why = source.ignored_until
+                         ? fmt::format("until {}{}", *source.ignored_until, not_carried_over(status))
+                         : "as an optional schedd";
     section.add(fmt::format("{} {} is {}, and ignored {}", source.kind, source.name, source.state, why), 2);
   }
   section.title("Sources: " + listed_counts(counts));
@@ -144,11 +169,12 @@ Section sources_section(const StatusReport& status, std::size_t width) {
 Section orders_section(const StatusReport& status, std::size_t width) {
   Section section{width, "order", 2};
   for (const auto& order : status.orders) {
-    section.add(fmt::format("By {}: {} {}{}{}{}{}", order.configured ? "configuration" : "order", order.kind,
-                            order.scope, order.from ? fmt::format(" from {}", *order.from) : "",
+    section.add(fmt::format("By {}: {} {}{}{}{}{}{}", order.configured ? "configuration" : "order",
+                            order.kind, order.scope, order.from ? fmt::format(" from {}", *order.from) : "",
                             order.until ? fmt::format(" until {}", *order.until) : "",
                             order.reason ? ": " + *order.reason : "",
-                            order.covers_no_entry ? " (this covers no entry)" : ""),
+                            order.covers_no_entry ? " (this covers no entry)" : "",
+                            order.kind == report::OrderKind::down ? "" : not_carried_over(status)),
                 0);
   }
   return section;
@@ -215,6 +241,7 @@ Lines summary(const StatusReport& status, std::size_t width, std::optional<std::
     reload.title("The last reload failed, so the old configuration is in force: " + *status.reload_error);
   const std::array sections{name,
                             requests_section(status.requests, width),
+                            ha_section(status, width),
                             jobs_section(status.jobs, width),
                             reload,
                             budgets_section(status, /*with_faulty=*/false, width),
@@ -222,6 +249,7 @@ Lines summary(const StatusReport& status, std::size_t width, std::optional<std::
                             sick_sites_section(status, width),
                             sources_section(status, width),
                             orders_section(status, width),
+                            unshared_orders_section(status, width),
                             warnings_section(status, width),
                             tiers_section(status, width),
                             groups_section(status, width)};
@@ -244,6 +272,14 @@ Lines summary(const StatusReport& status, std::size_t width, std::optional<std::
 
 Lines order_list(const StatusReport& status, std::size_t width) {
   return orders_section(status, width).lines(unlimited);
+}
+
+Lines unshared_order_list(StatusReport status, std::size_t width) {
+  std::erase_if(status.orders, [](const auto& order) { return order.kind == report::OrderKind::down; });
+  std::erase_if(status.sources, [](const auto& source) { return !source.ignored_until; });
+  auto lines = order_list(status, width);
+  for (const auto& item : sources_section(status, width).items) lines += item;
+  return lines;
 }
 
 Lines tier_list(const StatusReport& status, std::size_t width) {

@@ -19,6 +19,9 @@ Lines source_list(const report::StatusReport& status, std::size_t width);
 /// The downtimes and drains.
 Lines order_list(const report::StatusReport& status, std::size_t width);
 
+/// The drains and ignored sources, which a takeover does not carry over.
+Lines unshared_order_list(report::StatusReport status, std::size_t width);
+
 /// The lines of a heading, and then those of each tier. Empty if there is none.
 std::vector<Lines> tier_table(const report::StatusReport& status, std::size_t width);
 

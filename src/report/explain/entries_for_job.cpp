@@ -175,6 +175,8 @@ class GroupExplainer {
     if (decision == nullptr) return "but the group was blind in that cycle";
     if (alone.counts->jobs.idle_on_curbed_schedds > 0)
       return "but its schedd is curbed, so it asks for no pilot";
+    if (input_.followed.contains(alone.entry->id.collector) && !decision->plan->down)
+      return "and may run there; only the leader knows what it asks for";
     if (decision->not_sent) return "but no request is sent there: " + *decision->not_sent;
     if (const auto& obstacle = supply_->obstacle_at(place); !obstacle.empty())
       return "but is not provided for there: " + obstacle;

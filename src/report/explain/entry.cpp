@@ -141,7 +141,7 @@ void explain_request(const cycle::Cycle& cycle, const health::Problems& problems
   const auto where = fmt::format("{} at {}", decision.id().name, decision.id().collector);
   const auto* tier = report::tier_of(*cycle.input->setup.config, *decision.plan);
   const auto jobs = outlook ? jobs_for(*outlook, entry, tier) : JobsForEntry{};
-  if (cycle.input->follows) {
+  if (cycle.input->followed.contains(decision.id().collector)) {
     explanation.summary = "would, if this instance led, ask " + where;
   } else if (decision.not_sent) {
     explanation.summary =

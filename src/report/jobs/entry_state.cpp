@@ -85,6 +85,7 @@ EntryState entry_state(const cycle::CycleInput& input, const GroupDecision& grou
   const auto& outlook = group.plan->outlook->entries[entry];
   const auto at_factory = demand::factory_limits(*input.setup.config, *group.group, input.snapshot, plan);
   EntryState state{PilotRoom(outlook.headroom), order_against(decision)};
+  state.is_followed = input.followed.contains(decision.id().collector) && !plan.down;
   if (!state.obstacle.empty()) return state;
   state.obstacle = sickness_of({group.group->name, decision.id()}, outlook, at_factory, problems);
   state.is_sick = !state.obstacle.empty();

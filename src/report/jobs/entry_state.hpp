@@ -30,6 +30,7 @@ struct EntryState {
   PilotRoom room;
   std::string obstacle{};  // The order, problem or limit by which it provides for no job, if there is one.
   bool is_sick = false;
+  bool is_followed = false;  // The request there is another instance's to make, and it is not down.
   bool is_limited_by_tier =
       false;  // Its `room` is what its tier allows, and no order or problem comes first.
 };

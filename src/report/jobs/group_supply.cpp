@@ -52,6 +52,7 @@ void GroupSupply::survey(const cycle::CycleInput& input, const health::Problems&
   // The pilots that a tier's limit leaves are few and paid for, so they count wherever they queue.
   full_.push_back(outlook.is_full && !state.is_limited_by_tier && !config_.tiers.empty());
   later_.push_back(outlook.is_later);
+  followed_.push_back(state.is_followed);
 }
 
 EntrySet GroupSupply::open_to(const JobChances& chances) const {
@@ -150,6 +151,9 @@ Shortfall GroupSupply::shortfall_of(const WaitingLot& lot, Count provided) {
   if (lot.curbed)
     return {JobVerdict::held_back,
             "their schedd is near its limit of running jobs or of transfers, which curbs it"};
+  if (chances.entries.intersects(followed_))
+    return {JobVerdict::unknown,
+            "this instance does not lead, and only the leader knows what it asks for them"};
   const auto too_young_for = out_of_reach(lot, provided);
   const auto [known, is_new] = shortfalls_.try_emplace({lot.chances, too_young_for});
   if (is_new) known->second = unless_entries_are_unseen(explain(chances, too_young_for));

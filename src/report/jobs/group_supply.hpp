@@ -83,7 +83,7 @@ class GroupSupply {
   demand::EntryNames names_;
   std::map<Rank, EntrySet> by_rank_;
   EntrySet held_, sick_, asked_;  // No entry is in two.
-  EntrySet limited_by_tier_, full_, later_;
+  EntrySet limited_by_tier_, full_, later_, followed_;
   std::string_view unseen_entries_;  // Why there may be more, if there may.
   std::vector<double> room_;         // For pilots, as it is left at each entry.
   double room_over_all_;

@@ -6,6 +6,7 @@ scripts = [
   'dom.js',
   'entries.js',
   'explain.js',
+  'ha.js',
   'headline.js',
   'jobs.js',
   'left_out.js',

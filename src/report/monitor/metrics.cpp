@@ -43,12 +43,26 @@ void add_service(Exposition& out, const report::Report& status) {
   }
   out.add("requests_state", "Whether pilots are being requested.",
           Labels().with("state", status.requests.state), 1);
+  out.add("second_writers", "Other services that are seen to write under our name.", {},
+          std::ssize(status.second_writers));
 
   out.add("gate_open", "Whether removal is allowed.", {}, status.gate.open);
   for (const auto& each : status.gate.reasons) {
     out.add("gate_reason", "Why all removal is blocked.",
             Labels().with("rule", each.rule).with("reason", each.reason).with("source", each.source), 1);
   }
+}
+
+void add_ha(Exposition& out, const report::HaReport& ha) {
+  for (const auto& at : ha.factories) {
+    out.add("ha_leader", "Which instance leads at the Factory.",
+            Labels().with("factory", at.factory).with("leader", at.leader), 1);
+  }
+  out.add("ha_takeover_possible", "Whether the instance that does not lead could take over now.", {},
+          ha.takeover.possible);
+  for (const auto& obstacle : ha.takeover.obstacles)
+    out.add("ha_takeover_obstacle", "What stands in the way of a takeover.",
+            Labels().with("kind", obstacle.kind), 1);
 }
 
 void add_source(Exposition& out, const report::SourceReport& source) {
@@ -241,6 +255,7 @@ std::string metrics_of(const report::Report& report, const report::Observations&
   Exposition out;
   add_process(out, /*alive=*/true);
   add_service(out, report);
+  if (report.ha) add_ha(out, *report.ha);
   for (const auto& source : report.sources) add_source(out, source);
   for (const auto& credential : report.credentials) add_credential(out, credential);
   for (const auto& group : report.groups) add_group(out, group);

@@ -42,6 +42,9 @@ export const wideCell = (...children) => html('td', { class: 'wide' }, children)
 /** The service puts commands and keys between backticks. */
 export const prose = (text) => text.split('`').map((part, i) => (i % 2 ? html('code', {}, part) : part));
 
+export const causeAndRemedy = (cause, remedy) => html('dl', {},
+  html('dt', {}, 'Cause'), html('dd', {}, cause), html('dt', {}, 'Remedy'), html('dd', {}, prose(remedy)));
+
 const thousands = new Intl.NumberFormat('en');
 export const figure = (value) => (value === null ? '?' : thousands.format(value));
 export const counted = (count, one, many = `${one}s`) => `${figure(count)} ${count === 1 ? one : many}`;

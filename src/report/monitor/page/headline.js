@@ -1,39 +1,47 @@
 // The coloured cards: the headline, whether removal is allowed, and which sites are sick.
 
-import { byId, counted, duration, figure, firstFew, html, link, moment, prose, quiet, show, tag, unixTime } from './dom.js';
+import {
+  byId, causeAndRemedy, counted, duration, figure, firstFew, html, link, moment, prose, quiet, show, tag, unixTime,
+} from './dom.js';
+import { showHa, stateOfTakeover } from './ha.js';
 import { troubleOf } from './tiers.js';
 
 export const MOST_CAUSES = 4;
 const MILD_PROBLEMS = ['not_starting', 'stranded'];
+const SECOND_WRITER = 'Another service writes under our name';
 const REQUEST_TONES = { starting: 'wait', asleep: 'wait', requesting: 'good', no_demand: 'good', unserved: 'warn', impaired: 'warn', stopped: 'bad' };
 
 const total = (groups, pick) => groups.reduce((sum, group) => sum + pick(group), 0);
 
-function stateOfGate({ gate }) {
+const toneOf = ({ state, obstacle_count: obstacles }) => (state === 'asleep' && obstacles > 0 ? 'bad' : REQUEST_TONES[state]);
+
+const closedOnlyByFollowing = ({ gate, role }) =>
+  role === 'follower' && gate.causes.every(({ first, transient }) => transient || first.reason === 'not_sole_leader');
+
+function stateOfGate(status) {
+  const { gate } = status;
   if (gate.open) return { words: 'Removal is allowed', tone: 'good' };
+  if (closedOnlyByFollowing(status)) return { words: 'Removal is left to the leader', tone: 'wait' };
   return { words: 'Removal is blocked', tone: gate.causes.every(({ transient }) => transient) ? 'wait' : 'warn' };
 }
 
 /** The service writes its counts without the separators that all others here have. */
 const summaryOf = ({ summary }) => summary.replace(/\d{4,}/g, (digits) => figure(Number(digits)));
 
-const causeAndRemedy = (cause, remedy) => html('dl', {},
-  html('dt', {}, 'Cause'), html('dd', {}, cause), html('dt', {}, 'Remedy'), html('dd', {}, prose(remedy)));
-
 function cause({ first: { rule, reason, source, detail, remedy }, other_sources: more }) {
   const others = more > 0 && ` and ${counted(more, 'other source')}`;
   return causeAndRemedy([html('b', {}, source, others), ': ', prose(detail), ' ', tag(`${rule} ${reason}`)], remedy);
 }
 
-function order({ kind, scope, from, until, reason, configured, covers_no_entry: coversNoEntry }) {
+function order({ kind, scope, from, until, reason, configured, covers_no_entry: coversNoEntry }, ha) {
   const period = (from ? ` from ${moment(unixTime(from))}` : '') + (until ? ` until ${moment(unixTime(until))}` : '');
   return html('dl', {}, html('dt', {}, configured ? 'By file' : 'By order'),
     html('dd', {}, html('b', {}, kind.replace('_', ' --')), ` ${scope}${period}`, reason && `: ${reason}`,
-      coversNoEntry && [' ', tag('covers no entry')]));
+      coversNoEntry && [' ', tag('covers no entry')],
+      Boolean(ha) && kind !== 'down' && [' ', tag('not carried over')]));
 }
 
-function consequence({ gate, groups, role }) {
-  if (role === 'standby_asleep') return 'The primary is publishing, so this standby sends nothing.';
+function consequence({ gate, groups }) {
   if (!gate.open) return '';
   const needed = total(groups, (group) => group.removals.needed);
   const permitted = total(groups, (group) => group.removals.permitted);
@@ -58,8 +66,8 @@ function obstacle({ name, entry_count: entries, detail, remedy }) {
   return causeAndRemedy([reach, prose(detail), ' ', tag(name)], remedy);
 }
 
-function showRequests({ requests, groups, reload_error: reloadError, orders }) {
-  const tone = REQUEST_TONES[requests.state];
+function showRequests({ requests, groups, reload_error: reloadError, orders, ha }) {
+  const tone = toneOf(requests);
   byId('requests').className = `card ${reloadError && tone === 'good' ? 'warn' : tone}`;
   document.body.classList.toggle('amiss', tone !== 'good');
   show(byId('headline'), summaryOf(requests));
@@ -70,7 +78,7 @@ function showRequests({ requests, groups, reload_error: reloadError, orders }) {
     firstFew('obstacles', requests.obstacles, 2, obstacle),
     reloadError && causeAndRemedy([html('b', {}, 'The last reload failed'), ', so the old configuration is in force: ', reloadError],
       'mend the file, try it with `glidepath check --offline`, and reload'),
-    firstFew('orders', orders, 2, order));
+    firstFew('orders', orders, 2, (each) => order(each, ha)));
 }
 
 export const problemTag = (name) => tag(name.replaceAll('_', ' '), MILD_PROBLEMS.includes(name) ? 'warn' : 'bad');
@@ -106,12 +114,14 @@ const budgetAlarms = ({ tiers }) => tiers.flatMap(({ name, budget }) => {
 
 /** All else that is wrong, as links under the headline: on a phone, the cards that tell of it are several screens down. */
 function showAlarms(status) {
-  const { gate, sources, credentials, groups, sick_site_count: sick, warning_count: warnings } = status;
+  const { gate, ha, sources, credentials, groups, sick_site_count: sick, warning_count: warnings } = status;
   const alarm = (section, { words, tone }) => html('button', { type: 'button', class: `tag ${tone}`, 'data-section': section }, words);
   const some = (section, tone, { length }, noun) => length > 0 && alarm(section, { words: counted(length, noun), tone });
   const unusable = credentials.filter(({ problem, refused_by: refusers }) => problem || refusers.length);
   show(byId('alarms'),
-    !gate.open && alarm('gate', stateOfGate(status)),
+    !gate.open && !closedOnlyByFollowing(status) && alarm('gate', stateOfGate(status)),
+    status.second_writers.length > 0 && alarm('obstacles', { words: SECOND_WRITER, tone: 'bad' }),
+    ha?.takeover.possible === false && alarm('ha', stateOfTakeover(ha)),
     some('sources-section', 'bad', sources.filter(({ state }) => state === 'failing'), 'failing source'),
     some('credentials-section', 'bad', unusable, 'unusable credential'),
     some('groups-section', 'bad', groups.filter(({ view }) => view === 'blind'), 'blind group'),
@@ -128,6 +138,7 @@ export function gistOf(status) {
   const bad = [
     REQUEST_TONES[status.requests.state] !== 'good' && summary,
     gate.tone === 'warn' && gate.words,
+    status.ha?.takeover.possible === false && status.ha.takeover.summary,
     status.reload_error && 'The last reload failed',
   ];
   return bad.filter(Boolean).join(' · ') || summary;
@@ -145,5 +156,6 @@ export function showHeadline(brief, full, history) {
   showRequests(status);
   showAlarms(status);
   showGate(status, history);
+  showHa(status);
   showSickSites(status);
 }

@@ -78,8 +78,8 @@ let heardAt = Date.now(); // When the status was last a new one.
 let trouble = null;
 
 /** Differs whenever the entries, the jobs or the history may, so that the large documents are fetched only then. */
-const editionOf = ({ pid, cycle, gate, groups, sick_site_count: sick, warning_count: warnings }) =>
-  JSON.stringify([pid, cycle, gate.open, sick, warnings, groups.map((group) => [group.removals, group.not_sent_count])]);
+const editionOf = ({ pid, role, cycle, gate, groups, sick_site_count: sick, warning_count: warnings }) =>
+  JSON.stringify([pid, role, cycle, gate.open, sick, warnings, groups.map((group) => [group.removals, group.not_sent_count])]);
 
 /**
  * Keeps a large document up to date beside the polling: on a thin line, the gate must not wait for it.

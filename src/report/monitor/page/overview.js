@@ -8,9 +8,8 @@ import { MOST_CAUSES } from './headline.js';
 
 const DAY = 86400;
 const FEW_ROWS = 8;
-const ROLES = { standby_asleep: 'standby, asleep', standby_active: 'standby, in charge' };
 
-function sourceRow(source, causes) {
+function sourceRow(source, causes, ha) {
   const { kind, name, state: word, failure, ignored, ignored_until: until, answer_seconds: took } = source;
   const notAmongCauses = failure !== null &&
     !causes.some(({ first: { detail, remedy } }) => remedy === failure.remedy && detail.endsWith(failure.detail));
@@ -19,16 +18,17 @@ function sourceRow(source, causes) {
     cell(quiet(kind)),
     wideCell(name, source.authentication === 'SSL' && [' ', tag('SSL')],
       ignored && [' ', tag(until ? `ignored until ${moment(unixTime(until))}` : 'optional, and ignored', 'warn')],
+      Boolean(until && ha) && [' ', tag('not carried over')],
       notAmongCauses && html('div', { class: 'quiet' }, failure.detail, '. Try: ', prose(failure.remedy))),
     html('td', { class: 'number quiet' }, took === null ? '' : latency(took)));
 }
 
-function showSources({ sources, gate }) {
+function showSources({ sources, gate, ha }) {
   const byState = ['failing', 'waiting', 'ok'].map((word) => sources.filter((source) => !source.hidden && source.state === word));
   show(byId('sources-summary'),
     byState.filter((some) => some.length).map((some) => `${figure(some.length)} ${some[0].state}`).join(', '));
   show(byId('sources'),
-    firstFewRows('sources', byState.flat(), FEW_ROWS, (source) => sourceRow(source, gate.causes.slice(0, MOST_CAUSES))));
+    firstFewRows('sources', byState.flat(), FEW_ROWS, (source) => sourceRow(source, gate.causes.slice(0, MOST_CAUSES), ha)));
 }
 
 function expiryOf({ problem, refused_by: refusers, issued, expires, checked }, now, interval) {
@@ -107,7 +107,7 @@ function showWarnings(status, full) {
 }
 
 export function showOverview(status, full) {
-  show(byId('name'), status.name, status.role in ROLES && [' ', tag(ROLES[status.role], 'wait')]);
+  show(byId('name'), status.name, status.ha && [' ', tag(`${status.ha.instance}, ${status.role}`, 'wait')]);
   showSources(status);
   showCredentials(status);
   showGroups(status);
