@@ -1,6 +1,7 @@
 unit_sources += files(
   'accounting_test.cpp',
   'explain_test.cpp',
+  'ha_report_test.cpp',
   'health_test.cpp',
   'monitor_test.cpp',
   'status_test.cpp',

@@ -17,6 +17,7 @@ struct ObservedPool : PoolFixture {
   bool pool_is_young = false;
   bool factory_fails = false;
   std::set<std::string> ignored_schedds;
+  std::set<std::string> followed;
   GroupMemory memory;  // What each group plans from.
 
   /// Replaces the Factory's counts.
@@ -47,6 +48,8 @@ struct ObservedPool : PoolFixture {
     const Now now{Instant{} + Seconds{time}, time};
     const auto input =
         std::make_shared<cycle::CycleInput>(cycle::Setup{config, nullptr}, seen, orders, now, now.instant);
+    input->followed = followed;
+    input->follows = followed.size() == config->factories.size();
     const auto plans = cycle::plan_all(*input, {config->groups.size(), memory});
     auto gate = safety::Gate::settled();
     const auto decisions = std::make_shared<Decisions>(cycle::decide(*input, plans, gate, now.instant));
