@@ -4,6 +4,7 @@ sources = files(
   'check/ha.cpp',
   'check/requests.cpp',
   'check/setup.cpp',
+  'check/stage.cpp',
   'check/tiers.cpp',
   'compare.cpp',
   'compare_output.cpp',

@@ -26,7 +26,7 @@ bool is_servable(std::string_view name) {
 
 bool is_reserved(std::string_view name) {
   constexpr std::array ours{constants,      condor_vars,     untar_dirs, blacklist,
-                            load_constants, check_blacklist, signature};
+                            load_constants, check_blacklist, signature,  index};
   return std::ranges::contains(ours, name);
 }
 
@@ -40,6 +40,15 @@ bool is_signed(std::string_view name) {
   return is_servable(name) &&
          std::ranges::any_of(parts | std::views::drop(1) | std::views::reverse | std::views::take(2),
                              is_hash);
+}
+
+bool is_version_of(std::string_view name, std::string_view served) {
+  const auto hash_at = std::min(name.rfind('.'), name.size()) + 1;
+  return served.size() > hash_at && is_signed(served) && served == signed_name(name, served.substr(hash_at));
+}
+
+bool bears_hash(std::string_view served, std::string_view sha1) {
+  return std::ranges::contains(split(served, "."), sha1.substr(0, hash_digits));
 }
 
 }  // namespace glidepath::config::stage_names

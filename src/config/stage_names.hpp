@@ -20,6 +20,7 @@ inline constexpr std::string_view blacklist = "nodes.blacklist";
 inline constexpr std::string_view load_constants = "load_constants.sh";
 inline constexpr std::string_view check_blacklist = "check_blacklist.sh";
 inline constexpr std::string_view signature = "signature.sha1";
+inline constexpr std::string_view index = "glidepath_index.txt";
 
 inline constexpr std::string_view group_prefix = "group_";
 
@@ -29,7 +30,7 @@ inline constexpr std::size_t longest = 200;
 /// Whether one part of a path is safe in a URL, a file list and a shell. Hidden files are not.
 bool is_servable(std::string_view name);
 
-/// Whether every pilot already has a file of this name.
+/// Whether the stage has a file of this name for its own use.
 bool is_reserved(std::string_view name);
 
 /// `validate.sh` becomes `validate.<hash>.sh`, with the start of the hexadecimal `sha1`.
@@ -37,5 +38,11 @@ std::string signed_name(std::string_view name, std::string_view sha1);
 
 /// Whether the name has the form that signed_name gives, and so never changes its content.
 bool is_signed(std::string_view name);
+
+/// Whether signed_name gives `served` for `name` and some content.
+bool is_version_of(std::string_view name, std::string_view served);
+
+/// Whether `served` has the hash that signed_name would take from `sha1`.
+bool bears_hash(std::string_view served, std::string_view sha1);
 
 }  // namespace glidepath::config::stage_names

@@ -43,9 +43,11 @@ void Deployment::keep_stage_alive() const {
 
 Result<> Deployment::serve(const config::Stage& stage) {
   server_.reset();
+  server_is_down_ = stage.listen.has_value();
   if (!stage.listen) return {};
   return stage::serve_files(*stage.listen, stage.dir, stage.url).transform([&](auto server) {
     server_ = std::move(server);
+    server_is_down_ = false;
   });
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <memory>
 
 #include "base/http/server.hpp"
@@ -20,12 +21,16 @@ class Deployment {
 
   void keep_stage_alive() const;
 
+  /// Whether the built-in server is wanted, and could not listen. Any thread may ask.
+  [[nodiscard]] bool server_is_down() const { return server_is_down_; }
+
  private:
   Result<> serve(const config::Stage& stage);
 
   process::Processes& processes_;
   cycle::Setup current_;
   std::unique_ptr<http::Server> server_;
+  std::atomic<bool> server_is_down_ = false;
 };
 
 }  // namespace glidepath::daemon

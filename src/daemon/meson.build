@@ -6,5 +6,6 @@ sources = files(
   'host.cpp',
   'job_search.cpp',
   'service.cpp',
+  'stage_copier.cpp',
   'systemd.cpp',
 )

@@ -23,6 +23,7 @@
 #include "daemon/control_server.hpp"
 #include "daemon/deployment.hpp"
 #include "daemon/job_search.hpp"
+#include "daemon/stage_copier.hpp"
 #include "daemon/systemd.hpp"
 #include "publish/factory_collector.hpp"
 #include "records/recorder.hpp"
@@ -95,6 +96,7 @@ class Service {
     });
     if (stopping_) runtime_->stop();
     monitor_.watch([this](auto reply) { runtime_->status(std::move(reply)); });
+    if (first_config_->ha) start_stage_copier();
     const Controls controls{*runtime_, observer_, std::bind_front(&Service::start_reload, this),
                             [this] { return *latest_setup_.load(); }};
     if (const auto served = serve_control(io_, state_dir_, controls); !served) {
@@ -154,11 +156,20 @@ class Service {
     return setup;
   }
 
+  void start_stage_copier() {
+    stage_copier_.emplace(
+        monitor_.subscribe(),
+        StageCopier::Links{.setup = [this] { return *latest_setup_.load(); },
+                           .server_is_down = [this] { return deployment_.server_is_down(); },
+                           .share = std::bind_front(&actors::Runtime::share_stage, &runtime_.value())});
+  }
+
   void await_stop() {
     stop_signals_.async_wait([this](error_code, int) {
       stopping_ = true;
       exit_soon(exit_status_);
       if (runtime_) runtime_->stop();
+      if (stage_copier_) stage_copier_->request_stop();
       log::info("stopping");
       systemd_.stopping();
     });
@@ -244,6 +255,7 @@ class Service {
   JobSearch job_search_{tools_, search_thread_};
   monitor::Monitor monitor_{observer_, std::bind_front(&JobSearch::start, &job_search_)};
   Systemd systemd_;
+  std::optional<StageCopier> stage_copier_;
   asio::thread_pool slow_work_{1};
 };
 

@@ -41,6 +41,10 @@ std::string_view without_brackets(std::string_view host) {
   return host.starts_with('[') && host.ends_with(']') ? host.substr(1, host.size() - 2) : host;
 }
 
+std::string with_brackets(std::string_view host) {
+  return host.contains(':') ? fmt::format("[{}]", host) : std::string(host);
+}
+
 std::optional<std::uint16_t> parse_port(std::string_view text) {
   const auto port = parse_integer(text).value_or(0);
   if (port < 1 || port > 65535) return std::nullopt;

@@ -32,6 +32,9 @@ HostAndPort split_host_and_port(std::string_view text);
 bool is_host(std::string_view text);
 std::string_view without_brackets(std::string_view host);
 
+/// Only an IPv6 address gets them.
+std::string with_brackets(std::string_view host);
+
 std::optional<std::uint16_t> parse_port(std::string_view text);
 
 }  // namespace glidepath::http

@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
-#include "base/http/fetch.hpp"
 #include "cli/check/ha.hpp"
 #include "cli/check/requests.hpp"
 #include "cli/check/setup.hpp"
+#include "cli/check/stage.hpp"
 #include "cli/check/tiers.hpp"
 #include "cli/commands.hpp"
 #include "config/staging.hpp"
@@ -115,29 +115,6 @@ Warnings check_credentials(const cycle::Status& report, Findings& findings) {
     }
   }
   return told;
-}
-
-void check_stage(const config::Config& config, bool running, Findings& findings) {
-  const auto subject = "stage " + config.stage->url;
-  if (config.stage->listen && !running) {
-    return findings.warn(subject, "not tried: the service serves it, and is not running");
-  }
-
-  // The newest description on disk is the one that new requests name.
-  std::optional<std::filesystem::directory_entry> newest;
-  std::error_code error;
-  for (const auto& file : readable_entries(config.stage->dir)) {
-    if (!file.path().filename().string().starts_with("description.")) continue;
-    if (!newest || file.last_write_time(error) > newest->last_write_time(error)) newest = file;
-  }
-  if (!newest) return findings.warn(subject, "not tried: nothing is staged yet; run `glidepath stage`");
-
-  const auto served =
-      http::fetch(fmt::format("{}/{}", config.stage->url, newest->path().filename().string()), Seconds{10});
-  if (served && served == read_file(newest->path(), 1U << 20U))
-    return findings.ok(subject, "serves stage.dir");
-  findings.fail(subject, served ? "serves other content than stage.dir holds" : served.error(),
-                "make stage.url reach stage.dir, or no pilot will start");
 }
 
 }  // namespace

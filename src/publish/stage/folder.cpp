@@ -4,10 +4,12 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <array>
 #include <cerrno>
 
 #include "base/crypto.hpp"
 #include "base/log.hpp"
+#include "config/stage_names.hpp"
 #include "config/staging.hpp"
 
 namespace glidepath::stage {
@@ -15,13 +17,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr unsigned readable_by_all = 0644;
 constexpr auto open_to_all = fs::perms::all & ~(fs::perms::group_write | fs::perms::others_write);
-
-bool is_absent(const Path& path) {
-  struct stat status{};
-  return ::lstat(path.c_str(), &status) != 0 && errno == ENOENT;
-}
 
 /// Like replace_file, but yields to a file that appears meanwhile, which may already hold an edit.
 Result<> create_file(const Path& path, std::string_view content) {
@@ -44,6 +40,22 @@ Path record_of(const Path& editable) {
 
 std::string sha1_of(std::string_view content) { return crypto::hex(crypto::sha1(content)); }
 
+bool is_absent(const Path& path) {
+  struct stat status{};
+  return ::lstat(path.c_str(), &status) != 0 && errno == ENOENT;
+}
+
+std::vector<Path> level_folders(const Path& root) {
+  std::vector folders{root};
+  for (const auto& entry : readable_entries(root)) {
+    std::error_code error;
+    if (entry.path().filename().string().starts_with(config::stage_names::group_prefix) &&
+        fs::is_directory(entry.symlink_status(error)))
+      folders.push_back(entry);
+  }
+  return folders;
+}
+
 Result<> make_folder(const Path& folder) {
   std::error_code error;
   // Undoes a strict umask, but not for the parents: one of them may be the state_dir.
@@ -65,6 +77,12 @@ Result<std::string> read_served(const Path& path) {
 Result<> mark_used(const Path& path, std::string_view content) {
   if (::utimensat(AT_FDCWD, path.c_str(), nullptr, AT_SYMLINK_NOFOLLOW) == 0) return {};
   return replace_file(path, content, readable_by_all);  // It belongs to another account.
+}
+
+Result<> set_last_use(const Path& path, UnixTime time) {
+  const std::array<timespec, 2> times{{{.tv_sec = 0, .tv_nsec = UTIME_OMIT}, {.tv_sec = time, .tv_nsec = 0}}};
+  if (::utimensat(AT_FDCWD, path.c_str(), times.data(), AT_SYMLINK_NOFOLLOW) == 0) return {};
+  return fail("cannot set the time of {}: {}", path.string(), last_error());
 }
 
 Result<> put_signed(const Path& path, std::string_view content) {
@@ -97,9 +115,13 @@ Result<> put_editable(const Path& path, std::string_view content) {
   return {};
 }
 
+bool is_as_staged(const Path& editable, std::string_view sha1) {
+  return read_file(record_of(editable), 64) == sha1;
+}
+
 bool would_replace_editable(const Path& path, std::string_view content) {
   const auto served = read_file(path, config::StagedFile::largest).transform(sha1_of);
-  return !served || (served != sha1_of(content) && read_file(record_of(path), 64) == *served);
+  return !served || (served != sha1_of(content) && is_as_staged(path, *served));
 }
 
 }  // namespace glidepath::stage

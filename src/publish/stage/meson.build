@@ -9,10 +9,15 @@ configure_file(
 )
 
 sources += files(
+  'edits.cpp',
   'file_server.cpp',
   'folder.cpp',
+  'index.cpp',
+  'inventory.cpp',
   'level.cpp',
+  'mirror.cpp',
   'parameters.cpp',
+  'peer_server.cpp',
   'renew.cpp',
   'served_files.cpp',
   'sharing.cpp',

@@ -40,13 +40,23 @@ Result<Path> signature_in(const Path& folder, const LevelSignature& level, const
 }  // namespace
 
 Result<std::set<std::string>> signed_files(const Path& folder, const LevelSignature& level) {
-  return read_served(folder / level.description)
-      .and_then([&](const std::string& text) { return signature_in(folder, level, pairs_in(text)); })
-      .and_then(read_served)
-      .transform([](const std::string& text) {
-        const auto signature = pairs_in(text);
-        return std::ranges::to<std::set>(signature | std::views::values);
-      });
+  const auto signature = read_served(folder / level.description).and_then([&](const std::string& text) {
+    return signature_in(folder, level, pairs_in(text));
+  });
+  return signature.and_then(read_served).transform([&](const std::string& text) {
+    const auto pairs = pairs_in(text);
+    auto names = std::ranges::to<std::set>(pairs | std::views::values);
+    names.insert(signature->filename());
+    return names;
+  });
+}
+
+std::vector<std::string> editable_files_in(std::string_view list) {
+  std::vector<std::string> names;
+  for (const auto& [local_name, served_name] : pairs_in(list)) {
+    if (served_name == local_name) names.push_back(served_name);
+  }
+  return names;
 }
 
 std::vector<std::string> renew_level(const Path& folder, const LevelSignature& level) {
@@ -67,10 +77,10 @@ std::vector<std::string> renew_level(const Path& folder, const LevelSignature& l
     if (!content) damage.push_back(content.error());
     if (!content || !is_list(name)) continue;
     // An editable file has no signature, but a pilot fails without it all the same.
-    for (const auto& [local_name, served_name] : pairs_in(*content)) {
+    for (const auto& editable : editable_files_in(*content)) {
       std::error_code error;
-      if (served_name != local_name || is_regular_file(symlink_status(folder / served_name, error))) continue;
-      damage.push_back(fmt::format("{} is missing, or not a regular file", (folder / served_name).string()));
+      if (is_regular_file(symlink_status(folder / editable, error))) continue;
+      damage.push_back(fmt::format("{} is missing, or not a regular file", (folder / editable).string()));
     }
   }
   return damage;

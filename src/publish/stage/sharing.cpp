@@ -20,8 +20,6 @@
 namespace glidepath::stage {
 namespace {
 
-namespace fs = std::filesystem;
-
 constexpr Seconds patience{30};
 
 Descriptor open_lock(const Path& root) {
@@ -59,15 +57,8 @@ bool is_garbage(const Path& path, UnixTime oldest_use) {
 std::vector<Path> find_garbage(const Path& root, UnixTime oldest_use) {
   const auto may_go = [&](const Path& path) { return is_garbage(path, oldest_use); };
   std::vector<Path> garbage;
-  for (const auto& entry : readable_entries(root)) {
-    std::error_code error;
-    if (entry.path().filename().string().starts_with(config::stage_names::group_prefix) &&
-        fs::is_directory(entry.symlink_status(error))) {
-      std::ranges::copy_if(readable_entries(entry), std::back_inserter(garbage), may_go);
-    } else if (may_go(entry)) {
-      garbage.push_back(entry);
-    }
-  }
+  for (const auto& folder : level_folders(root))
+    std::ranges::copy_if(readable_entries(folder), std::back_inserter(garbage), may_go);
   return garbage;
 }
 

@@ -41,15 +41,20 @@ Result<Manifest> write_levels(const config::Config& config) {
   return manifest;
 }
 
-Result<> renew_levels(const Path& root, const Manifest& manifest) {
+/// Each with its folder, relative to the stage.
+std::set<std::pair<Path, LevelSignature>> levels_of(const Manifest& manifest) {
   std::set<std::pair<Path, LevelSignature>> levels;
   for (const auto& [group, web] : manifest) {
-    levels.emplace(root, top_level_of(web));
-    levels.emplace(root / group_folder(group), group_level_of(web));
+    levels.emplace(Path(), top_level_of(web));
+    levels.emplace(group_folder(group), group_level_of(web));
   }
+  return levels;
+}
+
+Result<> renew_levels(const Path& root, const Manifest& manifest) {
   std::vector<std::string> damage;
-  for (const auto& [folder, level] : levels) {
-    std::ranges::move(renew_level(folder, level), std::back_inserter(damage));
+  for (const auto& [folder, level] : levels_of(manifest)) {
+    std::ranges::move(renew_level(root / folder, level), std::back_inserter(damage));
   }
   if (damage.empty()) return {};
   return fail("the stage is damaged: {}", fmt::join(damage, "; "));
@@ -79,6 +84,18 @@ Result<> keep_alive(const config::Config& config, const Manifest& manifest) {
   if (!renewed) return fail("{}; reload, or run `glidepath stage`, to repair it", renewed.error());
   prune(root);
   return {};
+}
+
+std::set<std::string> files_in_use(const Path& root, const Manifest& manifest) {
+  std::set<std::string> paths;
+  for (const auto& [folder, level] : levels_of(manifest)) {
+    paths.insert(folder / level.description);
+    const auto names = signed_files(root / folder, level);
+    // A name that no file has, so that the level counts as damaged.
+    if (!names) paths.insert(folder / config::stage_names::signature);
+    for (const auto& name : names.value_or(std::set<std::string>{})) paths.insert(folder / name);
+  }
+  return paths;
 }
 
 Result<bool> content_differs(const Path& root, const Manifest& manifest, const std::string& group,
