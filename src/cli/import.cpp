@@ -3,8 +3,10 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <iostream>
 
+#include "base/text.hpp"
 #include "migrate/import/import.hpp"
 #include "migrate/import/xml.hpp"
 
@@ -27,28 +29,63 @@ Result<std::string> read_input(const std::string& name) {
   return text;
 }
 
+Result<> check_instances(const std::vector<std::string>& names) {
+  const auto is_host = [](const std::string& name) { return is_name(name, "._-"); };
+  if (names.empty()) return {};
+  if (names.size() == 2 && std::ranges::all_of(names, is_host) && !equal_ignoring_case(names[0], names[1]))
+    return {};
+  return fail("--instances needs two different host names, such as fe1.example.org,fe2.example.org");
+}
+
+struct ImportedFile {
+  std::string file;
+  std::string xml;
+  importer::Imported imported;
+};
+
+Result<ImportedFile> import_text(const std::string& file, const std::string& xml,
+                                 const importer::Options& options) {
+  auto imported = importer::import_frontend(xml, options);
+  if (!imported) return fail("{}:{}", file, imported.error());
+  return ImportedFile{file, xml, *std::move(imported)};
+}
+
+/// Of two files, in either order, the master's is imported.
+Result<ImportedFile> import_files(const ImportRequest& request, importer::Options options) {
+  const auto import_alone = [&](const std::string& file) {
+    return read_input(file).and_then([&](const std::string& xml) { return import_text(file, xml, options); });
+  };
+  auto master = import_alone(request.file);
+  if (!master || request.other_file.empty()) return master;
+  auto slave = import_alone(request.other_file);
+  if (!slave) return slave;
+  if (master->imported.as_slave) std::swap(master, slave);
+  if (master->imported.as_slave || !slave->imported.as_slave)
+    return fail("of two files, exactly one must be a slave's, with <high_availability enabled=\"True\">");
+  options.slave = slave->imported.as_slave;
+  return import_text(master->file, master->xml, options);
+}
+
 }  // namespace
 
 ExitCode import_file(const ImportRequest& request) {
-  importer::Options options{.plain = request.plain, .policy = request.policy};
+  importer::Options options{.plain = request.plain, .policy = request.policy, .instances = request.instances};
   if (!request.release.empty())
     options.release = request.release == "3.11" ? importer::Release::v3_11 : importer::Release::v3_10;
   if (!request.home.empty()) options.home = std::filesystem::absolute(Path(request.home) / "").parent_path();
 
-  const auto imported = read_input(request.file).and_then([&](const std::string& xml) {
-    return importer::import_frontend(xml, options).transform_error([&](const std::string& error) {
-      return fmt::format("{}:{}", request.file, error);
-    });
-  });
-  if (!imported) {
-    give_up(imported.error());
+  const auto input =
+      check_instances(request.instances).and_then([&] { return import_files(request, options); });
+  if (!input) {
+    give_up(input.error());
     return bad_usage;
   }
-  std::cout << imported->yaml << std::flush;
+  const auto& imported = input->imported;
+  std::cout << imported.yaml << std::flush;
 
   int unresolved = 0;
-  for (const auto& note : imported->notes) {
-    std::cerr << fmt::format("{}: {}:{}: {}\n", note.weight, printable(request.file), note.lines.front(),
+  for (const auto& note : imported.notes) {
+    std::cerr << fmt::format("{}: {}:{}: {}\n", note.weight, printable(input->file), note.lines.front(),
                              note.message());
     if (note.weight == importer::Note::Weight::unresolved) ++unresolved;
   }

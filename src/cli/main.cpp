@@ -373,6 +373,12 @@ class CommandLine {
     auto* convert = add("import", "Print a GlideinWMS frontend.xml as a configuration for Glidepath",
                         Needs::nothing, [this] { return import_file(import_); });
     convert->add_option("FRONTEND.XML", import_.file, "The file, or - for standard input")->required();
+    convert->add_option("SLAVE.XML", import_.other_file,
+                        "Its slave's file, if it has one; the two become `ha`");
+    convert->add_option("--instances", import_.instances, "The two hosts that are to run it, for `ha`")
+        ->delimiter(',')
+        ->allow_extra_args(false)
+        ->type_name("MASTER,SLAVE");
     convert->add_option("--release", import_.release, "The Frontend's release, if the file does not show it")
         ->check(CLI::IsMember({"3.10", "3.11"}));
     convert->add_flag("--plain", import_.plain, "Write common idioms in `match` plainly, and not exactly");

@@ -12,7 +12,8 @@ import yaml
 GLIDEPATH = os.environ.get("GLIDEPATH", "glidepath")
 SAMPLES = Path(__file__).parent.parent / "fuzz/corpus/frontend"
 OLD = (SAMPLES / "untidy-3.10.xml").read_text()
-NEW = (SAMPLES / "generators-3.11.xml").read_text()
+SLAVE = (SAMPLES / "generators-3.11.xml").read_text()
+NEW = re.sub("<high_availability.*", "", SLAVE)
 PASSWORDS = "/var/lib/gwms-frontend/passwords.d"
 
 
@@ -130,7 +131,7 @@ def test_the_generators_of_3_11_become_ours():
     assert config["credential_parameters"] == {"project_id": "TG-1"}
     assert config["pool"]["pilot_signing_key"] == "/home/fe/cred.d/passwords.d/FRONTEND"
     assert (config["pool"]["pilot_token_lifetime"], config["pool"]["schedds"]) == ("2h", "all")
-    assert config["standby"] == {"primary": "first"} and "unresolved" not in config
+    assert not {"ha", "unresolved"} & set(config)
     assert imported(NEW, "--release", "3.10")[0]["pool"]["pilot_signing_key"] == f"{PASSWORDS}/FRONTEND"
 
 
@@ -156,6 +157,46 @@ def test_what_cannot_be_carried_over_is_refused_with_its_line(check, old, new, w
     for command in (("check", "--offline"), ("run",)):
         refused = check(text, command)
         assert refused.returncode == 2 and f"line {line} of the XML" in refused.stderr and words in refused.stderr
+
+
+def test_a_slave_takes_its_masters_name_and_needs_the_hosts(check):
+    config, text, notes = imported(SLAVE)
+    assert config["name"] == "first" and "security_name" not in config and "asked for as myvo" in notes
+    assert "set ha.instances" in config["unresolved"][0] and check(text).returncode == 2
+
+    config, text, notes = imported(changed(SLAVE, '"myvo"', '"first"'), "--instances", "fe1,fe2")
+    assert (config["name"], config["ha"]) == ("first", {"instances": ["fe1", "fe2"]})
+    assert "uncounted" not in notes and "names only" not in notes
+    assert check(changed(text, "ha:\n", "ha:\n  instance: fe2\n")).returncode == 0
+
+    assert imported(NEW, "--instances", "fe1,fe2")[0] == {**imported(NEW)[0], "ha": {"instances": ["fe1", "fe2"]}}
+    for bad in ("fe1", "fe1,FE1", "a,b,c", "a,b c"):
+        assert run_import(NEW, "--instances", bad)[:2] == (2, "")
+
+
+def test_a_master_and_its_slave_become_one_file(tmp_path):
+    master, slave = tmp_path / "master.xml", tmp_path / "slave.xml"
+    master.write_text(changed(NEW, '"myvo"', '"first"'))
+    other = changed(SLAVE, "frontend.example.org", "spare.example.org")
+    config, text, notes = imported(other, master)
+    assert config == {**imported(master.read_text())[0],
+                      "ha": {"instances": ["frontend.example.org", "spare.example.org"]}}
+    assert "stage.url names only frontend.example.org" in notes and "differs in" not in notes
+
+    slave.write_text(changed(other, "me@example.org", "spare@example.org"))
+    _, reversed_text, notes = imported(master.read_text(), slave)
+    assert reversed_text == text and "the slave's file differs in factories;" in notes
+
+    assert "set ha.instances" in imported(SLAVE, master)[0]["unresolved"][0]
+    assert "watches first, and not myvo" in imported(NEW, slave)[0]["unresolved"][0]
+    assert run_import(NEW, master)[:2] == run_import(SLAVE, slave)[:2] == (2, "")
+
+
+def test_an_https_stage_keeps_its_url_and_its_folder(check):
+    config, text, notes = imported(changed(OLD, "http://frontend.example.org/", "https://cdn.example.org:8443/"))
+    assert config["stage"]["url"] == "https://cdn.example.org:8443/stage/frontend_myvo"
+    assert config["stage"]["dir"] == "/srv/stage/frontend_myvo" and "listen" not in config["stage"]
+    assert "ReadWritePaths=/srv/stage/frontend_myvo" in notes and check(text).returncode == 0
 
 
 def test_payloads_are_carried_over(check):

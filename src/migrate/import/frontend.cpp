@@ -43,7 +43,7 @@ std::vector<Level*> Frontend::levels() {
 
 std::string Frontend::versioned(std::string base) {
   while (base.size() > 1 && base.ends_with('/')) base.pop_back();
-  return top.xml.get("frontend_versioning", "True").is_true() ? fmt::format("{}/frontend_{}", base, name)
+  return top.xml.get("frontend_versioning", "True").is_true() ? fmt::format("{}/frontend_{}", base, own_name)
                                                               : base;
 }
 

@@ -52,7 +52,9 @@ struct Level {
 struct Frontend {
   Level top;
   std::vector<Level> groups{};
-  std::string name{};
+  std::string own_name{};
+  std::string name{};  // For a slave, its master's.
+  std::vector<std::string> instances{};
   std::string home{};
   Release release = Release::v3_10;
   bool expands = false;
@@ -97,6 +99,19 @@ yaml::Node pilot_token_keys(Frontend& frontend);
 
 /// Reports whatever nobody has read.
 void report_leftovers(const Element& root, Notes& notes);
+
+// high_availability.cpp
+
+/// Nothing unless the file is a slave's.
+std::optional<Slave> read_slave(Frontend& frontend);
+
+void import_ha(Frontend& frontend, const std::optional<Slave>& as_slave, const Options& options);
+
+/// Warns of the keys in which the slave's file differs from the master's, whose `yaml` both are to run.
+void compare_with_slave(Frontend& frontend, const std::string& yaml, const Slave& slave);
+
+/// The host in `web_base_url`. Empty if it names none.
+std::string stage_host(Frontend& frontend);
 
 // expansion.cpp
 

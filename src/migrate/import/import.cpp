@@ -12,18 +12,22 @@ namespace {
 
 constexpr std::size_t most_groups = 1000;
 
-void add_name(Frontend& frontend) {
+/// A slave takes its master's name.
+std::optional<Slave> add_name(Frontend& frontend) {
   const auto name = frontend.top.xml.get("frontend_name", "HOST");
-  frontend.name = name.value;
-  if (name) {
-    frontend.top.keys.add("name", yaml::text(name.value));
+  frontend.own_name = name.value;
+  auto as_slave = read_slave(frontend);
+  frontend.name = as_slave ? as_slave->master : name.value;
+  if (name || frontend.name != name.value) {
+    frontend.top.keys.add("name", yaml::text(frontend.name));
   } else {
     frontend.notes.unresolved(name.line,
                               "with no frontend_name, GlideinWMS used the host's name: set `name` to it");
   }
-  if (const auto security_name = frontend.top.xml["security"].get("security_name", name.value);
-      security_name.value != name.value)
+  if (const auto security_name = frontend.top.xml["security"].get("security_name", frontend.name);
+      security_name.value != frontend.name)
     frontend.top.keys.add("security_name", yaml::text(security_name.value));
+  return as_slave;
 }
 
 void add_release(Frontend& frontend, const Options& options) {
@@ -45,16 +49,6 @@ void add_timing(Frontend& frontend) {
   if (const auto renewal = interval + 2 * usual.safety.query_timeout; renewal >= usual.safety.lease) {
     frontend.top.keys.add("safety", yaml::mapping(), {"A removal's lease must outlast a cycle."})
         .add("lease", yaml::word(format_duration(2 * renewal)));
-  }
-}
-
-void add_ha(Frontend& frontend) {
-  auto& xml = frontend.top.xml["high_availability"];
-  if (!xml.get("enabled").is_true()) return;
-  for (auto* master : xml["ha_frontends"].all("ha_frontend")) {
-    frontend.notes.unresolved(xml.line,
-                              "this is a slave of {}: run its file on both hosts, with ha.instances",
-                              master->get("frontend_name").value);
   }
 }
 
@@ -105,7 +99,7 @@ Result<Imported> import_frontend(std::string_view xml, const Options& options) {
       .top = {.xml = *root}, .home = options.home, .plain = options.plain, .policy = options.policy};
   auto document = yaml::mapping();
   document.remark(root->take_comments());
-  add_name(frontend);
+  auto as_slave = add_name(frontend);
   add_release(frontend, options);
   for (auto* group : frontend.named((*root)["groups"], "group"))
     frontend.groups.push_back({.xml = *group,
@@ -121,7 +115,7 @@ Result<Imported> import_frontend(std::string_view xml, const Options& options) {
 
   read_attrs(frontend);
   add_timing(frontend);
-  add_ha(frontend);
+  import_ha(frontend, as_slave, options);
   import_pool(frontend, pilot_token_keys(frontend));
   import_stage(frontend);
   import_sources(frontend);
@@ -135,12 +129,14 @@ Result<Imported> import_frontend(std::string_view xml, const Options& options) {
   frontend.top.keys.remark(root->take_all_comments());
   report_leftovers(*root, frontend.notes);
 
-  auto notes = frontend.notes.sorted();
   frontend.top.keys.children.front().spaced = true;
-  document.add("unresolved", markers(notes));
+  document.add("unresolved", markers(frontend.notes.sorted()));
   std::ranges::move(frontend.top.keys.children, std::back_inserter(document.children));
   yaml::alias_repeats(document);
-  return Imported{yaml::write(document), std::move(notes)};
+  auto text = yaml::write(document);
+  if (options.slave) compare_with_slave(frontend, text, *options.slave);
+  if (as_slave) as_slave->yaml = text;
+  return Imported{std::move(text), frontend.notes.sorted(), std::move(as_slave)};
 }
 
 }  // namespace glidepath::importer

@@ -16,11 +16,21 @@ namespace glidepath::importer {
 
 enum class Release : std::uint8_t { v3_10, v3_11 };
 
+/// A Frontend that sleeps while its master runs. Only the slave's file shows that there are two.
+struct Slave {
+  std::string name;
+  std::string master;
+  std::string host;  // Of its stage's URL. Empty if that names none.
+  std::string yaml{};
+};
+
 struct Options {
   std::optional<Release> release{};             // Inferred from the file if not given.
   std::string home = "/var/lib/gwms-frontend";  // Of the Frontend's user, where its keys and tokens lie.
   bool plain = false;  // Whether `match` gets the plain form of common idioms, and not the exact one.
   config::Policy policy = config::Sizing{}.policy;
+  std::vector<std::string> instances{};  // For `ha`: the master's host and the slave's, or none.
+  std::optional<Slave> slave{};          // Of the master whose file is imported.
 };
 
 struct Note {
@@ -39,6 +49,7 @@ struct Note {
 struct Imported {
   std::string yaml;
   std::vector<Note> notes;  // In the order of their first lines.
+  std::optional<Slave> as_slave{};
 };
 
 /// Reads no file and asks no host. Fails, starting with a line number, only if `xml` is no frontend.xml.

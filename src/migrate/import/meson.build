@@ -6,6 +6,7 @@ sources += files(
   'expressions.cpp',
   'frontend.cpp',
   'generators.cpp',
+  'high_availability.cpp',
   'import.cpp',
   'layout.cpp',
   'leftovers.cpp',

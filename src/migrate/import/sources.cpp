@@ -154,25 +154,49 @@ void mention_ssl(Frontend& frontend, const Nodes& collectors) {
   }
 }
 
-/// The unit can write nowhere but in its state_dir, and the old stage must stay as it is for queued pilots.
-void add_own_stage(Frontend& frontend, Element& xml, yaml::Node& stage) {
+/// The built-in server speaks no TLS, so the web server that does goes on serving its folder. Signed names
+/// cannot clash with the Frontend's there.
+void keep_https_stage(Frontend& frontend, int line, const std::string& url, const std::string& dir,
+                      yaml::Node& stage) {
+  frontend.notes.warn(
+      line,
+      "the stage stays at {0}, behind your web server: let the user glidepath write to {1} and its "
+      "folders, and add ReadWritePaths={1} with `systemctl edit glidepath`",
+      url, dir);
+  stage.add("url", yaml::text(url));
+  stage.add("dir", yaml::text(dir),
+            {"Your web server serves this folder, with the Frontend's files in it too."});
+}
+
+void add_stage_location(Frontend& frontend, Element& xml, yaml::Node& stage) {
   constexpr int port = 8319;
-  const auto old_url = xml.get("web_base_url");
+  const auto base_url = xml.get("web_base_url");
+  const auto old_url = frontend.versioned(base_url.value);
   const auto old_dir = frontend.versioned(xml.get("base_dir", "/var/www/html/vofrontend/stage").value);
-  const auto parsed = http::Url::parse(old_url.value);
-  const auto host = parsed ? std::string(http::split_host_and_port(parsed->authority).host) : "HOST";
-  const auto url = fmt::format("http://{}:{}/stage", host, port);
-  if (parsed) {
-    frontend.notes.warn(old_url.line,
+  const auto host = stage_host(frontend);
+  if (std::ranges::contains(frontend.instances, lower(host), lower)) {
+    frontend.notes.warn(
+        base_url.line,
+        "stage.url names only {}, so queued pilots fail if that host is lost: change it to a name "
+        "with the addresses of both hosts",
+        host);
+  }
+  if (!host.empty() && old_url.starts_with("https://"))
+    return keep_https_stage(frontend, base_url.line, old_url, old_dir, stage);
+
+  // The unit can write nowhere but in its state_dir, and this way nothing else on the host need change.
+  const auto url = fmt::format("http://{}:{}/stage", host.empty() ? "HOST" : http::with_brackets(host), port);
+  if (host.empty()) {
+    frontend.notes.unresolved(base_url.line,
+                              "web_base_url names no host that can be used: set stage.url to {}", url);
+  } else {
+    frontend.notes.warn(base_url.line,
                         "Glidepath serves a stage of its own at {}, which worker nodes must be able to reach",
                         url);
     stage.add(
         "url", yaml::text(url),
         {wrapped(fmt::format("Keep the Frontend's stage, {} at {}, served until its queued pilots are gone.",
-                             old_dir, frontend.versioned(old_url.value)))});
-  } else {
-    frontend.notes.unresolved(old_url.line,
-                              "web_base_url names no host that can be used: set stage.url to {}", url);
+                             old_dir, old_url))});
   }
   stage.add("listen", yaml::text(fmt::format("0.0.0.0:{}", port)));
   stage.add("dir", yaml::text(config::Config{}.state_dir / "stage"));
@@ -206,7 +230,7 @@ void import_pool(Frontend& frontend, yaml::Node pilot_token) {
 void import_stage(Frontend& frontend) {
   auto& xml = frontend.top.xml["stage"];
   auto stage = yaml::mapping();
-  add_own_stage(frontend, xml, stage);
+  add_stage_location(frontend, xml, stage);
 
   const auto reported_to = node_sets(frontend, frontend.top.xml["collectors"].all("collector"));
   std::vector<Nodes> by_default;
