@@ -6,6 +6,8 @@ metadata:
 data:
   glidepath.yaml: |
     name: myvo
+    ha:
+      instances: [glidepath-0.glidepath, glidepath-1.glidepath] # pod.service, by which they reach each other
     pool:
       collectors: [cm.example.org]
       schedds: all
@@ -31,16 +33,18 @@ data:
         jobs: JobUniverse == 5
         entries: stringListMember("MYVO", GLIDEIN_Supported_VOs)
 ---
-# A StatefulSet never runs two copies at once, and keeps the host name that is part of the pilots' identity.
+# A StatefulSet gives each pod its own volume, and keeps the host name that tells it which instance it is.
 apiVersion: apps/v1
 kind: StatefulSet
 metadata:
   name: glidepath
 spec:
-  replicas: 1
+  replicas: 2
   serviceName: glidepath
   # Otherwise a pod that is not ready holds back the update that would mend it.
   podManagementPolicy: Parallel
+  # One pod at a time, and the second only once the first is ready again.
+  updateStrategy: {type: RollingUpdate}
   selector:
     matchLabels: {app.kubernetes.io/name: glidepath}
   template:
@@ -49,7 +53,13 @@ spec:
     spec:
       automountServiceAccountToken: false
       enableServiceLinks: false
-      terminationGracePeriodSeconds: 15
+      terminationGracePeriodSeconds: 20
+      affinity:
+        podAntiAffinity:
+          requiredDuringSchedulingIgnoredDuringExecution:
+            - topologyKey: kubernetes.io/hostname
+              labelSelector:
+                matchLabels: {app.kubernetes.io/name: glidepath}
       securityContext:
         runAsNonRoot: true
         runAsUser: 8319
@@ -75,10 +85,17 @@ spec:
             periodSeconds: 30
             timeoutSeconds: 10
             failureThreshold: 4
+          # A follower is ready too. The delay lets it copy the other's stage before pilots are sent to it,
+          # and be fit to take over before an update stops the other.
           readinessProbe:
             httpGet: {path: /readyz, port: monitor}
+            initialDelaySeconds: 45
             periodSeconds: 10
             timeoutSeconds: 10
+          # It serves the stage until the Service has stopped sending pilots here.
+          lifecycle:
+            preStop:
+              exec: {command: [sleep, "10"]}
           resources:
             requests: {cpu: 250m, memory: 512Mi}
           securityContext:
@@ -113,18 +130,27 @@ spec:
         resources:
           requests: {storage: 2Gi}
 ---
-# Pilots that are queued need the stage, and operators the page, whether or not the pod is ready.
+apiVersion: policy/v1
+kind: PodDisruptionBudget
+metadata:
+  name: glidepath
+spec:
+  maxUnavailable: 1
+  selector:
+    matchLabels: {app.kubernetes.io/name: glidepath}
+---
+# Pilots get the stage from any pod that is ready, whichever leads.
 apiVersion: v1
 kind: Service
 metadata:
   name: glidepath-stage
 spec:
   type: LoadBalancer
-  publishNotReadyAddresses: true
   selector: {app.kubernetes.io/name: glidepath}
   ports:
     - {name: stage, port: 8319, targetPort: stage}
 ---
+# Gives each pod its name. Its peer needs its stage, and operators its page, whether or not it is ready.
 apiVersion: v1
 kind: Service
 metadata:
@@ -134,4 +160,5 @@ spec:
   publishNotReadyAddresses: true
   selector: {app.kubernetes.io/name: glidepath}
   ports:
+    - {name: stage, port: 8319, targetPort: stage}
     - {name: monitor, port: 9319, targetPort: monitor}

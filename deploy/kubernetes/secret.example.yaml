@@ -1,4 +1,4 @@
-# The Secret's shape. Make it from files, and again to rotate one; the pod follows without a restart:
+# The Secret's shape. Make it from files, and again to rotate one; the pods follow without a restart:
 #   kubectl create secret generic glidepath --from-file=pool.token --from-file=factory.token \
 #     --from-file=pilot.scitoken --from-file=FRONTEND --dry-run=client -o yaml | kubectl apply -f -
 apiVersion: v1

@@ -28,9 +28,13 @@ def validate(value, kind):
     return model(**{fields[key]: validate(item, model.openapi_types[fields[key]]) for key, item in value.items()})
 
 
-def test_kubernetes_manifests():
+@pytest.fixture
+def objects():
     documents = [each for path in (DEPLOY / "kubernetes").iterdir() for each in yaml.safe_load_all(path.read_text())]
-    objects = {(each["kind"], each["metadata"]["name"]): validate(each, f"V1{each['kind']}") for each in documents}
+    return {(each["kind"], each["metadata"]["name"]): validate(each, f"V1{each['kind']}") for each in documents}
+
+
+def test_kubernetes_manifests(objects):
     with pytest.raises(AssertionError):
         validate({"livenesProbe": {}, "name": "misspelt"}, "V1Container")
 
@@ -43,6 +47,23 @@ def test_kubernetes_manifests():
     assert {item.path.removesuffix("/token") for item in mounted} == {
         config["pool"]["token_dir"], config["pool"]["pilot_signing_key"], config["factories"][0]["token_dir"],
         config["credentials"][0]["file"]}
+
+
+def test_the_two_pods_are_the_two_instances_and_never_go_together(objects):
+    config = yaml.safe_load(objects["ConfigMap", "glidepath"].data["glidepath.yaml"])
+    pods = objects["StatefulSet", "glidepath"].spec
+    assert config["ha"] == {"instances": [f"glidepath-{n}.{pods.service_name}" for n in range(pods.replicas)]}
+    assert pods.replicas == 2 and [claim.metadata.name for claim in pods.volume_claim_templates] == ["state"]
+
+    names, stage = objects["Service", pods.service_name].spec, objects["Service", "glidepath-stage"].spec
+    assert names.cluster_ip == "None" and names.publish_not_ready_addresses and not stage.publish_not_ready_addresses
+    pod, budget = pods.template.spec, objects["PodDisruptionBudget", "glidepath"].spec
+    [apart] = pod.affinity.pod_anti_affinity.required_during_scheduling_ignored_during_execution
+    for selector in (names.selector, stage.selector, budget.selector.match_labels, apart.label_selector.match_labels):
+        assert selector == pods.template.metadata.labels
+    assert budget.max_unavailable == 1
+    # A stop takes up to 5 s after the hook.
+    assert int(pod.containers[0].lifecycle.pre_stop._exec.command[1]) + 5 < pod.termination_grace_period_seconds
 
 
 def test_compose_file():

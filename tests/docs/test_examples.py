@@ -72,7 +72,8 @@ def test_file_that_the_packages_install(tmp_path):
 
 def test_file_in_the_kubernetes_manifest(tmp_path):
     config_map = next(yaml.safe_load_all((CHECKOUT / "deploy/kubernetes/glidepath.yaml").read_text()))
-    assert_valid(tmp_path, config_map["data"]["glidepath.yaml"])
+    # The instance stands for the host name of a pod.
+    assert_valid(tmp_path, config_map["data"]["glidepath.yaml"].replace("ha:\n", "ha:\n  instance: glidepath-1\n"))
 
 
 def test_commands_and_flags_in_the_examples_exist():

@@ -146,7 +146,8 @@ def test_a_kubernetes_secret_serves_and_rotates(lab, service, factory):
 
 @pytest.mark.parametrize("name, extract", [
     ("debian/glidepath.yaml", lambda text: re.sub("^#", "", text, flags=re.MULTILINE)),
-    ("kubernetes/glidepath.yaml", lambda text: next(yaml.safe_load_all(text))["data"]["glidepath.yaml"]),
+    ("kubernetes/glidepath.yaml", lambda text: next(yaml.safe_load_all(text))["data"]["glidepath.yaml"].replace(
+        "ha:\n", "ha:\n  instance: glidepath-0\n")),  # for the pod's host name
 ], ids=["package", "kubernetes"])
 def test_shipped_configuration_is_valid(tmp_path, name, extract):
     (tmp_path / "glidepath.yaml").write_text(extract((DEPLOY / name).read_text()))
