@@ -10,18 +10,11 @@ namespace {
 
 /// A heartbeat takes 256 KiB.
 constexpr std::size_t room_for_parts = std::size_t{250} << 10U;
-constexpr std::size_t longest_noted_text = 1024;
 
 Count noted_count(const Json& json) {
   if (!json.is_number_unsigned() || json.get<std::uint64_t>() > std::uint64_t{1} << 39U)
     throw std::range_error("a count or a time is out of range");
   return json.get<Count>();
-}
-
-std::string noted_text(const Json& json) {
-  auto text = json.get<std::string>();
-  if (text.size() > longest_noted_text || !is_plain_text(text)) throw std::range_error("a name is not plain");
-  return text;
 }
 
 Json noted(const SharedDowntimes& shared) {
@@ -36,14 +29,13 @@ Json noted(const SharedDowntimes& shared) {
 
 SharedDowntimes noted_downtimes(const Json& json) {
   SharedDowntimes shared;
-  for (const auto& [origin, number] : json.at("seen").items())
-    shared.seen[noted_text(origin)] = noted_count(number);
+  for (const auto& [origin, number] : json.at("seen").items()) shared.seen[origin] = noted_count(number);
   for (const auto& row : json.at("held")) {
     shared.downtimes.push_back(
-        {.scope = {noted_text(row.at(2)), noted_text(row.at(3)), noted_text(row.at(4))},
+        {.scope = {row.at(2), row.at(3), row.at(4)},
          .start = noted_count(row.at(5)),
          .end = row.at(6).is_null() ? std::nullopt : std::optional(noted_count(row.at(6))),
-         .id = {noted_text(row.at(0)), noted_count(row.at(1))}});
+         .id = {row.at(0), noted_count(row.at(1))}});
   }
   return shared;
 }
@@ -56,8 +48,7 @@ Json noted(const std::map<std::string, Seconds>& schedds) {
 
 std::map<std::string, Seconds> noted_schedds(const Json& json) {
   std::map<std::string, Seconds> schedds;
-  for (const auto& row : json)
-    schedds[noted_text(row.at(0))] = Seconds{std::min<Count>(noted_count(row.at(1)), 1 << 30)};
+  for (const auto& row : json) schedds[row.at(0)] = Seconds{std::min<Count>(noted_count(row.at(1)), 1 << 30)};
   return schedds;
 }
 
@@ -76,10 +67,8 @@ Json noted(const SharedIds::Earlier& earlier) {
 SharedIds::Earlier noted_ids(const Json& json) {
   SharedIds::Earlier earlier;
   for (const auto& row : json) {
-    auto& places = earlier[{noted_text(row.at(0)), noted_text(row.at(1)), row.at(2).get<bool>(),
-                            noted_text(row.at(3)), noted_text(row.at(4))}];
-    for (const auto& at : row.at(5))
-      places[{noted_text(at.at(0)), {noted_text(at.at(1)), noted_text(at.at(2))}}] = noted_count(at.at(3));
+    auto& places = earlier[{row.at(0), row.at(1), row.at(2).get<bool>(), row.at(3), row.at(4)}];
+    for (const auto& at : row.at(5)) places[{at.at(0), {at.at(1), at.at(2)}}] = noted_count(at.at(3));
   }
   return earlier;
 }

@@ -110,7 +110,7 @@ void each_key(Is<Ledger> auto& ledger, auto key) {
   key("heard", ledger.heard);
 }
 
-/// A ledger of an earlier release lacks these.
+/// Only a ledger under `ha` has these.
 template <class T>
 constexpr bool may_be_absent =
     std::same_as<T, std::optional<Sharing>> || std::same_as<T, std::vector<LedgerStamp>>;
@@ -132,7 +132,9 @@ Json written(const T& value) {
     return items;
   } else {
     auto object = Json::object();
-    each_key(value, [&](const char* key, const auto& member) { object[key] = written(member); });
+    each_key(value, [&]<class Member>(const char* key, const Member& member) {
+      if (auto json = written(member); !may_be_absent<Member> || !json.empty()) object[key] = std::move(json);
+    });
     return object;
   }
 }

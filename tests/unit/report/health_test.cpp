@@ -256,6 +256,20 @@ TEST_CASE_FIXTURE(Site, "a Factory that queues nothing is a problem, with the ca
   CHECK(after(1).empty());
 }
 
+TEST_CASE_FIXTURE(Site,
+                  "a follower judges a site by the leader's requests, and knows its problems at a takeover") {
+  followed = {"f"};
+  add_jobs(50);
+  count_pilots("A", 0, 0, 0);
+  add_request("A");
+  CHECK(after(40).empty());
+  client_status.back().set("ReqIdleGlideins", std::int64_t{5});
+  client_status.back().set("ReqMaxGlideins", std::int64_t{50});
+  CHECK(after(31) == Names{"not_submitted"});
+  followed.clear();
+  CHECK(after(1) == Names{"not_submitted"});
+}
+
 TEST_CASE_FIXTURE(Site, "requests too brief for a Factory to see are no problem") {
   count_pilots("A", 0, 0, 0);
   add_request("A");
