@@ -18,24 +18,31 @@ Result<HaReport> ha_in(const report::StatusReport& status) {
   return *status.ha;
 }
 
+/// Both instances fare alike at a Factory that does not accept us, so that is no reason to keep the lead.
+bool stops_a_handover(const safety::Obstacle& obstacle) {
+  return obstacle.kind != safety::Obstacle::Kind::not_accepted;
+}
+
 class Handover {
  public:
   Handover(Path state_dir, HaReport before) : state_dir_(std::move(state_dir)), before_(std::move(before)) {}
 
-  /// An instance that has just died still has a heartbeat, so only a new beat proves that it runs.
+  /// An instance that has just died still has a heartbeat, and the next beat that we read may be its last. So
+  /// only the one after that proves that it runs.
   [[nodiscard]] Result<> await_sign_of_life() const {
-    return await(
-        [&](const HaReport& ha, const LeadAtFactory& then, const LeadAtFactory& now) -> Result<bool> {
-          if (now.peer_role != report::PeerRole::follower) {
-            return fail("{} could not take over, so nothing is handed over: it is {} at Factory {}", ha.peer,
-                        now.peer_role, now.factory);
-          }
-          return now.peer_beat != then.peer_beat;
-        });
+    std::map<std::string, std::set<std::optional<Count>>> beats;
+    return await([&](const HaReport& ha, const LeadAtFactory& at) -> Result<bool> {
+      const auto& obstacles = ha.takeover.obstacles;
+      if (const auto first = std::ranges::find_if(obstacles, stops_a_handover); first != obstacles.end())
+        return fail("{}, so nothing is handed over: {}; {}", ha.takeover.summary, first->detail,
+                    first->remedy);
+      beats[at.factory].insert(at.peer_beat);
+      return beats[at.factory].size() > 2;
+    });
   }
 
   [[nodiscard]] Result<> await_takeover() const {
-    return await([](const HaReport& ha, const LeadAtFactory&, const LeadAtFactory& now) -> Result<bool> {
+    return await([](const HaReport& ha, const LeadAtFactory& now) -> Result<bool> {
       if (now.leader == Leader::self) {
         return fail("{0} did not take over at Factory {1}, so this instance leads again; see the log on {0}",
                     ha.peer, now.factory);
@@ -57,7 +64,7 @@ class Handover {
       for (const auto& now : ha->factories) {
         const auto then = std::ranges::find(before_.factories, now.factory, &LeadAtFactory::factory);
         if (then == before_.factories.end() || then->leader != Leader::self) continue;
-        const auto done = is_done(*ha, *then, now);
+        const auto done = is_done(*ha, now);
         if (!done) return std::unexpected(done.error());
         if (!*done) pending = &now;
       }
@@ -83,8 +90,7 @@ ExitCode hand_over(const Invocation& invocation) {
   if (!resigned) return give_up(resigned.error());
   std::cout << printable(*resigned) << '\n';
   for (const auto& obstacle : ha->takeover.obstacles) {
-    // Both instances fare alike there, so this is no reason to keep the lead.
-    if (obstacle.kind == safety::Obstacle::Kind::not_accepted) warn(obstacle.detail);
+    if (!stops_a_handover(obstacle)) warn(obstacle.detail);
   }
   print_lines(unshared_order_list(*status, terminal_width().value_or(default_width)));
   std::cout.flush();

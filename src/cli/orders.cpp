@@ -101,7 +101,7 @@ ExitCode give_order(const Invocation& invocation, const OperatorCommand& command
     if (!*status)
       return give_up(fmt::format("no service is running with state_dir {}", invocation.state_dir.string()));
     if ((*status)->role == report::Role::follower)
-      return give_up("only the leader removes pilots. " + (*status)->requests.summary);
+      return give_up("an instance that does not lead removes no pilot. " + (*status)->requests.summary);
     const auto shown = preview(command, **status);
     if (!shown) return give_up(shown.error());
     if (!confirmed && !operator_agrees()) return give_up("nothing is drained; answer y, or give --yes");

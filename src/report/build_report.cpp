@@ -265,7 +265,7 @@ Report build_report(const cycle::Status& status, Detail detail, const Observatio
     for (const auto& group : status.decisions->groups)
       report.groups.push_back(group_report(status, group, observed, report.problems, detail));
     report.tiers = tier_reports(*status.decisions, status.input->snapshot);
-    report.all_sites_seen = !status.follows && sees_all_sites(status.input->snapshot, report.groups);
+    report.all_sites_seen = sees_all_sites(status.input->snapshot, report.groups);
     auto jobs = build_jobs_report(status, observed, std::nullopt);
     report.jobs = std::move(jobs.summary);
     report.job_rows = std::move(jobs.rows);

@@ -235,7 +235,8 @@ def test_two_instances_and_a_second_writer_are_shown_everywhere(service, schedd,
     assert browser.complaints() == []
     assert [monitor.ask(probe).status for probe in ("/healthz", "/readyz")] == [200, 200]
 
-    service.stop()
+    service.kill()  # Its heartbeat still looks alive.
+    assert "nothing is handed over" in words_of(other.command("handover"))
     service.configure(ha=None)
     service.start()
     statuses.append(service.wait_for("the second writer", lambda status: status.json["second_writers"]).json)
