@@ -75,7 +75,7 @@ TEST_CASE_FIXTURE(ShownPair, "a follower says who leads, and judges no job that 
   CHECK(monitor::metrics_of(report, {}).contains(R"(glidepath_ha_leader{factory="f",leader="peer"} 1)"));
   CHECK(to_json(report::status_from_json(to_json(report)).value()) == to_json(report));
 
-  orders.downtimes = {{.scope = {}, .start = 0}};
+  orders.downtimes = {{.scope = {}, .start = 0, .end = {}}};
   CHECK(shown().jobs.value().count_of(report::JobVerdict::held_back) == 9);
 }
 
@@ -136,7 +136,7 @@ TEST_CASE_FIXTURE(ShownPair, "orders that permit removal are said to stay behind
 
   own.orders_to_remove = 1;
   orders.drains.emplace_back();
-  orders.downtimes = {{.scope = {}, .start = 0}};
+  orders.downtimes = {{.scope = {}, .start = 0, .end = {}}};
   CHECK(text().contains("b will not get this instance's 1 drain or ignored source"));
   const auto left = cli::unshared_order_list(shown(), 500);
   REQUIRE(left.size() == 1);
