@@ -44,7 +44,8 @@ void StageCopier::run(const std::stop_token& stop) {
 void StageCopier::take_turn(const cycle::Setup& setup, stage::Mirror& mirror, const std::stop_token& stop) {
   const auto& stage = *setup.config->stage;
   const auto& ha = setup.config->ha.value();
-  auto [index, troubles] = mirror.offer(*setup.manifest, Now::from_system().unix_time);
+  const auto began = Now::from_system();
+  auto [index, troubles] = mirror.offer(*setup.manifest, began.unix_time);
   share_.index = index;
   share_.listen = stage.listen.transform(address_of).value_or("");
   share_.is_served = troubles.empty() && !links_.server_is_down();
@@ -52,8 +53,8 @@ void StageCopier::take_turn(const cycle::Setup& setup, stage::Mirror& mirror, co
 
   if (const auto peer = share_of_live_peer()) {
     stage::PeerServer server({.url = stage.url, .instance = ha.peer(), .listen = peer->listen}, stop);
-    const auto copied = mirror.copy(peer->index, std::bind_front(&stage::PeerServer::fetch, &server),
-                                    Now::from_system().unix_time);
+    const auto copied =
+        mirror.copy(peer->index, std::bind_front(&stage::PeerServer::fetch, &server), began.unix_time);
     if (stop.stop_requested()) return;
     if (copied.files > 0) log::info("stage: copied {} from {}", counted(copied.files, "file"), ha.peer());
     for (const auto& [subject, why] : copied.troubles)
@@ -61,7 +62,7 @@ void StageCopier::take_turn(const cycle::Setup& setup, stage::Mirror& mirror, co
     share_.copied = copied.troubles.empty() ? peer->index : "";
     links_.share(share_);
   }
-  log_lasting(troubles, ha);
+  log_lasting(troubles, began.instant, 2 * ha.between_beats());
 }
 
 std::optional<StageShare> StageCopier::share_of_live_peer() const {
@@ -77,12 +78,12 @@ std::optional<StageShare> StageCopier::share_of_live_peer() const {
 }
 
 // A download also fails when the other instance restarts, or a file changes under it. That passes by itself.
-void StageCopier::log_lasting(const stage::Mirror::Troubles& troubles, const config::Ha& ha) {
+void StageCopier::log_lasting(const stage::Mirror::Troubles& troubles, Instant began, Duration patience) {
   const auto now = Now::from_system().instant;
   std::erase_if(spells_, [&](const auto& each) { return !troubles.contains(each.first); });
   for (const auto& [subject, why] : troubles | std::views::take(most_troubles_logged)) {
-    auto& spell = spells_.try_emplace(subject, now).first->second;
-    if (spell.is_logged || now - spell.since < 2 * ha.between_beats()) continue;
+    auto& spell = spells_.try_emplace(subject, began).first->second;
+    if (spell.is_logged || now - spell.since < patience) continue;
     log::warning("stage: {}", why);
     spell.is_logged = true;
   }

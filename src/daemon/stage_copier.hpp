@@ -35,7 +35,7 @@ class StageCopier {
   void run(const std::stop_token& stop);
   void take_turn(const cycle::Setup& setup, stage::Mirror& mirror, const std::stop_token& stop);
   [[nodiscard]] std::optional<StageShare> share_of_live_peer() const;
-  void log_lasting(const stage::Mirror::Troubles& troubles, const config::Ha& ha);
+  void log_lasting(const stage::Mirror::Troubles& troubles, Instant began, Duration patience);
 
   const monitor::StatusCache& status_;
   Links links_;

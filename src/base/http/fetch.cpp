@@ -16,7 +16,8 @@
 namespace glidepath::http {
 namespace {
 
-constexpr Seconds longest_silence{60};
+/// So that a large download, with its long timeout, does not wait that long for a dead server.
+constexpr Seconds longest_silence{120};
 
 struct Transfer {
   const Get& request;
@@ -74,6 +75,9 @@ std::string why_failed(CURL* curl, CURLcode outcome, const Transfer& transfer) {
     return fmt::format("the server answered {}", info_of<long>(curl, CURLINFO_RESPONSE_CODE));
   if (outcome == CURLE_OPERATION_TIMEDOUT)
     return fmt::format("no complete answer within {}", format_duration(transfer.request.timeout));
+  // libcurl would name the URL's host.
+  if (outcome == CURLE_COULDNT_RESOLVE_HOST && !transfer.request.via.empty())
+    return "that name does not resolve";
   if (outcome == CURLE_WRITE_ERROR) return "body limit exceeded";
   if (outcome == CURLE_COULDNT_CONNECT && system_error != 0)
     return std::generic_category().message(static_cast<int>(system_error));
