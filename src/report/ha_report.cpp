@@ -86,13 +86,9 @@ std::string drains_or_ignored(Count count) {
 
 std::vector<UnsharedOrders> unshared_orders(const cycle::HaStatus& ha, const HaReport& report) {
   using enum UnsharedOrders::Holder;
-  Count ours = 0;
-  Count theirs = ha.last_leading_peer ? ha.last_leading_peer->orders_to_remove : 0;
-  for (const auto& at : ha.factories | std::views::values) {
-    ours = at.own.orders_to_remove;
-    // They may have ended, or been cancelled, since it led.
-    if (at.peer && at.peer->runs()) theirs = std::min(theirs, at.peer->heartbeat.orders_to_remove);
-  }
+  const auto ours = ha.factories.empty() ? 0 : ha.factories.begin()->second.own.orders_to_remove;
+  // Not by its latest heartbeat, since a former leader drops its drains.
+  const auto theirs = ha.last_leading_peer ? ha.last_leading_peer->orders_to_remove : 0;
   std::vector<UnsharedOrders> orders;
   if (ours > 0) {
     orders.push_back(

@@ -124,15 +124,15 @@ TEST_CASE_FIXTURE(ShownPair,
   CHECK(ha().takeover.obstacles.at(0).kind == expected);
 }
 
-TEST_CASE_FIXTURE(ShownPair, "orders that permit removal are said to stay behind, until they end") {
+TEST_CASE_FIXTURE(
+    ShownPair,
+    "orders that permit removal are said to stay behind, also once their holder has dropped them") {
   peer.orders_to_remove = 2;
   beat(2, Role::leader);
   CHECK(text().contains("b has 2 drains or ignored sources, which a takeover does not carry over"));
+  peer.orders_to_remove = 0;
   beat(3, Role::follower);
   CHECK(text().contains("b had 2 drains or ignored sources when it led"));
-  peer.orders_to_remove = 0;
-  beat(1, Role::follower);
-  CHECK(ha().unshared_orders.empty());
 
   own.orders_to_remove = 1;
   orders.drains.emplace_back();
