@@ -78,10 +78,9 @@ void Leading::beat(const std::string& collector, Heartbeat own, Duration timeout
   publish::Beat what{own};
   for (const auto& [writer, rival] : election_at(collector).rivals()) {
     const bool claimed = rival.heartbeat.role == Role::leader || rival.heartbeat.role == Role::candidate;
-    if (rival.life != safety::Rival::Life::dead)
-      what.expected.push_back(writer);
-    else if (claimed && own.role == Role::leader)
-      what.dead.push_back(writer);
+    const bool is_dead = rival.life == safety::Rival::Life::dead;
+    if (!is_dead) what.expected.push_back(writer);
+    if (is_dead && claimed && own.role == Role::leader) what.dead.push_back(writer);
   }
   supervision_.children.start(heart_of(collector));
   supervision_.children.ask<HeartActor, OtherHeartbeats>(
@@ -96,10 +95,13 @@ void Leading::beat(const std::string& collector, Heartbeat own, Duration timeout
 }
 
 bool Leading::may_have_successor(const std::string& collector) const {
-  return std::ranges::any_of(election_at(collector).rivals() | std::views::values, &safety::Rival::may_run);
+  return lanes_.at(collector).has_second_writer ||
+         std::ranges::any_of(election_at(collector).rivals() | std::views::values, &safety::Rival::may_run);
 }
 
 void Leading::leave() {
+  for (auto& [collector, lane] : lanes_)
+    lane.has_second_writer = supervision_.controller.has_second_writer_at(collector);
   const bool is_the_last =
       std::ranges::none_of(lanes_ | std::views::keys, std::bind_front(&Leading::may_have_successor, this));
   writes_.begin_stop(is_the_last && supervision_.controller.leadership().leads() > 0);
@@ -118,10 +120,12 @@ void Leading::leave() {
 // Of two that stop at once, at least one reads that the other has stopped.
 void Leading::withdraw_unless_succeeded(const std::string& collector) {
   if (may_have_successor(collector))
-    return log::info("leaving the requests at Factory {} to {}", collector,
-                     supervision_.config().ha.value().peer());
+    return log::info("leaving the requests at Factory {} to the other instance", collector);
   std::vector marks{supervision_.controller.writer().home()};
-  for (const auto& writer : election_at(collector).rivals() | std::views::keys) marks.push_back(writer.mark);
+  // Without a reply just now, a run that we take for dead may be leading again.
+  if (const auto& election = election_at(collector); election.is_watching()) {
+    for (const auto& writer : election.rivals() | std::views::keys) marks.push_back(writer.mark);
+  }
   writes_.withdraw(collector, std::move(marks));
 }
 

@@ -28,6 +28,7 @@ class Leading {
     Instant due;
     bool is_beating = false;
     bool is_stepping_down = false;
+    bool has_second_writer = false;  // When the stop began.
   };
 
   bool follow_election(const std::string& collector);

@@ -155,12 +155,16 @@ class Supervisor {
     tick();
   }
 
-  /// A source's last answer can stand in for a slow one, if it has given any.
+  /// A source's last answer can stand in for a slow one, if it has given any. A Factory's cannot.
   [[nodiscard]] bool hurries() const {
     return hurries_from_ && shared_.now().instant >= *hurries_from_ &&
-           std::ranges::none_of(controller_.sources(), [](const auto& each) {
-             return each.first.traits().is_read && std::holds_alternative<std::monostate>(each.second.latest);
-           });
+           controller_.followed().size() < shared_.config().factories.size() &&
+           std::ranges::none_of(
+               controller_.sources(),
+               [](const auto& each) {
+                 return each.first.traits().is_read &&
+                        std::holds_alternative<std::monostate>(each.second.latest);
+               });
   }
 
   void plan() {

@@ -12,6 +12,9 @@ using std::chrono::milliseconds;
 
 constexpr milliseconds time_to_stop{3500};
 
+/// Of that time. The other instance then takes over at once, and revokes what we could not.
+constexpr milliseconds time_for_last_beat{1200};
+
 SourceId publisher_of(const std::string& collector) { return {Kind::publishing, collector}; }
 
 /// A write may have to wait for the one under way, and for a revocation.
@@ -218,7 +221,9 @@ void Writes::withdraw(const std::string& collector, std::vector<std::string> mar
 
 void Writes::try_to_withdraw(const std::string& collector) {
   const auto& [config, marks, then] = leaving_.at(collector);
-  const auto timeout = stop_by_ ? time_left_to_stop() : config->safety.query_timeout;
+  const auto kept_back = marks.empty() && supervision_.has_peer() ? time_for_last_beat : milliseconds{0};
+  const auto timeout =
+      stop_by_ ? std::max(time_left_to_stop() - kept_back, Duration::zero()) : config->safety.query_timeout;
   supervision_.controller.withdrawing().try_emplace(collector);
   ask<void>(collector, Withdraw{{}, config, marks, timeout}, timeout,
             [this, collector, for_a_stop = stop_by_.has_value()](const SourceResult<>& answer) {

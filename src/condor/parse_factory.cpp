@@ -11,7 +11,7 @@ constexpr std::string_view monitor_prefix = "GlideinMonitor";
 // clang-format off
 enum FactoryColumn : std::uint8_t {
   ad_type, glidein_type, sender, writer_mark, client_name, entry, requested_max, requested_idle,
-  counted_client, ad_name, counted_at, first_counter,
+  counted_client, ad_name, last_heard, first_counter,
 };
 constexpr std::array named_columns{
   "MyType", "GlideinMyType", "AuthenticatedIdentity", Writer::attribute, "ClientName", "ReqGlidein",
@@ -87,7 +87,8 @@ AttributeNames FactoryAdsBuilder::of_pilot_counts() {
 
 AttributeNames FactoryAdsBuilder::of_a_request() {
   return {named_columns[ad_type],       named_columns[client_name],    named_columns[entry],
-          named_columns[requested_max], named_columns[requested_idle], named_columns[writer_mark]};
+          named_columns[requested_max], named_columns[requested_idle], named_columns[writer_mark],
+          named_columns[last_heard]};
 }
 
 void FactoryAdsBuilder::add_client_row(const Row& row) {
@@ -96,7 +97,8 @@ void FactoryAdsBuilder::add_client_row(const Row& row) {
     if (comes_from(factory_.identity, "identity", row.text(sender))) add_pilot_counts(row);
   } else if (type == "glideclient" && comes_from(factory_.my_identity, "my_identity", row.text(sender))) {
     auto& status = ads_.clients[{row.text(client_name), row.text(entry)}];
-    ads_.writers.insert({row.text(writer_mark)});
+    auto& heard_at = ads_.writers[{row.text(writer_mark)}];
+    heard_at = std::max(heard_at, time_in(row[last_heard]).value_or(0));
     ++status.published_requests;
     status.published_max += static_cast<Count>(quantity(row[requested_max]).value_or(0));
     status.published_idle += static_cast<Count>(quantity(row[requested_idle]).value_or(0));
@@ -108,7 +110,7 @@ void FactoryAdsBuilder::add_pilot_counts(const Row& row) {
   const auto name = row.text(ad_name);
   if (!name.ends_with("@" + whose)) return;
   auto& status = ads_.clients[{whose, name.substr(0, name.size() - whose.size() - 1)}];
-  status.heard_at = time_in(row[counted_at]).value_or(0);
+  status.heard_at = time_in(row[last_heard]).value_or(0);
   for (std::size_t column = first_counter; auto& value : status.counters.values)
     value = quantity(row[column++]).transform([](double number) { return static_cast<Count>(number); });
   using enum FactoryCounter;

@@ -65,6 +65,9 @@ std::optional<Ha> read_ha(const Field& field, const std::string& host, const std
   Ha ha{.instances = {}, .instance = host};
   auto section = field.section();
   section["takeover_after"].read(ha.takeover_after);
+  if (ha.takeover_after < Seconds{6})
+    section["takeover_after"].warn(
+        "leaves a heartbeat under 2s to be written and read back, so nobody may lead");
   const bool is_named = section["instance"].read_name(ha.instance, punctuation_of_a_host);
   const auto instances = section["instances"].required();
   for (const auto& item : instances.items())

@@ -66,7 +66,7 @@ void Controller::record(const SourceId& source, Instant asked, SourceResult<safe
     state_.note_offered(source.name, ads);
     auto others = ads.writers;
     others.erase(writer_);
-    second_writers_.saw(source.name, others, asked, now.instant);
+    second_writers_.read(source.name, std::move(others), asked, now.instant);
   }
   const bool was_blocked = health_.has_blockers();
   const bool changes_sent = source.kind == Kind::publishing && (!answer || failure_of(source) != nullptr);

@@ -108,7 +108,7 @@ void Controller::record_beat(const std::string& collector, const Heartbeat& sent
   if (!leadership_ || !sources().contains(source)) return;
   review_lead(now);
   if (!others) {
-    leadership_->on_failed_beat(collector);
+    leadership_->on_failed_beat(collector, now.instant);
     return record_failure(source, others.error(), now);
   }
   const bool led = leadership_->at(collector).leads();

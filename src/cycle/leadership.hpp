@@ -48,7 +48,9 @@ class Leadership {
   [[nodiscard]] Heartbeat next_beat(const std::string& collector, Heartbeat described);
   void on_beat(const std::string& collector, const Heartbeat& sent, Now began, OtherHeartbeats others,
                Now now);
-  void on_failed_beat(const std::string& collector) { seats_.at(collector).election.on_failed_beat(); }
+  void on_failed_beat(const std::string& collector, Instant now) {
+    seats_.at(collector).election.on_failed_beat(ha(), now);
+  }
 
   /// Must come before each use of the lead. Returns true if a tenure has run out.
   bool expire(Now now);

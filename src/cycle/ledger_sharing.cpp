@@ -104,8 +104,9 @@ void LedgerSharing::update(Spending& spending, const Ledger* before, const std::
     if (!account.sharing) account.sharing = first_sharing(account, existed, writer_.mark);
     auto& sharing = *account.sharing;
     if (restated.contains(tier.name) && account.stated) {
-      sharing.unwatched =
-          std::clamp(static_cast<double>(ledger.time - account.stated->as_of), 0.0, sharing.unwatched);
+      // A new account has watched nothing since the figure was given, which may be long ago.
+      const auto age = std::max(static_cast<double>(ledger.time - account.stated->as_of), 0.0);
+      sharing.unwatched = existed ? std::min(age, sharing.unwatched) : age;
     }
     if (existed && has_asked_in(*before, tier.name)) {
       in_run.asked_in = std::max(in_run.asked_in, before->serial);

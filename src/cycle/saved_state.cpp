@@ -235,6 +235,7 @@ void State::note_offered(const std::string& collector, const FactoryAds& ads) {
 void State::set_downtimes(SharedDowntimes shared) {
   orders.downtimes = std::move(shared.downtimes);
   downtimes_seen = std::move(shared.seen);
+  origin_of_downtimes = std::move(shared.own_origin);
 }
 
 void State::expire_orders(UnixTime now) {

@@ -31,6 +31,7 @@ struct State {
   std::map<SourceId, UnixTime> ignored_until;  // Schedds and Factory collectors, which may share a name.
   Orders orders;
   DowntimesSeen downtimes_seen;
+  std::string origin_of_downtimes;                  // Never stored.
   std::map<std::string, SpentFigure> stated_spent;  // By tier: `glidepath budget`, until the ledger has it.
 
   LedgerPtr ledger;                    // Has a file of its own, which is written first.
@@ -42,7 +43,9 @@ struct State {
 
   void note_offered(const std::string& collector, const FactoryAds& ads);
 
-  [[nodiscard]] SharedDowntimes shared_downtimes() const { return {orders.downtimes, downtimes_seen}; }
+  [[nodiscard]] SharedDowntimes shared_downtimes() const {
+    return {orders.downtimes, downtimes_seen, origin_of_downtimes};
+  }
   void set_downtimes(SharedDowntimes shared);
 
   /// Drops the orders whose time is up.

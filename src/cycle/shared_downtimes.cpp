@@ -23,15 +23,13 @@ Downtime by_our_clock(Downtime downtime, Seconds clock_lead) {
 
 }  // namespace
 
-// A state that is begun afresh has another origin, and one from a backup is not behind the clock. So neither
-// gives a number that the other instance takes for an ended downtime's.
+// Each run numbers under an origin of its own. Under an earlier one, a state from a backup would claim to
+// have seen, and so to have ended, every downtime that was set since.
 void SharedDowntimes::number_new(const std::string& instance, UnixTime now) {
   for (auto& downtime : downtimes) {
     if (!downtime.id.origin.empty()) continue;
-    auto own = std::ranges::find(seen, instance, [](const auto& each) { return instance_of(each.first); });
-    if (own == seen.end()) own = seen.emplace(fmt::format("{}/{}", instance, now), 0).first;
-    own->second = std::max(own->second + 1, now);
-    downtime.id = {own->first, own->second};
+    if (own_origin.empty()) own_origin = fmt::format("{}/{}.{}", instance, now, seen.size());
+    downtime.id = {own_origin, ++seen[own_origin]};
   }
 }
 

@@ -17,6 +17,7 @@ using DowntimesSeen = std::map<std::string, Count>;
 struct SharedDowntimes {
   std::vector<Downtime> downtimes{};
   DowntimesSeen seen{};
+  std::string own_origin{};  // Of this run, once it has numbered any.
 
   /// Gives an id to each downtime that has none.
   void number_new(const std::string& instance, UnixTime now);

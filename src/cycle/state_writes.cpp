@@ -14,6 +14,7 @@ void refuse(StateWrites::Change& change) {
 void copy_orders(const State& from, State& to) {
   to.orders = from.orders;
   to.downtimes_seen = from.downtimes_seen;
+  to.origin_of_downtimes = from.origin_of_downtimes;
   to.ignored_until = from.ignored_until;
   to.stated_spent = from.stated_spent;
 }

@@ -5,7 +5,6 @@
 #include <map>
 #include <memory>
 #include <optional>
-#include <set>
 #include <string>
 #include <vector>
 
@@ -81,7 +80,7 @@ struct FactoryAds {
   std::vector<EntryPtr> entries;
   std::map<std::string, FactoryKey> keys;                               // By <instance>@<factory>.
   std::map<std::pair<std::string, std::string>, ClientStatus> clients;  // By client and entry name.
-  std::set<Writer> writers;                                             // Of the requests under our name.
+  std::map<Writer, UnixTime> writers;  // Of the requests under our name, and when each was last heard from.
   Warnings warnings;
 
   /// Null if it is not offered.

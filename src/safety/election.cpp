@@ -49,9 +49,16 @@ void Election::on_beat(const Heartbeat& sent, Now began, OtherHeartbeats others,
     tenure_ = earned;
     has_resigned_ = false;
   } else if (role_ == Role::follower && vacant_since_ &&
-             (!lets_a_rival_go_first(sent) || now.instant - *vacant_since_ >= ha.takeover_after)) {
+             now.instant - *vacant_since_ >= head_start_of_rivals(sent, ha)) {
     role_ = Role::candidate;
   }
+}
+
+// Our writes may still arrive, and a claim that we cannot prove would then keep the peer from leading for
+// ever. It outlasts the tenure as our silence would, so that our tools have ended before the peer begins.
+void Election::on_failed_beat(const config::Ha& ha, Instant now) {
+  watched_since_.reset();
+  if (role_ == Role::candidate && now - last_reply_ >= ha.takeover_after) role_ = Role::follower;
 }
 
 void Election::update_rivals(OtherHeartbeats others, Instant began, const config::Ha& ha, Instant now) {
@@ -110,13 +117,15 @@ bool Election::is_outclaimed(const Heartbeat& sent) const {
 }
 
 // Preference counts only at a common start. Later it would delay a takeover, or undo a handover.
-bool Election::lets_a_rival_go_first(const Heartbeat& sent) const {
-  return any_rival([&](const Rival& each) {
-    if (!each.may_run()) return false;
-    if (has_resigned_) return true;
-    return sent.leads == 0 &&
-           (each.heartbeat.leads > 0 || (!has_seen_a_leader_ && is_preferred(each.heartbeat, sent)));
-  });
+Duration Election::head_start_of_rivals(const Heartbeat& sent, const config::Ha& ha) const {
+  // Twice, since the rival may itself be giving us a head start.
+  if (has_resigned_ && any_rival(&Rival::may_run)) return 2 * ha.takeover_after;
+  const bool defers =
+      sent.leads == 0 && any_rival([&](const Rival& each) {
+        return each.may_run() &&
+               (each.heartbeat.leads > 0 || (!has_seen_a_leader_ && is_preferred(each.heartbeat, sent)));
+      });
+  return defers ? ha.takeover_after : Duration::zero();
 }
 
 void Election::expire(Now now) {

@@ -38,7 +38,7 @@ class Election {
   void on_beat(const Heartbeat& sent, Now began, OtherHeartbeats others, const config::Ha& ha, Now now);
 
   /// Time in which we could not read proves nobody's silence.
-  void on_failed_beat() { watched_since_.reset(); }
+  void on_failed_beat(const config::Ha& ha, Instant now);
 
   /// Ends a tenure that has run out. The claim stays, and must be proven again.
   void expire(Now now);
@@ -68,7 +68,7 @@ class Election {
   void update_rivals(OtherHeartbeats others, Instant began, const config::Ha& ha, Instant now);
   [[nodiscard]] bool is_vacant(const config::Ha& ha, Instant began) const;
   [[nodiscard]] bool is_outclaimed(const Heartbeat& sent) const;
-  [[nodiscard]] bool lets_a_rival_go_first(const Heartbeat& sent) const;
+  [[nodiscard]] Duration head_start_of_rivals(const Heartbeat& sent, const config::Ha& ha) const;
   [[nodiscard]] bool any_rival(const auto& predicate) const;
 
   Role role_ = Role::follower;

@@ -15,6 +15,17 @@ void SecondWriters::saw(const std::string& collector, const std::set<Writer>& ot
     last_seen_[{collector, printable(other.instance().substr(0, longest_name))}] = now;
 }
 
+void SecondWriters::read(const std::string& collector, std::map<Writer, UnixTime> others, Instant asked,
+                         Instant now) {
+  auto& before = last_read_[collector];
+  std::set<Writer> active;
+  for (const auto& [writer, heard_at] : others) {
+    if (!before.contains(writer) || before.at(writer) < heard_at) active.insert(writer);
+  }
+  before = std::move(others);
+  saw(collector, active, asked, now);
+}
+
 void SecondWriters::forget(const std::string& collector) {
   ours_since_.erase(collector);
   std::erase_if(last_seen_, [&](const auto& each) { return each.first.first == collector; });

@@ -22,6 +22,10 @@ class SecondWriters {
   /// A query that began at `asked` showed these marks, besides our own.
   void saw(const std::string& collector, const std::set<Writer>& others, Instant asked, Instant now);
 
+  /// The same for a read of all requests of our name. Those of a group that we lack are not ours to replace,
+  /// so only a writer that has been heard from again counts.
+  void read(const std::string& collector, std::map<Writer, UnixTime> others, Instant asked, Instant now);
+
   /// For when the requests there are no longer ours to make.
   void forget(const std::string& collector);
 
@@ -36,6 +40,7 @@ class SecondWriters {
 
  private:
   std::map<std::string, Instant> ours_since_;
+  std::map<std::string, std::map<Writer, UnixTime>> last_read_;
   std::map<std::pair<std::string, std::string>, Instant> last_seen_;  // By collector and instance.
 };
 

@@ -118,7 +118,8 @@ def possible_keys():
                if file.parent.name == "config" or '"config/reader.hpp"' in file.read_text()]
     words = {word for file in sources for word in re.findall(r'"([A-Za-z]\w*)"', file.read_text())}
     joined = {prefix + word for prefix in words if prefix.endswith("_") for word in words if word.isupper()}
-    return words | joined | {name for form in closed_forms() for name in form["properties"]}
+    retired = {word for file in sources for word in re.findall(r'refuse\(\s*"(\w+)"', file.read_text())}
+    return (words - retired) | joined | {name for form in closed_forms() for name in form["properties"]}
 
 
 @pytest.fixture

@@ -18,6 +18,7 @@ namespace {
 
 /// So that a large download, with its long timeout, does not wait that long for a dead server.
 constexpr Seconds longest_silence{120};
+constexpr Seconds time_to_connect{8};
 
 struct Transfer {
   const Get& request;
@@ -57,6 +58,7 @@ CURLcode perform(CURL* curl, Transfer& transfer) {
     curl_easy_setopt(curl, CURLOPT_CAINFO, authorities);
   curl_easy_setopt(curl, CURLOPT_USERAGENT, "glidepath");
   curl_easy_setopt(curl, CURLOPT_TIMEOUT, static_cast<long>(request.timeout.count()));
+  curl_easy_setopt(curl, CURLOPT_CONNECTTIMEOUT, static_cast<long>(time_to_connect.count()));
   curl_easy_setopt(curl, CURLOPT_LOW_SPEED_LIMIT, 1L);
   curl_easy_setopt(curl, CURLOPT_LOW_SPEED_TIME, static_cast<long>(longest_silence.count()));
   curl_easy_setopt(curl, CURLOPT_NOSIGNAL, 1L);
@@ -73,6 +75,9 @@ std::string why_failed(CURL* curl, CURLcode outcome, const Transfer& transfer) {
   const auto system_error = info_of<long>(curl, CURLINFO_OS_ERRNO);
   if (outcome == CURLE_OK)
     return fmt::format("the server answered {}", info_of<long>(curl, CURLINFO_RESPONSE_CODE));
+  if (outcome == CURLE_OPERATION_TIMEDOUT && info_of<curl_off_t>(curl, CURLINFO_PRETRANSFER_TIME_T) == 0)
+    return fmt::format("no connection within {}",
+                       format_duration(std::min(time_to_connect, transfer.request.timeout)));
   if (outcome == CURLE_OPERATION_TIMEDOUT)
     return fmt::format("no complete answer within {}", format_duration(transfer.request.timeout));
   // libcurl would name the URL's host.

@@ -112,7 +112,7 @@ void check_marks(const cycle::Status& report, const LiveHeartbeats& live, Findin
   const auto now = report.now.instant;
   safety::SecondWriters writers;
   for (const auto& [collector, ads] : report.input->snapshot.factories) {
-    auto others = ads->writers;
+    auto others = std::ranges::to<std::set>(ads->writers | std::views::keys);
     std::erase_if(others, [&](const Writer& each) {
       const auto home_of = [](const Heartbeat& run) { return run.writer.home(); };
       return each.home() == home ||

@@ -109,8 +109,9 @@ Result<> put_editable(const Path& path, std::string_view content) {
   if (served == sha1) return update_record();
   if (recorded == *served) return replace_file(path, content, readable_by_all).and_then(update_record);
   if (recorded && recorded != sha1) {
-    log::warning("keeping the edits in {}, though its source has changed too; delete it to stage the source",
-                 path.string());
+    log::warning(
+        "keeping the edits in {}, though its source has changed too; copy the source over it to end them",
+        path.string());
   }
   return {};
 }

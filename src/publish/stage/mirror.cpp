@@ -130,9 +130,10 @@ Result<> Mirror::store(const std::string& path, const Index::Editable& theirs, s
   const auto is_lacking = compare(path, theirs, now);
   if (!is_lacking.value_or(false)) return is_lacking.transform([](bool) {});
   const auto file = root_ / path;
-  return replace_file(file, content, readable_by_all).and_then([&] {
-    return adopt_edits(file, theirs.content.sha1, theirs.edits);
-  });
+  // One that nobody has edited is staged as if from our own source, so that it will follow that.
+  const auto written =
+      theirs.edits == Edits{} ? put_editable(file, content) : replace_file(file, content, readable_by_all);
+  return written.and_then([&] { return adopt_edits(file, theirs.content.sha1, theirs.edits); });
 }
 
 }  // namespace glidepath::stage

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <charconv>
+#include <ranges>
 
 #include "base/text.hpp"
 #include "report/explain/explanation.hpp"
@@ -49,10 +50,20 @@ Response verdict(const Result<>& outcome) {
   return outcome ? plain(Status::ok, "ok") : plain(Status::unavailable, outcome.error());
 }
 
+/// Only of a follower, so that one of the two is always ready.
+bool lacks_staged_files(const cycle::Status& status) {
+  if (!status.follows || !status.ha) return false;
+  return std::ranges::any_of(status.ha->factories | std::views::values, [](const auto& at) {
+    return at.is_watching && at.peer && at.peer->runs() && at.peer->heartbeat.leads > 0 &&
+           at.own.stage.copied.empty();
+  });
+}
+
 /// A failing source does not make the service unready: pilots still fetch the stage from it.
 Result<> readiness(const StatusCache& cache) {
   const auto status = cache.status(now());
   if (!status) return std::unexpected(status.error());
+  if (lacks_staged_files(**status)) return fail("not all of the leader's staged files are here");
   return (*status)->cycle == 0 ? fail("the first cycle has not ended") : Result<>();
 }
 

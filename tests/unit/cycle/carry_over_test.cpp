@@ -72,6 +72,22 @@ TEST_CASE_FIXTURE(TwoInstances,
   CHECK(downtimes_of(b).size() == 2);
 }
 
+TEST_CASE_FIXTURE(TwoInstances, "ha: a state from a backup ends no downtime that was set since") {
+  start_both();
+  order(a, {.verb = Order::down, .scope = {.entry = "F"}});
+  run(10s);
+  const auto backup = a.state;
+  order(a, {.verb = Order::down, .scope = {.entry = "G"}});
+  run(20s);
+  kill(a);
+  a.state = backup;
+  order(a, {.verb = Order::down, .scope = {.group = "main"}});
+  start(a);
+  run(20s);
+  CHECK(downtimes_of(a).size() == 3);
+  CHECK(downtimes_of(b).size() == 3);
+}
+
 TEST_CASE_FIXTURE(TwoInstances, "ha: a downtime for an hour lasts an hour on both clocks") {
   SUBCASE("fast") { b.clock_error = 86400; }
   SUBCASE("slow") { b.clock_error = -86400; }

@@ -191,6 +191,21 @@ TEST_CASE_FIXTURE(PaidPair,
   CHECK(knows_the_bill(b, 7 - billed));
 }
 
+TEST_CASE_FIXTURE(PaidPair, "ha: an old figure on an instance with no ledger erases no later charge") {
+  start(a);
+  run(5min);
+  b.state = encode(cycle::State{});
+  state_spent(b, 7);
+  const auto billed = bill();
+  run(1h);
+  start(b);
+  run(6min);
+  for (const auto* host : {&a, &b}) {
+    CHECK(host->budget().left);
+    CHECK(host->budget().spent > 7 + bill() - billed - 0.4);
+  }
+}
+
 TEST_CASE_FIXTURE(PaidPair,
                   "ha: while each leads at another Factory, neither asks in a tier that spans both") {
   a.cut_from = {"g"};

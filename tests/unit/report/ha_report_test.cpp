@@ -96,7 +96,7 @@ TEST_CASE_FIXTURE(ShownPair, "a follower that knows of no leader says why, and f
   }
   SUBCASE("when its own heartbeat fails") {
     beat(2, Role::leader);
-    leadership.value().on_failed_beat("f");
+    leadership.value().on_failed_beat("f", {});
     why = "our heartbeat is not proven, so the other's is unknown";
     CHECK_FALSE(ha().takeover.possible);
     CHECK(ha().peer_role == report::PeerRole::unknown);

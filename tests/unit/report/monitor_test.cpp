@@ -165,6 +165,23 @@ struct Watched {
   monitor::Monitor monitor;
 };
 
+TEST_CASE("a follower is not ready while it lacks files of the leader's stage") {
+  auto status = report_at(start, 7);
+  status.follows = true;
+  auto& at = status.ha.emplace().factories["f"];
+  at = {.own = {},
+        .is_watching = true,
+        .peer = safety::Rival{{.writer = {}, .leads = 1}, safety::Rival::Life::alive}};
+  std::string_view answer = "ok\n";
+  SUBCASE("lacking") { answer = "answered 503"; }
+  SUBCASE("copied") { at.own.stage.copied = "index"; }
+  SUBCASE("alone") { at.peer.reset(); }
+  Watched watched(1h, 1h);
+  watched.first_question.get_future().get()(status);
+  REQUIRE(watched.comes_to_say("/metrics", "glidepath_info"));
+  CHECK(watched.get("/readyz").contains(answer));
+}
+
 TEST_CASE("however much clients ask, the supervisor is asked no more") {
   Watched watched(1h, 1h);
   CHECK(watched.get("/healthz") == "ok\n");

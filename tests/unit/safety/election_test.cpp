@@ -41,6 +41,11 @@ struct Ballot {
     run.election.on_beat(run.own, run.began, others, run.ha, now);
   }
 
+  void fail(Run& run) const {
+    run.election.expire(now);
+    run.election.on_failed_beat(run.ha, now.instant);
+  }
+
   /// As the service does, it beats again at once if its role has changed.
   void beat(Run& run) {
     do {
@@ -95,7 +100,7 @@ TEST_CASE_FIXTURE(Ballot, "a follower leads once it has read the leader's silenc
   }
   SUBCASE("a failed read starts the time again") {
     run_for(25s, {&b});
-    b.election.on_failed_beat();
+    fail(b);
   }
   SUBCASE("and so does a freeze") {
     ads.clear();
@@ -116,12 +121,24 @@ TEST_CASE_FIXTURE(Ballot, "a follower leads once it has read the leader's silenc
   CHECK(b.election.leads());
 }
 
+TEST_CASE_FIXTURE(Ballot, "a leader whose writes land while its reads fail gives up its claim") {
+  let_a_lead();
+  for (auto time = 5s; time <= 35s; time += 5s) {
+    CHECK_FALSE(b.election.leads());
+    wait(5s);
+    write(a);
+    fail(a);
+    beat(b);
+  }
+  CHECK(b.election.leads());
+}
+
 TEST_CASE_FIXTURE(Ballot, "a dead leader stays dead when a read fails") {
   let_a_lead();
   run_for(35s, {&b});
   const auto term = term_of(b.election.tenure());
   REQUIRE(term);
-  b.election.on_failed_beat();
+  fail(b);
   run_for(5s, {&b});
   CHECK(term_of(b.election.tenure()) == term);
 }
@@ -131,7 +148,7 @@ TEST_CASE_FIXTURE(Ballot, "of two claims at once, no order of writes and reads l
     Ballot race;
     race.run_for(30s, {&race.a});
     race.ads.clear();
-    race.a.election.on_failed_beat();
+    race.fail(race.a);
     // Neither sees the other until both have claimed.
     while (race.a.election.role() != Role::candidate || race.b.election.role() != Role::candidate) {
       race.wait(5s);
@@ -181,6 +198,11 @@ TEST_CASE_FIXTURE(Ballot, "a leader that resigns is followed only after its last
     run_for(5s, {&a, &b});
     CHECK(b.election.leads());
   }
+  SUBCASE("also if it goes on leading at a Factory that its peer cannot reach") {
+    a.own.leads = 1;
+    run_for(40s, {&a, &b});
+    CHECK(b.election.leads());
+  }
   SUBCASE("or by itself, if the peer has died") {
     run_for(35s, {&a});
     CHECK(a.election.leads());
@@ -219,6 +241,18 @@ TEST_CASE("another mark shows a second writer only once we have replaced all req
   CHECK(writers.has_any_at("f"));
   writers.expire(start + 6s);
   CHECK_FALSE(writers.has_any_at("f"));
+}
+
+TEST_CASE(
+    "requests that a predecessor left for another group show no second writer until one is sent again") {
+  const Instant start = Instant{} + 24h;
+  safety::SecondWriters writers;
+  writers.read("f", {{{""}, 1000}}, start, start);
+  writers.published("f", start + 1s);
+  writers.read("f", {{{""}, 1000}}, start + 60s, start + 60s);
+  CHECK_FALSE(writers.has_any_at("f"));
+  writers.read("f", {{{""}, 1100}}, start + 120s, start + 120s);
+  CHECK(writers.has_any_at("f"));
 }
 
 TEST_CASE("each difference that would harm a takeover is an obstacle") {

@@ -192,7 +192,8 @@ TEST_CASE("mirror: each host follows its own source, and a difference is reporte
     host.manifest = host.build({.top = "files: [{path: motd, const: false}]"});
   };
   restage(a, "one");
-  restage(b, "one");
+  SUBCASE("staged on both") { restage(b, "one"); }
+  SUBCASE("first copied from the other") {}
   exchange_stages(a, b);
   restage(a, "two!");
   CHECK(b.copy_from(a).troubles["motd"] == Has{"another source"});
