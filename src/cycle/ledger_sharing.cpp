@@ -71,6 +71,13 @@ Sharing first_sharing(const Account& account, bool is_older_than_ha, std::string
           .is_sole = is_older_than_ha};
 }
 
+void note_entries(Sharing& sharing, const std::map<std::string, bool>& by_collector) {
+  for (const auto& [collector, has_entries] : by_collector) {
+    if (has_entries) sharing.not_at.erase(collector);
+    if (!has_entries) sharing.not_at.insert(collector);
+  }
+}
+
 std::optional<Count> serial_heard(const Ledger& ledger, const Writer& writer) {
   const auto found = std::ranges::find(ledger.heard, writer.mark, &LedgerStamp::writer);
   return found == ledger.heard.end() ? std::nullopt : std::optional(found->serial);
@@ -112,10 +119,7 @@ void LedgerSharing::update(Spending& spending, const Ledger* before, const std::
       in_run.asked_in = std::max(in_run.asked_in, before->serial);
       sharing.asked_at = before->counted;
     }
-    for (const auto& [collector, has_entries] : std::exchange(in_run.has_entries, {})) {
-      if (has_entries) sharing.not_at.erase(collector);
-      if (!has_entries) sharing.not_at.insert(collector);
-    }
+    note_entries(sharing, std::exchange(in_run.has_entries, {}));
     sharing.has_asked |= sharing.asked_at.has_value();
     sharing.is_sole &= !view.peer_runs && heard_.empty();
     const bool is_newly_lost =

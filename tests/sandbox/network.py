@@ -27,7 +27,8 @@ class Host:
         self._one_question = threading.Lock()
         with other_end:
             self._keeper = subprocess.Popen(
-                ["unshare", "--net", *["--map-root-user"] * unprivileged, sys.executable, "-c", KEEPER], stdin=other_end)
+                ["unshare", "--net", *["--map-root-user"] * unprivileged, sys.executable, "-c", KEEPER],
+                stdin=other_end.fileno())
         self.new_socket().close()  # Now the namespace is there.
         self.enter = ["nsenter", f"--target={self._keeper.pid}", "--net",
                       *["--user", "--preserve-credentials"] * unprivileged]
