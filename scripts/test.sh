@@ -12,7 +12,7 @@ while (($# > 0)) && [[ $1 != -- ]]; do suites+=("$1") && shift; done
 ((${#suites[@]} > 0)) || suites=(includes unit vectors translated simulation spending docs system threads)
 
 simulate_side_by_side() {
-  printf '%s\n' 1 101 | xargs -P 2 -I FIRST $build/tests/simulate FIRST 100 |
+  printf '%s\n' '1 100' 'ha 1 60' | xargs -P 2 -L 1 $build/tests/simulate |
     awk '/^[0-9]+ passed/ { passed += $1; failed += $3; next } { print }
          END { print passed + 0 " passed, " failed + 0 " failed" }'
 }

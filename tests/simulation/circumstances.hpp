@@ -38,6 +38,7 @@ struct Circumstances {
   bool out_of_processes = false;
   bool actor_stuck = false;
   bool planner_throws = false;
+  bool has_second_writer = false;
   bool two_groups = false;
   bool may_drain = false;  // From the command until the status has shown that the drain is over.
   bool disturbed = false;  // By any fault at all.

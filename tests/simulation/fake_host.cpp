@@ -5,6 +5,7 @@
 #include <array>
 
 #include "base/background_writer.hpp"
+#include "base/crypto.hpp"
 
 namespace glidepath::simulation {
 
@@ -41,6 +42,11 @@ std::unique_ptr<process::Launcher::Child> FakeProcessTable::launch(
     on_exit({.how = process::Exit::How::not_started, .errors = "Resource temporarily unavailable"});
   });
   return std::make_unique<Child>();
+}
+
+void put_token(const Path& folder, const std::string& factory) {
+  const auto claims = crypto::base64url(fmt::format(R"({{"sub":"{}"}})", factory));
+  replace_file(folder / factory, fmt::format("e30.{}.c2ln", claims), 0600).value();
 }
 
 void write_to_stalled_log(std::string_view line) {

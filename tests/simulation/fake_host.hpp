@@ -22,6 +22,8 @@ class FakeDisk final : public cycle::Store {
   /// The service has ended. What it was writing may or may not have landed.
   void abandon_jobs();
 
+  void wipe() { files_.clear(); }
+
  private:
   void work_soon();
   Result<std::optional<std::string>> read(const std::string& file) override { return files_[file]; }
@@ -47,6 +49,9 @@ class FakeProcessTable final : public process::Launcher {
   const Circumstances& host_;
   process::Launcher& tools_;
 };
+
+/// Each Factory's entries are in a trust domain of their own, whose token is in a file of that name.
+void put_token(const Path& folder, const std::string& factory);
 
 /// Gives the line to the service's real log writer, whose pipe is full and is never read.
 void write_to_stalled_log(std::string_view line);

@@ -49,8 +49,9 @@ std::string long_form(const Ad& ad, UnixTime now) {
   std::string text = "[ ";
   for (const auto& [name, value] : ad) {
     // The reader evaluates what it parses by the real clock, so give it the simulated one.
-    auto literal = value.string() ? boost::replace_all_copy(value.literal(), "\\n", "\\\\n")
-                                  : boost::replace_all_copy(value.literal(), "time()", std::to_string(now));
+    auto literal = value.literal();
+    if (value.string() && literal.contains('\\')) boost::replace_all(literal, "\\n", "\\\\n");
+    if (!value.string() && literal.contains('(')) boost::replace_all(literal, "time()", std::to_string(now));
     text.append("'").append(name).append("' = ").append(literal).append("; ");
   }
   return text + "]\n";
@@ -87,6 +88,7 @@ struct FakeTools::Call : process::Command {
   Collector* collector = nullptr;
   Schedd* schedd = nullptr;
   std::vector<Ad> ads{};
+  Duration launched_at{};
 
   [[nodiscard]] Daemon& daemon() const {
     return collector != nullptr ? static_cast<Daemon&>(*collector) : *schedd;
@@ -134,21 +136,22 @@ std::unique_ptr<process::Launcher::Child> FakeTools::launch(process::Command com
     if (call->has('<' + each.name + '>') || call->attachment.starts_with('<' + each.name + '>'))
       call->schedd = &each;
   }
-  if (call->has("condor_advertise")) call->ads = testing::ads_in(call->input);
-  for (const auto& ad : call->ads) {
-    if (ad.text("MyType") == "glideclient") on_request_sent(*call->collector, ad);
+  auto& timeline = model_.timeline;
+  call->launched_at = timeline.now();
+  const auto fault = fault_at(call->daemon());
+  if (call->has("condor_advertise")) {
+    call->ads = testing::ads_in(call->input);
+    on_write_launched({*call->collector, call->ads, call->launched_at});
   }
 
-  auto& timeline = model_.timeline;
-  const auto fault = call->daemon().fault;
   Duration takes =
       milliseconds{timeline.draw(1, fault == Fault::slow ? 3000 : static_cast<int>(longest_call.count()))};
-  if (fault == Fault::frozen) takes = Duration::max();
+  if (fault == Fault::frozen || (fault == Fault::loses_replies && call->ads.empty())) takes = Duration::max();
   const auto failed_at = last_failure_.find(call->daemon().name);
   const bool is_retry = failed_at != last_failure_.end() && failed_at->second == timeline.now();
 
   auto child = std::make_unique<Running>(children_);
-  timeline.after(std::min({takes, call->timeout, call->longest_silence(fault)}),
+  progress.after(std::min({takes, call->timeout, call->longest_silence(fault)}),
                  [=, this, alive = child->alive] {
                    // A child that is killed may already have written its ads.
                    const bool acts = takes <= call->timeout && (*alive || model_.timeline.one_in(2));
@@ -163,33 +166,64 @@ std::unique_ptr<process::Launcher::Child> FakeTools::launch(process::Command com
   return child;
 }
 
+void FakeTools::set_link(const std::string& daemon, Fault fault) {
+  links_[daemon] = fault;
+  if (fault != Fault::none) return;
+  links_.erase(daemon);
+  while (auto write = unsent_.extract(daemon)) progress.after(milliseconds{1}, std::move(write.mapped()));
+}
+
+Fault FakeTools::fault_at(const Daemon& daemon) const {
+  const auto link = links_.find(daemon.name);
+  return link == links_.end() ? daemon.fault : link->second;
+}
+
 Exit FakeTools::run(const Call& call) {
-  if (auto refused = refusal(call.daemon().fault)) return *refused;
+  const auto fault = fault_at(call.daemon());
+  if (auto refused = refusal(fault)) return *refused;
+  const bool was_cut = fault == Fault::frozen && links_.contains(call.daemon().name);  // Since its launch.
+  if ((was_cut || fault == Fault::loses_replies) && !call.has("condor_advertise"))
+    return {.how = Exit::How::timed_out};
   if (call.schedd != nullptr) return {.output = queue(call, *call.schedd)};
   if (!call.has("condor_advertise")) return {.output = status(call, *call.collector)};
 
   auto& collector = *call.collector;
-  if (collector.fault == Fault::delays_publishes) {
-    model_.timeline.after(milliseconds{model_.timeline.draw(1, 25000)},
-                          [this, call, &collector] { advertise(call, collector); });
-  } else if (collector.fault != Fault::loses_publishes) {
+  const auto land_later = [&] { return [this, call, &collector] { advertise(call, collector); }; };
+  if (was_cut) {
+    unsent_.emplace(collector.name, land_later());
+  } else if (fault == Fault::delays_publishes) {
+    model_.timeline.after(milliseconds{model_.timeline.draw(1, 25000)}, land_later());
+  } else if (fault != Fault::loses_publishes) {
     advertise(call, collector);
   }
   return {};
 }
 
-bool FakeTools::selects(const std::string& constraint, const Ad& ad, const Collector& collector) {
-  auto found = constraints_.find(constraint);
-  if (found == constraints_.end()) {
-    const auto parsed = Expression::parse(as_an_expression(constraint));
-    found = constraints_.emplace(constraint, parsed.value()).first;
+FakeTools::Constraint& FakeTools::parsed(const std::string& constraint) {
+  const auto found = constraints_.find(constraint);
+  if (found != constraints_.end()) return found->second;
+  return constraints_.emplace(constraint, Expression::parse(as_an_expression(constraint)).value())
+      .first->second;
+}
+
+bool FakeTools::Constraint::selects(const Ad& ad, UnixTime collector_time) {
+  const Value now(Count{collector_time});
+  const auto value_of = [&](const std::string& name) -> const Value& {
+    return name == "SimulatedTime" ? now : ad[name];
+  };
+  std::string values;
+  for (const auto& name : expression.references().own) {
+    const auto& value = value_of(name);
+    (value.string() ? values.append(1, '"').append(value.string().value_or(""))
+                    : values.append(value.literal())) += '\n';
   }
+  const auto [verdict, is_new] = verdicts.try_emplace(std::move(values));
+  if (!is_new) return verdict->second;
   Ad read;
-  for (const auto& name : found->second.references().own) {
-    if (name == "SimulatedTime") read.set(name, model_.timeline.unix_time() + collector.skew);
-    if (!ad[name].is_undefined()) read.set(name, ad[name]);
+  for (const auto& name : expression.references().own) {
+    if (!value_of(name).is_undefined()) read.set(name, value_of(name));
   }
-  return found->second.test(read) == Verdict::yes;
+  return verdict->second = expression.test(read) == Verdict::yes;
 }
 
 std::string FakeTools::status(const Call& call, const Collector& collector) {
@@ -198,9 +232,10 @@ std::string FakeTools::status(const Call& call, const Collector& collector) {
                {"StatsLastUpdateTime", Timeline::epoch + collector.started / Seconds{1} + collector.skew},
                {"StatsLifetime", Count{0}}};
   const auto format = call.input.empty() ? std::nullopt : std::optional<PrintFormat>(call.input);
+  auto& constraint = parsed(call.constraint());
   std::string output;
   const auto print = [&](const Ad& ad) {
-    if (!selects(call.constraint(), ad, collector)) return;
+    if (!constraint.selects(ad, now)) return;
     if (call.has("-xml")) {
       output += "<c>\n</c>\n";
     } else {
@@ -208,7 +243,9 @@ std::string FakeTools::status(const Call& call, const Collector& collector) {
     }
   };
   // Most queries are for the collector's own ad, and the rest need not be looked at.
-  if (call.constraint().contains("GlideinMyType") || call.constraint().contains("Scheduler")) {
+  const auto is_named = [&](const char* word) { return call.constraint().contains(word); };
+  if (std::ranges::any_of(std::array{"GlideinMyType", "Scheduler", "Heartbeat"}, is_named) ||
+      call.input.contains("LastHeardFrom")) {
     for (const auto& each : collector.ads) print(each.second);
   }
   if (collector.fault != Fault::partial_reply) print(own);
@@ -246,16 +283,22 @@ std::string FakeTools::queue(const Call& call, const Schedd& schedd) {
 }
 
 void FakeTools::advertise(const Call& call, Collector& collector) {
+  Write write{collector, call.ads, call.launched_at};
   for (const auto& ad : call.ads) {
     if (ad.text("MyType") != "Query") {
       collector.store(ad, Model::my_identity, model_.timeline.unix_time());
       continue;
     }
     std::erase_if(collector.ads, [&](const auto& each) {
-      if (!ad["Name"].is_undefined()) return each.second["Name"] == ad["Name"];
-      return selects(ad["Requirements"].literal(), each.second, collector);
+      const bool goes = ad["Name"].is_undefined()
+                            ? parsed(ad["Requirements"].literal())
+                                  .selects(each.second, model_.timeline.unix_time() + collector.skew)
+                            : each.second["Name"] == ad["Name"];
+      if (goes) write.erased.push_back(each.second);
+      return goes;
     });
   }
+  on_write_landed(write);
 }
 
 }  // namespace glidepath::simulation

@@ -3,6 +3,7 @@
 #include <functional>
 #include <map>
 #include <optional>
+#include <unordered_map>
 
 #include "base/classad/expression.hpp"
 #include "base/process/launcher.hpp"
@@ -17,7 +18,7 @@ class FakeTools final : public process::Launcher {
   /// With no fault, a call takes at most this.
   static constexpr milliseconds longest_call{100};
 
-  explicit FakeTools(Model& model) : model_(model) {}
+  explicit FakeTools(Model& model) : progress(model.timeline), model_(model) {}
 
   std::unique_ptr<Child> launch(process::Command command,
                                 std::function<void(process::Exit)> on_exit) override;
@@ -27,21 +28,48 @@ class FakeTools final : public process::Launcher {
   /// The next call throws, which crashes the actor that made it.
   bool crash_next_caller = false;
 
-  std::function<void(const Collector&, const Ad&)> on_request_sent;
-  std::function<void(const Daemon&)> on_failure_reported;  // Of a schedd or a Factory collector.
+  /// What goes wrong on the way to a daemon, and for this host alone.
+  void set_link(const std::string& daemon, Fault fault);
+  [[nodiscard]] bool has_sound_links() const { return links_.empty(); }
+
+  /// The tools' own progress, which stands still while they are frozen.
+  PausableEvents progress;
+
+  /// One run of condor_advertise.
+  struct Write {
+    const Collector& collector;
+    const std::vector<Ad>& ads;
+    Duration launched_at;
+    std::vector<Ad> erased{};  // Once it has landed.
+  };
+
+  std::function<void(const Write&)> on_write_launched = [](const Write&) {};
+  std::function<void(const Write&)> on_write_landed = [](const Write&) {};
+  std::function<void(const Daemon&)> on_failure_reported = [](const Daemon&) {};  // Not of the pool.
 
  private:
   struct Call;
 
+  struct Constraint {
+    Expression expression;
+    std::unordered_map<std::string, bool> verdicts{};  // By the values that it reads, which seldom change.
+
+    bool selects(const Ad& ad, UnixTime collector_time);
+  };
+
+  [[nodiscard]] Fault fault_at(const Daemon& daemon) const;
   process::Exit run(const Call& call);
   std::string status(const Call& call, const Collector& collector);
   std::string queue(const Call& call, const Schedd& schedd);
   void advertise(const Call& call, Collector& collector);
-  bool selects(const std::string& constraint, const Ad& ad, const Collector& collector);
+  Constraint& parsed(const std::string& constraint);
 
   Model& model_;
+  std::map<std::string, Fault> links_;
+  std::multimap<std::string, std::function<void()>>
+      unsent_;  // Writes that wait in a socket whose link was cut.
   std::shared_ptr<int> children_ = std::make_shared<int>(0);
-  std::map<std::string, Expression> constraints_;
+  std::unordered_map<std::string, Constraint> constraints_;
   std::map<std::string, Duration> last_failure_;  // By daemon. A call at that very moment is a retry.
 };
 

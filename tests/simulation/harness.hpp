@@ -1,8 +1,10 @@
 #pragma once
 
+#include <array>
 #include <functional>
 #include <memory>
 #include <optional>
+#include <span>
 
 #include "actors/environment.hpp"
 #include "cycle/controller.hpp"
@@ -27,6 +29,18 @@ class Harness {
   void stick_an_actor(int nth);
   void unstick();
 
+  /// No actor runs until `thaw`. If an actor calls this, it still ends its current message.
+  void freeze();
+
+  /// The monotonic clock shows that `missed` has passed.
+  void thaw(Duration missed);
+
+  std::function<void()> after_each_message = [] {};
+
+  /// Whether one of its actors is running at this moment.
+  [[nodiscard]] bool is_at_work() const;
+
+  void hand_over(std::function<void(Result<std::string>)> reply);
   void apply(const cycle::OperatorCommand& command, std::function<void(Result<std::string>)> reply);
   cycle::Status report();
 
@@ -34,12 +48,18 @@ class Harness {
   [[nodiscard]] const std::optional<Result<cycle::Status>>& ending() const { return ending_; }
 
   /// Runs every event and timer up to `time`, letting the actors come to rest after each.
-  void run_until(Duration time);
+  void run_until(Duration time) { run_until(time, std::array{this}); }
+  static void run_until(Duration time, std::span<Harness* const> all);
 
   [[nodiscard]] std::size_t actors_alive() const;
 
  private:
   struct System;
+
+  void run();
+  void tell(auto message);
+  [[nodiscard]] Duration next_timer() const;
+
   Timeline& timeline_;
   actors::Environment& world_;
   std::optional<Result<cycle::Status>> ending_;

@@ -63,6 +63,11 @@ double share_of_life(const Ad& ad, UnixTime collector_time) {
          ad["ClassAdLifetime"].number().value_or(900);
 }
 
+std::string summary_of(const Ad& request) {
+  return fmt::format("{}: {} idle, {} max, {}", request.text("Name"), request["ReqIdleGlideins"].literal(),
+                     request["ReqMaxGlideins"].literal(), request["ReqRemoveExcess"].literal());
+}
+
 std::optional<UnixTime> lease_end(const Ad& request) {
   if (request["ReqRemoveExcess"].string()) return std::nullopt;
   const UnixTime end = parse_integer(split(request["ReqRemoveExcess"].literal(), "<, ").at(1)).value();
@@ -91,6 +96,18 @@ Model::Model(Timeline& timeline) : timeline(timeline) {
 void Model::restart(Collector& collector) const {
   collector.ads.clear();
   collector.started = timeline.now();
+}
+
+void Model::write_as_a_python_frontend(Collector& collector) const {
+  for (const auto* ours : requests_at(collector)) {
+    Ad theirs;
+    for (const auto& [name, value] : *ours) {
+      if (!name.starts_with("Glidepath")) theirs.set(name, value);
+    }
+    theirs.set("ReqIdleGlideins", Count{0});
+    theirs.set("ReqRemoveExcess", "NO"s);
+    collector.store(std::move(theirs), my_identity, timeline.unix_time());
+  }
 }
 
 std::vector<const Ad*> Model::requests_at(const Collector& collector) const {
@@ -155,9 +172,15 @@ void Model::run_factory(Site& site) {
     pilots.held = site.holds_pilots ? std::min(pilots.queued, 1) : 0;
     pilots.queued -= pilots.held;
     pilots.dead = site.kills_pilots ? std::max(pilots.dead, std::exchange(pilots.running, 0)) : 0;
+    for (; !pilots.ends.empty() && pilots.ends.front() <= timeline.now(); pilots.ends.pop_front())
+      --pilots.running;
     const int starting = site.kills_pilots ? 0 : std::clamp(site.capacity - pilots.running, 0, pilots.queued);
     pilots.running += starting;
     pilots.queued += std::exchange(pilots.waiting, 0) - starting;
+    if (!site.walltime) continue;
+    pilots.ends.insert(pilots.ends.end(), static_cast<std::size_t>(starting),
+                       timeline.now() + *site.walltime);
+    site.billed += starting * *site.walltime;
   }
   for (const auto* request : requests_at(collector)) {
     if (factories_refuse_us || request->text("ReqGlidein") != site.entry) continue;
@@ -168,7 +191,7 @@ void Model::run_factory(Site& site) {
         idle;
     if (more > 0) {
       own.waiting += more;
-    } else {
+    } else if (!site.ignores_removals) {
       remove_excess(*request, removal_in_force(*request, timeline.unix_time() + collector.skew), site, own);
     }
   }
@@ -176,7 +199,10 @@ void Model::run_factory(Site& site) {
   report("glidefactoryglobal", "g@" + collector.name,
          {{"PubKeyType", "RSA"s}, {"PubKeyID", "1"s}, {"PubKeyValue", std::string(public_key)}});
   report("glidefactory", site.entry,
-         {{"SupportedSignTypes", "sha1"s},
+         {{"GLIDEIN_Max_Walltime", site.walltime ? Value(Count{site.walltime->count()}) : Value()},
+          {"GlideinConfigPerEntryMaxGlideins", site.most_pilots ? Value(*site.most_pilots) : Value()},
+          {"Paid", site.walltime.has_value()},
+          {"SupportedSignTypes", "sha1"s},
           {"GlideinWMSVersion", "glideinWMS v3.10.17"s},
           {"GLIDEIN_TrustDomain", collector.name},
           {"GLIDEIN_SupportedAuthenticationMethod", "scitoken"s},

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <deque>
 #include <map>
 #include <string>
 #include <vector>
@@ -28,6 +29,7 @@ enum class Fault : std::uint8_t {
   // Of a Factory collector:
   loses_publishes,
   delays_publishes,
+  loses_replies,  // Writes arrive, and reads fail.
 };
 
 struct Daemon {
@@ -56,7 +58,8 @@ struct Pilots {
   int queued = 0;
   int running = 0;
   int held = 0;
-  int dead = 0;  // Gone from the Factory, and not yet from the pool collector.
+  int dead = 0;                 // Gone from the Factory, and not yet from the pool collector.
+  std::deque<Duration> ends{};  // Of those that run, at a site with a walltime.
 };
 
 struct Site {
@@ -69,8 +72,17 @@ struct Site {
   bool holds_pilots = false;  // One in each of the Factory's cycles.
   bool fails_pilots = false;  // One more runs, tells the pool that it has failed, and never joins.
   bool kills_pilots = false;
+  bool ignores_removals = false;       // So a surplus lasts.
+  std::optional<Count> most_pilots{};  // The limit that its Factory advertises.
+  std::optional<Seconds> walltime{};
+  Duration billed{};  // The sum of the times for which pilots with a walltime have run or will run.
   std::map<std::string, Pilots> pilots{};  // By client.
 };
+
+inline bool is_request(const Ad& ad) { return ad["MyType"].string() == "glideclient"; }
+inline bool is_removal(const Ad& ad) { return is_request(ad) && ad["ReqRemoveExcess"].string() != "NO"; }
+inline bool is_heartbeat(const Ad& ad) { return ad["MyType"].string() == "GlidepathHeartbeat"; }
+std::string summary_of(const Ad& request);
 
 /// What a request says at this time by its collector's clock.
 std::string removal_in_force(const Ad& request, UnixTime collector_time);
@@ -92,6 +104,10 @@ struct Model {
   void turn();
 
   void restart(Collector& collector) const;
+
+  /// A Python Frontend of our name overwrites our requests with its own, which ask for nothing.
+  void write_as_a_python_frontend(Collector& collector) const;
+
   [[nodiscard]] std::vector<const Ad*> requests_at(const Collector& collector) const;
 
   Timeline& timeline;

@@ -70,6 +70,10 @@ void Oracle::note_facts() {
   note_failing("R1", "the stalled disk", service_.disk_stalled);
   note_failing("R1", "every call", service_.out_of_processes);
   note_failing("R1", "a group", service_.planner_throws);
+  // Another mark proves nothing until the service has replaced all requests, and then seen it again.
+  note("second writer", service_.has_second_writer && service_.running && has_held("prompt f1", {}) &&
+                            !model_.requests_at(model_.factories[0]).empty());
+  note_failing("R14", "being the only writer", known("second writer"));
   note("blind", pool_fails);
   note("no warm pool", pool_is_useless);
   note("no drain", !service_.may_drain);

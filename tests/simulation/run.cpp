@@ -3,10 +3,8 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
-#include <iostream>
 #include <ranges>
 
-#include "base/crypto.hpp"
 #include "base/log.hpp"
 #include "config/load.hpp"
 #include "report/build_report.hpp"
@@ -14,6 +12,7 @@
 #include "simulation/fake_host.hpp"
 #include "simulation/fake_tools.hpp"
 #include "simulation/harness.hpp"
+#include "simulation/journal.hpp"
 #include "simulation/oracle.hpp"
 #include "simulation/status_oracle.hpp"
 
@@ -35,8 +34,8 @@ Settings draw_settings(Timeline& timeline) {
 class Run {
  public:
   Run(std::uint64_t seed, Path folder, bool verbose)
-      : folder_(std::move(folder)), verbose_(verbose), timeline_(seed) {
-    for (const auto& factory : model_.factories) put_token(factory);
+      : folder_(std::move(folder)), timeline_(seed), journal_(timeline_, verbose) {
+    for (const auto& factory : model_.factories) put_token(folder_, factory.name);
     world_.seed = seed;
     world_.planning_lanes = 1 + seed % 2;
     service_.two_groups = timeline_.one_in(3);
@@ -55,16 +54,9 @@ class Run {
       return demand::draft_plan(input, std::move(memory));
     };
     tools_.on_failure_reported = [this](const Daemon& daemon) { oracle_.failure_reported(daemon); };
-    tools_.on_request_sent = [this](const Collector& collector, const Ad& request) {
-      tell(fmt::format("sent {}: {} idle, {} max, {}", request.text("Name"),
-                       request["ReqIdleGlideins"].literal(), request["ReqMaxGlideins"].literal(),
-                       request["ReqRemoveExcess"].literal()));
-      if (!lease_end(request)) ++requests_sent_;  // A lease is renewed in every cycle.
-      try {
-        oracle_.request_sent(collector, request);
-      } catch (const Violation& violation) {  // Thrown on, it would pass for a crash of the actor.
-        if (outcome_.violation.empty()) outcome_.violation = violation.what();
-      }
+    tools_.on_write_launched = [this](const FakeTools::Write& write) {
+      for (const auto& request : write.ads | std::views::filter(is_request))
+        on_request_sent(write.collector, request);
     };
     log_ = log::redirect([this](log::Level, std::string_view line) {
       if (service_.log_stalled) write_to_stalled_log(line);
@@ -102,6 +94,7 @@ class Run {
     outcome_.removals_beside_jobs = oracle_.removals_beside_jobs();
     outcome_.exact_figures = status_oracle_.exact_figures_judged();
     outcome_.unserved_moments = status_oracle_.unserved_moments_judged();
+    outcome_.trace = journal_.trace();
     return outcome_;
   }
 
@@ -109,17 +102,7 @@ class Run {
   [[nodiscard]] UnixTime our_time() const { return timeline_.unix_time() + our_skew_; }
   int draw_jobs() { return std::array{0, 0, 3, 20, 160}.at(static_cast<std::size_t>(timeline_.draw(0, 4))); }
 
-  template <class T>
-  T& any_of(std::vector<T>& items) {
-    return items[static_cast<std::size_t>(timeline_.draw(0, static_cast<int>(items.size()) - 1))];
-  }
-
-  void tell(const std::string& event) {
-    outcome_.trace =
-        outcome_.trace * 31 + stable_hash(event) + static_cast<std::uint64_t>(timeline_.now().count());
-    if (verbose_)
-      std::cout << fmt::format("{:8.3f} {}\n", std::chrono::duration<double>(timeline_.now()).count(), event);
-  }
+  void tell(const std::string& event) { journal_.tell(event); }
 
   /// Lets whole seconds go by. Faults begin and end, and the model moves, only between them.
   void pass(int seconds) {
@@ -139,10 +122,24 @@ class Run {
       while (!repairs_.empty() && repairs_.begin()->first <= timeline_.now())
         repairs_.extract(repairs_.begin()).mapped()();
       if (timeline_.now() % Model::report_interval == Seconds{3}) model_.turn();
+      if (timeline_.now() % settings_.interval == Seconds{7} && service_.has_second_writer) {
+        model_.write_as_a_python_frontend(model_.factories[0]);
+        may_leave_requests_ = true;
+      }
     }
   }
 
   // ---- The service
+
+  void on_request_sent(const Collector& collector, const Ad& request) {
+    tell("sent " + summary_of(request));
+    if (!lease_end(request)) ++requests_sent_;  // A lease is renewed in every cycle.
+    try {
+      oracle_.request_sent(collector, request);
+    } catch (const Violation& violation) {  // Thrown on, it would pass for a crash of the actor.
+      if (outcome_.violation.empty()) outcome_.violation = violation.what();
+    }
+  }
 
   void judge_status() {
     if (!service_.running) return status_oracle_.judge({});
@@ -187,14 +184,6 @@ class Run {
     return {loaded.config, std::make_shared<Manifest>(Manifest{{"main", web}, {"other", web}})};
   }
 
-  /// Each Factory's entries are in a trust domain of their own, whose token is in a file of that name.
-  void put_token(const Collector& factory) const {
-    replace_file(
-        folder_ / factory.name,
-        fmt::format("e30.{}.c2ln", crypto::base64url(fmt::format(R"({{"sub":"{}"}})", factory.name))), 0600)
-        .value();
-  }
-
   void start() {
     service_.running = true;
     started_without_drain_ = !service_.may_drain;
@@ -230,7 +219,7 @@ class Run {
     if (tools_.children() > 0 || harness_.actors_alive() > 0)
       throw Violation("it left a child process or an actor behind");
     for (std::size_t i = 0; i < answered.size(); ++i) {
-      if (answered[i] && answers(model_.factories[i]) && !ever_delayed_ &&
+      if (answered[i] && answers(model_.factories[i]) && !may_leave_requests_ &&
           !model_.requests_at(model_.factories[i]).empty()) {
         throw Violation("it stopped without withdrawing its requests");
       }
@@ -264,8 +253,8 @@ class Run {
   void break_daemon(Daemon& daemon, std::vector<Fault> special) {
     for (int common = 1; common <= std::to_underlying(Fault::partial_reply); ++common)
       special.push_back(Fault(common));
-    const auto fault = any_of(special);
-    ever_delayed_ |= fault == Fault::delays_publishes;
+    const auto fault = timeline_.any_of(special);
+    may_leave_requests_ |= fault == Fault::delays_publishes;
     for_a_while(
         fmt::format("{} has fault {}", daemon.name, std::to_underlying(fault)), [&] { daemon.fault = fault; },
         [&daemon] { daemon.fault = Fault::none; });
@@ -287,7 +276,7 @@ class Run {
           std::filesystem::remove(folder_ / factory.name);
         },
         [this, &factory] {
-          put_token(factory);
+          put_token(folder_, factory.name);
           service_.lacks_token.erase(factory.name);
         });
   }
@@ -391,8 +380,8 @@ class Run {
     ++outcome_.faults;
     status_oracle_.disturb();
     oracle_.fault_began();
-    auto& schedd = any_of(model_.schedds);
-    auto& site = any_of(model_.sites);
+    auto& schedd = timeline_.any_of(model_.schedds);
+    auto& site = timeline_.any_of(model_.sites);
     const auto once = [&](const char* what, std::function<void()> act) {
       return [=, this] {
         tell(what);
@@ -407,12 +396,12 @@ class Run {
     std::vector<std::function<void()>> faults{
         [&] { break_daemon(schedd, {Fault::totals_differ, Fault::impostor}); },
         [&] { break_daemon(schedd, {Fault::totals_differ, Fault::slow, Fault::frozen}); },
-        [&] { break_daemon(any_of(model_.pool), {}); },
+        [&] { break_daemon(timeline_.any_of(model_.pool), {}); },
         [&] { std::ranges::for_each(model_.pool, [&](Collector& each) { break_daemon(each, {}); }); },
-        [&] { break_daemon(any_of(model_.factories), {Fault::slow, Fault::frozen}); },
+        [&] { break_daemon(timeline_.any_of(model_.factories), {Fault::slow, Fault::frozen}); },
         [&] {
           break_daemon(
-              any_of(model_.factories),
+              timeline_.any_of(model_.factories),
               std::vector(8, timeline_.one_in(2) ? Fault::loses_publishes : Fault::delays_publishes));
         },
         [&] { set_for_a_while(schedd.name + " vanishes", schedd.listed, false); },
@@ -423,7 +412,7 @@ class Run {
         [&] { set_for_a_while(site.entry + " holds pilots", site.holds_pilots); },
         [&] { set_for_a_while(site.entry + " fails pilots", site.fails_pilots); },
         [&] { set_for_a_while(site.entry + " kills its pilots", site.kills_pilots); },
-        [&] { lose_token(any_of(model_.factories)); },
+        [&] { lose_token(timeline_.any_of(model_.factories)); },
         [&] { set_for_a_while("the disk is full", service_.disk_full); },
         [&] { set_for_a_while("the planner throws", service_.planner_throws); },
         [&] { set_for_a_while("the disk stalls", service_.disk_stalled); },
@@ -431,17 +420,18 @@ class Run {
         [&] { set_for_a_while("no process is left", service_.out_of_processes); },
         [&] { stick_an_actor(); },
         [&] { stick_an_actor(); },
+        [&] { set_for_a_while("a Python Frontend has our name", service_.has_second_writer); },
         [&] { storm_of_reloads(); },
         [&] { drain(); },
         [&] { drain(); },
         [&] { end_service(false); },
         [&] { end_service(true); },
-        [&] { ignore(timeline_.one_in(3) ? any_of(model_.factories).name : schedd.name); },
+        [&] { ignore(timeline_.one_in(3) ? timeline_.any_of(model_.factories).name : schedd.name); },
         [&] { ignore_as_it_fails(schedd); },
-        [&] { lose_publishes_as_the_queues_change(any_of(model_.factories)); },
+        [&] { lose_publishes_as_the_queues_change(timeline_.any_of(model_.factories)); },
         once("pool collectors restart", [&] { restart_all(model_.pool); }),
         once("Factory collectors restart", [&] { restart_all(model_.factories); }),
-        once("a request is lost", [&] { lose_a_request(any_of(model_.factories)); }),
+        once("a request is lost", [&] { lose_a_request(timeline_.any_of(model_.factories)); }),
         once("an actor crashes", [&] { tools_.crash_next_caller = true; }),
         once("our clock jumps", [&] { jump_clock(); }),
         once("the queues change",
@@ -455,7 +445,7 @@ class Run {
                if (service_.running) harness_.reload(setup());
              }),
     };
-    any_of(faults)();
+    timeline_.any_of(faults)();
     oracle_.fault_began();
   }
 
@@ -468,7 +458,7 @@ class Run {
   std::optional<std::string> lose_a_request(Collector& collector) {
     auto requests = model_.requests_at(collector);
     if (requests.empty()) return std::nullopt;
-    auto key = "glideclient " + any_of(requests)->text("Name");
+    auto key = "glideclient " + timeline_.any_of(requests)->text("Name");
     collector.ads.erase(key);
     return key;
   }
@@ -476,7 +466,7 @@ class Run {
   // ---- Recovery
 
   void expect_lost_request_back() {
-    auto& collector = any_of(model_.factories);
+    auto& collector = timeline_.any_of(model_.factories);
     const auto key = lose_a_request(collector).value();
     tell("lost: " + key);
     pass(static_cast<int>(settings_.interval.count()) + 2);
@@ -554,10 +544,10 @@ class Run {
   }
 
   Path folder_;
-  bool verbose_;
   log::Sink log_;
   Outcome outcome_;
   Timeline timeline_;
+  Journal journal_;
   Settings settings_ = draw_settings(timeline_);
   bool discovers_schedds_ = timeline_.one_in(2);
   bool announces_ = timeline_.one_in(10);
@@ -565,7 +555,7 @@ class Run {
   int max_idle_ = settings_.max_idle;
   UnixTime our_skew_ = 0;
   bool stopping_ = false;
-  bool ever_delayed_ = false;
+  bool may_leave_requests_ = false;
   bool ever_stuck_ = false;
   bool started_without_drain_ = false;
   int slow_plans_allowed_ = 0;

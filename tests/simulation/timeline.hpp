@@ -3,6 +3,8 @@
 #include <functional>
 #include <map>
 #include <random>
+#include <utility>
+#include <vector>
 
 #include "base/time.hpp"
 
@@ -37,10 +39,37 @@ class Timeline {
   }
   bool one_in(int chances) { return draw(1, chances) == 1; }
 
+  template <class Items>
+  auto& any_of(Items& items) {
+    return items[static_cast<std::size_t>(draw(0, static_cast<int>(items.size()) - 1))];
+  }
+
  private:
   Duration now_{};
   std::multimap<Duration, std::function<void()>> events_;
   std::mt19937_64 random_;
+};
+
+/// Events that can be held up, as those of a process that is frozen.
+class PausableEvents {
+ public:
+  explicit PausableEvents(Timeline& timeline) : timeline_(timeline) {}
+
+  void after(Duration delay, std::function<void()> event) {
+    timeline_.after(delay, [this, event = std::move(event)] { paused_ ? held_.push_back(event) : event(); });
+  }
+
+  void pause() { paused_ = true; }
+  void drop_held() { held_.clear(); }
+  void resume() {
+    paused_ = false;
+    for (auto& event : std::exchange(held_, {})) after(milliseconds{timeline_.draw(0, 1)}, std::move(event));
+  }
+
+ private:
+  Timeline& timeline_;
+  bool paused_ = false;
+  std::vector<std::function<void()>> held_;
 };
 
 }  // namespace glidepath::simulation
