@@ -132,7 +132,7 @@ Snapshot sight_of(const json& environment, const config::Config& config, UnixTim
   snapshot.pool = std::move(pool).finish();
 
   for (const auto& factory : config.factories) {
-    condor::FactoryAdsBuilder factory_ads(config, factory);
+    condor::FactoryAdsBuilder factory_ads(factory);
     for (const auto& entry : environment.at("entries")) factory_ads.add_ad(ad_of(entry));
     snapshot.factories[factory.collector] = std::move(factory_ads).finish();
   }
