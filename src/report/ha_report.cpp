@@ -61,7 +61,10 @@ std::vector<safety::Obstacle> refusals(const Snapshot& snapshot) {
   std::vector<safety::Obstacle> found;
   for (const auto& [collector, ads] : snapshot.factories) {
     const auto is_acknowledged = [](const ClientStatus& each) { return each.pilots || each.unreadable; };
-    if (std::ranges::any_of(ads->clients | std::views::values, is_acknowledged)) continue;
+    const auto clients = ads->clients | std::views::values;
+    if (std::ranges::none_of(clients, &ClientStatus::published_requests) ||
+        std::ranges::any_of(clients, is_acknowledged))
+      continue;
     found.push_back({safety::Obstacle::Kind::not_accepted,
                      fmt::format("Factory {} has acknowledged no request of either instance", collector),
                      "a Factory takes about five minutes; after that, see `glidepath check` on the leader"});

@@ -97,6 +97,11 @@ void LeaderOracle::write_landed(const Instance& writer, const Write& write) {
   for (const auto& heartbeat : write.ads | std::views::filter(is_heartbeat)) {
     // The leader cannot tell a late claim from a live one, so it rightly steps back.
     is_stale(writer, write) ? peer_of(writer).disturb() : note_heartbeat(writer, collector, heartbeat);
+    // However late it lands, a claim gives a tenure from its launch.
+    if (const auto role = heartbeat.text("Role"); role == "leader" || role == "candidate") {
+      auto& claimed_at = seat(writer, collector).claimed_at;
+      claimed_at = std::max(claimed_at, write.launched_at);
+    }
   }
   world_.require(was_held_up || std::ranges::none_of(write.erased,
                                                      [&](const Ad& ad) {

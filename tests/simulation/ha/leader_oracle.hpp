@@ -37,6 +37,7 @@ class LeaderOracle {
   [[nodiscard]] bool has_the_requests(const Instance& instance, const Collector& collector) const;
 
   [[nodiscard]] Count requests_erased() const { return requests_erased_; }
+  [[nodiscard]] Instance& peer_of(const Instance& one) const { return *pair_.at(&one == pair_[0] ? 1 : 0); }
 
  private:
   static constexpr Duration never = -std::chrono::days{1};
@@ -62,7 +63,6 @@ class LeaderOracle {
     Duration landed_at;
   };
 
-  [[nodiscard]] Instance& peer_of(const Instance& one) const { return *pair_.at(&one == pair_[0] ? 1 : 0); }
   [[nodiscard]] Seat& seat(const Instance& of, const Collector& at) const { return seats_[{&of, &at}]; }
   [[nodiscard]] bool leads(const Instance& instance, const Collector& at) const;
   void judge_request(const Instance& writer, const Collector& collector);

@@ -181,7 +181,8 @@ void Troubles::end(Instance& instance) {
   later([this, &instance, wipes] {
     if (instance.listens() || instance.is_frozen()) return;
     instance.kill();
-    if (wipes) {
+    // Nor could an instance that is wiped while the other is away tell that from a first start.
+    if (wipes && (!world_.settings.tier || oracle_.peer_of(instance).runs())) {
       world_.journal.tell(instance.name + " has lost its state folder");
       instance.disk.wipe();
     }

@@ -117,6 +117,7 @@ TEST_CASE_FIXTURE(ShownPair,
   SUBCASE("stopped") { beat(1, Role::stopped); }
   SUBCASE("no request is acknowledged") {
     client_status.clear();
+    CHECK(ha().takeover.possible);  // A Factory that is asked nothing refuses nothing.
     add_request("A");
     expected = safety::Obstacle::Kind::not_accepted;
   }
