@@ -24,13 +24,15 @@ struct Ha {
   [[nodiscard]] Count preference() const { return instance == instances.at(0) ? 0 : 1; }
   [[nodiscard]] const std::string& peer() const { return instances.at(1 - preference()); }
 
-  [[nodiscard]] Duration between_beats() const { return Duration(takeover_after) / 6; }
+  [[nodiscard]] static Duration between_beats(Duration takeover) { return takeover / 6; }
+  [[nodiscard]] Duration between_beats() const { return between_beats(takeover_after); }
 
   /// One beat may fail, and the next still renew the tenure.
   [[nodiscard]] Duration beat_timeout() const { return 2 * between_beats(); }
 
   /// For how long a proven beat lets a leader write. The rest of `takeover_after` is for its tools to end.
-  [[nodiscard]] Duration tenure() const { return 4 * between_beats(); }
+  [[nodiscard]] static Duration tenure(Duration takeover) { return 4 * between_beats(takeover); }
+  [[nodiscard]] Duration tenure() const { return tenure(takeover_after); }
 };
 
 /// `text` is the whole file.

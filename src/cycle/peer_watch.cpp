@@ -15,7 +15,7 @@ bool PeerWatch::on_beat(const std::string& collector, const safety::Election& el
   const auto* const before = watched(collector, ha, now);
   Watched seen{.since = before != nullptr ? before->since : now,
                .latest = now,
-               .led_since = election.tenure().transform([](const Tenure& each) { return each.since; })};
+               .led_since = term_of(election.tenure())};
   for (const auto& [writer, rival] : election.rivals()) {
     peer_heard_at_ = std::max(peer_heard_at_, rival.changed_at);
     if (!rival.may_run()) continue;
