@@ -7,6 +7,8 @@ import subprocess
 import sys
 import threading
 
+from .listener import Listener
+
 # Runs in the new network, and makes a socket there for each byte that it is sent.
 KEEPER = """
 import socket, subprocess
@@ -43,7 +45,7 @@ class Host:
         self._keeper.wait()
 
 
-class Cable:
+class Cable(Listener):
     """Lets a host reach one address of the sandbox, or of another host. While it is cut, every byte vanishes."""
 
     def __init__(self, host: Host, address: str, on: Host | None = None) -> None:
@@ -51,19 +53,10 @@ class Cable:
         self.is_cut = False
         self._address = ip, int(port)
         self._far_socket = on.new_socket if on else socket.socket
-        self._listener = host.new_socket()
-        self._listener.bind(self._address)
-        self._listener.listen()
-        threading.Thread(target=self._accept, daemon=True).start()
-
-    def close(self) -> None:
-        self._listener.shutdown(socket.SHUT_RDWR)
-        self._listener.close()
-
-    def _accept(self) -> None:
-        with contextlib.suppress(OSError):
-            while True:
-                threading.Thread(target=self._serve, args=[self._listener.accept()[0]], daemon=True).start()
+        listening = host.new_socket()
+        listening.bind(self._address)
+        listening.listen()
+        super().__init__(listening, self._serve)
 
     def _serve(self, near: socket.socket) -> None:
         with contextlib.suppress(OSError), near, self._far_socket() as far:

@@ -7,6 +7,7 @@ import threading
 from dataclasses import dataclass
 from typing import BinaryIO
 
+from .listener import Listener
 from .ports import reserve_port
 
 # HTCondor's command numbers, which the first packet of a connection carries in the clear.
@@ -35,7 +36,7 @@ def _read_packet(stream: BinaryIO) -> bytes:
     return header + stream.read(int.from_bytes(header[1:])) if len(header) == 5 else b""
 
 
-class Relay:
+class Relay(Listener):
     def __init__(self, daemon_port: int) -> None:
         self.daemon_port = daemon_port
         self.port = reserve_port()
@@ -44,17 +45,7 @@ class Relay:
         self.packets_lost = 0
         self.bytes_to_daemon = 0
         self.bytes_to_client = 0
-        self._listener = socket.create_server(("127.0.0.1", self.port))
-        threading.Thread(target=self._accept, daemon=True).start()
-
-    def close(self) -> None:
-        self._listener.shutdown(socket.SHUT_RDWR)
-        self._listener.close()
-
-    def _accept(self) -> None:
-        with contextlib.suppress(OSError):
-            while True:
-                threading.Thread(target=self._serve, args=[self._listener.accept()[0]], daemon=True).start()
+        super().__init__(socket.create_server(("127.0.0.1", self.port)), self._serve)
 
     def _serve(self, client: socket.socket) -> None:
         with (contextlib.suppress(OSError), client, client.makefile("rb") as requests,
