@@ -38,7 +38,7 @@ bool Leading::follow_elections() {
 bool Leading::follow_election(const std::string& collector) {
   auto& lane = lanes_[collector];
   const auto tenure = election_at(collector).tenure();
-  const auto before = std::exchange(lane.tenure, tenure);
+  const auto before = writes_.tenure_at(collector);
   if (tenure != before) writes_.set_tenure(collector, tenure);
   if (tenure != before && tenure) supervision_.after(tenure->ends() - supervision_.now().instant, Advance{});
 

@@ -23,7 +23,6 @@ class Leading {
 
  private:
   struct Lane {
-    std::optional<Tenure> tenure;  // As the publisher knows it.
     Heartbeat::Role written = Heartbeat::Role::follower;
     Instant due;
     bool is_beating = false;

@@ -45,8 +45,8 @@ void Writes::set_tenure(const std::string& collector, const std::optional<Tenure
                                                   time_to_write(supervision_.config()), [](const auto&) {});
 }
 
-std::optional<Instant> Writes::term_at(const std::string& collector) const {
-  return tenures_.contains(collector) ? std::optional(tenures_.at(collector).since) : std::nullopt;
+std::optional<Tenure> Writes::tenure_at(const std::string& collector) const {
+  return tenures_.contains(collector) ? std::optional(tenures_.at(collector)) : std::nullopt;
 }
 
 // ---- Publishing
@@ -76,21 +76,21 @@ void Writes::publish(const cycle::CycleInputPtr& input, const DecisionsPtr& deci
 void Writes::publish_to(const std::string& collector, Publish request) {
   using Published = std::optional<PublishResult>;
   ++*unanswered_;
-  ask<Published>(collector, std::move(request), time_to_write(supervision_.config()),
-                 [this, collector, unanswered = unanswered_, reloads = reloads_, term = term_at(collector),
-                  asked = supervision_.now().instant](SourceResult<Published> answer) {
-                   --*unanswered;
-                   if (stop_by_ || reloads != reloads_ || term != term_at(collector) || (answer && !*answer))
-                     return;
-                   const auto now = supervision_.now();
-                   supervision_.timing.publish = supervision_.timing.answers[publisher_of(collector)] =
-                       now.instant - asked;
-                   if (answer)
-                     supervision_.controller.record_publish_result(collector, **answer, asked, now.instant);
-                   supervision_.controller.record(
-                       publisher_of(collector), now.instant,
-                       answer.transform([](const Published&) { return safety::SourceReply{}; }), now);
-                 });
+  ask<Published>(
+      collector, std::move(request), time_to_write(supervision_.config()),
+      [this, collector, unanswered = unanswered_, reloads = reloads_, term = term_of(tenure_at(collector)),
+       asked = supervision_.now().instant](SourceResult<Published> answer) {
+        --*unanswered;
+        if (stop_by_ || reloads != reloads_ || term != term_of(tenure_at(collector)) || (answer && !*answer))
+          return;
+        const auto now = supervision_.now();
+        supervision_.timing.publish = supervision_.timing.answers[publisher_of(collector)] =
+            now.instant - asked;
+        if (answer) supervision_.controller.record_publish_result(collector, **answer, asked, now.instant);
+        supervision_.controller.record(
+            publisher_of(collector), now.instant,
+            answer.transform([](const Published&) { return safety::SourceReply{}; }), now);
+      });
 }
 
 void Writes::publish_monitoring(const cycle::CycleInputPtr& input, const DecisionsPtr& decisions,

@@ -28,6 +28,7 @@ class Writes {
   void revoke(const std::string& collector, std::function<void()> then = [] {});
 
   void set_tenure(const std::string& collector, const std::optional<Tenure>& tenure);
+  [[nodiscard]] std::optional<Tenure> tenure_at(const std::string& collector) const;  // As last set.
 
   /// Revokes at each Factory that is new to us: a predecessor may have left a removal there.
   void meet_new_factories();
@@ -53,7 +54,6 @@ class Writes {
 
  private:
   void publish_to(const std::string& collector, Publish request);
-  [[nodiscard]] std::optional<Instant> term_at(const std::string& collector) const;
   void try_to_withdraw(const std::string& collector);
   void on_withdrawn(const std::string& collector, const SourceResult<>& answer);
   void retry_later(const std::string& collector);

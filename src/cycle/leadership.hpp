@@ -21,6 +21,11 @@ struct HaStatus {
     bool is_watching = false;             // Our latest beat there was proven, so `peer` is current.
     std::optional<safety::Rival> peer{};  // Its latest run.
     Instant vacant_at{};
+
+    /// Null unless the other instance is seen to run.
+    [[nodiscard]] const Heartbeat* live_peer() const {
+      return is_watching && peer && peer->runs() ? &peer->heartbeat : nullptr;
+    }
   };
 
   std::map<std::string, AtFactory> factories;  // By collector.

@@ -150,6 +150,7 @@ void LedgerSharing::take_in(const HeardLedger& heard, Spending& spending, const 
 }
 
 void LedgerSharing::note_decisions(const Decisions& decisions, const Snapshot& snapshot) {
+  if (tiers_.empty()) return;
   const auto& tiers = decisions.config->tiers;
   const bool all_see = std::ranges::none_of(
       decisions.groups, [](const GroupDecision& each) { return each.plan->visibility == Visibility::blind; });

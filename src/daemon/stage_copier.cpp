@@ -71,8 +71,7 @@ std::optional<StageShare> StageCopier::share_of_live_peer() const {
   const auto& ha = (*status)->ha;
   if (!ha) return std::nullopt;
   for (const auto& factory : ha->factories | std::views::values) {
-    const auto& peer = factory.peer;
-    if (factory.is_watching && peer && peer->runs()) return peer->heartbeat.stage;
+    if (const auto* const peer = factory.live_peer()) return peer->stage;
   }
   return std::nullopt;
 }

@@ -16,7 +16,7 @@ PeerRole peer_role_at(const AtFactory& at, const config::Ha& ha, Instant now) {
   const auto role = at.peer->heartbeat.role;
   if (role == Heartbeat::Role::stopped) return PeerRole::stopped;
   // It counts as dead only later, but by now its tenure has ended.
-  const auto tenure = config::Ha::tenure(std::max(ha.takeover_after, at.peer->heartbeat.takeover_after));
+  const auto tenure = config::Ha::tenure(at.peer->patience(ha));
   if (!at.peer->runs() || now - at.peer->changed_at >= tenure) return PeerRole::silent;
   return role == Heartbeat::Role::leader ? PeerRole::leader : PeerRole::follower;
 }

@@ -65,9 +65,8 @@ void Election::update_rivals(OtherHeartbeats others, Instant began, const config
   auto before = std::exchange(rivals_, {});
   const auto keep = [&](Rival rival, bool has_changed) {
     if (has_changed) rival.changed_at = now;
-    // Its own setting counts too, since its tenure follows from that.
-    const auto patience = std::max(ha.takeover_after, rival.heartbeat.takeover_after);
-    if (began - std::max(rival.changed_at, watched_since_.value_or(now)) >= patience) rival.life = Life::dead;
+    if (began - std::max(rival.changed_at, watched_since_.value_or(now)) >= rival.patience(ha))
+      rival.life = Life::dead;
     if (rival.is_present || rival.life != Life::dead)
       rivals_.emplace(Writer(rival.heartbeat.writer), std::move(rival));
   };
@@ -104,8 +103,7 @@ Instant Election::vacant_at(const config::Ha& ha) const {
                                                  : watched;
   for (const auto& rival : rivals_ | std::views::values) {
     if (!rival.is_present || says(rival, Role::leader) || (says(rival, Role::candidate) && !rival.runs()))
-      end = std::max(end, std::max(rival.changed_at, watched) +
-                              std::max(ha.takeover_after, rival.heartbeat.takeover_after));
+      end = std::max(end, std::max(rival.changed_at, watched) + rival.patience(ha));
   }
   return end;
 }

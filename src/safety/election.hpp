@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <map>
 #include <optional>
 #include <vector>
@@ -24,6 +25,12 @@ struct Rival {
     return life != Life::dead && heartbeat.role != Heartbeat::Role::stopped;
   }
   [[nodiscard]] bool runs() const { return may_run() && life == Life::alive && is_present; }
+
+  /// For how long it must be silent to be dead. Its own setting counts too, since its tenure follows from
+  /// that.
+  [[nodiscard]] Seconds patience(const config::Ha& ha) const {
+    return std::max(ha.takeover_after, heartbeat.takeover_after);
+  }
 };
 
 /// One instance's side of the election at one Factory's collector.

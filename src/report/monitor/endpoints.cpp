@@ -54,8 +54,7 @@ Response verdict(const Result<>& outcome) {
 bool lacks_staged_files(const cycle::Status& status) {
   if (!status.follows || !status.ha) return false;
   return std::ranges::any_of(status.ha->factories | std::views::values, [](const auto& at) {
-    return at.is_watching && at.peer && at.peer->runs() && at.peer->heartbeat.leads > 0 &&
-           at.own.stage.copied.empty();
+    return at.live_peer() != nullptr && at.live_peer()->leads > 0 && at.own.stage.copied.empty();
   });
 }
 
